@@ -1,0 +1,51 @@
+// Package kernel implements built-in functions, operators and casts over column vectors.
+//
+// Each is registered under its signature in PostgreSQL's catalog: the operator's symbol or the function's name, and the
+// declared argument types, as in "+(int4,int8)" or "length(text)". A cast is the function that pg_cast names:
+// "int4(numeric)", or "numeric(numeric,int4)" to apply a type modifier. Kernels know nothing of type resolution; the
+// binder has chosen the signature, and cast the arguments to it.
+package kernel
+
+import (
+	"maps"
+	"slices"
+
+	"pgsmj/value"
+	"pgsmj/value/collate"
+)
+
+// Kernel computes out's value at each of rows from the same row of each argument.
+//
+// On entry out has the arguments' length, and out.Nulls is false at rows. A function that pg_proc marks strict is not
+// given rows with a null argument. Bytes in out may alias an argument's, or come from the site's arena.
+type Kernel func(args []*value.Vector, out *value.Vector, rows []int32) error
+
+// Site is one call in one expression, run by one goroutine.
+type Site struct {
+	Settings  *value.Settings
+	Collation *collate.Collation // the call's input collation; nil if no argument is collatable
+	Args      []*value.Type      // the actual types, which matter to a polymorphic function
+	Result    *value.Type
+	Arena     *value.Arena // reset between batches
+}
+
+// Factory makes the kernel for a site. The kernel may keep state, such as a compiled pattern.
+type Factory func(site *Site) (Kernel, error)
+
+var registry = map[string]Factory{}
+
+// register adds a kernel under each of the signatures.
+func register(factory Factory, signatures ...string) {
+	for _, signature := range signatures {
+		if registry[signature] != nil {
+			panic("kernel registered twice: " + signature)
+		}
+		registry[signature] = factory
+	}
+}
+
+// Lookup returns the factory for a signature, or nil.
+func Lookup(signature string) Factory { return registry[signature] }
+
+// Signatures lists all that have a kernel, in order.
+func Signatures() []string { return slices.Sorted(maps.Keys(registry)) }

@@ -1,0 +1,60 @@
+package kernel
+
+import "pgsmj/value"
+
+// The functions here lift a strict function of single values to a Factory. The "at" forms also pass it the Site.
+
+func unary[A, R value.Element](f func(A) (R, error)) Factory {
+	return func(*Site) (Kernel, error) {
+		return func(args []*value.Vector, out *value.Vector, rows []int32) (err error) {
+			a, result := value.Values[A](args[0]), value.Values[R](out)
+			for _, row := range rows {
+				if result[row], err = f(a[row]); err != nil {
+					return err
+				}
+			}
+			return nil
+		}, nil
+	}
+}
+
+func binary[A, B, R value.Element](f func(A, B) (R, error)) Factory {
+	return func(*Site) (Kernel, error) {
+		return func(args []*value.Vector, out *value.Vector, rows []int32) (err error) {
+			a, b, result := value.Values[A](args[0]), value.Values[B](args[1]), value.Values[R](out)
+			for _, row := range rows {
+				if result[row], err = f(a[row], b[row]); err != nil {
+					return err
+				}
+			}
+			return nil
+		}, nil
+	}
+}
+
+func unaryAt[A, R value.Element](f func(*Site, A) (R, error)) Factory {
+	return func(site *Site) (Kernel, error) {
+		return unary(func(a A) (R, error) { return f(site, a) })(site)
+	}
+}
+
+func binaryAt[A, B, R value.Element](f func(*Site, A, B) (R, error)) Factory {
+	return func(site *Site) (Kernel, error) {
+		return binary(func(a A, b B) (R, error) { return f(site, a, b) })(site)
+	}
+}
+
+func ternaryAt[A, B, C, R value.Element](f func(*Site, A, B, C) (R, error)) Factory {
+	return func(site *Site) (Kernel, error) {
+		return func(args []*value.Vector, out *value.Vector, rows []int32) (err error) {
+			a, b, c := value.Values[A](args[0]), value.Values[B](args[1]), value.Values[C](args[2])
+			result := value.Values[R](out)
+			for _, row := range rows {
+				if result[row], err = f(site, a[row], b[row], c[row]); err != nil {
+					return err
+				}
+			}
+			return nil
+		}, nil
+	}
+}

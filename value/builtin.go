@@ -1,0 +1,49 @@
+package value
+
+import "slices"
+
+// Numbers.
+var (
+	Int2     = builtin(21, "int2", "smallint", IntLayout, nil)
+	Int4     = builtin(23, "int4", "integer", IntLayout, nil)
+	Int8     = builtin(20, "int8", "bigint", IntLayout, nil)
+	ObjectID = builtin(26, "oid", "oid", IntLayout, nil)
+	Float4   = builtin(700, "float4", "real", FloatLayout, nil)
+	Float8   = builtin(701, "float8", "double precision", FloatLayout, nil)
+	Numeric  = builtin(1700, "numeric", "numeric", NumericLayout, nil)
+)
+
+// Dates and times.
+var (
+	Date        = builtin(1082, "date", "date", IntLayout, nil)
+	Time        = builtin(1083, "time", "time without time zone", IntLayout, nil)
+	Timestamp   = builtin(1114, "timestamp", "timestamp without time zone", IntLayout, nil)
+	TimestampTZ = builtin(1184, "timestamptz", "timestamp with time zone", IntLayout, nil)
+	Interval    = builtin(1186, "interval", "interval", IntervalLayout, nil)
+)
+
+// Truth values and strings. A bool is 0 or 1, a "char" is 0 to 255, a bpchar keeps its padding, and a uuid is 16 bytes.
+// Unknown is the type of a literal or parameter that nothing has given a type yet.
+var (
+	Bool    = builtin(16, "bool", "boolean", IntLayout, nil)
+	Char    = builtin(18, "char", `"char"`, IntLayout, nil)
+	Text    = builtin(25, "text", "text", BytesLayout, nil)
+	Varchar = builtin(1043, "varchar", "character varying", BytesLayout, nil)
+	Bpchar  = builtin(1042, "bpchar", "character", BytesLayout, nil)
+	Name    = builtin(19, "name", "name", BytesLayout, nil)
+	Unknown = builtin(705, "unknown", "unknown", BytesLayout, nil)
+	Bytea   = builtin(17, "bytea", "bytea", BytesLayout, nil)
+	UUID    = builtin(2950, "uuid", "uuid", BytesLayout, nil)
+)
+
+var native []*Type
+
+// builtin declares what is ours to decide about a type. The catalog fills in the rest from PostgreSQL's own table.
+func builtin(oid OID, name, sqlName string, layout Layout, codec Codec) *Type {
+	t := &Type{OID: oid, Schema: "pg_catalog", Name: name, SQLName: sqlName, Layout: layout, Codec: codec}
+	native = append(native, t)
+	return t
+}
+
+// NativeTypes returns the built-in types that pgsmj computes with.
+func NativeTypes() []*Type { return slices.Clone(native) }
