@@ -44,6 +44,7 @@ const (
 	SerializationFailure         Code = "40001"
 	InsufficientPrivilege        Code = "42501"
 	SyntaxError                  Code = "42601"
+	NameTooLong                  Code = "42622"
 	DuplicateColumn              Code = "42701"
 	AmbiguousColumn              Code = "42702"
 	UndefinedColumn              Code = "42703"

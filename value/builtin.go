@@ -25,15 +25,15 @@ var (
 // Truth values and strings. A bool is 0 or 1, a "char" is 0 to 255, a bpchar keeps its padding, and a uuid is 16 bytes.
 // Unknown is the type of a literal or parameter that nothing has given a type yet.
 var (
-	Bool    = builtin(16, "bool", "boolean", IntLayout, nil)
-	Char    = builtin(18, "char", `"char"`, IntLayout, nil)
-	Text    = builtin(25, "text", "text", BytesLayout, nil)
-	Varchar = builtin(1043, "varchar", "character varying", BytesLayout, nil)
-	Bpchar  = builtin(1042, "bpchar", "character", BytesLayout, nil)
-	Name    = builtin(19, "name", "name", BytesLayout, nil)
-	Unknown = builtin(705, "unknown", "unknown", BytesLayout, nil)
-	Bytea   = builtin(17, "bytea", "bytea", BytesLayout, nil)
-	UUID    = builtin(2950, "uuid", "uuid", BytesLayout, nil)
+	Bool    = builtin(16, "bool", "boolean", IntLayout, boolCodec{})
+	Char    = builtin(18, "char", `"char"`, IntLayout, charCodec{})
+	Text    = builtin(25, "text", "text", BytesLayout, textCodec{})
+	Varchar = builtin(1043, "varchar", "character varying", BytesLayout, textCodec{})
+	Bpchar  = builtin(1042, "bpchar", "character", BytesLayout, textCodec{})
+	Name    = builtin(19, "name", "name", BytesLayout, nameCodec{})
+	Unknown = builtin(705, "unknown", "unknown", BytesLayout, textCodec{})
+	Bytea   = builtin(17, "bytea", "bytea", BytesLayout, byteaCodec{})
+	UUID    = builtin(2950, "uuid", "uuid", BytesLayout, uuidCodec{})
 )
 
 var native []*Type

@@ -1,6 +1,8 @@
 // Package collate orders and case-maps text as PostgreSQL's collations do, with the libraries that PostgreSQL uses.
 package collate
 
+import "sync"
+
 // Provider is the library behind a collation, in pg_collation's letters.
 type Provider byte
 
@@ -31,6 +33,10 @@ type Collation struct {
 	Schema, Name string
 	// Reference has a source sort the strings under this collation, to check the local library against. It may be nil.
 	Reference func(probes []string) ([]string, error)
+
+	mu       sync.Mutex
+	collator *Collator
+	refusal  error // why there will never be a collator
 }
 
 // C is the collation "C".

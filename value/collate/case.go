@@ -1,0 +1,160 @@
+package collate
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"unicode"
+	"unicode/utf8"
+)
+
+// CaseMapper changes the case of text. It is safe for concurrent use.
+type CaseMapper struct {
+	casing casing
+	// plainASCII says, for each case, that text all in ASCII maps as it does under "C". In Turkish it does not, and
+	// nor do ICU's words end where those of "C" do.
+	plainASCII [letterCases]bool
+}
+
+type letterCase int
+
+const (
+	lowerCase letterCase = iota
+	upperCase
+	initialCase
+	letterCases
+)
+
+// casing is one provider's way of mapping case.
+type casing interface {
+	appendMapped(dst, s []byte, to letterCase) []byte
+}
+
+// CaseMapper loads the collation's case mappings. It is apart from Collator, so that lower and ILIKE need not ask a
+// source anything, and work where the local order differs from the source's.
+func (c *Collation) CaseMapper() (*CaseMapper, error) {
+	mapper, missing := caseMappers.get(c.Spec, openCaseMapper)
+	if missing != nil {
+		return nil, c.refuse(missing)
+	}
+	return mapper, nil
+}
+
+// AppendLower appends s in lower case.
+func (m *CaseMapper) AppendLower(dst, s []byte) []byte { return m.appendMapped(dst, s, lowerCase) }
+
+// AppendUpper appends s in upper case.
+func (m *CaseMapper) AppendUpper(dst, s []byte) []byte { return m.appendMapped(dst, s, upperCase) }
+
+// AppendInitcap appends s with the first letter of each word in upper case, and the rest in lower case.
+func (m *CaseMapper) AppendInitcap(dst, s []byte) []byte { return m.appendMapped(dst, s, initialCase) }
+
+func (m *CaseMapper) appendMapped(dst, s []byte, to letterCase) []byte {
+	if m.plainASCII[to] && isASCII(s) {
+		return asciiCasing{}.appendMapped(dst, s, to)
+	}
+	return m.casing.appendMapped(dst, s, to)
+}
+
+func openCaseMapper(spec Spec) (*CaseMapper, *obstacle) {
+	casing, missing := openCasing(spec)
+	if missing != nil {
+		return nil, missing
+	}
+	var sample []byte // each ASCII character, at the start of a word and within one
+	for c := byte(1); c < utf8.RuneSelf; c++ {
+		sample = append(sample, ' ', c, ' ', 'a', c, 'a')
+	}
+	mapper := &CaseMapper{casing: casing}
+	for to := range letterCases {
+		mapper.plainASCII[to] = bytes.Equal(casing.appendMapped(nil, sample, to), asciiCasing{}.appendMapped(nil, sample, to))
+	}
+	return mapper, nil
+}
+
+func openCasing(spec Spec) (casing, *obstacle) {
+	switch name := cmp.Or(spec.Ctype, spec.Locale); {
+	case spec.Provider == ICU:
+		return icuCasing(spec.Locale + "\x00"), loadICU()
+	case spec.Provider == Builtin:
+		return openBuiltinCasing(spec.Locale)
+	case name == "C" || name == "POSIX":
+		return asciiCasing{}, nil
+	default:
+		locale, missing := openLibcLocale(name)
+		if missing != nil {
+			return nil, missing
+		}
+		return runeCasing{locale.lower, locale.upper, locale.alphanumeric}, nil
+	}
+}
+
+func openBuiltinCasing(locale string) (casing, *obstacle) {
+	switch locale {
+	case "C":
+		return asciiCasing{}, nil
+	case "C.UTF-8":
+		return runeCasing{unicode.ToLower, unicode.ToUpper, func(r rune) bool {
+			return r >= '0' && r <= '9' || unicode.In(r, alphabetic...)
+		}}, nil
+	default:
+		return nil, &obstacle{
+			reason: fmt.Sprintf("The case mappings of the builtin locale %q are unknown", locale),
+			remedy: "Name an ICU or libc collation",
+		}
+	}
+}
+
+// alphabetic makes up Unicode's property of that name.
+var alphabetic = []*unicode.RangeTable{
+	unicode.Letter, unicode.Nl, unicode.Other_Alphabetic, unicode.Other_Lowercase, unicode.Other_Uppercase,
+}
+
+// asciiCasing leaves everything outside ASCII alone, and takes it to end a word.
+type asciiCasing struct{}
+
+func (asciiCasing) appendMapped(dst, s []byte, to letterCase) []byte {
+	const caseBit = 'a' - 'A'
+	dst = append(dst, s...)
+	mapped := dst[len(dst)-len(s):]
+	inWord := false
+	for i, c := range mapped {
+		letter := c|caseBit >= 'a' && c|caseBit <= 'z'
+		if letter && (to == lowerCase || to == initialCase && inWord) {
+			mapped[i] = c | caseBit
+		} else if letter {
+			mapped[i] = c &^ caseBit
+		}
+		inWord = letter || c >= '0' && c <= '9'
+	}
+	return dst
+}
+
+// runeCasing maps one character at a time. A word is a run of alphanumeric ones.
+type runeCasing struct {
+	lower, upper func(rune) rune
+	alphanumeric func(rune) bool
+}
+
+func (c runeCasing) appendMapped(dst, s []byte, to letterCase) []byte {
+	inWord := false
+	for len(s) > 0 {
+		r, size := utf8.DecodeRune(s)
+		if to == lowerCase || inWord {
+			r = c.lower(r)
+		} else {
+			r = c.upper(r)
+		}
+		inWord = to == initialCase && c.alphanumeric(r)
+		dst, s = utf8.AppendRune(dst, r), s[size:]
+	}
+	return dst
+}
+
+func isASCII(s []byte) bool {
+	var all byte
+	for _, c := range s {
+		all |= c
+	}
+	return all < utf8.RuneSelf
+}

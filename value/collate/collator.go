@@ -1,0 +1,141 @@
+package collate
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+
+	"pgsmj/pgerr"
+)
+
+// Collator orders text, which is valid UTF-8 with no NUL. It is safe for concurrent use.
+type Collator struct {
+	// At most one library is set. With neither, the order is that of the bytes.
+	libc             *libcLocale
+	icu              *icuCollator
+	nondeterministic bool
+}
+
+// Collator loads the collation's library, and checks it against Reference, the first time that it is called.
+// If Reference itself fails, the next call tries again.
+func (c *Collation) Collator() (*Collator, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.collator != nil || c.refusal != nil {
+		return c.collator, c.refusal
+	}
+	collator, missing := collators.get(c.Spec, openCollator)
+	if missing != nil {
+		c.refusal = c.refuse(missing)
+		return nil, c.refusal
+	}
+	if c.Reference != nil && !c.Bytewise() {
+		sorted, err := c.Reference(slices.Clone(probes))
+		if err != nil {
+			return nil, err
+		}
+		if len(sorted) != len(probes) {
+			return nil, pgerr.Bug("a source returned %d of %d collation probes", len(sorted), len(probes))
+		}
+		if differs := collator.checkOrder(sorted); differs != nil {
+			c.refusal = c.refuse(differs)
+			return nil, c.refusal
+		}
+	}
+	c.collator = collator
+	return collator, nil
+}
+
+func openCollator(spec Spec) (*Collator, *obstacle) {
+	switch {
+	case spec.Bytewise():
+		return &Collator{}, nil
+	case spec.Provider == ICU:
+		icu, missing := openICUCollator(spec.Locale, spec.Rules)
+		return &Collator{icu: icu, nondeterministic: spec.Nondeterministic}, missing
+	default:
+		locale, missing := openLibcLocale(spec.Locale)
+		if missing != nil {
+			return nil, missing
+		}
+		if locale.ordersByCodePoint() {
+			return &Collator{}, nil
+		}
+		return &Collator{libc: locale}, nil
+	}
+}
+
+// Bytewise reports whether Compare is bytes.Compare. Unlike Spec.Bytewise, it knows about the local C.UTF-8.
+func (c *Collator) Bytewise() bool { return c.libc == nil && c.icu == nil }
+
+// Compare returns -1, 0 or 1. Under a deterministic collation, what the library finds equal is ordered by its bytes.
+func (c *Collator) Compare(a, b []byte) int {
+	byBytes := bytes.Compare(a, b)
+	if byBytes == 0 {
+		return 0
+	}
+	order := 0
+	switch {
+	case c.libc != nil:
+		order = c.libc.compare(a, b)
+	case c.icu != nil:
+		order = c.icu.compare(a, b)
+	}
+	if order != 0 || c.nondeterministic {
+		return order
+	}
+	return byBytes
+}
+
+// HasKeys reports whether AppendKey may be used. Libc has none, as its strxfrm can disagree with its strcoll.
+func (c *Collator) HasKeys() bool { return c.libc == nil }
+
+// AppendKey appends a key whose byte order is Compare's, and which is a prefix of no other key.
+//
+// A key is ICU's sort key, if the collation is ICU's, and then the text itself, if it is deterministic. Each part ends
+// with a NUL and holds no other.
+func (c *Collator) AppendKey(dst, s []byte) []byte {
+	if !c.HasKeys() {
+		panic("collate: a libc collation has no keys")
+	}
+	if c.icu != nil {
+		dst = c.icu.appendKey(dst, s)
+	}
+	if c.nondeterministic {
+		return dst
+	}
+	return append(append(dst, s...), 0)
+}
+
+// obstacle says why a collation cannot be used on this host, and what would change that.
+type obstacle struct{ reason, remedy string }
+
+func (c *Collation) refuse(o *obstacle) error {
+	return pgerr.Unsupported(`collation "%s" on this host`, c.Name).
+		WithDetail("%s.", o.reason).WithHint(`%s, or write COLLATE "C".`, o.remedy)
+}
+
+// bySpec keeps what has been opened for the life of the process. Libraries' handles are then never freed while in use,
+// and reading a catalog again does not leak them.
+type bySpec[T any] struct {
+	mu     sync.Mutex
+	opened map[Spec]*T
+}
+
+var (
+	collators   = bySpec[Collator]{opened: map[Spec]*Collator{}}
+	caseMappers = bySpec[CaseMapper]{opened: map[Spec]*CaseMapper{}}
+)
+
+func (b *bySpec[T]) get(spec Spec, open func(Spec) (*T, *obstacle)) (*T, *obstacle) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.opened[spec] == nil {
+		opened, missing := open(spec)
+		if missing != nil {
+			return nil, missing
+		}
+		b.opened[spec] = opened
+	}
+	return b.opened[spec], nil
+}
