@@ -4,13 +4,13 @@ import "slices"
 
 // Numbers.
 var (
-	Int2     = builtin(21, "int2", "smallint", IntLayout, nil)
-	Int4     = builtin(23, "int4", "integer", IntLayout, nil)
-	Int8     = builtin(20, "int8", "bigint", IntLayout, nil)
-	ObjectID = builtin(26, "oid", "oid", IntLayout, nil)
-	Float4   = builtin(700, "float4", "real", FloatLayout, nil)
-	Float8   = builtin(701, "float8", "double precision", FloatLayout, nil)
-	Numeric  = builtin(1700, "numeric", "numeric", NumericLayout, nil)
+	Int2     = builtin(21, "int2", "smallint", IntLayout, &integerCodec{name: "smallint", size: 2})
+	Int4     = builtin(23, "int4", "integer", IntLayout, &integerCodec{name: "integer", size: 4})
+	Int8     = builtin(20, "int8", "bigint", IntLayout, &integerCodec{name: "bigint", size: 8})
+	ObjectID = builtin(26, "oid", "oid", IntLayout, oidCodec{})
+	Float4   = builtin(700, "float4", "real", FloatLayout, float4Codec)
+	Float8   = builtin(701, "float8", "double precision", FloatLayout, float8Codec)
+	Numeric  = builtin(1700, "numeric", "numeric", NumericLayout, numericCodec{})
 )
 
 // Dates and times.
