@@ -1,0 +1,107 @@
+package kernel_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgsmj/pgcluster/pgtest"
+	"pgsmj/value"
+)
+
+// catalogFunction is a function or an operator as the server's catalog declares it.
+type catalogFunction struct {
+	signature string
+	name      string // in pg_proc
+	symbol    string // of an operator
+	args      []*value.Type
+	result    *value.Type
+	strict    bool
+	variadic  bool
+	// unrepeatable is set if two servers, or two calls, need not agree: random(), now().
+	unrepeatable bool
+}
+
+const catalogFunctionsQuery = `
+	WITH callable(symbol, args, implementation) AS (
+		SELECT NULL::name, proargtypes::oid[], oid FROM pg_proc WHERE prokind = 'f'
+		UNION ALL
+		SELECT oprname, array_remove(ARRAY[oprleft, oprright], 0::oid), oprcode FROM pg_operator
+	)
+	SELECT coalesce(symbol, ''), proname,
+		(SELECT coalesce(string_agg(typname, ',' ORDER BY n), '')
+			FROM unnest(args) WITH ORDINALITY AS arg(oid, n) JOIN pg_type USING (oid)),
+		result.typname, proisstrict, provariadic <> 0, provolatile = 'v' OR provolatile = 's' AND pronargs = 0
+	FROM callable JOIN pg_proc p ON p.oid = implementation JOIN pg_type result ON result.oid = prorettype
+	WHERE pronamespace = 'pg_catalog'::regnamespace`
+
+func readCatalogFunctions(t *testing.T) map[string]catalogFunction {
+	t.Helper()
+	functions := map[string]catalogFunction{}
+	for _, row := range pgtest.Query(t, pgtest.Connect(t), catalogFunctionsQuery) {
+		f := catalogFunction{
+			signature: row[1] + "(" + row[2] + ")", symbol: row[0], name: row[1], result: typeCalled(row[3]),
+			strict: row[4] == "t", variadic: row[5] == "t", unrepeatable: row[6] == "t",
+		}
+		if f.symbol != "" {
+			f.signature = f.symbol + "(" + row[2] + ")"
+		}
+		for name := range strings.FieldsFuncSeq(row[2], func(r rune) bool { return r == ',' }) {
+			f.args = append(f.args, typeCalled(name))
+		}
+		functions[f.signature] = f
+	}
+	return functions
+}
+
+// typeCalled returns the native type of that name, or else an opaque one.
+func typeCalled(name string) *value.Type {
+	for _, typ := range value.NativeTypes() {
+		if typ.Name == name {
+			return typ
+		}
+	}
+	return &value.Type{Name: name, SQLName: name}
+}
+
+// expression returns the SQL that calls f.
+func (f catalogFunction) expression(args []string) string {
+	switch {
+	case f.symbol == "":
+		return fmt.Sprintf("pg_catalog.%q(%s)", f.name, strings.Join(args, ", "))
+	case len(args) == 1:
+		return f.symbol + " " + args[0]
+	}
+	return args[0] + " " + f.symbol + " " + args[1]
+}
+
+func isPolymorphic(typ *value.Type) bool {
+	return slices.Contains([]string{"any", "anyelement", "anynonarray", "anycompatible", "anycompatiblenonarray"}, typ.Name)
+}
+
+// instances returns f with actual types for its polymorphic ones, and one to three arguments for its variadic one.
+func (f catalogFunction) instances() (instances []catalogFunction) {
+	if !slices.ContainsFunc(f.args, isPolymorphic) {
+		return []catalogFunction{f}
+	}
+	actual := []*value.Type{value.Text, value.Int4, value.Bool, value.Numeric, value.Float8, value.TimestampTZ}
+	actual = slices.DeleteFunc(actual, (*value.Type).Opaque)
+	for i, typ := range actual {
+		instance := f
+		instance.args = slices.Clone(f.args)
+		for position := range f.args {
+			if isPolymorphic(f.args[position]) {
+				instance.args[position] = typ
+			}
+		}
+		if isPolymorphic(f.result) {
+			instance.result = typ
+		}
+		for extra := 1; f.variadic && extra <= i%3; extra++ {
+			instance.args = append(instance.args, actual[(i+extra)%len(actual)])
+		}
+		instances = append(instances, instance)
+	}
+	return instances
+}

@@ -1,0 +1,263 @@
+package kernel_test
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"pgsmj/exec/kernel"
+	"pgsmj/pgcluster/pgtest"
+	"pgsmj/pgerr"
+	"pgsmj/value"
+	"pgsmj/value/collate"
+)
+
+var combinationLimit = flag.Int("combinations", 400, "the most combinations of samples to try per signature and style")
+
+// internalPrefix starts the names of kernels that are pgsmj's own.
+const internalPrefix = "comparable_"
+
+// reportedDisagreements bounds what one signature prints.
+const reportedDisagreements = 8
+
+func TestKernelConformance(t *testing.T) {
+	oracles, version := newServerOracles(t, sessionStyles[:2]), pgtest.Cluster(t).Version()
+	functions, later := readCatalogFunctions(t), readLaterChanges(t, version)
+	library := &sampleLibrary{oracle: oracles[0], version: version, byFile: map[string][]sampleValue{}}
+	for _, signature := range kernel.Signatures() {
+		if strings.HasPrefix(signature, internalPrefix) || later.cover(signature) {
+			continue
+		}
+		t.Run(signature, func(t *testing.T) {
+			declared, ok := functions[signature]
+			if !ok {
+				t.Fatalf("PostgreSQL %d has no such signature; if a later one has, list it in testdata/since", version)
+			}
+			random := rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(signature))), 0))
+			for _, f := range declared.instances() {
+				samples := make([][]sampleValue, len(f.args))
+				for position := range f.args {
+					samples[position] = library.forArgument(t, f, position)
+				}
+				for _, oracle := range oracles {
+					calls := slices.DeleteFunc(combineSamples(samples, random), func(call []sampleValue) bool {
+						return later.cover(signature, sampleInputs(call)...)
+					})
+					checkKernel(t, oracle, f, calls)
+				}
+			}
+		})
+	}
+}
+
+// sampleValue is a well-formed argument. Kernels and the server both get its binary form, which no setting affects.
+type sampleValue struct {
+	input  string
+	binary []byte // nil for NULL
+}
+
+func sampleInputs(call []sampleValue) (inputs []string) {
+	for _, arg := range call {
+		inputs = append(inputs, arg.input)
+	}
+	return inputs
+}
+
+// sampleLibrary finds and keeps the samples for arguments.
+type sampleLibrary struct {
+	oracle  *serverOracle
+	version int
+	byFile  map[string][]sampleValue
+}
+
+func (l *sampleLibrary) forArgument(t *testing.T, f catalogFunction, position int) []sampleValue {
+	t.Helper()
+	typ, own := f.args[position], fmt.Sprint(f.name, ".", position)
+	if typ.Opaque() {
+		t.Fatalf("type %s has no codec to make arguments with", typ.Name)
+	}
+	samples := l.fromFile(t, typ, own+"."+typ.Name)
+	if samples == nil {
+		samples = l.fromFile(t, typ, own)
+	}
+	if samples == nil && position == 1 {
+		samples = l.wellFormed(t, typ, constrainedSecondArgument[f.signature])
+	}
+	if samples == nil {
+		samples = l.fromFile(t, typ, typ.Name)
+	}
+	if samples == nil {
+		t.Fatalf("testdata/samples/%s.txt has no well-formed sample", typ.Name)
+	}
+	return append(slices.Clip(samples), sampleValue{input: "NULL"})
+}
+
+func (l *sampleLibrary) fromFile(t *testing.T, typ *value.Type, name string) []sampleValue {
+	t.Helper()
+	key := name + " as " + typ.Name
+	if _, ok := l.byFile[key]; !ok {
+		l.byFile[key] = l.wellFormed(t, typ, readSampleFile(t, name, l.version))
+	}
+	return l.byFile[key]
+}
+
+func (l *sampleLibrary) wellFormed(t *testing.T, typ *value.Type, inputs []string) (samples []sampleValue) {
+	t.Helper()
+	for _, input := range inputs {
+		if read, data := l.oracle.read(t, typ, pgtype.TextFormatCode, []byte(input)); read.code == "" {
+			samples = append(samples, sampleValue{input, data})
+		}
+	}
+	return samples
+}
+
+// combineSamples returns every combination of one sample per argument or, if those are too many, a selection.
+func combineSamples(samples [][]sampleValue, random *rand.Rand) (calls [][]sampleValue) {
+	add := func(choose func(among int) int) {
+		call := make([]sampleValue, len(samples))
+		for position, choices := range samples {
+			call[position] = choices[choose(len(choices))]
+		}
+		calls = append(calls, call)
+	}
+	total, longest := 1, 0
+	for _, choices := range samples {
+		total, longest = min(total*len(choices), *combinationLimit+1), max(longest, len(choices))
+	}
+	if total <= *combinationLimit {
+		for digits := range total {
+			add(func(among int) (choice int) {
+				choice, digits = digits%among, digits/among
+				return choice
+			})
+		}
+		return calls
+	}
+	// The diagonal uses every sample, and pairs equal ones, which chance seldom does.
+	for i := range longest {
+		add(func(among int) int { return i % among })
+	}
+	for range *combinationLimit {
+		add(random.IntN)
+	}
+	return calls
+}
+
+// checkKernel makes each call alone, since an error ends a batch, and then all that succeeded as one batch.
+func checkKernel(t *testing.T, oracle *serverOracle, f catalogFunction, calls [][]sampleValue) {
+	t.Helper()
+	var want []verdict
+	if !f.unrepeatable {
+		want = oracle.evaluate(t, f, calls)
+	}
+	run := newKernelRun(t, f, calls, &oracle.settings)
+	disagreements := 0
+	check := func(row int32, got verdict, how string) bool {
+		if f.unrepeatable {
+			// With arguments it may have grounds to refuse, but never to panic.
+			if got.code == string(pgerr.InternalError) || got.code != "" && len(f.args) == 0 {
+				t.Fatalf("%q: %v", sampleInputs(calls[row]), got)
+			}
+			return true
+		}
+		if got.agrees(want[row]) {
+			return true
+		}
+		t.Errorf("%.100q as %v, %s, %s style: got %v, want %v", sampleInputs(calls[row]), f.args, how, oracle.name, got, want[row])
+		if disagreements++; disagreements == reportedDisagreements {
+			t.FailNow()
+		}
+		return false
+	}
+
+	var succeeded []int32
+	for row := range int32(len(calls)) {
+		if got := run.batch([]int32{row})[0]; check(row, got, "alone") && got.code == "" {
+			succeeded = append(succeeded, row)
+		}
+	}
+	for i, got := range run.batch(succeeded) {
+		check(succeeded[i], got, "in a batch")
+	}
+}
+
+// kernelRun is a kernel at one site, with a row of arguments per call.
+type kernelRun struct {
+	site   *kernel.Site
+	kernel kernel.Kernel
+	strict bool
+	args   []*value.Vector
+	out    *value.Vector
+}
+
+func newKernelRun(t *testing.T, f catalogFunction, calls [][]sampleValue, settings *value.Settings) *kernelRun {
+	t.Helper()
+	run := &kernelRun{
+		site:   &kernel.Site{Settings: settings, Args: f.args, Result: f.result, Arena: new(value.Arena)},
+		strict: f.strict,
+		out:    value.NewVector(f.result, len(calls)),
+	}
+	for position, typ := range f.args {
+		if slices.Contains([]*value.Type{value.Text, value.Varchar, value.Bpchar, value.Name}, typ) {
+			run.site.Collation = collate.C
+		}
+		arg := value.NewVector(typ, len(calls))
+		for row, call := range calls {
+			if data := call[position].binary; data == nil {
+				arg.Nulls[row] = true
+			} else if err := typ.Codec.ParseBinary(arg, row, bytes.Clone(data)); err != nil {
+				t.Fatalf("%s %q: %v", typ, call[position].input, err)
+			}
+		}
+		run.args = append(run.args, arg)
+	}
+	var err error
+	if run.kernel, err = kernel.Lookup(f.signature)(run.site); err != nil {
+		t.Fatal(err)
+	}
+	return run
+}
+
+// batch returns a verdict for each of rows. An error is the verdict of them all.
+func (r *kernelRun) batch(rows []int32) []verdict {
+	verdicts := make([]verdict, len(rows))
+	if err := r.fill(verdicts, rows); err != nil {
+		return slices.Repeat([]verdict{refusal(err)}, len(rows))
+	}
+	return verdicts
+}
+
+func (r *kernelRun) fill(verdicts []verdict, rows []int32) (err error) {
+	defer pgerr.Recover(&err)
+	r.site.Arena.Reset()
+	var given []int32
+	for _, row := range rows {
+		null := r.strict && slices.ContainsFunc(r.args, func(arg *value.Vector) bool { return arg.Nulls[row] })
+		// The value shows if the kernel counts on a zero, or writes nothing.
+		r.out.Set(int(row), value.Datum{Null: null, Int: 77, Float: 77, Bytes: []byte("left over")})
+		if !null {
+			given = append(given, row)
+		}
+	}
+	if err := r.kernel(r.args, r.out, given); err != nil {
+		return err
+	}
+	for i, row := range rows {
+		switch {
+		case r.out.Nulls[row]:
+			verdicts[i].null = true
+		case r.out.Type.Opaque():
+			verdicts[i].text = string(r.out.Bytes[row])
+		default:
+			verdicts[i].text = string(r.out.Type.Codec.AppendText(nil, r.out, int(row), r.site.Settings))
+		}
+	}
+	return nil
+}
