@@ -129,6 +129,9 @@ func (c *floatCodec) AppendText(dst []byte, v *Vector, row int, s *Settings) []b
 		return append(dst, "-Infinity"...)
 	case s.ExtraFloatDigits <= 0:
 		return strconv.AppendFloat(dst, f, 'g', max(c.digits+s.ExtraFloatDigits, 1), 64)
+	case size == 0x1p-12 && c.bitSize == 32:
+		// 0.000244140625 is one digit too long. It is the only power of two at which Go breaks such a tie upwards.
+		return strconv.AppendFloat(dst, f, 'f', 11, 32)
 	case f == 0 || size >= c.minPlain && size < math.Pow10(c.digits):
 		return strconv.AppendFloat(dst, f, 'f', -1, c.bitSize)
 	case f < 0:
