@@ -28,7 +28,7 @@ func init() {
 	register(unary(oidFromInteger), "oid(int8)")
 
 	register(unary(sameNumber[float64]), "float8(float4)")
-	register(unary(func(f float64) (float64, error) { return float4Type.checked(f, isInfinite(f), f == 0) }), "float4(float8)")
+	register(unary(float4Type.fromFloat), "float4(float8)")
 	register(floatFromNumeric(func(n numeric.Numeric) float64 { return float64(n.Float32()) }), "float4(numeric)")
 	register(floatFromNumeric(numeric.Numeric.Float64), "float8(numeric)")
 
@@ -67,6 +67,10 @@ func oidFromInteger(i int64) (int64, error) {
 }
 
 func (floatType[F]) fromInteger(i int64) (float64, error) { return float64(F(i)), nil }
+
+func (t floatType[F]) fromFloat(f float64) (float64, error) {
+	return t.checked(f, isInfinite(f), f == 0)
+}
 
 func floatFromNumeric(nearest func(numeric.Numeric) float64) Factory {
 	return unaryAt(func(site *Site, n numeric.Numeric) (float64, error) {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
-	"strconv"
 )
 
 // narrowDigits is the most digits that an int64 has.
@@ -108,23 +107,29 @@ func alignWide(a, b Numeric) (x, y *big.Int) {
 // digits returns the coefficient's decimal digits without a sign, in buf if they fit.
 func (n Numeric) digits(buf *[narrowDigits]byte) []byte {
 	if n.wide == nil {
-		return strconv.AppendUint(buf[:0], magnitude(n.coef), 10)
+		m := magnitude(n.coef)
+		digits := buf[:max(countDigits(m), 1)]
+		putDigits(digits, m)
+		return digits
 	}
 	return new(big.Int).Abs(n.wide).Append(nil, 10)
 }
 
+// countDigits returns the length of m in decimal, and 0 for zero. Its length in bits leaves two candidates.
+func countDigits(m uint64) int32 {
+	count := int32(bits.Len64(m) * 1233 >> 12) // 1233/4096 is near enough to log10(2)
+	if m >= powersOfTen[count] {
+		count++
+	}
+	return count
+}
+
 // integerDigits returns the e for which 10^(e-1) <= |n| < 10^e. n is finite and not zero.
 func (n Numeric) integerDigits() int32 {
-	// The length in bits leaves two candidates for the length in digits.
-	const digitsPerBit = math.Ln2 / math.Ln10
 	if n.wide == nil {
-		m := magnitude(n.coef)
-		count := int32(float64(bits.Len64(m)) * digitsPerBit)
-		if m >= powersOfTen[count] {
-			count++
-		}
-		return count - n.scale
+		return countDigits(magnitude(n.coef)) - n.scale
 	}
+	const digitsPerBit = math.Ln2 / math.Ln10
 	count := int32(float64(n.wide.BitLen()) * digitsPerBit)
 	if n.wide.CmpAbs(widePowerOfTen(count)) >= 0 {
 		count++

@@ -1,5 +1,7 @@
 package numeric
 
+import "slices"
+
 // The first bytes of sort keys. A negative value's key is its magnitude's with every bit flipped.
 const (
 	keyZero     = 0x80
@@ -28,6 +30,10 @@ func (n Numeric) AppendKey(dst []byte) []byte {
 		return append(dst, keyNaN)
 	case n.form != finite:
 		dst = append(dst, keyInfinity)
+	case n.wide == nil && magnitude(n.coef) < 1e18:
+		m := magnitude(n.coef)
+		count := countDigits(m)
+		dst = appendNarrowKeyDigits(appendKeyExponent(dst, int(count-n.scale)), m, count)
 	default:
 		var buf [narrowDigits]byte
 		digits := n.digits(&buf)
@@ -63,5 +69,23 @@ func appendKeyDigits(dst, digits []byte) []byte {
 		return append(dst, 20*(digits[0]-'0'))
 	}
 	dst[len(dst)-1]--
+	return dst
+}
+
+// appendNarrowKeyDigits does the same for the count digits of m, without going through text.
+func appendNarrowKeyDigits(dst []byte, m uint64, count int32) []byte {
+	if count%2 != 0 {
+		m *= 10
+	}
+	pairs := int(count+1) / 2
+	for ; m%100 == 0; m /= 100 {
+		pairs--
+	}
+	start := len(dst)
+	dst = slices.Grow(dst, pairs)[:start+pairs]
+	var more byte
+	for i := len(dst) - 1; i >= start; i-- {
+		dst[i], m, more = 2*byte(m%100)+more, m/100, 1
+	}
 	return dst
 }

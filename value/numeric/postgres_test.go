@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"pgsmj/pgcluster/pgtest"
 	"pgsmj/pgerr"
@@ -107,7 +106,7 @@ func TestUnusualBinaryMatchesPostgreSQL(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		result := conn.ExecParams(t.Context(), "SELECT $1", [][]byte{data}, []uint32{pgtype.NumericOID}, []int16{1}, nil).Read()
+		result := conn.ExecParams(t.Context(), "SELECT $1::numeric", [][]byte{data}, nil, []int16{1}, nil).Read()
 		if got, want := outcome(ParseBinary(data)), serverOutcome(t, result); got != want {
 			t.Errorf("%s: got %.200s, want %.200s", name, got, want)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"math/big"
+	"slices"
 
 	"pgsmj/pgerr"
 )
@@ -14,6 +15,9 @@ func (n Numeric) String() string { return string(n.AppendText(nil)) }
 
 // AppendText appends n as PostgreSQL prints it: every digit of its scale, and never an exponent.
 func (n Numeric) AppendText(dst []byte) []byte {
+	if n.narrow() && n.scale < narrowDigits {
+		return n.appendNarrowText(dst)
+	}
 	if n.form != finite {
 		return append(dst, formNames[n.form]...)
 	}
@@ -35,6 +39,39 @@ func (n Numeric) AppendText(dst []byte) []byte {
 		}
 	}
 	return append(dst, digits...)
+}
+
+// appendNarrowText writes backwards, straight into dst.
+func (n Numeric) appendNarrowText(dst []byte) []byte {
+	if n.coef < 0 {
+		dst = append(dst, '-')
+	}
+	m, start := magnitude(n.coef), len(dst)
+	point := start + int(max(countDigits(m)-n.scale, 1))
+	end := point
+	if n.scale > 0 {
+		end += 1 + int(n.scale)
+	}
+	dst = slices.Grow(dst, end-start)[:end]
+	if n.scale > 0 {
+		dst[point] = '.'
+		m = putDigits(dst[point+1:], m)
+	}
+	putDigits(dst[start:point], m)
+	return dst
+}
+
+// putDigits fills text with the last digits of m, and returns the others.
+func putDigits(text []byte, m uint64) uint64 {
+	i := len(text)
+	for ; i >= 2; i -= 2 {
+		pair := byte(m % 100)
+		text[i-2], text[i-1], m = '0'+pair/10, '0'+pair%10, m/100
+	}
+	if i == 1 {
+		text[0], m = '0'+byte(m%10), m/10
+	}
+	return m
 }
 
 const whitespace = " \t\n\v\f\r"
