@@ -67,7 +67,8 @@ func openCaseMapper(spec Spec) (*CaseMapper, *obstacle) {
 	}
 	mapper := &CaseMapper{casing: casing}
 	for to := range letterCases {
-		mapper.plainASCII[to] = bytes.Equal(casing.appendMapped(nil, sample, to), asciiCasing{}.appendMapped(nil, sample, to))
+		plain := asciiCasing{}.appendMapped(nil, sample, to)
+		mapper.plainASCII[to] = bytes.Equal(casing.appendMapped(nil, sample, to), plain)
 	}
 	return mapper, nil
 }
@@ -108,6 +109,7 @@ func openBuiltinCasing(locale string) (casing, *obstacle) {
 // alphabetic makes up Unicode's property of that name.
 var alphabetic = []*unicode.RangeTable{
 	unicode.Letter, unicode.Nl, unicode.Other_Alphabetic, unicode.Other_Lowercase, unicode.Other_Uppercase,
+	{R32: []unicode.Range32{{Lo: 0x2ebf0, Hi: 0x2ee5d, Stride: 1}}}, // PostgreSQL 17 has Unicode 15.1, which added these
 }
 
 // asciiCasing leaves everything outside ASCII alone, and takes it to end a word.
