@@ -87,7 +87,9 @@ func checkStringCalls(t *testing.T, actual *value.Type, calls []stringCall) {
 
 func TestStringKernelsFollowCollation(t *testing.T) {
 	english := &collate.Collation{Spec: collate.Spec{Provider: collate.ICU, Locale: "en"}}
-	caseless := &collate.Collation{Spec: collate.Spec{Provider: collate.ICU, Locale: "und-u-ks-level2", Nondeterministic: true}}
+	caseless := &collate.Collation{
+		Spec: collate.Spec{Provider: collate.ICU, Locale: "und-u-ks-level2", Nondeterministic: true},
+	}
 	missing := &collate.Collation{Spec: collate.Spec{Provider: collate.Libc, Locale: "xx_NOWHERE.UTF-8"}}
 	checkStringCalls(t, nil, []stringCall{
 		{"<(text,text)", english, []string{"a", "B"}, "t"},

@@ -28,7 +28,8 @@ func serverCollations(t *testing.T) (*pgconn.PgConn, []*Collation) {
 	}
 	for _, row := range pgtest.Query(t, conn,
 		`SELECT collcollate FROM pg_collation WHERE collname IN ('C.utf8', 'en_US.utf8', 'tr_TR.utf8')`) {
-		specs = append(specs, Spec{Provider: Libc, Locale: row[0], Ctype: row[0]}, Spec{Provider: Libc, Locale: "C", Ctype: row[0]})
+		specs = append(specs,
+			Spec{Provider: Libc, Locale: row[0], Ctype: row[0]}, Spec{Provider: Libc, Locale: "C", Ctype: row[0]})
 	}
 	if pgtest.Cluster(t).Version() >= 17 {
 		specs = append(specs, Spec{Provider: ICU, Locale: "es", Rules: "&a < z <<< Z"},
@@ -62,7 +63,8 @@ func selectOver(t *testing.T, conn *pgconn.PgConn, inputs []string, expression, 
 	if err != nil {
 		t.Fatal(err)
 	}
-	query := fmt.Sprintf("SELECT %s FROM json_array_elements_text($1) WITH ORDINALITY AS t(s, n) ORDER BY %s", expression, order)
+	query := fmt.Sprintf("SELECT %s FROM json_array_elements_text($1) WITH ORDINALITY AS t(s, n) ORDER BY %s",
+		expression, order)
 	for _, row := range pgtest.Query(t, conn, query, string(list)) {
 		results = append(results, row[0])
 	}
