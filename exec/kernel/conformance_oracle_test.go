@@ -27,21 +27,21 @@ type sessionStyle struct {
 var sessionStyles = []sessionStyle{
 	{"default", "UTC", "", value.Settings{ExtraFloatDigits: 1}},
 	{
-		"sql", "UTC",
+		"sql", "America/New_York",
 		"SET DateStyle = 'SQL, DMY'; SET IntervalStyle = sql_standard; SET extra_float_digits = 0; SET bytea_output = escape",
 		value.Settings{ByteaEscape: true, Settings: datetime.Settings{
 			DateStyle: datetime.SQL, DateOrder: datetime.DMY, IntervalStyle: datetime.IntervalSQLStandard,
 		}},
 	},
 	{
-		"postgres", "UTC",
+		"postgres", "Asia/Kolkata",
 		"SET DateStyle = 'Postgres, MDY'; SET IntervalStyle = postgres_verbose; SET extra_float_digits = -3",
 		value.Settings{ExtraFloatDigits: -3, Settings: datetime.Settings{
 			DateStyle: datetime.Postgres, IntervalStyle: datetime.IntervalPostgresVerbose,
 		}},
 	},
 	{
-		"german", "UTC",
+		"german", "Europe/Berlin",
 		"SET DateStyle = 'German, YMD'; SET IntervalStyle = iso_8601; SET extra_float_digits = 3",
 		value.Settings{ExtraFloatDigits: 3, Settings: datetime.Settings{
 			DateStyle: datetime.German, DateOrder: datetime.YMD, IntervalStyle: datetime.IntervalISO8601,
@@ -87,6 +87,10 @@ func newServerOracles(t *testing.T, styles []sessionStyle) (oracles []*serverOra
 	for _, style := range styles {
 		o := &serverOracle{name: style.name, conn: pgtest.Connect(t), settings: style.settings}
 		pgtest.Exec(t, o.conn, "SET statement_timeout = '1min'; SET TimeZone = '"+style.zone+"'; "+style.sql)
+		var err error
+		if o.settings.Zone, err = datetime.LoadZone(style.zone); err != nil {
+			t.Fatal(err)
+		}
 		oracles = append(oracles, o)
 	}
 	return oracles
