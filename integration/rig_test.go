@@ -1,0 +1,140 @@
+package integration
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"go.uber.org/goleak"
+
+	"pgsmj/pgcluster/pgtest"
+	"pgsmj/session/engine"
+	"pgsmj/wire"
+)
+
+const (
+	defaultBudget = 64 << 20
+	// patience bounds a wait that only a bug makes long.
+	patience = time.Minute
+)
+
+func TestMain(m *testing.M) {
+	status := m.Run()
+	err := pgtest.Stop()
+	if err == nil && status == 0 {
+		err = goleak.Find()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		status = 1
+	}
+	os.Exit(status)
+}
+
+// proxy is pgsmj in front of a data set. It runs in this process, where the race detector and goleak can see it.
+type proxy struct {
+	address  string
+	spillDir string
+	data     *dataSet
+	monitor  *pgconn.PgConn
+}
+
+// startProxy serves the data set within a memory budget, until the test ends. adjust may change the rest.
+func startProxy(t *testing.T, data *dataSet, budget int64, adjust ...func(*engine.Config)) *proxy {
+	t.Helper()
+	cluster := pgtest.Cluster(t)
+	config := engine.Config{
+		Sources: []engine.Source{
+			{Name: "a", URL: cluster.URL(data.a), MaxConnections: 8},
+			{Name: "b", URL: cluster.URL(data.b), MaxConnections: 8},
+		},
+		Memory:   budget,
+		SpillDir: t.TempDir(),
+		Log:      slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+	}
+	for _, change := range adjust {
+		change(&config)
+	}
+	e, err := engine.New(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(e.Close)
+
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The test's own context would end the server before the clean-ups that still talk to it.
+	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
+	served := make(chan error, 1)
+	go func() { served <- wire.NewServer(e, config.Log).Serve(ctx, listener) }()
+	t.Cleanup(func() {
+		stop()
+		if err := <-served; err != nil {
+			t.Errorf("serving: %v", err)
+		}
+	})
+	return &proxy{address: listener.Addr().String(), spillDir: config.SpillDir, data: data, monitor: pgtest.Connect(t)}
+}
+
+func (p *proxy) url() string { return "postgres://tester@" + p.address + "/pgsmj?sslmode=disable" }
+
+// connect opens a session that ends with the test.
+func (p *proxy) connect(t *testing.T) *pgconn.PgConn {
+	t.Helper()
+	config, err := pgconn.ParseConfig(p.url())
+	if err != nil {
+		t.Fatal(err)
+	}
+	clear(config.RuntimeParams) // from the developer's PGTZ and PGOPTIONS
+	conn, err := pgconn.ConnectConfig(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = conn.Close(context.Background()) }) // the test may have broken it on purpose
+	return conn
+}
+
+// checkNothingLeft fails unless the statements that have ended left no spill file, and no work or transaction at a
+// source. It waits for that, since a source notices a cancel or a closed connection in its own time.
+func (p *proxy) checkNothingLeft(t *testing.T) {
+	t.Helper()
+	deadline := time.Now().Add(patience / 4)
+	for {
+		files, backends := p.spillFiles(), p.busyBackends(t)
+		if len(files) == 0 && len(backends) == 0 {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("left behind: spill files %q, upstream backends %q", files, backends)
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+func (p *proxy) spillFiles() (files []string) {
+	// An entry that cannot be read is being removed.
+	_ = filepath.WalkDir(p.spillDir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, path)
+		}
+		return nil
+	})
+	return files
+}
+
+// busyBackends lists pgsmj's connections to the sources that are running a statement or are inside a transaction.
+func (p *proxy) busyBackends(t *testing.T) [][]string {
+	t.Helper()
+	return pgtest.Query(t, p.monitor, `
+		SELECT datname, state, query FROM pg_stat_activity
+		WHERE application_name LIKE 'pgsmj%' AND datname IN ($1, $2) AND state <> 'idle'`, p.data.a, p.data.b)
+}
