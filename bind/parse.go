@@ -93,3 +93,19 @@ func offsetOfCharacter(text string, index int) int {
 	}
 	return len(text)
 }
+
+// UndefinedParameter returns the error for the first parameter in the source, for use where none can be supplied.
+// It is nil if there is no parameter.
+func (s *Statement) UndefinedParameter() error {
+	scan, err := pg.Scan(s.Source)
+	if err != nil {
+		return parseError(s.Source, err)
+	}
+	for _, token := range scan.Tokens {
+		if token.Token == pg.Token_PARAM {
+			name := s.Source[token.Start:token.End]
+			return pgerr.New(pgerr.UndefinedParameter, "there is no parameter %s", name).At(token.Start)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,242 @@
+package session
+
+import (
+	"slices"
+
+	"pgsmj/bind"
+	"pgsmj/pgerr"
+	"pgsmj/session/engine"
+	"pgsmj/session/settings"
+)
+
+type transactionState uint8
+
+const (
+	idle          transactionState = iota
+	single                         // one statement's own transaction, or that of the messages up to Sync
+	implicitBlock                  // the statements of one simple query
+	block                          // after BEGIN
+	failedBlock                    // after an error in a block; only ending it or ROLLBACK TO is admitted
+)
+
+// transaction has nothing to write, so all that it commits or rolls back is settings. What it holds is portals and
+// the sources' snapshots.
+type transaction struct {
+	state      transactionState
+	started    int64 // as a timestamp
+	before     settings.Snapshot
+	savepoints []savepoint
+	queried    bool // which fixes the modes
+	pipelined  bool // an Execute has run in it
+}
+
+type savepoint struct {
+	name   string
+	before settings.Snapshot
+	modes  settings.Modes
+}
+
+var errAborted = pgerr.New(pgerr.InFailedSQLTransaction,
+	"current transaction is aborted, commands ignored until end of transaction block")
+
+func (tx *transaction) inBlock() bool { return tx.state == block || tx.state == failedBlock }
+
+// admits reports whether a statement may run now. A nil utility is any other statement.
+func (tx *transaction) admits(utility bind.Utility) bool {
+	switch utility.(type) {
+	case bind.Commit, bind.Rollback, bind.RollbackTo:
+		return true
+	default:
+		return tx.state != failedBlock
+	}
+}
+
+// Status returns the protocol's letter for the transaction's state.
+func (s *Session) Status() byte {
+	switch s.tx.state {
+	case block:
+		return 'T'
+	case failedBlock:
+		return 'E'
+	default:
+		return 'I'
+	}
+}
+
+// Sync commits the transaction, unless BEGIN has made it a block.
+func (s *Session) Sync() {
+	s.source = ""
+	if !s.tx.inBlock() {
+		s.endTransaction()
+	}
+}
+
+// Fail undoes the work since the last savepoint, or else all of the transaction's. A block stays open, as failed.
+func (s *Session) Fail() {
+	s.source = ""
+	if s.tx.state == idle || s.tx.state == failedBlock {
+		return
+	}
+	level := len(s.tx.savepoints)
+	if level == 0 {
+		s.settings.Restore(s.tx.before)
+	} else {
+		s.settings.Restore(s.tx.savepoints[level-1].before)
+	}
+	if s.tx.state != block {
+		s.endTransaction()
+		return
+	}
+	// The client may take its time over the ROLLBACK, so what can never be used again is released now.
+	s.tx.state = failedBlock
+	for _, p := range s.portals {
+		if p.level >= level {
+			p.spent = true
+			p.release()
+		}
+	}
+	if level == 0 {
+		s.releaseSnapshots()
+	}
+}
+
+func (s *Session) ensureTransaction() {
+	if s.tx.state == idle {
+		s.startTransaction(single, s.settings.DefaultModes())
+	}
+}
+
+func (s *Session) startTransaction(state transactionState, modes settings.Modes) {
+	s.settings.SetModes(modes)
+	s.tx = transaction{state: state, started: s.received, before: s.settings.Snapshot()}
+}
+
+func (s *Session) endTransaction() {
+	s.closePortals(0)
+	s.releaseSnapshots()
+	s.settings.EndTransaction()
+	s.tx = transaction{}
+}
+
+func (s *Session) releaseSnapshots() {
+	if s.tx.queried {
+		s.tx.queried = false
+		s.client.EndTransaction()
+	}
+}
+
+// beginQuery comes before each use of the engine, and returns the options for it.
+func (s *Session) beginQuery() *engine.Options {
+	if !s.tx.queried && s.settings.Modes().OneSnapshot() {
+		s.client.HoldSnapshots()
+	}
+	s.tx.queried = true
+	options := s.settings.Options()
+	options.Values.Now, options.StatementStart = s.tx.started, s.received
+	return options
+}
+
+func (s *Session) begin(modes []bind.TransactionMode) error {
+	if s.tx.state == block {
+		s.warn(pgerr.New(pgerr.ActiveSQLTransaction, "there is already a transaction in progress"))
+	}
+	if err := s.setModes("", modes, false); err != nil {
+		return err
+	}
+	s.tx.state = block
+	return nil
+}
+
+// finish is COMMIT or ROLLBACK, as command says.
+func (s *Session) finish(command bind.Utility, chain bool) error {
+	if !s.tx.inBlock() {
+		if chain {
+			return outsideBlock(command.Tag() + " AND CHAIN")
+		}
+		s.warn(pgerr.New(pgerr.NoActiveSQLTransaction, "there is no transaction in progress"))
+	}
+	modes := s.settings.Modes()
+	if _, rollback := command.(bind.Rollback); rollback {
+		s.settings.Restore(s.tx.before)
+	}
+	s.endTransaction()
+	if chain {
+		s.startTransaction(block, modes)
+	}
+	return nil
+}
+
+func outsideBlock(command string) *pgerr.Error {
+	return pgerr.New(pgerr.NoActiveSQLTransaction, "%s can only be used in transaction blocks", command)
+}
+
+func (s *Session) savepoint(name string) error {
+	if !s.tx.inBlock() {
+		return outsideBlock("SAVEPOINT")
+	}
+	s.tx.savepoints = append(s.tx.savepoints, savepoint{name, s.settings.Snapshot(), s.settings.Modes()})
+	return nil
+}
+
+// findSavepoint returns the index of the latest savepoint with a name.
+func (s *Session) findSavepoint(command, name string) (int, error) {
+	if !s.tx.inBlock() {
+		return 0, outsideBlock(command)
+	}
+	for i, candidate := range slices.Backward(s.tx.savepoints) {
+		if candidate.name == name {
+			return i, nil
+		}
+	}
+	return 0, pgerr.New(pgerr.InvalidSavepoint, `savepoint "%s" does not exist`, name)
+}
+
+func (s *Session) release(name string) error {
+	i, err := s.findSavepoint("RELEASE SAVEPOINT", name)
+	if err != nil {
+		return err
+	}
+	s.settings.SetModes(s.tx.savepoints[i].modes)
+	s.tx.savepoints = s.tx.savepoints[:i]
+	for _, p := range s.portals {
+		p.level = min(p.level, i)
+	}
+	return nil
+}
+
+func (s *Session) rollbackTo(name string) error {
+	i, err := s.findSavepoint("ROLLBACK TO SAVEPOINT", name)
+	if err != nil {
+		return err
+	}
+	s.closePortals(i + 1)
+	s.settings.Restore(s.tx.savepoints[i].before)
+	s.tx.savepoints = s.tx.savepoints[:i+1]
+	s.tx.state = block
+	return nil
+}
+
+// checkModes refuses a change of modes that comes too late in the transaction.
+func (tx *transaction) checkModes(before, after settings.Modes, setsDeferrable bool) error {
+	var whenQueried, whenNested string
+	switch {
+	case before.Isolation != after.Isolation:
+		whenQueried = "SET TRANSACTION ISOLATION LEVEL must be called before any query"
+		whenNested = "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction"
+	case before.ReadOnly && !after.ReadOnly:
+		whenQueried = "transaction read-write mode must be set before any query"
+		whenNested = "cannot set transaction read-write mode inside a read-only transaction"
+	case setsDeferrable:
+		whenQueried = "SET TRANSACTION [NOT] DEFERRABLE must be called before any query"
+		whenNested = "SET TRANSACTION [NOT] DEFERRABLE cannot be called within a subtransaction"
+	default:
+		return nil
+	}
+	switch {
+	case tx.queried:
+		return pgerr.New(pgerr.ActiveSQLTransaction, "%s", whenQueried)
+	case len(tx.savepoints) > 0:
+		return pgerr.New(pgerr.ActiveSQLTransaction, "%s", whenNested)
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package wire
+
+import (
+	"context"
+	"net"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"pgsmj/pgerr"
+	"pgsmj/session/engine"
+)
+
+const (
+	// flushSize is the most that is gathered for one write. A chunk of rows that would pass it is not copied.
+	flushSize = 16 << 10
+	// idleCapacity is the largest buffer that a connection keeps between queries.
+	idleCapacity = 4 << 10
+)
+
+// writer sends messages, and is a session's Output. It holds them until a flush, so that a small result and the
+// messages around it share one write.
+type writer struct {
+	conn    net.Conn
+	pending []byte
+	broken  error // once set, the client has missed a message and nothing more may be sent
+}
+
+func (w *writer) send(message pgproto3.BackendMessage) {
+	encoded, err := message.Encode(w.pending)
+	if err != nil {
+		w.broken = pgerr.Bug("encoding %T: %v", message, err)
+		return
+	}
+	w.pending = encoded
+}
+
+// flush writes what is pending, and then rows. If ctx ends first, the rest stays pending, so that the stream can go on
+// with whole messages once the client reads again.
+func (w *writer) flush(ctx context.Context, rows []byte) error {
+	if w.broken != nil || len(w.pending)+len(rows) == 0 {
+		return w.broken
+	}
+	unsent := net.Buffers{w.pending, rows}
+	err := interruptibly(ctx, w.conn.SetWriteDeadline, func() error {
+		_, err := unsent.WriteTo(w.conn)
+		return err
+	})
+	w.pending = w.pending[:0]
+	for _, rest := range unsent {
+		w.pending = append(w.pending, rest...)
+	}
+	return err
+}
+
+// flushIfFull keeps a long pipeline's replies from piling up.
+func (w *writer) flushIfFull(ctx context.Context) error {
+	if len(w.pending) < flushSize {
+		return nil
+	}
+	return w.flush(ctx, nil)
+}
+
+// flushAndRest is the flush after which the client may leave the connection idle.
+func (w *writer) flushAndRest(ctx context.Context) error {
+	err := w.flush(ctx, nil)
+	if err == nil && cap(w.pending) > idleCapacity {
+		w.pending = nil
+	}
+	return err
+}
+
+func (w *writer) Rows(ctx context.Context, messages []byte) error {
+	if len(w.pending)+len(messages) > flushSize {
+		return w.flush(ctx, messages)
+	}
+	w.pending = append(w.pending, messages...)
+	return nil
+}
+
+func (w *writer) Columns(columns []engine.Column) { w.describeRows(columns, nil) }
+func (w *writer) Suspended()                      { w.send(&pgproto3.PortalSuspended{}) }
+func (w *writer) Complete(tag string)             { w.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)}) }
+func (w *writer) Empty()                          { w.send(&pgproto3.EmptyQueryResponse{}) }
+
+func (w *writer) Warning(warning *pgerr.Error) {
+	w.send((*pgproto3.NoticeResponse)(errorResponse("WARNING", warning, "")))
+}
+
+// describeRows sends a RowDescription. A nil binary is all text.
+func (w *writer) describeRows(columns []engine.Column, binary []bool) {
+	fields := make([]pgproto3.FieldDescription, len(columns))
+	for i, column := range columns {
+		fields[i] = pgproto3.FieldDescription{
+			Name:                 []byte(column.Name),
+			TableOID:             uint32(column.Table),
+			TableAttributeNumber: uint16(column.Attribute),
+			DataTypeOID:          uint32(column.Type.OID),
+			DataTypeSize:         column.Type.Size,
+			TypeModifier:         column.Typmod,
+		}
+		if binary != nil && binary[i] {
+			fields[i].Format = pgproto3.BinaryFormat
+		}
+	}
+	w.send(&pgproto3.RowDescription{Fields: fields})
+}
+
+// errorResponse turns the error's byte offset in source into the character position that clients expect.
+func errorResponse(severity string, err *pgerr.Error, source string) *pgproto3.ErrorResponse {
+	response := &pgproto3.ErrorResponse{
+		Severity:            severity,
+		SeverityUnlocalized: severity,
+		Code:                string(err.Code),
+		Message:             printable(err.Message),
+		Detail:              printable(err.Detail),
+		Hint:                printable(err.Hint),
+	}
+	if err.Offset > 0 && err.Offset <= len(source)+1 {
+		response.Position = int32(utf8.RuneCountInString(source[:err.Offset-1])) + 1
+	}
+	return response
+}
+
+// printable makes safe a message that quotes a client's bytes: a zero byte would end the field early.
+func printable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?")
+}
