@@ -15,11 +15,11 @@ var (
 
 // Dates and times.
 var (
-	Date        = builtin(1082, "date", "date", IntLayout, nil)
-	Time        = builtin(1083, "time", "time without time zone", IntLayout, nil)
-	Timestamp   = builtin(1114, "timestamp", "timestamp without time zone", IntLayout, nil)
-	TimestampTZ = builtin(1184, "timestamptz", "timestamp with time zone", IntLayout, nil)
-	Interval    = builtin(1186, "interval", "interval", IntervalLayout, nil)
+	Date        = builtin(1082, "date", "date", IntLayout, dateCodec{})
+	Time        = builtin(1083, "time", "time without time zone", IntLayout, timeCodec{})
+	Timestamp   = builtin(1114, "timestamp", "timestamp without time zone", IntLayout, timestampCodec{})
+	TimestampTZ = builtin(1184, "timestamptz", "timestamp with time zone", IntLayout, timestampTZCodec{})
+	Interval    = builtin(1186, "interval", "interval", IntervalLayout, intervalCodec{})
 )
 
 // Truth values and strings. A bool is 0 or 1, a "char" is 0 to 255, a bpchar keeps its padding, and a uuid is 16 bytes.

@@ -21,6 +21,7 @@ const (
 
 	unixEpochDay = -10957   // 1970-01-01
 	julianDay0   = -2451545 // 4714-11-24 BC
+	unixEpoch    = unixEpochDay * microsPerDay
 )
 
 // The infinities.
@@ -49,7 +50,7 @@ func dateInRange(date int64) bool    { return julianDay0 <= date && date < endDa
 func timestampInRange(ts int64) bool { return minTimestamp <= ts && ts < endTimestamp }
 
 // FromTime returns the timestamp with time zone of an instant.
-func FromTime(t time.Time) int64 { return t.UnixMicro() - unixEpochDay*microsPerDay }
+func FromTime(t time.Time) int64 { return t.UnixMicro() + unixEpoch }
 
 // civil is a day of the proleptic Gregorian calendar. Year 0 is 1 BC.
 type civil struct {
@@ -89,6 +90,10 @@ func (c civil) date() int64 {
 	return int64(365*year+year/4-year/100+year/400+(153*month+2)/5) + c.day - 1 + originDay
 }
 
+func (c civil) valid() bool {
+	return 1 <= c.month && c.month <= 12 && 1 <= c.day && c.day <= daysInMonth(c.year, c.month)
+}
+
 func isLeap(year int64) bool { return year%4 == 0 && (year%100 != 0 || year%400 == 0) }
 
 func daysInMonth(year, month int64) int64 {
@@ -103,6 +108,9 @@ func weekday(date int64) int64 {
 	_, day := floorDivMod(date+int64(time.Saturday), 7)
 	return day
 }
+
+// isoWeekday numbers Monday 1 and Sunday 7.
+func isoWeekday(date int64) int64 { return weekday(date-1) + 1 }
 
 // splitTimestamp returns a finite timestamp's date and time of day.
 func splitTimestamp(ts int64) (date, clock int64) { return floorDivMod(ts, microsPerDay) }

@@ -46,6 +46,23 @@ func (m fieldMask) valid() bool {
 	return false
 }
 
+// lastUnit returns the smallest field.
+func (m fieldMask) lastUnit() unit {
+	switch {
+	case m&maskSecond != 0:
+		return second
+	case m&maskMinute != 0:
+		return minute
+	case m&maskHour != 0:
+		return hour
+	case m&maskDay != 0:
+		return day
+	case m&maskMonth != 0:
+		return month
+	}
+	return year
+}
+
 func maskOf(typmod int32) fieldMask {
 	if typmod < 0 {
 		return maskAll
@@ -58,20 +75,11 @@ func (iv Interval) WithTypmod(typmod int32) (Interval, error) {
 	if typmod < 0 || !iv.IsFinite() {
 		return iv, nil
 	}
-	switch mask := maskOf(typmod); {
-	case !mask.valid():
+	if !maskOf(typmod).valid() {
 		return iv, pgerr.New(pgerr.InternalError, "unrecognized interval typmod: %d", typmod)
-	case mask&maskSecond != 0:
-	case mask&maskMinute != 0:
-		iv.Micros -= iv.Micros % microsPerMinute
-	case mask&maskHour != 0:
-		iv.Micros -= iv.Micros % microsPerHour
-	case mask&maskDay != 0:
-		iv.Micros = 0
-	case mask&maskMonth != 0:
-		iv = Interval{Months: iv.Months}
-	default:
-		iv = Interval{Months: iv.Months - iv.Months%12}
+	}
+	if last := maskOf(typmod).lastUnit(); last != second {
+		iv = iv.truncate(last)
 	}
 	precision := typmod & anyPrecision
 	if precision == anyPrecision {

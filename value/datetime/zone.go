@@ -1,6 +1,9 @@
 package datetime
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Zone is a time zone: a table of the periods between its changes of offset. It is immutable, and nil is UTC.
 //
@@ -13,6 +16,8 @@ type Zone struct {
 	index []uint16
 	// cyclic says that the rules also reach back for ever, as those of a POSIX specification do.
 	cyclic bool
+	// home is set if this zone is an abbreviation that follows another zone's history.
+	home *Zone
 }
 
 // period is a span of time with one offset. Its start is in seconds since 2000-01-01 UTC.
@@ -34,7 +39,8 @@ const (
 	indexShift = 24
 )
 
-var utc = fixedZone("UTC", "UTC", 0)
+// UTC also does for a timestamp without time zone what any zone does for one with.
+var UTC = fixedZone("UTC", "UTC", 0)
 
 func fixedZone(name, abbrev string, offset int64) *Zone {
 	return newZone(name, []period{{offset: offset, abbrev: abbrev}})
@@ -53,7 +59,7 @@ func newZone(name string, periods []period) *Zone {
 
 func (z *Zone) orUTC() *Zone {
 	if z == nil {
-		return utc
+		return UTC
 	}
 	return z
 }
@@ -99,6 +105,9 @@ func (z *Zone) at(ts int64) *period {
 // skipped takes the offset from before the change, and one that it repeated takes the offset from after.
 func (z *Zone) offsetOfWall(wall int64) int64 {
 	z = z.orUTC()
+	if z.home != nil {
+		return z.periods[z.find(z.fold(wall-z.home.offsetOfWall(wall)))].offset
+	}
 	// Like PostgreSQL, assume that an offset is under a day, and that changes are two days apart.
 	dayBefore := z.fold(wall - secondsPerDay)
 	i := z.find(dayBefore)
@@ -110,12 +119,19 @@ func (z *Zone) offsetOfWall(wall int64) int64 {
 	return z.periods[i].offset
 }
 
-// fixedOffset returns the zone's offset, if it has only ever had one.
-func (z *Zone) fixedOffset() (offset int64, ok bool) {
-	for _, p := range z.periods {
-		if p.offset != z.periods[0].offset {
-			return 0, false
-		}
+// isFixed reports whether the zone has only ever had one offset.
+func (z *Zone) isFixed() bool {
+	return !slices.ContainsFunc(z.periods, func(p period) bool { return p.offset != z.periods[0].offset })
+}
+
+// wall returns what the local clock shows at a finite instant. Neither this nor its inverse checks the range of the
+// result, but int64 has room for any offset beyond either end.
+func (z *Zone) wall(ts int64) int64 { return ts + z.at(ts).offset*microsPerSecond }
+
+// instant returns when the local clock shows a finite reading.
+func (z *Zone) instant(wall int64) int64 {
+	if z = z.orUTC(); len(z.periods) == 1 {
+		return wall - z.periods[0].offset*microsPerSecond
 	}
-	return z.periods[0].offset, true
+	return wall - z.offsetOfWall(floorDiv(wall, microsPerSecond))*microsPerSecond
 }

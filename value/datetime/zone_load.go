@@ -59,7 +59,7 @@ var loadedZones sync.Map
 
 // findZone returns the zone with an IANA name or a POSIX specification, or nil.
 func findZone(name string) *Zone {
-	key := strings.TrimPrefix(strings.ToLower(name), ":")
+	key := strings.TrimPrefix(lowerASCII(name), ":")
 	if z, ok := loadedZones.Load(key); ok {
 		return z.(*Zone)
 	}
@@ -74,7 +74,7 @@ func findZone(name string) *Zone {
 			return z
 		}
 	}
-	if key[0] == ':' || name[0] == ':' {
+	if name[0] == ':' {
 		return nil
 	}
 	return parsePOSIXZone(strings.ToUpper(name))
