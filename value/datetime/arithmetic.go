@@ -145,7 +145,8 @@ func Bin(stride Interval, ts, origin int64) (int64, error) {
 	case !stride.IsFinite():
 		return 0, pgerr.New(pgerr.DatetimeFieldOverflow, "timestamps cannot be binned into infinite intervals")
 	case stride.Months != 0:
-		return 0, pgerr.New(pgerr.FeatureNotSupported, "timestamps cannot be binned into intervals containing months or years")
+		return 0, pgerr.New(pgerr.FeatureNotSupported,
+			"timestamps cannot be binned into intervals containing months or years")
 	case !c.overflow && step <= 0:
 		return 0, pgerr.New(pgerr.DatetimeFieldOverflow, "stride must be greater than zero")
 	}

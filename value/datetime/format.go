@@ -1,6 +1,8 @@
 package datetime
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"strconv"
 	"time"
 )
@@ -20,8 +22,7 @@ func AppendDate(dst []byte, date int64, s *Settings) []byte {
 // AppendTime appends a time of day, which looks the same in every style.
 func AppendTime(dst []byte, clock int64) []byte {
 	seconds := uint32(uint64(clock) / microsPerSecond)
-	h, m, s := digitPair(seconds/3600), digitPair(seconds/60%60), digitPair(seconds%60)
-	dst = append(dst, h[0], h[1], ':', m[0], m[1], ':', s[0], s[1])
+	dst = appendPairs(dst, seconds/3600, seconds/60%60, seconds%60, ':')
 	return appendFraction(dst, uint32(clock-int64(seconds)*microsPerSecond))
 }
 
@@ -62,15 +63,17 @@ func appendWall(dst []byte, wall int64, p *period, s *Settings) []byte {
 }
 
 func appendDay(dst []byte, day civil, s *Settings) []byte {
-	first, second := digitPair(uint32(day.month)), digitPair(uint32(day.day))
 	if s.DateStyle == ISO {
-		return append(appendYear(dst, day.year), '-', first[0], first[1], '-', second[0], second[1])
+		year := uint32(yearOfEra(day.year))
+		return appendPairs(appendPadded(dst, int64(year/100)), year%100, uint32(day.month), uint32(day.day), '-')
 	}
+	first, second := day.month, day.day
 	if s.DateStyle == German || s.DateOrder == DMY {
 		first, second = second, first
 	}
 	separator := [...]byte{SQL: '/', Postgres: '-', German: '.'}[s.DateStyle]
-	return appendYear(append(dst, first[0], first[1], separator, second[0], second[1], separator), day.year)
+	dst = append(appendPadded(dst, first), separator)
+	return appendYear(append(appendPadded(dst, second), separator), day.year)
 }
 
 // appendWordyTimestamp appends the likes of "Wed Dec 17 07:37:16 1997".
@@ -85,15 +88,11 @@ func appendWordyTimestamp(dst []byte, day civil, clock int64, order DateOrder) [
 	return appendYear(append(AppendTime(append(dst, ' '), clock), ' '), day.year)
 }
 
+// yearOfEra counts the years BC backwards from 1.
+func yearOfEra(year int64) int64 { return max(year, 1-year) }
+
 func appendYear(dst []byte, year int64) []byte {
-	if year <= 0 {
-		year = 1 - year
-	}
-	if year > 9999 {
-		return strconv.AppendInt(dst, year, 10)
-	}
-	high, low := digitPair(uint32(year)/100), digitPair(uint32(year)%100)
-	return append(dst, high[0], high[1], low[0], low[1])
+	return appendPadded(appendPadded(dst, yearOfEra(year)/100), yearOfEra(year)%100)
 }
 
 func appendEra(dst []byte, year int64) []byte {
@@ -121,12 +120,10 @@ func appendFraction(dst []byte, micros uint32) []byte {
 	if micros == 0 {
 		return dst
 	}
-	a, b, c := digitPair(micros/10000), digitPair(micros/100%100), digitPair(micros%100)
-	dst = append(dst, '.', a[0], a[1], b[0], b[1], c[0], c[1])
-	for dst[len(dst)-1] == '0' {
-		dst = dst[:len(dst)-1]
-	}
-	return dst
+	text := '.' | digitPair(micros/10000)<<8 | digitPair(micros/100%100)<<24 | digitPair(micros%100)<<40
+	// A digit's low four bits are its value, so the highest of those that is set marks the last digit to keep.
+	length := (bits.Len64(text&0x0f0f0f0f0f0f0f0f) + 7) / 8
+	return binary.LittleEndian.AppendUint64(dst, text)[:len(dst)+length]
 }
 
 func appendInfinity(dst []byte, positive bool) []byte {
@@ -141,8 +138,13 @@ func appendPadded(dst []byte, n int64) []byte {
 	if n > 99 {
 		return strconv.AppendInt(dst, n, 10)
 	}
-	pair := digitPair(uint32(n))
-	return append(dst, pair[0], pair[1])
+	return binary.LittleEndian.AppendUint16(dst, digitPairs[byte(n)])
+}
+
+// appendPairs appends three numbers below 100, as in 04:05:06, with one store.
+func appendPairs(dst []byte, a, b, c uint32, separator uint64) []byte {
+	text := digitPair(a) | digitPair(b)<<24 | digitPair(c)<<48 | separator*(1<<16|1<<40)
+	return binary.LittleEndian.AppendUint64(dst, text)
 }
 
 func signOf(negative bool) byte {
@@ -152,12 +154,12 @@ func signOf(negative bool) byte {
 	return '+'
 }
 
-// digitPairs spells the numbers below 100. It has room for any byte, which spares digitPair a bounds check.
-var digitPairs = func() (pairs [256][2]byte) {
-	for n := range byte(100) {
-		pairs[n] = [2]byte{'0' + n/10, '0' + n%10}
+// digitPairs spells the numbers below 100, first digit lowest. It has room for any byte, which saves a bounds check.
+var digitPairs = func() (pairs [256]uint16) {
+	for n := range uint16(100) {
+		pairs[n] = ('0' + n/10) | ('0'+n%10)<<8
 	}
 	return pairs
 }()
 
-func digitPair(n uint32) *[2]byte { return &digitPairs[byte(n)] }
+func digitPair(n uint32) uint64 { return uint64(digitPairs[byte(n)]) }

@@ -14,7 +14,7 @@ func ParseDate(text []byte, s *Settings) (int64, error) {
 	if r.has(constantPart) {
 		return UTC.Date(r.constant), nil
 	}
-	if date := r.civil.date(); dateInRange(date) {
+	if date := r.date(); dateInRange(date) {
 		return date, nil
 	}
 	return 0, pgerr.New(pgerr.DatetimeFieldOverflow, `date out of range: "%s"`, text)

@@ -115,6 +115,7 @@ func readInterval(text []byte, mask fieldMask, style IntervalStyle) (intervalSum
 			r.ago, r.unit = true, noUnit
 		case last && k.kind == constantWord && !IsFiniteTimestamp(k.value):
 			infinite, counted = infiniteInterval(k.value > 0), 1<<year|1<<month|1<<day|clockUnits
+			r.unit = noUnit
 		case t.shape == wordShape:
 			err = r.readUnit(t.text)
 		default:
@@ -152,7 +153,9 @@ func (r *intervalReading) readUnit(word string) error {
 	switch {
 	case r.dangling, u == noUnit && k.kind != noiseWord:
 		return errSyntax
-	case u != noUnit:
+	case u == noUnit:
+		r.unit = r.mask.lastUnit()
+	default:
 		r.unit, r.dangling = u, true
 	}
 	return nil

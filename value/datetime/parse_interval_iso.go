@@ -28,20 +28,21 @@ func readISOInterval(c cursor) (sum intervalSum, err error) {
 		return sum, errSyntax
 	}
 	section := &isoDateSection
-	for text := range strings.SplitSeq(string(c), "T") {
-		err := section.read(cursor(text), &sum)
+	for more := true; more; section = &isoTimeSection {
+		text, rest, found := strings.Cut(string(c), "T")
+		c, more = cursor(rest), found
+		err := section.read(cursor(text), &sum, section == &isoDateSection || !more)
 		if sum.overflow {
 			err = errField
 		}
 		if err != nil {
 			return sum, err
 		}
-		section = &isoTimeSection
 	}
 	return sum, nil
 }
 
-func (s *isoSection) read(c cursor, sum *intervalSum) error {
+func (s *isoSection) read(c cursor, sum *intervalSum, mayBeAlternative bool) error {
 	for first := true; c != ""; first = false {
 		start := c
 		whole, fraction, err := c.isoNumber()
@@ -53,7 +54,7 @@ func (s *isoSection) read(c cursor, sum *intervalSum) error {
 		case i >= 0:
 			sum.count(s.units[i], whole, fraction)
 			c = c[1:]
-		case !first:
+		case !first || !mayBeAlternative:
 			return errSyntax
 		default:
 			return s.readAlternative(start, sum)

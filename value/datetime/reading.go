@@ -43,7 +43,8 @@ const (
 	clockPart
 	meridiemPart
 	zonePart
-	summerPart // the zone is known to be a summer time, or may be
+	summerPart   // the zone is a summer time
+	shiftingPart // the zone is one of shiftingAbbrevs
 	dstWordPart
 	constantPart
 
@@ -75,8 +76,8 @@ func (r *reading) readTime(text []byte) error {
 		return errField
 	}
 	// The zone is of no consequence, but it must be possible to tell its offset. Today will do, except for a full name.
-	needsDate := r.seen&dateParts != 0 && (!r.has(zonePart) || r.has(summerPart) && r.zone != nil) ||
-		r.zone != nil && !r.has(summerPart) && !r.zone.isFixed()
+	needsDate := r.seen&dateParts != 0 && (!r.has(zonePart) || r.has(shiftingPart)) ||
+		r.zone != nil && !r.has(shiftingPart) && !r.zone.isFixed()
 	if !r.has(clockPart) || r.strayDST() || needsDate && !r.has(dateParts) {
 		return errSyntax
 	}
@@ -244,7 +245,7 @@ func (r *reading) readAbbrev(word string) bool {
 		r.mark(zonePart | summerPart)
 		r.offset = minutes * 60
 	} else if zone := shiftingZone(word); zone != nil {
-		r.mark(zonePart | summerPart)
+		r.mark(zonePart | shiftingPart)
 		r.zone = zone
 	} else {
 		return false
@@ -274,7 +275,8 @@ func (r *reading) readNow() {
 }
 
 func clockFieldsOf(clock int64) clockFields {
-	return clockFields{clock / microsPerHour, clock / microsPerMinute % 60, clock / microsPerSecond % 60, clock % microsPerSecond}
+	seconds := clock / microsPerSecond
+	return clockFields{seconds / 3600, seconds / 60 % 60, seconds % 60, clock % microsPerSecond}
 }
 
 // zoneOffset returns the offset of a complete reading.
@@ -285,7 +287,7 @@ func (r *reading) zoneOffset() int64 {
 	} else if zone == nil {
 		return r.offset
 	}
-	return zone.offsetOfWall(r.civil.date()*secondsPerDay + (r.clock.total()-r.clock.micros)/microsPerSecond)
+	return zone.offsetOfWall(r.date()*secondsPerDay + (r.clock.total()-r.clock.micros)/microsPerSecond)
 }
 
 func (r *reading) timestamp(text []byte, offset int64) (int64, error) {
@@ -293,7 +295,7 @@ func (r *reading) timestamp(text []byte, offset int64) (int64, error) {
 		return r.constant, nil
 	}
 	var c checked
-	ts := c.add(c.mul(r.civil.date(), microsPerDay), r.clock.total()-offset*microsPerSecond)
+	ts := c.add(c.mul(r.date(), microsPerDay), r.clock.total()-offset*microsPerSecond)
 	if c.overflow || !timestampInRange(ts) {
 		return 0, pgerr.New(pgerr.DatetimeFieldOverflow, `timestamp out of range: "%s"`, text)
 	}

@@ -189,7 +189,7 @@ func (r *reading) settleDate() error {
 	switch {
 	case r.has(monthPart) && (r.month < 1 || r.month > 12), r.has(dayPart) && (r.day < 1 || r.day > 31):
 		return errMonthOrDay
-	case r.has(dateParts) && !r.civil.valid():
+	case r.has(dateParts) && !r.valid():
 		return errField
 	}
 	return nil

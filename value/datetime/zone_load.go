@@ -93,12 +93,17 @@ var systemZoneNames = sync.OnceValue(func() map[string]string {
 	return names
 })
 
-// spellings returns the ways in which the database may write a lower-case name. The embedded database cannot be listed,
-// so for it they follow the naming conventions: America/New_York, EST5EDT, US/Eastern, Etc/GMT+3.
+// spellings returns the ways in which the database may write a lower-case name.
 func spellings(key string) []string {
 	if name, ok := systemZoneNames()[key]; ok {
 		return []string{name}
 	}
+	return guessSpellings(key)
+}
+
+// guessSpellings is for the embedded database, which cannot be listed. It follows the naming conventions:
+// America/New_York, EST5EDT, US/Eastern, Etc/GMT+3.
+func guessSpellings(key string) []string {
 	if !fs.ValidPath(key) {
 		return nil
 	}
@@ -113,7 +118,7 @@ func spellings(key string) []string {
 var irregularSpellings = strings.NewReplacer(
 	"_Of_", "_of_", "_Es_", "_es_", "-Au-", "-au-", "Mcmurdo", "McMurdo", "Dumontdurville", "DumontDUrville",
 	"Comodrivadavia", "ComodRivadavia", "Denoronha", "DeNoronha", "Easterisland", "EasterIsland",
-	"Bajanorte", "BajaNorte", "Bajasur", "BajaSur", "Gb-", "GB-",
+	"Bajanorte", "BajaNorte", "Bajasur", "BajaSur", "Gb-", "GB-", "Knox_In", "Knox_IN",
 )
 
 func titleCase(name string) string {
