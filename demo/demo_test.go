@@ -1,0 +1,46 @@
+package demo
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+)
+
+func TestRun(t *testing.T) {
+	temporary := t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	var out strings.Builder
+	if err := Run(t.Context(), &out, t.Output(), false); err != nil {
+		t.Fatalf("%v, after:\n%s", err, &out)
+	}
+	for _, want := range []string{query, " United States ", "(8 rows", "Sort Merge Join", "psql postgres://"} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("the output lacks %q:\n%s", want, &out)
+		}
+	}
+	if left, err := os.ReadDir(temporary); len(left) > 0 || err != nil {
+		t.Errorf("left behind: %v, %v", left, err)
+	}
+}
+
+func TestPrintTable(t *testing.T) {
+	var out strings.Builder
+	printTable(&out, &pgconn.Result{
+		FieldDescriptions: []pgconn.FieldDescription{
+			{Name: "town", DataTypeOID: pgtype.TextOID}, {Name: "sales", DataTypeOID: pgtype.Int8OID},
+		},
+		Rows: [][][]byte{{[]byte("Malmö"), []byte("7")}, {nil, []byte("12")}},
+	})
+	const want = `
+ town  | sales
+-------+-------
+ Malmö |     7
+       |    12
+`
+	if got := "\n" + out.String(); got != want {
+		t.Errorf("got%swant%s", got, want)
+	}
+}
