@@ -31,7 +31,7 @@ func TestLifeCycle(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer c.Stop()
+	t.Cleanup(func() { _ = c.Stop() })
 	if err := c.CreateDatabase(t.Context(), "shop"); err != nil {
 		t.Fatal(err)
 	}

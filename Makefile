@@ -1,0 +1,19 @@
+# scripts/provide installs what a target lacks on Debian and Ubuntu, and elsewhere says what to install.
+
+.PHONY: build demo test lint clean
+
+build:
+	@scripts/provide go -- go build -o bin/pgsmj ./cmd/pgsmj
+
+demo: build
+	@scripts/provide postgres -- bin/pgsmj demo
+
+# RACE=1 adds the race detector. PG_BIN chooses the PostgreSQL to test against.
+test:
+	@scripts/provide go postgres locale -- go test $(if $(filter 1,$(RACE)),-race) -timeout 20m ./...
+
+lint:
+	@scripts/provide go linter -- scripts/lint
+
+clean:
+	rm -rf bin
