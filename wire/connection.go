@@ -32,13 +32,13 @@ type connection struct {
 }
 
 func (s *Server) serveClient(ctx context.Context, conn net.Conn) {
-	defer func() { _ = conn.Close() }()
 	c := &connection{
 		server: s,
 		log:    s.log.With("client", conn.RemoteAddr().String()),
 		socket: &socket{conn: conn},
 		out:    &writer{conn: conn},
 	}
+	defer c.socket.close()
 	c.in = newReader(c.socket)
 	err := c.serve(ctx)
 	if err == nil || errors.Is(err, errNoSession) || errors.Is(err, errClientGone) {
@@ -59,7 +59,8 @@ func (c *connection) serve(ctx context.Context) (err error) {
 		return err
 	}
 	c.out.send(&pgproto3.AuthenticationOk{})
-	if c.session, err = session.New(c.server.engine, c.out, request.user, request.database, request.settings); err != nil {
+	c.session, err = session.New(c.server.engine, c.out, request.user, request.database, request.settings)
+	if err != nil {
 		return err
 	}
 	defer c.session.Close()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"sync"
 	"time"
 )
 
@@ -35,7 +36,7 @@ func interruptibly(ctx context.Context, setDeadline func(time.Time) error, trans
 }
 
 const (
-	// watchDelay is how long work runs before its client is watched. Quicker work pays only for setting a timer.
+	// watchDelay is the longest that work runs before its client is watched.
 	watchDelay = 50 * time.Millisecond
 	// maxReadAhead bounds what a watch keeps of pipelined messages. A client that sends more is watched no further.
 	maxReadAhead = 64 << 10
@@ -44,9 +45,16 @@ const (
 // socket is a client's connection, as a reader that can also watch for the client's leaving.
 //
 // The only portable way to notice that is to read, so a watch keeps whatever arrives for the next Read.
+// Setting a timer wakes a thread, which a quick statement would feel, so one timer serves all the work that starts
+// before it fires.
 type socket struct {
 	conn  net.Conn
 	ahead []byte
+
+	mu           sync.Mutex
+	timer        *time.Timer // until it fires
+	gone         func(error) // while there is work
+	stopWatching func()      // while that work is watched
 }
 
 func (s *socket) Read(p []byte) (int, error) {
@@ -59,23 +67,59 @@ func (s *socket) Read(p []byte) (int, error) {
 	return n, nil
 }
 
+func (s *socket) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.timer != nil {
+		s.timer.Stop()
+	}
+	_ = s.conn.Close() // nothing is left to lose
+}
+
 // watch runs work, which must not read, and calls gone if the client disconnects meanwhile.
 func (s *socket) watch(gone func(error), work func() error) error {
-	ctx, finish := context.WithCancel(context.Background())
-	watched := make(chan struct{})
-	timer := time.AfterFunc(watchDelay, func() {
-		defer close(watched)
-		if err := interruptibly(ctx, s.conn.SetReadDeadline, s.readAhead); errors.Is(err, errClientGone) {
-			gone(err)
-		}
-	})
+	s.mu.Lock()
+	s.gone = gone
+	if s.timer == nil {
+		s.timer = time.AfterFunc(watchDelay, s.watchCurrentWork)
+	}
+	s.mu.Unlock()
+
 	defer func() {
-		finish()
-		if !timer.Stop() {
-			<-watched
+		s.mu.Lock()
+		stop := s.stopWatching
+		s.gone, s.stopWatching = nil, nil
+		s.mu.Unlock()
+		if stop != nil {
+			stop()
 		}
 	}()
 	return work()
+}
+
+func (s *socket) watchCurrentWork() {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	stopped := make(chan struct{})
+	defer close(stopped)
+
+	s.mu.Lock()
+	gone := s.gone
+	s.timer = nil
+	if gone != nil {
+		s.stopWatching = func() {
+			cancel()
+			<-stopped
+		}
+	}
+	s.mu.Unlock()
+
+	if gone == nil {
+		return
+	}
+	if err := interruptibly(ctx, s.conn.SetReadDeadline, s.readAhead); errors.Is(err, errClientGone) {
+		gone(err)
+	}
 }
 
 func (s *socket) readAhead() error {

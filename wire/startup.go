@@ -93,7 +93,8 @@ func parseLogin(body string) (*login, error) {
 		name, rest, _ := strings.Cut(body, "\x00")
 		text, rest, complete := strings.Cut(rest, "\x00")
 		if name == "" || !complete {
-			return nil, pgerr.New(pgerr.ProtocolViolation, "invalid startup packet layout: expected terminator as last byte")
+			return nil, pgerr.New(pgerr.ProtocolViolation,
+				"invalid startup packet layout: expected terminator as last byte")
 		}
 		body = rest
 		if name != "application_name" { // which is escaped instead

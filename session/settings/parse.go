@@ -164,7 +164,8 @@ func integer(store func(*Effect, int), in scale, least, most int) parser {
 		if n < least || n > most {
 			suffix := strings.TrimRight(" "+in.base.name, " ")
 			return value{}, pgerr.New(pgerr.InvalidParameterValue,
-				`%d%s is outside the valid range for parameter "%s" (%d%[2]s .. %[5]d%[2]s)`, n, suffix, name, least, most)
+				`%d%s is outside the valid range for parameter "%s" (%d%[2]s .. %[5]d%[2]s)`,
+				n, suffix, name, least, most)
 		}
 		return stored(in.write(n), n, store), nil
 	}

@@ -202,7 +202,8 @@ func (s *State) settable(name string) (*setting, error) {
 	invalid := pgerr.New(pgerr.InvalidName, `invalid configuration parameter name "%s"`, name)
 	switch {
 	case !customName.MatchString(name) || strings.HasSuffix(name, "."):
-		return nil, invalid.WithDetail("Custom parameter names must be two or more simple identifiers separated by dots.")
+		return nil, invalid.WithDetail(
+			"Custom parameter names must be two or more simple identifiers separated by dots.")
 	case strings.HasPrefix(key, "pgsmj."):
 		return nil, invalid.WithDetail(`"pgsmj" is a reserved prefix.`).WithHint("SHOW ALL lists pgsmj's settings.")
 	}

@@ -100,7 +100,8 @@ func TestOptionsFollowSettings(t *testing.T) {
 		mustSet(t, s, name, input, false)
 	}
 	if o := before; !o.Pushdown || o.ForceMergeJoin || o.ForceSpill || o.FanIn != 128 || !o.BackgroundMerge ||
-		o.SpillCompression || o.Workers != 0 || o.SearchPath != nil || o.Values.ExtraFloatDigits != 1 || o.User != "ann" {
+		o.SpillCompression || o.Workers != 0 || o.SearchPath != nil || o.Values.ExtraFloatDigits != 1 ||
+		o.User != "ann" {
 		t.Errorf("defaults: %+v", o)
 	}
 	if o := s.Options(); o.Pushdown || !o.ForceMergeJoin || !o.ForceSpill || o.FanIn != 4 || o.BackgroundMerge ||
