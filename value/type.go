@@ -55,16 +55,35 @@ type Type struct {
 	// Codec is nil for an opaque type, whose values are carried in the form that the source wrote them in.
 	Codec Codec
 
-	Element    *Type // of an array, or the subtype of a range
-	Array      *Type // the array of this type
-	Base       *Type // of a domain, never itself a domain
+	Element *Type // of an array, the subtype of a range, or the range type of a multirange
+	Array   *Type // the array of this type
+	Base    *Type // of a domain, never itself a domain
+	// BaseTypmod is the modifier that a domain gives its base type.
 	BaseTypmod int32
+	Labels     []string // of an enum, in order
+	Fields     []Field  // of a composite
 }
+
+// Field is a named part of a row.
+type Field struct {
+	Name   string
+	Type   *Type
+	Typmod int32
+}
+
+// FirstUserOID is the lowest OID of anything that a source defines.
+const FirstUserOID OID = 16384
 
 func (t *Type) String() string { return t.SQLName }
 
 // Opaque reports whether pgsmj can only pass the type's values through.
 func (t *Type) Opaque() bool { return t.Codec == nil }
+
+// FromExtension reports whether t is a base type that a source defines, with operators that pgsmj knows nothing of.
+func (t *Type) FromExtension() bool {
+	return t.OID >= FirstUserOID && t.Element == nil && t.Base == nil &&
+		t.Category != EnumCategory && t.Category != CompositeCategory
+}
 
 // Underlying returns a domain's base type, and any other type itself.
 func (t *Type) Underlying() *Type {

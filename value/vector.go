@@ -179,3 +179,11 @@ func Truth(b bool) int64 {
 	}
 	return 0
 }
+
+// AppendText appends the text of a row that is not null.
+func (v *Vector) AppendText(dst []byte, row int, s *Settings) []byte {
+	if v.Type.Opaque() {
+		return append(dst, v.Bytes[row]...)
+	}
+	return v.Type.Codec.AppendText(dst, v, row, s)
+}

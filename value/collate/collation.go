@@ -44,3 +44,8 @@ var C = &Collation{Spec: Spec{Provider: Libc, Locale: "C", Ctype: "C"}, Schema: 
 
 // IsDefault reports whether c is the collation "default".
 func (c *Collation) IsDefault() bool { return c.Schema == "pg_catalog" && c.Name == "default" }
+
+// NewDefault returns the collation "default" of a database with the given spec.
+func NewDefault(spec Spec) *Collation {
+	return &Collation{Spec: spec, Schema: "pg_catalog", Name: "default"}
+}

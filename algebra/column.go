@@ -1,0 +1,91 @@
+// Package algebra holds what the binder, planner, operators and sources share: typed expressions, logical plan nodes,
+// and descriptors of tables and functions.
+//
+// A column is known by its identity, not by its position or name, so a plan can be rearranged without renumbering.
+package algebra
+
+import (
+	"maps"
+
+	"pgsmj/value"
+	"pgsmj/value/collate"
+)
+
+// Column is a value that one plan node produces for each row. Two uses of one table have different Columns.
+type Column struct {
+	Name      string
+	Type      *value.Type
+	Typmod    int32
+	Collation *collate.Collation
+	// Qualifier is the alias of the column's table, for EXPLAIN and messages.
+	Qualifier string
+	// Table and Attribute are set if the values come straight from a table.
+	Table     *Table
+	Attribute *Attribute
+}
+
+// NewColumn returns a column to hold e's value.
+func NewColumn(name string, e *Expr) *Column {
+	return &Column{Name: name, Type: e.Type, Typmod: e.Typmod, Collation: e.Collation}
+}
+
+// Ref returns an expression that reads c.
+func (c *Column) Ref() *Expr {
+	return &Expr{Op: ColumnRef, Column: c, Type: c.Type, Typmod: c.Typmod, Collation: c.Collation, Location: Nowhere}
+}
+
+// Types returns the columns' types.
+func Types(columns []*Column) []*value.Type {
+	types := make([]*value.Type, len(columns))
+	for i, c := range columns {
+		types[i] = c.Type
+	}
+	return types
+}
+
+// ColumnSet is a set of columns.
+type ColumnSet map[*Column]bool
+
+// SetOf returns the set of the given columns.
+func SetOf(columns ...*Column) ColumnSet {
+	set := make(ColumnSet, len(columns))
+	for _, c := range columns {
+		set[c] = true
+	}
+	return set
+}
+
+// With returns a new set that also has the columns that exprs read.
+func (s ColumnSet) With(exprs ...*Expr) ColumnSet {
+	union := make(ColumnSet, len(s))
+	maps.Copy(union, s)
+	for _, e := range exprs {
+		e.Walk(func(e *Expr) {
+			if e.Op == ColumnRef {
+				union[e.Column] = true
+			}
+		})
+	}
+	return union
+}
+
+// Covers reports whether e reads only columns of s.
+func (s ColumnSet) Covers(e *Expr) bool {
+	return !e.Contains(func(e *Expr) bool { return e.Op == ColumnRef && !s[e.Column] })
+}
+
+// Touches reports whether e reads any column of s.
+func (s ColumnSet) Touches(e *Expr) bool {
+	return e.Contains(func(e *Expr) bool { return e.Op == ColumnRef && s[e.Column] })
+}
+
+// Filter returns those of columns that are in s, in order.
+func (s ColumnSet) Filter(columns []*Column) []*Column {
+	var kept []*Column
+	for _, c := range columns {
+		if s[c] {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,204 @@
+package algebra
+
+import "slices"
+
+// Node is a step of a logical plan: it says what rows to produce, not how. Like expressions, nodes are immutable once
+// built. A node offers every column that it can; the planner drops those that nothing reads.
+type Node interface {
+	// Columns returns the node's output.
+	Columns() []*Column
+	// Inputs returns the nodes that it reads.
+	Inputs() []Node
+	// Map returns a copy of the node with input applied to each of its inputs, and expr to each of its own expressions.
+	Map(input func(Node) Node, expr func(*Expr) *Expr) Node
+}
+
+// Query is a whole bound statement.
+type Query struct {
+	Root   Node
+	Output []*Column
+	Names  []string // of the output
+}
+
+// Scan reads a table. Each of its columns has an Attribute.
+type Scan struct {
+	Table  *Table
+	Alias  string
+	Output []*Column
+}
+
+// Values is literal rows, whose expressions read no input.
+type Values struct {
+	Output []*Column
+	Rows   [][]*Expr
+}
+
+// Filter keeps the rows for which all Conditions are true. They are tested in order.
+type Filter struct {
+	Input      Node
+	Conditions []*Expr
+}
+
+// Assignment defines a column.
+type Assignment struct {
+	Column *Column
+	Expr   *Expr
+}
+
+// Project adds computed columns to its input's.
+type Project struct {
+	Input       Node
+	Assignments []Assignment
+}
+
+// JoinKind says which rows a join returns.
+type JoinKind uint8
+
+// The kinds of join. A right join is a left join with its inputs swapped.
+const (
+	InnerJoin JoinKind = iota
+	LeftJoin
+	FullJoin
+	SemiJoin  // left rows that have a match
+	AntiJoin  // left rows that have none
+	NotInJoin // left rows for which its one condition, an equality, is false for every right row
+)
+
+// ReturnsRight reports whether the right input's columns are in the join's output.
+func (k JoinKind) ReturnsRight() bool { return k <= FullJoin }
+
+// Join pairs rows for which all Conditions are true.
+type Join struct {
+	Kind        JoinKind
+	Left, Right Node
+	Conditions  []*Expr
+}
+
+// Group returns a row per distinct value of Keys, or exactly one row if there are none.
+type Group struct {
+	Input Node
+	Keys  []Assignment
+	// Carried values are the same throughout a group, so they need not be compared.
+	Carried    []Assignment
+	Aggregates []Assignment
+}
+
+// SortKey is one term of an ORDER BY. Text is ordered by the column's collation.
+type SortKey struct {
+	Column                 *Column
+	Descending, NullsFirst bool
+}
+
+// Sort orders its input.
+type Sort struct {
+	Input Node
+	Keys  []SortKey
+}
+
+// Limit skips Offset rows and returns the next Count. Both are bigints, and NULL means none.
+type Limit struct {
+	Input         Node
+	Count, Offset *Expr
+}
+
+// Columns implements Node.
+func (n *Scan) Columns() []*Column { return n.Output }
+
+// Columns implements Node.
+func (n *Values) Columns() []*Column { return n.Output }
+
+// Columns implements Node.
+func (n *Filter) Columns() []*Column { return n.Input.Columns() }
+
+// Columns implements Node.
+func (n *Project) Columns() []*Column {
+	return slices.Concat(n.Input.Columns(), Targets(n.Assignments))
+}
+
+// Columns implements Node.
+func (n *Join) Columns() []*Column {
+	if !n.Kind.ReturnsRight() {
+		return n.Left.Columns()
+	}
+	return slices.Concat(n.Left.Columns(), n.Right.Columns())
+}
+
+// Columns implements Node.
+func (n *Group) Columns() []*Column { return Targets(slices.Concat(n.Keys, n.Carried, n.Aggregates)) }
+
+// Columns implements Node.
+func (n *Sort) Columns() []*Column { return n.Input.Columns() }
+
+// Columns implements Node.
+func (n *Limit) Columns() []*Column { return n.Input.Columns() }
+
+// Inputs implements Node.
+func (*Scan) Inputs() []Node { return nil }
+
+// Inputs implements Node.
+func (*Values) Inputs() []Node { return nil }
+
+// Inputs implements Node.
+func (n *Filter) Inputs() []Node { return []Node{n.Input} }
+
+// Inputs implements Node.
+func (n *Project) Inputs() []Node { return []Node{n.Input} }
+
+// Inputs implements Node.
+func (n *Join) Inputs() []Node { return []Node{n.Left, n.Right} }
+
+// Inputs implements Node.
+func (n *Group) Inputs() []Node { return []Node{n.Input} }
+
+// Inputs implements Node.
+func (n *Sort) Inputs() []Node { return []Node{n.Input} }
+
+// Inputs implements Node.
+func (n *Limit) Inputs() []Node { return []Node{n.Input} }
+
+// Map implements Node.
+func (n *Scan) Map(func(Node) Node, func(*Expr) *Expr) Node { return n }
+
+// Map implements Node.
+func (n *Values) Map(_ func(Node) Node, expr func(*Expr) *Expr) Node {
+	rows := make([][]*Expr, len(n.Rows))
+	for i, row := range n.Rows {
+		rows[i] = MapExprs(row, expr)
+	}
+	return &Values{Output: n.Output, Rows: rows}
+}
+
+// Map implements Node.
+func (n *Filter) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
+	return &Filter{Input: input(n.Input), Conditions: MapExprs(n.Conditions, expr)}
+}
+
+// Map implements Node.
+func (n *Project) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
+	return &Project{Input: input(n.Input), Assignments: MapAssignments(n.Assignments, expr)}
+}
+
+// Map implements Node.
+func (n *Join) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
+	return &Join{Kind: n.Kind, Left: input(n.Left), Right: input(n.Right), Conditions: MapExprs(n.Conditions, expr)}
+}
+
+// Map implements Node.
+func (n *Group) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
+	return &Group{
+		Input:      input(n.Input),
+		Keys:       MapAssignments(n.Keys, expr),
+		Carried:    MapAssignments(n.Carried, expr),
+		Aggregates: MapAssignments(n.Aggregates, expr),
+	}
+}
+
+// Map implements Node.
+func (n *Sort) Map(input func(Node) Node, _ func(*Expr) *Expr) Node {
+	return &Sort{Input: input(n.Input), Keys: n.Keys}
+}
+
+// Map implements Node.
+func (n *Limit) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
+	return &Limit{Input: input(n.Input), Count: expr(n.Count), Offset: expr(n.Offset)}
+}

@@ -1,0 +1,72 @@
+// Package builtin describes PostgreSQL's built-in types, casts, operators and functions.
+//
+// The CSV files are facts read from a PostgreSQL 17 server's catalogs. Resolving names against them, and not against
+// what pgsmj implements, gives every expression PostgreSQL's types, and lets an error tell what does not exist from what
+// is not supported.
+package builtin
+
+//go:generate go run ./generate
+
+import (
+	"slices"
+
+	"pgsmj/algebra"
+	"pgsmj/value"
+)
+
+// CastContext says where a cast may be applied unasked. Each context allows the casts of those before it.
+type CastContext uint8
+
+// The contexts.
+const (
+	Implicit CastContext = iota
+	Assignment
+	Explicit
+)
+
+// Cast is a conversion that pg_cast lists. With no Function and not ViaText, the two types have one representation.
+type Cast struct {
+	Context  CastContext
+	Function *algebra.Function
+	ViaText  bool
+}
+
+type tables struct {
+	typesByName map[string]*value.Type
+	typesByOID  map[value.OID]*value.Type
+	casts       map[[2]*value.Type]Cast
+	functions   map[string][]*algebra.Function
+	operators   map[string][]*algebra.Function
+}
+
+var all = load()
+
+// TypeNamed returns the type with a pg_type name, or nil.
+func TypeNamed(name string) *value.Type { return all.typesByName[name] }
+
+// TypeWithOID returns the type with an OID, or nil.
+func TypeWithOID(oid value.OID) *value.Type { return all.typesByOID[oid] }
+
+// FindCast returns the cast between two types. The cast from a type to itself applies a type modifier.
+func FindCast(from, to *value.Type) (Cast, bool) {
+	cast, found := all.casts[[2]*value.Type{from, to}]
+	return cast, found
+}
+
+// Functions returns the functions, aggregates and window functions with a name. The caller must not change the list.
+func Functions(name string) []*algebra.Function { return all.functions[name] }
+
+// Operators returns the operators with a name. The caller must not change the list.
+func Operators(name string) []*algebra.Function { return all.operators[name] }
+
+// Exact returns the function or operator with exactly these argument types, or nil.
+func Exact(name string, args ...*value.Type) *algebra.Function {
+	for _, candidates := range [][]*algebra.Function{all.operators[name], all.functions[name]} {
+		for _, f := range candidates {
+			if slices.Equal(f.Args, args) {
+				return f
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,204 @@
+// Package catalog knows what the sources hold, and under which names clients see it.
+//
+// Source crm's schema public appears as schema crm, and its schema audit as crm_audit.
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pgsmj/algebra"
+	"pgsmj/catalog/builtin"
+	"pgsmj/pgerr"
+	"pgsmj/value"
+	"pgsmj/value/collate"
+)
+
+// Catalog is everything in the sources at one moment. It is immutable.
+type Catalog struct {
+	DefaultCollation *collate.Collation
+
+	sources []string
+	// schemas holds more than one schema under a name where names clash, as crm's audit and crm_audit's public would.
+	schemas    map[string][]*schema
+	tables     map[string][]*algebra.Table // by bare name
+	types      map[string][]*value.Type
+	typesByOID map[value.OID]*value.Type
+	collations map[string][]*collate.Collation
+}
+
+type schema struct {
+	source, remote string
+	tables         map[string]*algebra.Table
+}
+
+// SchemaName returns the name that a source's schema appears under.
+func SchemaName(source, remote string) string {
+	if remote == "public" {
+		return source
+	}
+	return source + "_" + remote
+}
+
+func assemble(sources []string, descriptions []*Description, defaultCollation *collate.Collation) *Catalog {
+	c := &Catalog{
+		DefaultCollation: defaultCollation,
+		sources:          sources,
+		schemas:          map[string][]*schema{},
+		tables:           map[string][]*algebra.Table{},
+		types:            map[string][]*value.Type{},
+		typesByOID:       map[value.OID]*value.Type{},
+		collations:       map[string][]*collate.Collation{},
+	}
+	for i, d := range descriptions {
+		own := map[string]*schema{}
+		for _, remote := range d.Schemas {
+			own[remote] = &schema{source: sources[i], remote: remote, tables: map[string]*algebra.Table{}}
+			name := SchemaName(sources[i], remote)
+			c.schemas[name] = append(c.schemas[name], own[remote])
+		}
+		for _, table := range d.Tables {
+			own[table.RemoteSchema].tables[table.Name] = table
+			c.tables[table.Name] = append(c.tables[table.Name], table)
+		}
+		for _, t := range d.Types {
+			if c.typesByOID[t.OID] == nil {
+				c.types[t.Name] = append(c.types[t.Name], t)
+				c.typesByOID[t.OID], c.typesByOID[t.Array.OID] = t, t.Array
+			}
+		}
+		for _, collation := range d.Collations {
+			c.collations[collation.Name] = append(c.collations[collation.Name], collation)
+		}
+	}
+	return c
+}
+
+// Name is a table's name as a statement writes it. Catalog and Schema may be empty.
+type Name struct {
+	Catalog, Schema, Table string
+}
+
+func (n Name) String() string {
+	return strings.Join(slices.DeleteFunc([]string{n.Catalog, n.Schema, n.Table}, func(s string) bool { return s == "" }), ".")
+}
+
+// Path is what a session contributes to the meaning of a name.
+type Path struct {
+	Database string
+	// Schemas is the search path, or nil if the user has set none: then a bare name may be in any one source.
+	Schemas []string
+}
+
+// Table resolves a table's name.
+func (c *Catalog) Table(name Name, path Path) (table *algebra.Table, err error) {
+	if slices.Contains(c.sources, name.Catalog) {
+		for _, s := range c.schemas[SchemaName(name.Catalog, name.Schema)] {
+			if s.source == name.Catalog && s.tables[name.Table] != nil {
+				return s.tables[name.Table], nil
+			}
+		}
+	}
+	switch {
+	case name.Catalog != "" && name.Catalog != path.Database:
+		if !slices.Contains(c.sources, name.Catalog) {
+			return nil, pgerr.New(pgerr.FeatureNotSupported, "cross-database references are not implemented: %q", name).
+				WithHint("A three-part name starts with a source (%s) or with this database.", strings.Join(c.sources, ", "))
+		}
+	case name.Schema != "":
+		table, err = c.tableIn(name.Schema, name.Table)
+	case path.Schemas == nil:
+		table, err = c.onlyTableNamed(name.Table)
+	default:
+		for i := 0; i < len(path.Schemas) && table == nil && err == nil; i++ {
+			table, err = c.tableIn(path.Schemas[i], name.Table)
+		}
+	}
+	if table != nil || err != nil {
+		return table, err
+	}
+	if name.Schema == "pg_catalog" || name.Schema == "information_schema" ||
+		name.Schema == "" && strings.HasPrefix(name.Table, "pg_") {
+		return nil, pgerr.Unsupported("the system catalogs, such as %s", name)
+	}
+	missing := pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name)
+	if others := c.tables[name.Table]; len(others) > 0 {
+		missing = missing.WithHint("Perhaps you meant %s.", listTables(others, " or "))
+	}
+	return nil, missing
+}
+
+func (c *Catalog) tableIn(schemaName, name string) (*algebra.Table, error) {
+	switch found := c.schemas[schemaName]; len(found) {
+	case 0:
+		return nil, nil
+	case 1:
+		return found[0].tables[name], nil
+	default:
+		return nil, pgerr.New(pgerr.AmbiguousAlias,
+			`schema name "%s" is ambiguous: it is both schema "%s" of source "%s" and schema "%s" of source "%s"`,
+			schemaName, found[0].remote, found[0].source, found[1].remote, found[1].source).
+			WithHint("Write source.schema.table, or rename a source.")
+	}
+}
+
+// onlyTableNamed resolves a bare name under the default path. Within a source, public wins, as it would there.
+func (c *Catalog) onlyTableNamed(name string) (*algebra.Table, error) {
+	all := c.tables[name]
+	candidates := slices.DeleteFunc(slices.Clone(all), func(t *algebra.Table) bool {
+		return t.RemoteSchema != "public" && slices.ContainsFunc(all, func(other *algebra.Table) bool {
+			return other.Source == t.Source && other.RemoteSchema == "public"
+		})
+	})
+	switch len(candidates) {
+	case 0:
+		return nil, nil
+	case 1:
+		return candidates[0], nil
+	}
+	return nil, pgerr.New(pgerr.AmbiguousAlias, `table name "%s" is ambiguous: it could be %s`, name, listTables(candidates, " or ")).
+		WithHint("Qualify the name, or set search_path.")
+}
+
+func listTables(tables []*algebra.Table, separator string) string {
+	names := make([]string, len(tables))
+	for i, t := range tables {
+		names[i] = fmt.Sprintf("%s.%s", t.Schema, t.Name)
+	}
+	return strings.Join(names, separator)
+}
+
+// Type resolves a type's name, or returns nil. A source's type is found under any schema: it is one type wherever it is
+// defined alike.
+func (c *Catalog) Type(schemaName, name string) (*value.Type, error) {
+	if t := builtin.TypeNamed(name); schemaName == "pg_catalog" || schemaName == "" && t != nil {
+		return t, nil
+	}
+	candidates := c.types[name]
+	if at := slices.IndexFunc(candidates, func(t *value.Type) bool { return t.Schema == schemaName }); at >= 0 {
+		return candidates[at], nil
+	}
+	switch len(candidates) {
+	case 0:
+		return nil, nil
+	case 1:
+		return candidates[0], nil
+	}
+	return nil, pgerr.New(pgerr.AmbiguousAlias, `type name "%s" is ambiguous: schemas %s and %s define it differently`,
+		name, candidates[0].Schema, candidates[1].Schema).WithHint("Qualify the name.")
+}
+
+// TypeWithOID returns a built-in type or a source's, or nil.
+func (c *Catalog) TypeWithOID(oid value.OID) *value.Type {
+	return cmp.Or(builtin.TypeWithOID(oid), c.typesByOID[oid])
+}
+
+// Collation resolves a collation's name, or returns nil. Where sources differ, the first one's meaning holds.
+func (c *Catalog) Collation(name string) *collate.Collation {
+	if found := c.collations[name]; len(found) > 0 {
+		return found[0]
+	}
+	return nil
+}

@@ -1,0 +1,25 @@
+package catalog
+
+import (
+	"context"
+
+	"pgsmj/algebra"
+	"pgsmj/value"
+	"pgsmj/value/collate"
+)
+
+// Loader reads one source's catalog.
+type Loader interface {
+	Name() string
+	// Describe reads the source's tables. Their types and collations come from the registry, so that what two sources
+	// define alike is one thing.
+	Describe(ctx context.Context, registry *Registry) (*Description, error)
+}
+
+// Description is what one source holds. Its tables have neither a Schema nor an OID yet.
+type Description struct {
+	Schemas    []string // as the source names them
+	Tables     []*algebra.Table
+	Types      []*value.Type // that the source defines
+	Collations []*collate.Collation
+}

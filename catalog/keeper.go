@@ -1,0 +1,85 @@
+package catalog
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"pgsmj/value/collate"
+)
+
+// Keeper holds the current Catalog, and reads the sources again when it proves out of date.
+type Keeper struct {
+	loaders  []Loader
+	registry *Registry
+	current  atomic.Pointer[Catalog]
+
+	turn         chan struct{} // a lock on what follows, which a waiter can give up on
+	descriptions []*Description
+	readAt       []time.Time
+}
+
+// NewKeeper reads every source's catalog.
+func NewKeeper(ctx context.Context, loaders []Loader) (*Keeper, error) {
+	k := &Keeper{
+		loaders:      loaders,
+		registry:     newRegistry(),
+		turn:         make(chan struct{}, 1),
+		descriptions: make([]*Description, len(loaders)),
+		readAt:       make([]time.Time, len(loaders)),
+	}
+	// In order, since the first to register a name or a default collation decides it.
+	for i := range loaders {
+		if err := k.read(ctx, i); err != nil {
+			return nil, err
+		}
+	}
+	k.publish()
+	return k, nil
+}
+
+// Current returns the latest catalog.
+func (k *Keeper) Current() *Catalog { return k.current.Load() }
+
+// Refresh reads again those of the wanted sources that were last read before since, so that statements which stumble over
+// the same change share one reading. A source that fails keeps its old description.
+func (k *Keeper) Refresh(ctx context.Context, since time.Time, wanted func(source string) bool) error {
+	select {
+	case k.turn <- struct{}{}:
+		defer func() { <-k.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	var group errgroup.Group
+	for i, loader := range k.loaders {
+		if wanted(loader.Name()) && k.readAt[i].Before(since) {
+			group.Go(func() error { return k.read(ctx, i) })
+		}
+	}
+	defer k.publish()
+	return group.Wait()
+}
+
+func (k *Keeper) read(ctx context.Context, i int) error {
+	start := time.Now()
+	d, err := k.loaders[i].Describe(ctx, k.registry)
+	if err != nil {
+		return err
+	}
+	for _, table := range d.Tables {
+		table.Schema = SchemaName(table.Source, table.RemoteSchema)
+		table.OID = k.registry.OID("table " + table.Source + "\x00" + table.RemoteSchema + "\x00" + table.Name)
+	}
+	k.descriptions[i], k.readAt[i] = d, start
+	return nil
+}
+
+func (k *Keeper) publish() {
+	names := make([]string, len(k.loaders))
+	for i, loader := range k.loaders {
+		names[i] = loader.Name()
+	}
+	k.current.Store(assemble(names, k.descriptions, k.registry.Collation(collate.NewDefault(collate.C.Spec))))
+}

@@ -1,0 +1,105 @@
+package catalog
+
+import (
+	"fmt"
+	"hash/fnv"
+	"math"
+	"strings"
+	"sync"
+
+	"pgsmj/value"
+	"pgsmj/value/collate"
+)
+
+// Registry gives the sources' types and collations one identity each, and objects OIDs of pgsmj's own. It only grows, so
+// what a prepared statement refers to stays valid when catalogs are read again. It is safe for concurrent use.
+type Registry struct {
+	mu               sync.Mutex
+	defaultCollation *collate.Collation
+	collations       map[collationKey]*collate.Collation
+	types            map[string]*value.Type
+	oids             map[string]value.OID
+	taken            map[value.OID]bool
+}
+
+type collationKey struct {
+	spec         collate.Spec
+	schema, name string
+}
+
+func newRegistry() *Registry {
+	return &Registry{
+		collations: map[collationKey]*collate.Collation{{collate.C.Spec, collate.C.Schema, collate.C.Name}: collate.C},
+		types:      map[string]*value.Type{},
+		oids:       map[string]value.OID{},
+		taken:      map[value.OID]bool{},
+	}
+}
+
+// Collation returns the registered collation like c, which is c if there was none. The first source's default collation
+// stands for every source's.
+func (r *Registry) Collation(c *collate.Collation) *collate.Collation {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c.IsDefault() {
+		if r.defaultCollation == nil {
+			r.defaultCollation = c
+		}
+		return r.defaultCollation
+	}
+	key := collationKey{c.Spec, c.Schema, c.Name}
+	if r.collations[key] == nil {
+		r.collations[key] = c
+	}
+	return r.collations[key]
+}
+
+// Type returns the registered type with t's name and definition, which is t, given an OID and an array type, if there
+// was none. The types that t is made of must be registered.
+func (r *Registry) Type(t *value.Type) *value.Type {
+	key := definition(t)
+	oid, arrayOID := r.OID("type "+key), r.OID("array "+key)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.types[key] == nil {
+		t.OID = oid
+		t.Array = &value.Type{
+			OID: arrayOID, Schema: t.Schema, Name: "_" + t.Name, SQLName: t.SQLName + "[]", Size: -1,
+			Category: value.ArrayCategory, Collatable: t.Collatable, Element: t,
+		}
+		r.types[key] = t
+	}
+	return r.types[key]
+}
+
+func definition(t *value.Type) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%q %c %q", t.Name, t.Category, t.Labels)
+	for _, part := range []*value.Type{t.Base, t.Element} {
+		if part != nil {
+			fmt.Fprintf(&text, " %d(%d)", part.OID, t.BaseTypmod)
+		}
+	}
+	for _, field := range t.Fields {
+		fmt.Fprintf(&text, " %q:%d(%d)", field.Name, field.Type.OID, field.Typmod)
+	}
+	return text.String()
+}
+
+// OID returns the OID for the object that key names. It is a hash of the key, and so the same after a restart, unless two
+// hashes collide. It fits an int4, where some clients keep it.
+func (r *Registry) OID(key string) value.OID {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if oid, found := r.oids[key]; found {
+		return oid
+	}
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(key))
+	for n := value.OID(hash.Sum32()); ; n++ {
+		if oid := value.FirstUserOID + n%(math.MaxInt32-value.FirstUserOID); !r.taken[oid] {
+			r.oids[key], r.taken[oid] = oid, true
+			return oid
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package exec
+
+import (
+	"pgsmj/memory"
+	"pgsmj/spillstore"
+	"pgsmj/value"
+)
+
+const (
+	bufferBlockSize = 64 * memory.KB
+	// bufferFloor is what a Buffer may keep in memory however tight the budget is.
+	bufferFloor = 2 * memory.MeterStep
+	// forcedBlockSize makes a block of every few rows, when spilling is forced.
+	forcedBlockSize = 64
+)
+
+// BufferMinimum is the least memory that a Buffer works in, with the given number of concurrent readers.
+func BufferMinimum(readers int) int64 { return bufferFloor + int64(1+readers)*bufferBlockSize }
+
+// Buffer holds rows in the order they were added: in memory while it may, and the rest on disk. It is filled, sealed,
+// read any number of times by any number of goroutines, and then reset for reuse.
+type Buffer struct {
+	scope  *Scope
+	meter  memory.Meter
+	held   int64
+	writer *spillstore.Writer
+	run    *spillstore.Run
+	row    []byte
+
+	// Spilled is what has gone to disk since the buffer was made.
+	Spilled spillstore.Traffic
+}
+
+// NewBuffer returns an empty buffer, which lasts as long as s.
+func NewBuffer(s *Scope) *Buffer {
+	b := &Buffer{scope: s, meter: memory.Meter{Account: s.Grant.Account(bufferFloor)}}
+	s.Defer(b.meter.Account.Close)
+	b.Reset()
+	return b
+}
+
+// Reset empties the buffer.
+func (b *Buffer) Reset() {
+	if b.held > bufferFloor {
+		b.meter.Release()
+	}
+	b.held, b.run = 0, nil
+	if b.scope.ForceSpill {
+		b.writer = b.scope.Store.NewWriter(forcedBlockSize, nil)
+		return
+	}
+	b.writer = b.scope.Store.NewWriter(bufferBlockSize, func(size int) bool {
+		b.held += int64(size)
+		return b.held <= max(bufferFloor, b.scope.Share) && b.meter.Fits(b.held)
+	})
+}
+
+// Add appends the rows from one index up to another.
+func (b *Buffer) Add(batch *value.Batch, from, to int) error {
+	for row := from; row < to; row++ {
+		b.row = value.AppendRow(b.row[:0], batch.Columns, row)
+		if err := b.writer.Add(nil, b.row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Seal ends the filling, and returns the number of rows.
+func (b *Buffer) Seal() (rows int64, err error) {
+	b.run, err = b.writer.Close()
+	b.Spilled.Add(b.writer.Traffic)
+	return b.run.Records(), err
+}
+
+// Peak returns the most memory that the buffer has held.
+func (b *Buffer) Peak() int64 { return b.meter.Account.Peak() }
+
+// Replay emits all the rows, using out as its batch.
+func (b *Buffer) Replay(out *value.Batch, emit Emit) error {
+	reader := b.run.Reader()
+	out.Rows = 0
+	for reader.Next() {
+		value.ReadRow(reader.Payload, out.Columns, out.Extend())
+		if out.Rows < value.BatchRows && !reader.EndsBlock() {
+			continue
+		}
+		if err := b.scope.Err(); err != nil {
+			return err
+		}
+		out.Trim()
+		if err := emit(out); err != nil {
+			return err
+		}
+		out.Rows = 0
+	}
+	return reader.Err()
+}

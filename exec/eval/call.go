@@ -1,0 +1,141 @@
+package eval
+
+import (
+	"slices"
+	"strings"
+
+	"pgsmj/algebra"
+	"pgsmj/exec/kernel"
+	"pgsmj/pgerr"
+	"pgsmj/value"
+)
+
+// function is a kernel with its output vector, and the handling of NULL that strict kernels leave to their caller.
+type function struct {
+	kernel  kernel.Kernel
+	strict  bool
+	out     *value.Vector
+	present []int32
+}
+
+// function prepares e.Func for arguments of the given expressions' types.
+func (p *Program) function(e *algebra.Expr, result *value.Type, args ...*algebra.Expr) (*function, error) {
+	site := &kernel.Site{Settings: p.env.Settings, Collation: e.InputCollation, Result: result, Arena: &p.arena}
+	names := make([]string, len(args))
+	for i, arg := range args {
+		site.Args, names[i] = append(site.Args, arg.Type), arg.Type.SQLName
+	}
+	factory := kernel.Lookup(e.Func.Signature())
+	switch {
+	case factory != nil && !slices.ContainsFunc(site.Args, (*value.Type).Opaque):
+	case e.Func.Cast:
+		return nil, unsupportedCast(args[0].Type, result, e)
+	case e.Func.Kind == algebra.Operator && len(args) == 2:
+		return nil, pgerr.Unsupported("the operator %s %s %s", names[0], e.Func.Name, names[1]).At(e.Location)
+	default:
+		return nil, pgerr.Unsupported("the function %s(%s)", e.Func.Name, strings.Join(names, ", ")).At(e.Location)
+	}
+	k, err := factory(site)
+	return &function{kernel: k, strict: e.Func.Strict, out: &value.Vector{Type: result}}, err
+}
+
+func unsupportedCast(from, to *value.Type, e *algebra.Expr) error {
+	if from == value.Unknown {
+		return pgerr.Unsupported("values of type %s outside a table or a filter on one", to).At(e.Location)
+	}
+	return pgerr.Unsupported("the cast from %s to %s", from, to).At(e.Location)
+}
+
+// apply computes the function at rows, of a batch that has size rows.
+func (f *function) apply(args []*value.Vector, size int, rows []int32) (*value.Vector, error) {
+	f.out.Resize(size)
+	clear(f.out.Nulls)
+	if f.strict {
+		for _, arg := range args {
+			if !slices.Contains(arg.Nulls, true) {
+				continue
+			}
+			present := f.present[:0]
+			for _, row := range rows {
+				if arg.Nulls[row] {
+					f.out.Nulls[row] = true
+				} else {
+					present = append(present, row)
+				}
+			}
+			f.present, rows = present, present
+		}
+	}
+	return f.out, f.kernel(args, f.out, rows)
+}
+
+func (f *function) over(args []evaluator) evaluator {
+	vectors := make([]*value.Vector, len(args))
+	return func(b *value.Batch, rows []int32) (*value.Vector, error) {
+		if err := evaluateAll(args, vectors, b, rows); err != nil {
+			return nil, err
+		}
+		return f.apply(vectors, b.Rows, rows)
+	}
+}
+
+func (p *Program) call(e *algebra.Expr, args []evaluator) (evaluator, error) {
+	f, err := p.function(e, e.Type, e.Args...)
+	if err != nil {
+		return nil, err
+	}
+	return f.over(args), nil
+}
+
+func relabel(e *algebra.Expr, arg evaluator) (evaluator, error) {
+	from := e.Args[0].Type
+	if from == e.Type {
+		return arg, nil
+	}
+	// An opaque value is its text, which two types with one binary form need not share.
+	if from.Opaque() || e.Type.Opaque() {
+		return nil, unsupportedCast(from, e.Type, e)
+	}
+	if from == value.ObjectID || e.Type == value.ObjectID {
+		return changeSignedness(e.Type, arg), nil
+	}
+	var out value.Vector
+	return func(b *value.Batch, rows []int32) (*value.Vector, error) {
+		v, err := arg(b, rows)
+		if err == nil {
+			out, out.Type = *v, e.Type
+		}
+		return &out, err
+	}, nil
+}
+
+// changeSignedness converts between int4 and oid, whose 32 bits are the same but widen differently.
+func changeSignedness(to *value.Type, arg evaluator) evaluator {
+	convert := func(args []*value.Vector, out *value.Vector, rows []int32) error {
+		for _, row := range rows {
+			if out.Ints[row] = int64(int32(args[0].Ints[row])); to == value.ObjectID {
+				out.Ints[row] = int64(uint32(out.Ints[row]))
+			}
+		}
+		return nil
+	}
+	return (&function{kernel: convert, strict: true, out: &value.Vector{Type: to}}).over([]evaluator{arg})
+}
+
+func (p *Program) convertIO(e *algebra.Expr, arg evaluator) (evaluator, error) {
+	from, settings := e.Args[0].Type, p.env.Settings
+	if e.Type.Opaque() {
+		return nil, unsupportedCast(from, e.Type, e)
+	}
+	var text []byte
+	convert := func(args []*value.Vector, out *value.Vector, rows []int32) error {
+		for _, row := range rows {
+			text = args[0].AppendText(text[:0], int(row), settings)
+			if err := e.Type.Codec.ParseText(out, int(row), p.arena.Copy(text), settings); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return (&function{kernel: convert, strict: true, out: &value.Vector{Type: e.Type}}).over([]evaluator{arg}), nil
+}

@@ -1,0 +1,188 @@
+// Package eval evaluates expressions over batches.
+//
+// An expression compiles to a tree of closures. Each is told which rows to compute, and writes its results at those same
+// positions of a vector as long as the batch. That is how CASE, COALESCE, AND and OR evaluate an argument only for the
+// rows that need it, with no copying.
+package eval
+
+import (
+	"slices"
+
+	"pgsmj/algebra"
+	"pgsmj/pgerr"
+	"pgsmj/value"
+)
+
+// Env is what expressions may depend on besides their rows. It is shared by a query's goroutines, and read-only.
+type Env struct {
+	Settings *value.Settings
+}
+
+// evaluator computes an expression at the given rows. Its result is valid until its next call, and must not be changed.
+type evaluator func(b *value.Batch, rows []int32) (*value.Vector, error)
+
+// Program is a list of compiled expressions. It is not safe for concurrent use.
+type Program struct {
+	env        *Env
+	input      []*algebra.Column
+	arena      value.Arena
+	subject    **value.Vector // of the innermost With, while compiling
+	evaluators []evaluator
+	out        value.Batch
+	selected   []int32
+}
+
+// Compile prepares expressions over batches that have the input columns. It fails if one of them cannot be computed.
+func Compile(env *Env, input []*algebra.Column, exprs ...*algebra.Expr) (*Program, error) {
+	p := &Program{env: env, input: input}
+	p.out.Columns = make([]*value.Vector, len(exprs))
+	var err error
+	p.evaluators, err = p.compileAll(exprs)
+	return p, err
+}
+
+// Run returns a batch with a column per expression. It is valid until the next call, and no longer than b.
+func (p *Program) Run(b *value.Batch) (*value.Batch, error) {
+	p.arena.Reset()
+	p.out.Rows = b.Rows
+	err := evaluateAll(p.evaluators, p.out.Columns, b, value.AllRows(b.Rows))
+	return &p.out, err
+}
+
+// Select returns those of rows where every expression is true. Each is tested only where those before it passed.
+// The result is valid until the next call.
+func (p *Program) Select(b *value.Batch, rows []int32) ([]int32, error) {
+	p.arena.Reset()
+	p.selected = slices.Grow(p.selected[:0], len(rows))
+	for _, condition := range p.evaluators {
+		v, err := condition(b, rows)
+		if err != nil {
+			return nil, err
+		}
+		kept, count := p.selected[:len(rows)], 0
+		for _, row := range rows {
+			// No branch depends on the data, which a filter makes unpredictable.
+			kept[count] = row
+			count += int(v.Ints[row] & value.Truth(!v.Nulls[row]))
+		}
+		rows = kept[:count]
+	}
+	return rows, nil
+}
+
+// Constant returns the value of an expression that reads no columns.
+func Constant(env *Env, e *algebra.Expr) (value.Datum, error) {
+	if e.Op == algebra.Const {
+		return e.Value, nil
+	}
+	p, err := Compile(env, nil, e)
+	if err != nil {
+		return value.Datum{}, err
+	}
+	out, err := p.Run(&value.Batch{Rows: 1})
+	if err != nil {
+		return value.Datum{}, err
+	}
+	return out.Columns[0].Datum(0), nil
+}
+
+func evaluateAll(evaluators []evaluator, results []*value.Vector, b *value.Batch, rows []int32) (err error) {
+	for i, evaluate := range evaluators {
+		if results[i], err = evaluate(b, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Program) compileAll(exprs []*algebra.Expr) ([]evaluator, error) {
+	evaluators := make([]evaluator, len(exprs))
+	for i, e := range exprs {
+		var err error
+		if evaluators[i], err = p.compile(e); err != nil {
+			return nil, err
+		}
+	}
+	return evaluators, nil
+}
+
+func (p *Program) compile(e *algebra.Expr) (evaluator, error) {
+	switch e.Op {
+	case algebra.ColumnRef:
+		return p.column(e.Column)
+	case algebra.Const:
+		return constant(e), nil
+	case algebra.With:
+		return p.with(e)
+	case algebra.Subject:
+		subject := p.subject
+		return func(*value.Batch, []int32) (*value.Vector, error) { return *subject, nil }, nil
+	case algebra.In:
+		return p.in(e)
+	}
+	args, err := p.compileAll(e.Args)
+	if err != nil {
+		return nil, err
+	}
+	switch e.Op {
+	case algebra.Call:
+		return p.call(e, args)
+	case algebra.Relabel:
+		return relabel(e, args[0])
+	case algebra.ConvertIO:
+		return p.convertIO(e, args[0])
+	case algebra.And:
+		return connective(args, false), nil
+	case algebra.Or:
+		return connective(args, true), nil
+	case algebra.Not, algebra.IsNull, algebra.IsTrue:
+		return test(e, args[0])
+	case algebra.Same:
+		return p.same(e, args)
+	case algebra.NullIf:
+		return p.nullIf(e, args)
+	case algebra.Extreme:
+		return p.extreme(e, args)
+	case algebra.Case:
+		return choose(e, args), nil
+	case algebra.Coalesce:
+		return coalesce(e, args), nil
+	}
+	return nil, pgerr.Bug("expression kind %d reached execution", e.Op)
+}
+
+func (p *Program) column(c *algebra.Column) (evaluator, error) {
+	at := slices.Index(p.input, c)
+	if at < 0 {
+		return nil, pgerr.Bug("column %s is not in the operator's input", c.Name)
+	}
+	return func(b *value.Batch, _ []int32) (*value.Vector, error) { return b.Columns[at], nil }, nil
+}
+
+func constant(e *algebra.Expr) evaluator {
+	out, filled := &value.Vector{Type: e.Type}, 0
+	return func(b *value.Batch, _ []int32) (*value.Vector, error) {
+		for out.Resize(b.Rows); filled < b.Rows; filled++ {
+			out.Set(filled, e.Value)
+		}
+		return out, nil
+	}
+}
+
+func (p *Program) with(e *algebra.Expr) (evaluator, error) {
+	compute, err := p.compile(e.Args[0])
+	if err != nil {
+		return nil, err
+	}
+	var subject *value.Vector
+	outer := p.subject
+	p.subject = &subject
+	body, err := p.compile(e.Args[1])
+	p.subject = outer
+	return func(b *value.Batch, rows []int32) (_ *value.Vector, err error) {
+		if subject, err = compute(b, rows); err != nil {
+			return nil, err
+		}
+		return body(b, rows)
+	}, err
+}

@@ -1,0 +1,81 @@
+package join
+
+import (
+	"fmt"
+
+	"pgsmj/algebra"
+	"pgsmj/exec"
+	"pgsmj/memory"
+	"pgsmj/value"
+)
+
+// held is one goroutine's view of buffered rows that do not fit in a batch: a large key group, or a whole input.
+type held struct {
+	buffer  *exec.Buffer
+	batch   *value.Batch
+	matched marks
+	account *memory.Account // for the marks, at a bit per row
+}
+
+func newHeld(s *exec.Scope, buffer *exec.Buffer, columns []*algebra.Column) *held {
+	h := &held{buffer: buffer, batch: value.NewBatch(algebra.Types(columns)), account: s.Grant.Account(0)}
+	s.Defer(h.account.Close)
+	return h
+}
+
+// start begins work on the buffer's rows, none of which has matched.
+func (h *held) start(m *matcher, rows int64) {
+	if m.buffered.keep == KeepNone {
+		return
+	}
+	before := cap(h.matched)
+	if h.matched = h.matched.cleared(int(rows)); cap(h.matched) != before {
+		h.account.Resize(int64(8 * cap(h.matched)))
+	}
+}
+
+// replay points the matcher at each batch of the buffer in turn for visit to queue items, and then back where it was.
+func (h *held) replay(m *matcher, visit func(span)) error {
+	if err := m.flush(); err != nil {
+		return err
+	}
+	c := &m.buffered
+	defer func(batch *value.Batch, matched marks) { c.batch, c.matched, c.base = batch, matched, 0 }(c.batch, c.matched)
+	c.matched, c.base = h.matched, 0
+	return h.buffer.Replay(h.batch, func(b *value.Batch) error {
+		c.batch = b
+		visit(whole(b))
+		err := m.flush()
+		c.base += b.Rows
+		return err
+	})
+}
+
+// cross makes every pair of the streamed rows and the held rows a candidate. The buffer is read once for all of them.
+func (h *held) cross(m *matcher, streamed span) error {
+	return h.replay(m, func(buffered span) { m.cross(streamed, buffered) })
+}
+
+// finish says that the held rows have met all their candidates.
+func (h *held) finish(m *matcher) error {
+	if m.buffered.keep == KeepNone {
+		return nil
+	}
+	return h.replay(m, m.finishBuffered)
+}
+
+// report notes for EXPLAIN ANALYZE what the buffers held, once the scope is closed.
+func report(s *exec.Scope, op exec.Operator, buffers ...*exec.Buffer) {
+	if s.Profile == nil {
+		return
+	}
+	s.Defer(func() {
+		var peak, spilled int64
+		for _, buffer := range buffers {
+			peak, spilled = peak+buffer.Peak(), spilled+buffer.Spilled.Bytes
+		}
+		if peak+spilled > 0 {
+			s.Profile.Note(op, fmt.Sprintf("Buffer: Peak Memory: %s  Spilled: %s", memory.Format(peak), memory.Format(spilled)))
+		}
+	})
+}

@@ -1,0 +1,238 @@
+package join
+
+import (
+	"bytes"
+	"errors"
+	"iter"
+
+	"pgsmj/exec"
+	"pgsmj/value"
+)
+
+// Merge is the sort-merge join. Its inputs have the same number of partitions, alike partitioned and sorted by their
+// keys, and it joins each pair of partitions on its own. Its output is in key order too.
+//
+// The streamed input pushes, and the buffered one is pulled as far as each streamed key:
+//
+//	streamed   1  4  4  7        key 1: no group.       Key 2 is passed over.
+//	buffered   2  4  4  4  9     key 4: a group of three, crossed with both streamed rows.
+//
+// A group nearly always lies within one buffered batch, and is used where it lies. One that reaches the batch's end is
+// copied to a buffer that spills, so a key may have any number of rows on both sides.
+type Merge struct {
+	Spec
+	StreamedKey, BufferedKey value.Key
+	// NullSafe says for each key field whether NULL matches NULL.
+	NullSafe []bool
+}
+
+// Open implements exec.Operator.
+func (op *Merge) Open(s *exec.Scope) ([]exec.Stream, error) {
+	streams, buffered, err := op.openInputs(s)
+	if err != nil {
+		return nil, err
+	}
+	buffers := make([]*exec.Buffer, len(streams))
+	for i, streamed := range streams {
+		buffers[i] = exec.NewBuffer(s)
+		large := newHeld(s, buffers[i], op.Buffered.Columns)
+		streams[i] = func(emit exec.Emit) error {
+			m, err := newMatcher(s, &op.Spec, emit)
+			if err != nil {
+				return err
+			}
+			j := &merge{
+				Merge: op, matcher: m, large: large, compare: op.StreamedKey.Comparator(),
+				streamedKeys: op.StreamedKey.Encoder(), bufferedKeys: op.BufferedKey.Encoder(),
+			}
+			if j.compare == nil {
+				j.compare = bytes.Compare
+			}
+			return j.run(streamed, buffered[i])
+		}
+	}
+	report(s, op, buffers...)
+	return streams, nil
+}
+
+// merge is the running join of one pair of partitions.
+type merge struct {
+	*Merge
+	*matcher
+	compare                    func(a, b []byte) int
+	streamedKeys, bufferedKeys *value.KeyEncoder
+
+	pull      func() (*value.Batch, error, bool)
+	keys      [][]byte // of the buffered batch
+	next      int32    // the first of its rows that is neither passed over nor in the group
+	exhausted bool
+
+	groupKey []byte // empty if there is no group
+	group    span   // empty if the group is in large
+	large    *held
+}
+
+var errStopped = errors.New("the join needs no more rows")
+
+func (j *merge) run(streamed, buffered exec.Stream) error {
+	var stop func()
+	j.pull, stop = iter.Pull2(func(yield func(*value.Batch, error) bool) {
+		err := buffered(func(b *value.Batch) error {
+			if !yield(b, nil) {
+				return errStopped
+			}
+			return nil
+		})
+		if err != nil {
+			yield(nil, err)
+		}
+	})
+	defer stop()
+
+	over := false
+	err := streamed(func(b *value.Batch) error {
+		if err := j.joinBatch(b); err != nil {
+			return err
+		}
+		if over = j.exhausted && len(j.groupKey) == 0 && j.Streamed.Keep != KeepUnmatched; over {
+			return errStopped
+		}
+		return nil
+	})
+	if over {
+		return nil
+	}
+	if err != nil || j.Buffered.Keep == KeepNone {
+		return err
+	}
+	j.streamed.batch = nil
+	if err := j.dropGroup(); err != nil {
+		return err
+	}
+	for j.Buffered.Keep == KeepUnmatched && !j.exhausted {
+		j.finishBuffered(span{j.next, int32(len(j.keys))})
+		if err := j.nextBatch(); err != nil {
+			return err
+		}
+	}
+	return j.flush()
+}
+
+func (j *merge) joinBatch(b *value.Batch) error {
+	j.streamed.start(b)
+	keys := j.streamedKeys.Encode(b)
+	for rows := (span{}); int(rows.to) < len(keys); {
+		key := keys[rows.to]
+		rows = span{rows.to, endOfKey(keys, rows.to+1, key)}
+		if !bytes.Equal(key, j.groupKey) {
+			if err := j.findGroup(key, j.canMatch(b, rows.from)); err != nil {
+				return err
+			}
+		}
+		switch {
+		case len(j.groupKey) == 0:
+		case j.group.from < j.group.to:
+			j.cross(rows, j.group)
+		default:
+			if err := j.large.cross(j.matcher, rows); err != nil {
+				return err
+			}
+		}
+		j.finishStreamed(rows)
+	}
+	return j.flush()
+}
+
+// endOfKey returns the first row, from the given one on, that does not have key.
+func endOfKey(keys [][]byte, row int32, key []byte) int32 {
+	for int(row) < len(keys) && bytes.Equal(keys[row], key) {
+		row++
+	}
+	return row
+}
+
+// canMatch reports whether a streamed row's key is free of the NULLs that equal nothing.
+func (j *merge) canMatch(b *value.Batch, row int32) bool {
+	for i, nullSafe := range j.NullSafe {
+		if !nullSafe && b.Columns[j.StreamedKey[i].Column].Nulls[row] {
+			return false
+		}
+	}
+	return true
+}
+
+// findGroup passes over the buffered rows before key and, if wanted, makes those at key the group.
+func (j *merge) findGroup(key []byte, wanted bool) error {
+	if err := j.dropGroup(); err != nil {
+		return err
+	}
+	for !j.exhausted {
+		from, order := j.next, -1
+		for ; int(j.next) < len(j.keys); j.next++ {
+			if order = j.compare(j.keys[j.next], key); order >= 0 {
+				break
+			}
+		}
+		j.finishBuffered(span{from, j.next})
+		switch {
+		case order == 0 && wanted:
+			return j.takeGroup(key)
+		case order >= 0:
+			return nil
+		}
+		if err := j.nextBatch(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *merge) takeGroup(key []byte) error {
+	j.groupKey = append(j.groupKey, key...)
+	j.group = span{j.next, endOfKey(j.keys, j.next+1, key)}
+	if j.next = j.group.to; int(j.next) < len(j.keys) && !j.scope.ForceSpill {
+		return nil
+	}
+	buffer := j.large.buffer
+	buffer.Reset()
+	for from := j.group.from; !j.exhausted; from, j.next = 0, endOfKey(j.keys, 0, key) {
+		if err := buffer.Add(j.buffered.batch, int(from), int(j.next)); err != nil {
+			return err
+		}
+		if int(j.next) < len(j.keys) {
+			break
+		}
+		if err := j.nextBatch(); err != nil {
+			return err
+		}
+	}
+	rows, err := buffer.Seal()
+	j.group = span{}
+	j.large.start(j.matcher, rows)
+	return err
+}
+
+func (j *merge) dropGroup() error {
+	if len(j.groupKey) == 0 {
+		return nil
+	}
+	j.groupKey = j.groupKey[:0]
+	if j.group.from < j.group.to {
+		j.finishBuffered(j.group)
+		return nil
+	}
+	return j.large.finish(j.matcher)
+}
+
+func (j *merge) nextBatch() error {
+	if err := j.flush(); err != nil {
+		return err
+	}
+	b, err, more := j.pull()
+	if j.keys, j.next, j.buffered.batch, j.exhausted = nil, 0, nil, !more; !more || err != nil {
+		return err
+	}
+	j.buffered.start(b)
+	j.keys = j.bufferedKeys.Encode(b)
+	return nil
+}

@@ -1,0 +1,72 @@
+package join
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"pgsmj/exec"
+	"pgsmj/value"
+)
+
+// NotIn adds NULL's rule to an anti join on one key. x NOT IN (list) is true when x has no match, and either the list
+// is empty or neither x nor anything in the list is NULL.
+//
+// The facts about the list come from a Census beneath its sort. A sort has seen all its input before a join gets a row
+// from it, so they are complete by the time the join outputs anything.
+type NotIn struct {
+	Join   exec.Operator
+	Types  []*value.Type
+	Key    int // the position of x in the join's output
+	Census *Census
+}
+
+// Census passes its input through, and notes whether it has rows, and NULLs in one column.
+type Census struct {
+	Input  exec.Operator
+	Column int
+}
+
+type tally struct {
+	rows, nulls atomic.Bool
+}
+
+// Open implements exec.Operator.
+func (op *Census) Open(s *exec.Scope) ([]exec.Stream, error) {
+	seen := exec.Shared[tally](s, op)
+	return s.Transform(op.Input, func(emit exec.Emit) (exec.Emit, error) {
+		return func(b *value.Batch) error {
+			if seen.rows.Store(true); slices.Contains(b.Columns[op.Column].Nulls, true) {
+				seen.nulls.Store(true)
+			}
+			return emit(b)
+		}, nil
+	})
+}
+
+// Open implements exec.Operator.
+func (op *NotIn) Open(s *exec.Scope) ([]exec.Stream, error) {
+	list := exec.Share(s, op.Census, new(tally))
+	return s.Transform(op.Join, func(emit exec.Emit) (exec.Emit, error) {
+		out := value.NewBatch(op.Types)
+		var known []int32
+		return func(b *value.Batch) error {
+			switch {
+			case !list.rows.Load():
+				return emit(b)
+			case list.nulls.Load():
+				return nil
+			}
+			known = known[:0]
+			for row, null := range b.Columns[op.Key].Nulls {
+				if !null {
+					known = append(known, int32(row))
+				}
+			}
+			if len(known) == 0 {
+				return nil
+			}
+			out.Gather(b, known)
+			return emit(out)
+		}, nil
+	})
+}

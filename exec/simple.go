@@ -1,0 +1,124 @@
+package exec
+
+import (
+	"slices"
+	"sync"
+
+	"pgsmj/algebra"
+	"pgsmj/exec/eval"
+	"pgsmj/source"
+	"pgsmj/value"
+)
+
+// Scan reads from a source, in as many streams as its query says.
+type Scan struct {
+	Query *source.Query
+}
+
+// Open implements Operator.
+func (op *Scan) Open(s *Scope) ([]Stream, error) {
+	scan := s.Readers[op.Query.Table.Source].Scan(op.Query)
+	stream := func(emit Emit) error { return scan.Read(s.Ctx, emit) }
+	return slices.Repeat([]Stream{stream}, op.Query.Streams), nil
+}
+
+// Values produces literal rows, in one stream.
+type Values struct {
+	Types []*value.Type
+	Rows  [][]*algebra.Expr
+}
+
+// Open implements Operator.
+func (op *Values) Open(s *Scope) ([]Stream, error) {
+	return []Stream{func(emit Emit) error {
+		out := value.NewBatch(op.Types)
+		for rows := range slices.Chunk(op.Rows, value.BatchRows) {
+			out.Resize(len(rows))
+			for i, row := range rows {
+				for column, e := range row {
+					d, err := eval.Constant(s.Env, e)
+					if err != nil {
+						return err
+					}
+					out.Columns[column].Set(i, d)
+				}
+			}
+			if err := emit(out); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}, nil
+}
+
+// Filter keeps the rows where all Conditions hold.
+type Filter struct {
+	Input      Operator
+	Columns    []*algebra.Column // the input's
+	Conditions []*algebra.Expr
+}
+
+// Open implements Operator.
+func (op *Filter) Open(s *Scope) ([]Stream, error) {
+	return s.Transform(op.Input, func(emit Emit) (Emit, error) {
+		conditions, err := eval.Compile(s.Env, op.Columns, op.Conditions...)
+		out := value.NewBatch(algebra.Types(op.Columns))
+		return func(b *value.Batch) error {
+			rows, err := conditions.Select(b, value.AllRows(b.Rows))
+			switch {
+			case err != nil || len(rows) == 0:
+				return err
+			case len(rows) == b.Rows:
+				return emit(b)
+			}
+			out.Gather(b, rows)
+			return emit(out)
+		}, err
+	})
+}
+
+// Project replaces its input's columns with Exprs.
+type Project struct {
+	Input   Operator
+	Columns []*algebra.Column // the input's
+	Exprs   []*algebra.Expr
+}
+
+// Open implements Operator.
+func (op *Project) Open(s *Scope) ([]Stream, error) {
+	return s.Transform(op.Input, func(emit Emit) (Emit, error) {
+		program, err := eval.Compile(s.Env, op.Columns, op.Exprs...)
+		return func(b *value.Batch) error {
+			out, err := program.Run(b)
+			if err != nil {
+				return err
+			}
+			return emit(out)
+		}, err
+	})
+}
+
+// Gather makes one stream of many, in no order. They take turns calling the consumer, so nothing is copied.
+type Gather struct {
+	Input Operator
+}
+
+// Open implements Operator.
+func (op *Gather) Open(parent *Scope) ([]Stream, error) {
+	s := parent.Child() // An error from the consumer stops the other streams, but not what lies outside.
+	streams, err := s.Open(op.Input)
+	return []Stream{func(emit Emit) error {
+		var turn sync.Mutex
+		var refusal error
+		return s.Each(streams, func(stream Stream) error {
+			return stream(func(b *value.Batch) error {
+				turn.Lock()
+				defer turn.Unlock()
+				if refusal == nil {
+					refusal = emit(b)
+				}
+				return refusal
+			})
+		})
+	}}, err
+}

@@ -1,0 +1,120 @@
+package sorter
+
+import (
+	"cmp"
+	"hash/maphash"
+	"math/bits"
+
+	"pgsmj/exec"
+	"pgsmj/value"
+)
+
+// Sort is the operator that orders rows by Key. With several partitions, each is in order, and rows with equal keys are
+// in the same one: the same for every Sort with as many partitions, so two sorts' partitions can be joined pair by pair.
+type Sort struct {
+	Input      exec.Operator
+	Types      []*value.Type
+	Key        value.Key
+	Partitions int
+	// Best, if not 0, says that only so many of the first rows will be read.
+	Best int
+}
+
+// Open implements exec.Operator.
+func (op *Sort) Open(s *exec.Scope) ([]exec.Stream, error) {
+	inputs, err := s.Open(op.Input)
+	if err != nil {
+		return nil, err
+	}
+	sorter := New(s, Config{Writers: len(inputs), Partitions: op.Partitions, Compare: op.Key.Comparator()})
+	sorter.ReportAs(op)
+	return sorter.Run(inputs,
+		func(input exec.Stream, w *Writer) error { return op.write(s, input, w) },
+		func(m *Merger, emit exec.Emit) error { return op.read(s, m, emit) }), nil
+}
+
+// Run starts feeding every input to write, in the background. It returns a stream per partition, which waits for the
+// sort and then gives its records to read.
+func (s *Sorter) Run(
+	inputs []exec.Stream, write func(exec.Stream, *Writer) error, read func(*Merger, exec.Emit) error,
+) []exec.Stream {
+	sorted := s.scope.Go(func() error {
+		err := s.scope.Each(inputs, func(input exec.Stream) error {
+			w := s.Writer()
+			defer w.Flush()
+			return write(input, w)
+		})
+		if err != nil {
+			return err
+		}
+		return s.Finish()
+	})
+	outputs := make([]exec.Stream, s.Partitions)
+	for partition := range outputs {
+		outputs[partition] = func(emit exec.Emit) error {
+			if err := sorted.Wait(); err != nil {
+				return err
+			}
+			return read(s.Merge(partition), emit)
+		}
+	}
+	return outputs
+}
+
+var seed = maphash.MakeSeed()
+
+// PartitionOf returns the partition for a key.
+func PartitionOf(key []byte, partitions int) int {
+	if partitions == 1 {
+		return 0
+	}
+	partition, _ := bits.Mul64(maphash.Bytes(seed, key), uint64(partitions))
+	return int(partition)
+}
+
+func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
+	encoder := op.Key.Encoder()
+	var best *topN
+	if op.Best > 0 && !s.ForceSpill {
+		best = newTopN(s, op.Best, op.Key.Comparator())
+		defer best.close()
+	}
+	var payload []byte
+	err := input(func(b *value.Batch) error {
+		for row, key := range encoder.Encode(b) {
+			if best != nil && best.excludes(key) {
+				continue
+			}
+			payload = value.AppendRow(payload[:0], b.Columns, row)
+			if best != nil && best.offer(key, payload) {
+				continue
+			}
+			if err := w.Add(PartitionOf(key, op.Partitions), key, payload); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil || best == nil {
+		return err
+	}
+	return best.drain(w)
+}
+
+func (op *Sort) read(s *exec.Scope, m *Merger, emit exec.Emit) error {
+	out := value.NewUnpacker(op.Types)
+	for more := true; more; {
+		for out.Reset(); !out.Full(); out.Add(m.Payload) {
+			if more = m.Next(); !more {
+				break
+			}
+		}
+		if err := cmp.Or(m.Err(), s.Err()); err != nil || out.Batch.Rows == 0 {
+			return err
+		}
+		if err := emit(out.Trimmed()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package sorter
+
+import (
+	"math"
+
+	"pgsmj/memory"
+)
+
+const (
+	// A buffer is sorted in the CPU's last-level cache. Beyond maxBuffer that costs more than the longer runs save.
+	minBuffer = 128 * memory.KB
+	maxBuffer = 8 * memory.MB
+	// Smaller blocks let more runs be merged at once, but each costs a Badger transaction.
+	minBlock = 16 * memory.KB
+	maxBlock = 256 * memory.KB
+	// wantedFanIn is the number of runs that blocks are sized for.
+	wantedFanIn = 128
+	// leastCache keeps a sort of a few rows off the disk however busy the server is.
+	leastCache = 64 * memory.KB
+	// forcedFanIn makes a few dozen rows need several merge passes, when spilling is forced.
+	forcedFanIn = 3
+)
+
+// sizes is how a sorter divides its working memory. While records arrive, three quarters are the ring, and the rest is
+// the blocks being written and the background merge. Afterwards all of it is read buffers.
+type sizes struct {
+	total         int64
+	buffer, block int
+}
+
+// ringLength gives each writer a buffer to fill while another is sorted or spilled.
+func (c Config) ringLength() int { return c.Writers + 1 }
+
+func (c Config) leastWorking() int64 {
+	return max(int64(c.ringLength())*minBuffer*4/3, int64(c.Partitions)*8*minBlock)
+}
+
+// Minimum returns the least memory that the sort can run in.
+func (c Config) Minimum() int64 { return c.leastWorking() + leastCache }
+
+func (c Config) divide(total int64) *sizes {
+	return &sizes{
+		total:  total,
+		buffer: int(total*3/4) / c.ringLength(),
+		block:  min(max(int(total)/(c.Partitions*wantedFanIn), minBlock), maxBlock),
+	}
+}
+
+// takeShare enlarges the ring. It waits for the first full buffer, since most sorts never fill one.
+func (s *Sorter) takeShare() {
+	total := min(s.scope.Share, int64(s.ringLength())*maxBuffer*4/3)
+	for ; total > s.leastWorking(); total /= 2 {
+		if s.working.TryGrow(total) {
+			s.sizes.Store(s.divide(total))
+			return
+		}
+	}
+	s.working.Overdraw(s.leastWorking())
+}
+
+// rowLimit returns the most rows for a writer's next buffer. Forced runs start at a few rows and grow slowly, so that
+// forcing stays usable on large tables.
+func (s *Sorter) rowLimit(written int) int {
+	if s.scope.ForceSpill {
+		return 3 + written/16
+	}
+	return math.MaxInt
+}
+
+// fanIn returns how many runs on disk can be read at once in the given memory. The caller holds mu.
+func (s *Sorter) fanIn(available int64) int {
+	if s.scope.ForceSpill {
+		return min(forcedFanIn, s.scope.FanIn)
+	}
+	block := s.sizes.Load().block
+	for _, r := range s.onDisk {
+		block = max(block, r.largestBlock())
+	}
+	return max(2, min(s.scope.FanIn, int(available)/block))
+}
+
+// keepOnlyReadBuffers gives back the working memory that the final merge does not need.
+func (s *Sorter) keepOnlyReadBuffers() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var needed int64
+	for _, r := range s.onDisk {
+		needed += r.readMemory()
+	}
+	s.working.Resize(needed)
+}

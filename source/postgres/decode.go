@@ -1,0 +1,187 @@
+package postgres
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+
+	"pgsmj/algebra"
+	"pgsmj/pgerr"
+	"pgsmj/source"
+	"pgsmj/value"
+)
+
+// A binary COPY is a header, then rows, then a field count of -1. The server sends each row as one CopyData message, and
+// the header with the first:
+//
+//	header   the signature, flags (4 bytes), the length of an extension (4 bytes), the extension
+//	row      field count (2 bytes), then for each field its length (4 bytes; -1 is NULL) and its bytes
+const (
+	copySignature = "PGCOPY\n\xff\r\n\x00"
+	copyTrailer   = 0xFFFF
+)
+
+var errMalformed = pgerr.New(pgerr.ProtocolViolation, "a source sent malformed COPY data")
+
+// decoder turns COPY messages into batches, whose bytes point into the messages.
+type decoder struct {
+	buffer  []byte
+	batch   *value.Batch
+	fields  []fieldDecoder
+	dialect *dialect
+
+	begun, ended bool // the header, and the trailer, have been seen
+}
+
+type fieldDecoder struct {
+	vector *value.Vector
+	codec  value.Codec // nil keeps the bytes as they are
+	// sendFormOf is set for an opaque value in binary form, which may hold the source's OIDs.
+	sendFormOf *value.Type
+}
+
+func newDecoder(query *source.Query, d *dialect) *decoder {
+	batch := value.NewBatch(algebra.Types(query.Columns))
+	fields := make([]fieldDecoder, len(query.Columns))
+	for i, c := range query.Columns {
+		if fields[i] = (fieldDecoder{vector: batch.Columns[i], codec: c.Type.Codec}); query.SendForm[c] {
+			fields[i].codec, fields[i].sendFormOf = nil, c.Attribute.Type
+		}
+	}
+	size := value.BatchBytes
+	if query.Table.Bytes > 0 {
+		size = int(min(query.Table.Bytes, value.BatchBytes))
+	}
+	return &decoder{buffer: make([]byte, size), batch: batch, fields: fields, dialect: d}
+}
+
+// run emits all of a transfer's rows. It succeeds only if the source said that they were all.
+func (d *decoder) run(t *transfer, emit func(*value.Batch) error) error {
+	d.begun, d.ended = false, false
+	completed := false
+	for {
+		messages, err := t.next()
+		if errors.Is(err, io.EOF) {
+			if completed {
+				return nil
+			}
+			return errMalformed
+		}
+		for err == nil && len(messages) > 0 {
+			end := 1 + binary.BigEndian.Uint32(messages[1:])
+			switch body := messages[messageHeader:end]; messages[0] {
+			case 'd':
+				err = d.decode(body)
+			case 'C':
+				completed = d.ended
+			case 'E':
+				err = t.refusal(body)
+			}
+			if messages = messages[end:]; err == nil && d.batch.Rows > 0 && (d.batch.Rows == value.BatchRows || len(messages) == 0) {
+				d.batch.Trim()
+				err = emit(d.batch)
+				d.batch.Rows = 0
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// decode adds the row in one CopyData message to the batch.
+func (d *decoder) decode(data []byte) error {
+	if !d.begun {
+		rest, signed := bytes.CutPrefix(data, []byte(copySignature))
+		if !signed || len(rest) < 8 || int(binary.BigEndian.Uint32(rest[4:])) > len(rest)-8 {
+			return errMalformed
+		}
+		if d.begun, data = true, rest[8+binary.BigEndian.Uint32(rest[4:]):]; len(data) == 0 {
+			return nil
+		}
+	}
+	if len(data) < 2 || d.ended {
+		return errMalformed
+	}
+	if count := binary.BigEndian.Uint16(data); int(count) != len(d.fields) {
+		if d.ended = count == copyTrailer; d.ended {
+			return nil
+		}
+		return errMalformed
+	}
+	data = data[2:]
+	row := d.batch.Extend()
+	for i := range d.fields {
+		if len(data) < 4 {
+			return errMalformed
+		}
+		f, size := &d.fields[i], int(int32(binary.BigEndian.Uint32(data)))
+		if data, f.vector.Nulls[row] = data[4:], size < 0; size < 0 {
+			continue
+		}
+		if size > len(data) {
+			return errMalformed
+		}
+		field := data[:size:size]
+		if data = data[size:]; f.codec != nil {
+			if err := f.codec.ParseBinary(f.vector, row, field); err != nil {
+				return err
+			}
+		} else if f.vector.Bytes[row] = field; f.sendFormOf != nil && !d.dialect.renumber(f.sendFormOf, field) {
+			return errMalformed
+		}
+	}
+	if len(data) > 0 {
+		return errMalformed
+	}
+	return nil
+}
+
+// renumber replaces the source's type OIDs in an array's or a composite's binary form with ours, in place. It reports
+// whether the form was sound.
+func (d *dialect) renumber(t *value.Type, data []byte) bool {
+	sound := true
+	word := func() (at []byte, n int) {
+		if len(data) < 4 {
+			sound = false
+			return make([]byte, 4), 0
+		}
+		at, data = data[:4], data[4:]
+		return at, int(int32(binary.BigEndian.Uint32(at)))
+	}
+	partType := func() *value.Type {
+		at, oid := word()
+		part := d.typeWithOID(value.OID(oid))
+		if sound = sound && part != nil; sound {
+			binary.BigEndian.PutUint32(at, uint32(part.OID))
+		}
+		return part
+	}
+	part := func(t *value.Type) {
+		if _, size := word(); size > 0 {
+			if sound = sound && size <= len(data) && d.renumber(t, data[:size]); sound {
+				data = data[size:]
+			}
+		}
+	}
+	switch t = t.Underlying(); {
+	case t.OID < value.FirstUserOID:
+	case t.Category == value.CompositeCategory: // field count, then each field's type, length and bytes
+		for word(); sound && len(data) > 0; {
+			part(partType())
+		}
+	case t.Category == value.ArrayCategory: // dimensions, flags, element type, each dimension's bounds, the elements
+		_, dimensions := word()
+		word()
+		element := partType()
+		for ; sound && dimensions > 0; dimensions-- {
+			word()
+			word()
+		}
+		for sound && len(data) > 0 {
+			part(element)
+		}
+	}
+	return sound
+}

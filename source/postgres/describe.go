@@ -1,0 +1,252 @@
+package postgres
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"pgsmj/algebra"
+	"pgsmj/catalog"
+	"pgsmj/catalog/builtin"
+	"pgsmj/value"
+	"pgsmj/value/collate"
+)
+
+// describeSQL returns the whole catalog as one JSON document, and so from one snapshot.
+//
+//go:embed describe.sql
+var describeSQL string
+
+const (
+	pageSize = 8192
+	// tidRangeVersion is the first that reads a range of ctids without scanning the whole table.
+	tidRangeVersion = 140000
+	defaultOID      = 100 // of the collation "default"
+)
+
+// The document that describeSQL returns.
+type (
+	databaseInfo struct {
+		Version    int
+		Encoding   string
+		CanExport  bool
+		Functions  []value.OID
+		Schemas    []string
+		Collations []collationInfo
+		Types      []typeInfo
+		Tables     []tableInfo
+	}
+	collationInfo struct {
+		OID                            value.OID
+		Schema, Name                   string
+		Provider, Locale, Ctype, Rules string
+		Deterministic                  bool
+	}
+	typeInfo struct {
+		OID                    value.OID
+		Schema, Name, Category string
+		Size                   int16
+		Collatable             bool
+		ArrayOf, Element, Base value.OID
+		Typmod                 int32
+		Labels                 []string
+		Fields                 []columnInfo
+	}
+	tableInfo struct {
+		OID                value.OID
+		Schema, Name, Kind string
+		Selectable, Heap   bool
+		Rows               float64
+		Pages              int64
+		PrimaryKey         []int16
+		Columns            []columnInfo
+	}
+	columnInfo struct {
+		Name            string
+		Number          int16
+		Type, Collation value.OID
+		Typmod          int32
+		NotNull         bool
+		Distinct, Nulls float64
+		Width           int
+	}
+)
+
+// Describe implements catalog.Loader.
+func (s *Source) Describe(ctx context.Context, registry *catalog.Registry) (*catalog.Description, error) {
+	var info databaseInfo
+	err := s.pool.borrow(ctx, func(c *conn) error {
+		got, err := c.exchange(ctx, "BEGIN READ ONLY; SET LOCAL search_path = pg_catalog; SET LOCAL jit = off;"+describeSQL)
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal([]byte(got.rows[0][0]), &info)
+	})
+	if err != nil {
+		return nil, s.translate(ctx, err)
+	}
+	l := &loader{
+		source: s, registry: registry, info: &info, dialect: newDialect(&info),
+		description: &catalog.Description{Schemas: info.Schemas},
+		types:       map[value.OID]*typeInfo{},
+		collations:  map[value.OID]*collate.Collation{},
+	}
+	l.loadCollations()
+	l.loadTypes()
+	for i := range info.Tables {
+		l.description.Tables = append(l.description.Tables, l.table(&info.Tables[i]))
+	}
+	s.dialect.Store(l.dialect)
+	return l.description, nil
+}
+
+// loader turns the document into a description and a dialect.
+type loader struct {
+	source      *Source
+	registry    *catalog.Registry
+	info        *databaseInfo
+	description *catalog.Description
+	dialect     *dialect
+	types       map[value.OID]*typeInfo
+	collations  map[value.OID]*collate.Collation
+}
+
+func (l *loader) loadCollations() {
+	for _, info := range l.info.Collations {
+		spec := collate.Spec{
+			Provider: collate.Provider(info.Provider[0]), Locale: info.Locale, Rules: info.Rules, Nondeterministic: !info.Deterministic,
+		}
+		if spec.Provider == collate.Libc {
+			spec.Ctype = info.Ctype
+		}
+		name := qualified(info.Schema, info.Name)
+		c := &collate.Collation{Spec: spec, Schema: info.Schema, Name: info.Name}
+		if l.dialect.utf8 { // Another encoding cannot hold the probes.
+			c.Reference = func(probes []string) ([]string, error) { return l.source.sortText(name, probes) }
+		}
+		c = l.registry.Collation(c)
+		l.collations[info.OID], l.description.Collations = c, append(l.description.Collations, c)
+		if info.OID == defaultOID {
+			l.dialect.defaultCollation = spec
+		}
+		if l.dialect.collationNames[spec] == "" || info.OID == defaultOID {
+			l.dialect.collationNames[spec] = name
+		}
+	}
+}
+
+// sortText has the source sort some strings under one of its collations.
+func (s *Source) sortText(collation string, texts []string) (sorted []string, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), defaultConnectTimeout)
+	defer cancel()
+	list, err := json.Marshal(texts)
+	if err != nil {
+		return nil, err
+	}
+	err = s.pool.borrow(ctx, func(c *conn) error {
+		query := "SELECT s FROM pg_catalog.json_array_elements_text($1) s ORDER BY s COLLATE " + collation
+		result := c.ExecParams(ctx, query, [][]byte{list}, nil, nil, nil).Read()
+		for _, row := range result.Rows {
+			sorted = append(sorted, string(row[0]))
+		}
+		return result.Err
+	})
+	return sorted, s.translate(context.Background(), err)
+}
+
+func (l *loader) loadTypes() {
+	for i, info := range l.info.Types {
+		l.types[info.OID] = &l.info.Types[i]
+	}
+	for _, info := range l.info.Types {
+		l.typeOf(info.OID)
+	}
+}
+
+// typeOf returns the type that has an OID at the source.
+func (l *loader) typeOf(oid value.OID) *value.Type {
+	if t := l.dialect.typeWithOID(oid); t != nil || oid == 0 {
+		return t
+	}
+	info := l.types[oid]
+	if info == nil {
+		info = &typeInfo{Name: fmt.Sprintf("type%d", oid), Category: "U", Size: -1} // a field of a system catalog's row
+	}
+	var t *value.Type
+	if info.ArrayOf != 0 {
+		t = l.typeOf(info.ArrayOf).Array
+	} else {
+		t = l.registry.Type(l.newType(info))
+		l.description.Types = append(l.description.Types, t)
+	}
+	l.dialect.types[oid], l.dialect.typeNames[t] = t, qualified(info.Schema, info.Name)
+	return t
+}
+
+func (l *loader) newType(info *typeInfo) *value.Type {
+	t := &value.Type{
+		Schema: catalog.SchemaName(l.source.name, info.Schema), Name: info.Name, SQLName: algebra.QuoteName(info.Name),
+		Size: info.Size, Category: value.Category(info.Category[0]), Collatable: info.Collatable,
+		Element: l.typeOf(info.Element), Labels: info.Labels,
+	}
+	if info.Base != 0 {
+		base, typmod := l.baseOf(info.Base, info.Typmod)
+		t.Base, t.BaseTypmod = l.typeOf(base), typmod
+	}
+	for _, f := range info.Fields {
+		t.Fields = append(t.Fields, value.Field{Name: f.Name, Type: l.typeOf(f.Type), Typmod: f.Typmod})
+	}
+	return t
+}
+
+// baseOf looks through domains. PostgreSQL does the same when it describes a result, and when it picks an operator.
+func (l *loader) baseOf(oid value.OID, typmod int32) (value.OID, int32) {
+	for info := l.types[oid]; info != nil && info.Base != 0; info = l.types[oid] {
+		oid, typmod = info.Base, info.Typmod
+	}
+	return oid, typmod
+}
+
+// unknownRows is the guess for a view, or a table that has never been analyzed.
+const unknownRows = 10_000
+
+func (l *loader) table(info *tableInfo) *algebra.Table {
+	table := &algebra.Table{
+		Source: l.source.name, RemoteSchema: info.Schema, RemoteOID: info.OID, Name: info.Name,
+		Rows: info.Rows, Bytes: info.Pages * pageSize,
+		Lockable:   info.Selectable && slices.Contains([]string{"r", "p", "v"}, info.Kind),
+		Splittable: info.Selectable && info.Heap && l.info.CanExport && l.info.Version >= tidRangeVersion,
+	}
+	if table.Rows <= 0 {
+		table.Rows = unknownRows
+	}
+	for _, column := range info.Columns {
+		base, typmod := l.baseOf(column.Type, column.Typmod)
+		a := &algebra.Attribute{
+			Name: column.Name, Number: column.Number, Type: l.typeOf(base), Typmod: typmod, NotNull: column.NotNull,
+			RemoteType: base, Collation: l.collations[column.Collation],
+			Distinct: column.Distinct, NullFraction: column.Nulls, Width: column.Width,
+		}
+		if a.Distinct < 0 { // a fraction of the rows
+			a.Distinct *= -table.Rows
+		}
+		if column.Collation == defaultOID {
+			a.RemoteCollation = l.dialect.defaultCollation
+		} else if a.Collation != nil {
+			a.RemoteCollation = a.Collation.Spec
+		}
+		if table.Attributes = append(table.Attributes, a); slices.Contains(info.PrimaryKey, a.Number) {
+			table.PrimaryKey = append(table.PrimaryKey, a)
+		}
+	}
+	return table
+}
+
+func (d *dialect) typeWithOID(oid value.OID) *value.Type {
+	if t := builtin.TypeWithOID(oid); t != nil {
+		return t
+	}
+	return d.types[oid]
+}

@@ -1,0 +1,72 @@
+-- Columns that only some versions have are read through to_jsonb, so that one query serves PostgreSQL 12 and later.
+WITH RECURSIVE schemas AS (
+    SELECT oid, nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'
+), relations AS (
+    SELECT c.*, nspname FROM pg_class c JOIN schemas s ON s.oid = relnamespace WHERE relkind IN ('r', 'p', 'v', 'm', 'f')
+), family(root, member) AS (
+    SELECT oid, oid FROM relations
+    UNION SELECT root, inhrelid FROM family JOIN pg_inherits ON inhparent = member
+), storage AS (
+    SELECT root, sum(greatest(reltuples, 0)) FILTER (WHERE relkind <> 'p') AS rows, sum(greatest(relpages, 0)) AS pages,
+           bool_and(relkind = 'p' OR relam = (SELECT oid FROM pg_am WHERE amname = 'heap')) AS heap
+    FROM family JOIN pg_class ON oid = member GROUP BY root
+), statistics AS MATERIALIZED (
+    SELECT DISTINCT ON (schemaname, tablename, attname) schemaname, tablename, attname, n_distinct, null_frac, avg_width
+    FROM pg_stats WHERE schemaname IN (SELECT nspname FROM schemas) ORDER BY schemaname, tablename, attname, inherited DESC
+), columns AS (
+    SELECT attrelid, json_agg(json_build_object(
+        'Name', a.attname, 'Number', attnum, 'Type', atttypid::int8, 'Typmod', atttypmod, 'Collation', attcollation::int8,
+        'NotNull', attnotnull, 'Distinct', n_distinct, 'Nulls', null_frac, 'Width', avg_width) ORDER BY attnum) AS list
+    FROM pg_attribute a JOIN relations r ON r.oid = attrelid
+    LEFT JOIN statistics s ON (schemaname, tablename, s.attname) = (nspname, relname, a.attname)
+    WHERE attnum > 0 AND NOT attisdropped GROUP BY attrelid
+), types(oid) AS (
+    -- What users define and what columns have, and then whatever those are made of. Tables' row types come only so.
+    SELECT t.oid FROM pg_type t JOIN schemas s ON s.oid = typnamespace LEFT JOIN pg_class c ON c.oid = typrelid
+    WHERE coalesce(relkind, 'c') = 'c' AND (typelem = 0 OR typlen <> -1)
+    UNION SELECT atttypid FROM pg_attribute JOIN relations r ON r.oid = attrelid WHERE attnum > 0 AND NOT attisdropped
+    UNION SELECT part FROM types JOIN pg_type t USING (oid), unnest(
+        ARRAY[typelem, typbasetype, typarray]
+        || ARRAY(SELECT rngsubtype FROM pg_range WHERE rngtypid = t.oid)
+        || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0)) part WHERE part <> 0
+), db AS (
+    SELECT *, to_jsonb(d) AS later FROM pg_database d WHERE datname = current_database()
+), collations AS (
+    SELECT c.oid, collnamespace, collname, collisdeterministic, collprovider::text, collcollate::text, collctype::text,
+           coalesce(later ->> 'colllocale', later ->> 'colliculocale') AS locale, later ->> 'collicurules' AS rules
+    FROM pg_collation c, to_jsonb(c) later
+    WHERE collprovider <> 'd' AND collencoding IN (-1, (SELECT encoding FROM db))
+    UNION ALL
+    SELECT c.oid, collnamespace, collname, true, coalesce(later ->> 'datlocprovider', 'c'), datcollate::text, datctype::text,
+           coalesce(later ->> 'datlocale', later ->> 'daticulocale'), later ->> 'daticurules'
+    FROM pg_collation c, db WHERE collprovider = 'd'
+)
+SELECT json_build_object(
+    'Version', current_setting('server_version_num')::int,
+    'Encoding', current_setting('server_encoding'),
+    'CanExport', has_function_privilege('pg_export_snapshot()', 'execute'),
+    'Functions', (SELECT json_agg(oid::int8) FROM pg_proc WHERE oid < 10000),
+    'Schemas', (SELECT json_agg(nspname) FROM schemas),
+    'Collations', (
+        SELECT json_agg(json_build_object(
+            'OID', c.oid::int8, 'Schema', nspname, 'Name', collname, 'Provider', collprovider, 'Ctype', collctype,
+            'Locale', coalesce(locale, collcollate), 'Rules', rules, 'Deterministic', collisdeterministic) ORDER BY c.oid)
+        FROM collations c JOIN pg_namespace n ON n.oid = collnamespace),
+    'Types', (
+        SELECT json_agg(json_build_object(
+            'OID', t.oid::int8, 'Schema', nspname, 'Name', typname, 'Category', typcategory, 'Size', typlen,
+            'Collatable', typcollation <> 0, 'Base', typbasetype::int8, 'Typmod', typtypmod,
+            'ArrayOf', (SELECT e.oid::int8 FROM pg_type e WHERE e.oid = t.typelem AND e.typarray = t.oid),
+            'Element', (SELECT rngsubtype::int8 FROM pg_range WHERE rngtypid = t.oid),
+            'Labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid),
+            'Fields', (
+                SELECT json_agg(json_build_object('Name', attname, 'Type', atttypid::int8, 'Typmod', atttypmod) ORDER BY attnum)
+                FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped)) ORDER BY t.oid)
+        FROM types JOIN pg_type t USING (oid) JOIN pg_namespace n ON n.oid = typnamespace),
+    'Tables', (
+        SELECT json_agg(json_build_object(
+            'OID', r.oid::int8, 'Schema', nspname, 'Name', relname, 'Kind', relkind, 'Columns', list,
+            'Selectable', has_table_privilege(r.oid, 'select'), 'Heap', heap, 'Rows', rows, 'Pages', pages,
+            'PrimaryKey', (SELECT conkey FROM pg_constraint WHERE conrelid = r.oid AND contype = 'p' AND NOT condeferrable))
+            ORDER BY nspname, relname)
+        FROM relations r JOIN storage ON root = r.oid LEFT JOIN columns ON attrelid = r.oid))

@@ -1,0 +1,107 @@
+package postgres
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pgsmj/algebra"
+	"pgsmj/source"
+	"pgsmj/value"
+	"pgsmj/value/collate"
+)
+
+// dialect is what one server can be asked, and what it calls things. It is immutable once loaded.
+type dialect struct {
+	utf8             bool
+	canExport        bool
+	functions        map[value.OID]bool // the built-in ones that this version has
+	types            map[value.OID]*value.Type
+	typeNames        map[*value.Type]string
+	defaultCollation collate.Spec
+	collationNames   map[collate.Spec]string
+}
+
+func newDialect(info *databaseInfo) *dialect {
+	d := &dialect{
+		utf8: info.Encoding == "UTF8", canExport: info.CanExport,
+		functions:      make(map[value.OID]bool, len(info.Functions)),
+		types:          map[value.OID]*value.Type{},
+		typeNames:      map[*value.Type]string{},
+		collationNames: map[collate.Spec]string{},
+	}
+	for _, oid := range info.Functions {
+		d.functions[oid] = true
+	}
+	return d
+}
+
+// CanFilter implements source.Dialect.
+func (s *Source) CanFilter(_ *algebra.Table, condition *algebra.Expr) bool {
+	w := writer{dialect: s.dialect.Load()}
+	w.write(condition)
+	return !w.refused
+}
+
+// Write implements source.Dialect.
+func (s *Source) Write(query *source.Query) string {
+	w := writer{dialect: s.dialect.Load()}
+	columns := make([]string, len(query.Columns))
+	for i, c := range query.Columns {
+		if columns[i] = algebra.QuoteName(c.Attribute.Name); c.Type.Opaque() {
+			// format gives the type's output form, which a cast to text does not always. IS NULL would look inside a row.
+			columns[i] = fmt.Sprintf("CASE pg_catalog.num_nulls(%[1]s) WHEN 0 THEN pg_catalog.format('%%s', %[1]s) END", columns[i])
+		}
+	}
+	sql := strings.TrimSpace("SELECT "+strings.Join(columns, ", ")) + " FROM " + tableName(query.Table)
+	if len(query.Filters) > 0 {
+		sql += " WHERE " + strings.Join(texts(w.writeAll(query.Filters)), " AND ")
+	}
+	if query.Limit > 0 {
+		sql += fmt.Sprintf(" LIMIT %d", query.Limit)
+	}
+	return sql
+}
+
+// stableFunctions depend only on the settings that we pass on. Other stable functions, such as current_setting and
+// table_to_xml, would answer for the source rather than for pgsmj, or expose it.
+var stableFunctions = []string{
+	"=", "<>", "<", "<=", ">", ">=", "+", "-", "||",
+	"date", "time", "timetz", "timestamp", "timestamptz", "timezone", "date_part", "date_trunc", "date_add", "date_subtract",
+	"extract", "overlaps", "make_timestamptz", "to_char", "to_date", "to_number", "to_timestamp",
+	"concat", "concat_ws", "format", "array_to_string", "quote_literal", "quote_nullable",
+	"to_json", "to_jsonb", "array_to_json", "row_to_json",
+	"json_build_array", "json_build_object", "jsonb_build_array", "jsonb_build_object",
+}
+
+// allows is the one gate for every function, operator and cast that is sent to a source.
+func (d *dialect) allows(f *algebra.Function) bool {
+	switch {
+	case !d.functions[f.OID] || f.ReturnsSet || namesObjects(f.Result) || slices.ContainsFunc(f.Args, namesObjects):
+		return false
+	case strings.HasPrefix(f.Name, "pg_"):
+		return f.Name == "pg_size_pretty" || f.Name == "pg_size_bytes"
+	}
+	return f.Volatility == algebra.Immutable || f.Volatility == algebra.Stable && slices.Contains(stableFunctions, f.Name)
+}
+
+// namesObjects reports whether a type's values refer to the catalog of the server that reads them.
+func namesObjects(t *value.Type) bool {
+	name := strings.TrimPrefix(t.Name, "_")
+	return t.OID < value.FirstUserOID && (name == "aclitem" || strings.HasPrefix(name, "reg") && name != "regconfig")
+}
+
+func tableName(table *algebra.Table) string { return qualified(table.RemoteSchema, table.Name) }
+
+func qualified(schema, name string) string {
+	return algebra.QuoteName(schema) + "." + algebra.QuoteName(name)
+}
+
+// literal quotes text so that it reads the same whatever standard_conforming_strings is.
+func literal(text string) string {
+	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	if strings.Contains(text, `\`) {
+		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
+	}
+	return quoted
+}

@@ -1,0 +1,234 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"pgsmj/algebra"
+	"pgsmj/pgerr"
+	"pgsmj/source"
+	"pgsmj/value"
+)
+
+const (
+	// A table is cut into more ranges than streams, so that they finish together whatever their speeds. Each range may
+	// repeat an index scan, though, so one with a filter is cut into fewer.
+	rangesPerStream         = 8
+	filteredRangesPerStream = 2
+	// rangePages is the least that is worth a range beyond each stream's first.
+	rangePages = 1024
+
+	// An extra connection must not wait long for its locks. It could be queued behind an ALTER that is waiting for our
+	// main connection, and the source cannot see that deadlock.
+	extraLockTimeout = "SET LOCAL lock_timeout = '100ms';"
+)
+
+// reader is one statement's use of a snapshot.
+type reader struct {
+	source.Statement
+	snapshot *snapshot
+	dialect  *dialect
+	settings string
+	export   string // the snapshot's name, or empty if no other connection can join it
+	tables   []*algebra.Table
+	scans    map[*source.Query]*scan
+
+	extras     chan *conn // idle connections other than the main one
+	noExtras   atomic.Bool
+	unfinished atomic.Int64 // ranges that have not arrived, and streams that are looking for a connection
+	released   sync.Once
+}
+
+func newReader(s *snapshot, statement source.Statement) *reader {
+	r := &reader{
+		Statement: statement, snapshot: s, dialect: s.source.dialect.Load(), settings: setCommands(statement.Settings),
+		scans: map[*source.Query]*scan{}, extras: make(chan *conn, cap(s.source.pool.slots)),
+	}
+	for _, query := range statement.Queries {
+		if !slices.Contains(r.tables, query.Table) {
+			r.tables = append(r.tables, query.Table)
+		}
+	}
+	return r
+}
+
+// divide cuts each query into ranges, given what measureSQL said of some tables.
+func (r *reader) divide(measured []*algebra.Table, measures [][]string) error {
+	for _, query := range r.Queries {
+		pages := 0
+		if at := slices.Index(measured, query.Table); at >= 0 {
+			if measures[at][1] == "t" {
+				return pgerr.New(pgerr.SerializationFailure, `table "%s.%s" was rewritten after the snapshot was taken`,
+					query.Table.Schema, query.Table.Name).WithHint("Run the statement again.")
+			}
+			pages, _ = strconv.Atoi(measures[at][0]) // NULL leaves one range, which is always right.
+		}
+		r.scans[query] = &scan{reader: r, query: query, ranges: ranges(query, pages)}
+		r.unfinished.Add(int64(len(r.scans[query].ranges)))
+	}
+	return nil
+}
+
+// ranges returns statements that together read what the query does. They always name the table itself, never a partition,
+// so its row security applies; on a partitioned table, each reads the same pages of every partition.
+func ranges(query *source.Query, pages int) []string {
+	perStream, glue := rangesPerStream, " WHERE "
+	if len(query.Filters) > 0 {
+		perStream, glue = filteredRangesPerStream, " AND "
+	}
+	count := min(max(pages/rangePages, query.Streams), query.Streams*perStream, pages)
+	if query.Streams == 1 || count < 2 {
+		return []string{query.SQL}
+	}
+	statements := make([]string, count)
+	for i := range statements {
+		statements[i] = query.SQL + glue + fmt.Sprintf("ctid >= '(%d,0)'", pages*i/count)
+		if i < count-1 {
+			statements[i] += fmt.Sprintf(" AND ctid < '(%d,0)'", pages*(i+1)/count)
+		}
+	}
+	return statements
+}
+
+// Scan implements source.Reader.
+func (r *reader) Scan(query *source.Query) source.Scan { return r.scans[query] }
+
+// Close implements source.Reader.
+func (r *reader) Close() {
+	r.released.Do(func() {
+		for len(r.extras) > 0 {
+			r.snapshot.source.pool.put(<-r.extras)
+		}
+		if r.Alone {
+			r.snapshot.Close()
+		}
+	})
+}
+
+// idle returns a connection that the statement has and is not using, or nil.
+func (r *reader) idle() *conn {
+	select {
+	case c := <-r.snapshot.free:
+		return c
+	case c := <-r.extras:
+		return c
+	default:
+		return nil
+	}
+}
+
+// extra joins another connection to the snapshot, or returns nil if that cannot be done at once.
+func (r *reader) extra(ctx context.Context) *conn {
+	if r.export == "" || r.noExtras.Load() {
+		return nil
+	}
+	pool := r.snapshot.source.pool
+	c, err := pool.take(ctx, false)
+	if err != nil {
+		r.noExtras.Store(!errors.Is(err, errPoolBusy))
+		return nil
+	}
+	script := begin + "SET TRANSACTION SNAPSHOT " + literal(r.export) + ";" + r.settings + extraLockTimeout
+	for _, table := range r.tables {
+		script += "SELECT FROM " + tableName(table) + " LIMIT 0;" // Planning it locks its partitions and indexes too.
+	}
+	if _, err := c.exchange(ctx, script+savepoint); err != nil {
+		r.noExtras.Store(true)
+		pool.put(c)
+		return nil
+	}
+	c.settings = r.settings
+	return c
+}
+
+func (r *reader) giveBack(c *conn) {
+	switch {
+	case c == r.snapshot.main:
+		r.snapshot.free <- c
+	case c.IsClosed():
+		r.snapshot.source.pool.put(c)
+	default:
+		r.extras <- c
+	}
+}
+
+// release counts a range as arrived, or undoes retain. The last one lets go of the source, however slowly the client then
+// reads.
+func (r *reader) release() {
+	if r.unfinished.Add(-1) == 0 {
+		r.Close()
+	}
+}
+
+// scan hands a query's ranges to whichever streams have a connection.
+type scan struct {
+	reader  *reader
+	query   *source.Query
+	ranges  []string
+	next    atomic.Int64
+	streams atomic.Int64
+}
+
+// Read implements source.Scan. The first stream waits for connections, and sees the scan through. The others only help
+// while one is to be had.
+func (s *scan) Read(ctx context.Context, emit func(*value.Batch) error) error {
+	r, first := s.reader, s.streams.Add(1) == 1
+	var decoder *decoder
+	for {
+		c, statement, err := s.claim(ctx, first)
+		if c == nil {
+			return err
+		}
+		if decoder == nil {
+			decoder = newDecoder(s.query, r.dialect)
+		}
+		t := r.startTransfer(ctx, c, statement, decoder.buffer)
+		err = decoder.run(t, emit)
+		if t.stop(); err != nil {
+			return err
+		}
+	}
+}
+
+// claim returns a connection and a range to read on it, or no connection.
+func (s *scan) claim(ctx context.Context, mayWait bool) (c *conn, statement string, err error) {
+	r := s.reader
+	// While we hold a count, the reader is not released under us.
+	if !r.retain() {
+		return nil, "", nil
+	}
+	defer r.release()
+	if int(s.next.Load()) >= len(s.ranges) {
+		return nil, "", nil
+	}
+	extra := func() *conn { return r.extra(ctx) }
+	if c = r.idle(); c == nil && len(s.ranges) > 1 {
+		c = extra()
+	}
+	if c == nil && mayWait {
+		c, err = r.snapshot.await(ctx, r.extras, extra)
+	}
+	if c == nil {
+		return nil, "", err
+	}
+	at := int(s.next.Add(1)) - 1
+	if at >= len(s.ranges) {
+		r.giveBack(c)
+		return nil, "", nil
+	}
+	return c, s.ranges[at], nil
+}
+
+// retain adds to the count of unfinished work, unless it has reached zero.
+func (r *reader) retain() bool {
+	for {
+		if count := r.unfinished.Load(); count == 0 || r.unfinished.CompareAndSwap(count, count+1) {
+			return count > 0
+		}
+	}
+}

@@ -1,0 +1,62 @@
+// Package spillstore keeps runs of records: in memory while their owner can afford it, and otherwise as sealed blocks
+// in Badger.
+//
+// A Dir is the spill folder and its quota. A Store is one query's Badger database in it, opened at the first spill. A
+// Run is a sequence of blocks, written once and read any number of times.
+package spillstore
+
+import (
+	"fmt"
+	"os"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"pgsmj/memory"
+	"pgsmj/pgerr"
+)
+
+// freeSpaceFloor is how much of the disk must stay free. Badger writes through sparse mapped files, where a full disk
+// is a SIGBUS rather than an error, so the floor has to outlast whatever others write between our checks.
+const freeSpaceFloor = 256 * memory.MB
+
+// Dir is the folder that all queries spill to.
+type Dir struct {
+	path  string
+	quota int64
+	used  atomic.Int64
+}
+
+// OpenDir creates the folder if need be, and checks that it can be written to. A quota of 0 is no quota.
+func OpenDir(path string, quota int64) (*Dir, error) {
+	err := os.MkdirAll(path, 0o700)
+	if err == nil {
+		err = unix.Access(path, unix.W_OK|unix.X_OK)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use spill folder %s: %w", path, err)
+	}
+	return &Dir{path: path, quota: quota}, nil
+}
+
+// reserve claims disk space before it is written.
+func (d *Dir) reserve(size int64) error {
+	var disk unix.Statfs_t
+	if err := unix.Statfs(d.path, &disk); err != nil {
+		return ioError("check the spill folder", err)
+	}
+	if int64(disk.Bavail)*int64(disk.Bsize)-size < freeSpaceFloor { //nolint:unconvert // The fields' types vary by system.
+		return pgerr.New(pgerr.DiskFull, "the spill folder's disk is nearly full").
+			WithHint("Free some space, or point --spill-dir at a larger disk.")
+	}
+	if used := d.used.Add(size); d.quota > 0 && used > d.quota {
+		d.used.Add(-size)
+		return pgerr.New(pgerr.DiskFull, "spilled data exceeds the limit of %s", memory.Format(d.quota)).
+			WithHint("Raise --spill-limit or --memory.")
+	}
+	return nil
+}
+
+func ioError(action string, err error) error {
+	return pgerr.New(pgerr.IOError, "could not %s: %v", action, err)
+}

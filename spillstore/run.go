@@ -1,0 +1,193 @@
+package spillstore
+
+import "sync"
+
+// Run is a sequence of records in blocks. Its first blocks may be in memory and the rest on disk. Once its Writer is
+// closed it is safe for concurrent use, and may be spilled while it is being read.
+type Run struct {
+	store *Store
+	id    uint64
+
+	records      int64
+	bytes        int64
+	blocks       int
+	largestBlock int
+
+	mu     sync.Mutex
+	cached [][]byte // the first blocks
+}
+
+// Records returns how many records the run holds.
+func (r *Run) Records() int64 { return r.records }
+
+// Bytes returns the size of its records.
+func (r *Run) Bytes() int64 { return r.bytes }
+
+// LargestBlock returns the memory that a reader needs.
+func (r *Run) LargestBlock() int { return r.largestBlock }
+
+// Traffic is how much went to disk.
+type Traffic struct {
+	Bytes  int64 // of records
+	Stored int64 // after compression and sealing
+}
+
+// Add adds other to t.
+func (t *Traffic) Add(other Traffic) {
+	t.Bytes += other.Bytes
+	t.Stored += other.Stored
+}
+
+// Spill moves the blocks that are in memory to disk.
+func (r *Run) Spill() (Traffic, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var traffic Traffic
+	for last := len(r.cached) - 1; last >= 0; last-- {
+		if err := r.put(last, r.cached[last], &traffic); err != nil {
+			return traffic, err
+		}
+		r.cached[last], r.cached = nil, r.cached[:last]
+	}
+	return traffic, nil
+}
+
+func (r *Run) put(number int, block []byte, traffic *Traffic) error {
+	stored, err := r.store.put(newBlockID(r.id, number), block)
+	if err == nil {
+		traffic.Add(Traffic{Bytes: int64(len(block)), Stored: int64(stored)})
+	}
+	return err
+}
+
+func (r *Run) cachedBlock(number int) []byte {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if number < len(r.cached) {
+		return r.cached[number]
+	}
+	return nil
+}
+
+// Writer fills a new run.
+type Writer struct {
+	Traffic
+	run       *Run
+	blockSize int
+	keep      func(size int) bool
+	block     []byte
+}
+
+// NewWriter starts a run with blocks of about blockSize; a larger record gets a block to itself. keep is offered each
+// finished block's size in memory, and from its first refusal blocks go to disk. A nil keep refuses at once.
+func (s *Store) NewWriter(blockSize int, keep func(size int) bool) *Writer {
+	return &Writer{run: &Run{store: s, id: s.lastRun.Add(1)}, blockSize: blockSize, keep: keep}
+}
+
+// Add appends a record.
+func (w *Writer) Add(key, payload []byte) error {
+	err := w.makeRoom(MaxRecordOverhead + len(key) + len(payload))
+	w.block = AppendRecord(w.block, key, payload)
+	return err
+}
+
+// AddRecord appends a record that is already encoded.
+func (w *Writer) AddRecord(record []byte) error {
+	err := w.makeRoom(len(record))
+	w.block = append(w.block, record...)
+	return err
+}
+
+func (w *Writer) makeRoom(size int) error {
+	w.run.records++
+	if len(w.block)+size <= w.blockSize || len(w.block) == 0 {
+		return nil
+	}
+	err := w.flush()
+	// A first block grows by appending, as most runs are tiny. A run that has filled one will likely fill the next.
+	if cap(w.block) != w.blockSize && size <= w.blockSize {
+		w.block = make([]byte, 0, w.blockSize)
+	}
+	return err
+}
+
+func (w *Writer) flush() error {
+	r, block := w.run, w.block
+	r.blocks++
+	r.bytes += int64(len(block))
+	r.largestBlock = max(r.largestBlock, len(block))
+	if w.keep != nil {
+		if cap(block)-len(block) > len(block)/8 {
+			block = append(make([]byte, 0, len(block)), block...)
+		}
+		if w.keep(cap(block)) {
+			r.cached, w.block = append(r.cached, block), nil
+			return nil
+		}
+	}
+	w.keep, w.block = nil, w.block[:0]
+	return r.put(r.blocks-1, block, &w.Traffic)
+}
+
+// Close finishes the run.
+func (w *Writer) Close() (*Run, error) {
+	var err error
+	if len(w.block) > 0 {
+		err = w.flush()
+	}
+	w.block = nil
+	return w.run, err
+}
+
+// Reader reads a run's records in order. Key and Payload are the current one's, valid until the next call of Next.
+type Reader struct {
+	Key, Payload []byte
+
+	run     *Run
+	next    int    // the block to load
+	rest    []byte // of the current block
+	buffer  []byte // for blocks from disk
+	records int64
+	err     error
+}
+
+// Reader returns a reader that stands before the first record.
+func (r *Run) Reader() *Reader { return &Reader{run: r} }
+
+// Next moves to the next record. It reports false at the end, or on a failure that Err then returns.
+func (r *Reader) Next() bool {
+	if len(r.rest) == 0 && !r.loadBlock() {
+		return false
+	}
+	key, payload, end := RecordBounds(r.rest)
+	r.Key, r.Payload, r.rest = r.rest[key:payload], r.rest[payload:end], r.rest[end:]
+	r.records++
+	return true
+}
+
+// EndsBlock reports whether the current record is its block's last. Until then, earlier records of the block stay valid.
+func (r *Reader) EndsBlock() bool { return len(r.rest) == 0 }
+
+// Err returns what stopped Next, if not the end of the run.
+func (r *Reader) Err() error { return r.err }
+
+func (r *Reader) loadBlock() bool {
+	run := r.run
+	id := newBlockID(run.id, r.next)
+	if r.next == run.blocks {
+		if r.buffer = nil; r.records != run.records {
+			r.err = corrupt(id, "ends a run with the wrong number of rows")
+		}
+		return false
+	}
+	if r.rest = run.cachedBlock(r.next); r.rest == nil {
+		if r.buffer == nil {
+			r.buffer = make([]byte, 0, run.largestBlock)
+		}
+		if r.rest, r.err = run.store.get(id, r.buffer); r.err != nil {
+			return false
+		}
+	}
+	r.next++
+	return true
+}

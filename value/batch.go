@@ -1,0 +1,62 @@
+package value
+
+// A batch is cut at whichever limit comes first. It then stays in the CPU's cache from one operator to the next.
+const (
+	BatchRows  = 1024
+	BatchBytes = 128 << 10
+)
+
+// Batch is some rows, as one vector per column. It may have rows and no columns.
+type Batch struct {
+	Rows    int
+	Columns []*Vector
+}
+
+// NewBatch returns an empty batch of the given column types.
+func NewBatch(types []*Type) *Batch {
+	b := &Batch{Columns: make([]*Vector, len(types))}
+	for i, t := range types {
+		b.Columns[i] = &Vector{Type: t}
+	}
+	return b
+}
+
+// Resize sets the number of rows, as Vector.Resize does.
+func (b *Batch) Resize(rows int) {
+	b.Rows = rows
+	for _, column := range b.Columns {
+		column.Resize(rows)
+	}
+}
+
+// Gather makes b the given rows of from.
+func (b *Batch) Gather(from *Batch, rows []int32) {
+	b.Rows = len(rows)
+	for i, column := range b.Columns {
+		column.Gather(from.Columns[i], rows)
+	}
+}
+
+// Extend makes room for the row at index b.Rows, counts it, and returns its index. The vectors grow ahead of the count,
+// so call Trim before handing the batch on.
+func (b *Batch) Extend() int {
+	row := b.Rows
+	if len(b.Columns) > 0 && row == b.Columns[0].Len() {
+		b.Resize(max(2*row, 16, cap(b.Columns[0].Nulls)))
+	}
+	b.Rows = row + 1
+	return row
+}
+
+// Trim cuts the vectors to the rows counted by Extend.
+func (b *Batch) Trim() { b.Resize(b.Rows) }
+
+var firstRows = func() (rows [BatchRows]int32) {
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}()
+
+// AllRows returns 0, 1, … n-1, for n up to BatchRows. The caller must not change them.
+func AllRows(n int) []int32 { return firstRows[:n:n] }

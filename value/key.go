@@ -1,0 +1,203 @@
+package value
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"pgsmj/value/collate"
+)
+
+// A key is a row's sort columns, written so that comparing bytes compares rows and equal values have equal bytes.
+// No key is a prefix of another with the same fields. NULL is the byte 0x00 or 0xFF, and other values are:
+//
+//	int       0x80 + n then n bytes, or for a negative 0x7F - n then n bytes; the same for every width
+//	float     0x01, then the IEEE bits with the sign flipped, or all of them flipped for a negative
+//	numeric   numeric's own key
+//	interval  0x01, then the length of the interval
+//	text      0x01, the bytes, 0x00; or 0x01 and the collator's key
+//	bytea     0x01, the bytes with each 0x00 followed by 0xFF, then 0x00 0x00
+//	uuid      0x01, the 16 bytes
+//
+// A descending field has its bytes inverted. For example (300, 'ab' DESC) is 82 01 2C  FE 9E 9D FF.
+//
+// A collator with no keys of its own needs a comparator. Then every field has a 4-byte length in front, so that the
+// comparator can find the text, and that text is never inverted.
+const (
+	nullFirst = 0x00
+	notNull   = 0x01
+	nullLast  = 0xFF
+)
+
+// KeyField is one column of a key.
+type KeyField struct {
+	Column     int
+	Descending bool
+	NullsFirst bool
+	Collator   *collate.Collator // nil orders text by its bytes
+}
+
+func (f *KeyField) needsComparator() bool { return f.Collator != nil && !f.Collator.HasKeys() }
+
+// Key defines an order of rows.
+type Key []KeyField
+
+// Comparator returns the function that orders encoded keys, or nil if bytes.Compare does.
+func (k Key) Comparator() func(a, b []byte) int {
+	for i := range k {
+		if k[i].needsComparator() {
+			return k.compareFields
+		}
+	}
+	return nil
+}
+
+func (k Key) compareFields(a, b []byte) int {
+	for i := range k {
+		var x, y []byte
+		x, a = cutField(a)
+		y, b = cutField(b)
+		order := bytes.Compare(x, y)
+		if f := &k[i]; order != 0 && f.needsComparator() && x[0] == notNull && y[0] == notNull {
+			if order = f.Collator.Compare(x[1:], y[1:]); f.Descending {
+				order = -order
+			}
+		}
+		if order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+func cutField(key []byte) (field, rest []byte) {
+	end := 4 + binary.LittleEndian.Uint32(key)
+	return key[4:end], key[end:]
+}
+
+// KeyEncoder encodes batches under one Key. It is not safe for concurrent use.
+type KeyEncoder struct {
+	key    Key
+	framed bool
+	buffer []byte
+	ends   []int
+	keys   [][]byte
+}
+
+// Encoder returns a new encoder.
+func (k Key) Encoder() *KeyEncoder { return &KeyEncoder{key: k, framed: k.Comparator() != nil} }
+
+// Encode returns each row's key. They are valid until the next call.
+func (e *KeyEncoder) Encode(b *Batch) [][]byte {
+	e.buffer, e.ends, e.keys = e.buffer[:0], resized(e.ends, b.Rows), resized(e.keys, b.Rows)
+	for row := range e.ends {
+		e.buffer = e.Append(e.buffer, b, row)
+		e.ends[row] = len(e.buffer)
+	}
+	start := 0
+	for row, end := range e.ends {
+		e.keys[row], start = e.buffer[start:end], end
+	}
+	return e.keys
+}
+
+// Append appends one row's key to dst.
+func (e *KeyEncoder) Append(dst []byte, b *Batch, row int) []byte {
+	for i := range e.key {
+		f := &e.key[i]
+		if !e.framed {
+			dst = f.append(dst, b.Columns[f.Column], row)
+			continue
+		}
+		at := len(dst)
+		dst = f.append(append(dst, 0, 0, 0, 0), b.Columns[f.Column], row)
+		binary.LittleEndian.PutUint32(dst[at:], uint32(len(dst)-at-4))
+	}
+	return dst
+}
+
+func (f *KeyField) append(dst []byte, v *Vector, row int) []byte {
+	if v.Nulls[row] {
+		if f.NullsFirst {
+			return append(dst, nullFirst)
+		}
+		return append(dst, nullLast)
+	}
+	start := len(dst)
+	switch v.Type.Layout {
+	case IntLayout:
+		dst = appendIntKey(dst, v.Ints[row])
+	case FloatLayout:
+		dst = appendFloatKey(dst, v.Floats[row])
+	case NumericLayout:
+		dst = v.Numerics[row].AppendKey(dst)
+	case IntervalLayout:
+		dst = v.Intervals[row].AppendKey(append(dst, notNull))
+	case BytesLayout:
+		if dst = f.appendBytes(append(dst, notNull), v.Type, v.Bytes[row]); f.needsComparator() {
+			return dst
+		}
+	}
+	if f.Descending {
+		for i := start; i < len(dst); i++ {
+			dst[i] = ^dst[i]
+		}
+	}
+	return dst
+}
+
+func appendIntKey(dst []byte, n int64) []byte {
+	sign := n >> 63
+	size := (bits.Len64(uint64(n^sign)) + 7) / 8
+	return appendWord(dst, byte(0x80+size)^byte(sign), bits.ReverseBytes64(uint64(n)<<(64-8*size)), size)
+}
+
+func appendFloatKey(dst []byte, f float64) []byte {
+	word := math.Float64bits(f)
+	switch {
+	case math.IsNaN(f):
+		word = math.MaxUint64
+	case f < 0:
+		word = ^word
+	default: // -0 lands on 0
+		word |= 1 << 63
+	}
+	return appendWord(dst, notNull, bits.ReverseBytes64(word), 8)
+}
+
+func (f *KeyField) appendBytes(dst []byte, t *Type, b []byte) []byte {
+	switch t {
+	case UUID:
+		return append(dst, b...)
+	case Bytea:
+		for zero := bytes.IndexByte(b, 0); zero >= 0; zero = bytes.IndexByte(b, 0) {
+			dst, b = append(append(dst, b[:zero]...), 0, 0xFF), b[zero+1:]
+		}
+		return append(append(dst, b...), 0, 0)
+	case Bpchar:
+		b = TrimPadding(b)
+	}
+	switch {
+	case f.Collator == nil:
+		return append(append(dst, b...), 0)
+	case f.Collator.HasKeys():
+		return f.Collator.AppendKey(dst, b)
+	}
+	return append(dst, b...)
+}
+
+// Comparable reports whether the keys of values of t and of other compare as the values do.
+func (t *Type) Comparable(other *Type) bool { return !t.Opaque() && t.keyFamily() == other.keyFamily() }
+
+func (t *Type) keyFamily() *Type {
+	switch t {
+	case Int2, Int4:
+		return Int8
+	case Float4:
+		return Float8
+	case Varchar, Name:
+		return Text
+	}
+	return t
+}
