@@ -6,6 +6,7 @@ package algebra
 
 import (
 	"maps"
+	"slices"
 
 	"pgsmj/value"
 	"pgsmj/value/collate"
@@ -89,3 +90,6 @@ func (s ColumnSet) Filter(columns []*Column) []*Column {
 	}
 	return kept
 }
+
+// List returns the set's columns, in no order.
+func (s ColumnSet) List() []*Column { return slices.Collect(maps.Keys(s)) }

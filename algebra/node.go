@@ -24,6 +24,7 @@ type Query struct {
 type Scan struct {
 	Table  *Table
 	Alias  string
+	Only   bool // leaves out the tables that inherit from it
 	Output []*Column
 }
 

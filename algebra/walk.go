@@ -80,3 +80,24 @@ func OuterColumns(n Node) ColumnSet {
 	}
 	return outer
 }
+
+// ReplaceDeep is Replace that also reaches into the plans of subqueries, and tells replace when it is in one.
+func (e *Expr) ReplaceDeep(replace func(e *Expr, inSubquery bool) *Expr) *Expr {
+	return e.replaceDeep(replace, false)
+}
+
+func (e *Expr) replaceDeep(replace func(*Expr, bool) *Expr, inSubquery bool) *Expr {
+	return e.Replace(func(e *Expr) *Expr {
+		if replaced := replace(e, inSubquery); replaced != nil || e.Plan == nil {
+			return replaced
+		}
+		subquery := e.WithArgs(MapExprs(e.Args, func(arg *Expr) *Expr { return arg.replaceDeep(replace, inSubquery) })...)
+		subquery.Plan = MapPlan(e.Plan, func(e *Expr) *Expr { return e.replaceDeep(replace, true) })
+		return subquery
+	})
+}
+
+// MapPlan applies f to the expressions of every node of a plan.
+func MapPlan(n Node, f func(*Expr) *Expr) Node {
+	return n.Map(func(input Node) Node { return MapPlan(input, f) }, f)
+}

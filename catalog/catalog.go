@@ -202,3 +202,13 @@ func (c *Catalog) Collation(name string) *collate.Collation {
 	}
 	return nil
 }
+
+// FirstSchema returns the first schema of a search path that exists, or "".
+func (c *Catalog) FirstSchema(path []string) string {
+	for _, name := range path {
+		if name == "public" || name == "pg_catalog" || len(c.schemas[name]) > 0 {
+			return name
+		}
+	}
+	return ""
+}

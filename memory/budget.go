@@ -59,8 +59,8 @@ func (b *Budget) Used() int64 {
 }
 
 // Admit reserves a plan's minimum, revoking caches and then queueing if it must. A caller that holds another grant
-// passes mayWait false, since it might be waiting for itself.
-func (b *Budget) Admit(ctx context.Context, minimum int64, mayWait bool) (*Grant, error) {
+// goes first, since those ahead of it might be waiting for that grant, and must bound its wait with ctx.
+func (b *Budget) Admit(ctx context.Context, minimum int64, holdsGrant bool) (*Grant, error) {
 	if minimum > b.limit {
 		return nil, pgerr.New(pgerr.OutOfMemory, "out of memory").
 			WithDetail("The query needs at least %s, and the budget is %s.", Format(minimum), Format(b.limit)).
@@ -68,7 +68,7 @@ func (b *Budget) Admit(ctx context.Context, minimum int64, mayWait bool) (*Grant
 	}
 	w := &waiter{size: minimum, admitted: make(chan struct{})}
 	b.mu.Lock()
-	if mayWait {
+	if !holdsGrant {
 		b.waiting = append(b.waiting, w)
 	} else {
 		b.waiting = slices.Insert(b.waiting, 0, w)
@@ -77,21 +77,14 @@ func (b *Budget) Admit(ctx context.Context, minimum int64, mayWait bool) (*Grant
 	b.mu.Unlock()
 
 	b.revokeCachesFor(w)
-	if mayWait {
-		select {
-		case <-w.admitted:
-		case <-ctx.Done():
-		}
+	select {
+	case <-w.admitted:
+	case <-ctx.Done():
 	}
-	switch {
-	case !b.withdraw(w):
-		return &Grant{budget: b, minimum: minimum}, nil
-	case mayWait:
+	if b.withdraw(w) {
 		return nil, context.Cause(ctx)
 	}
-	return nil, pgerr.New(pgerr.OutOfMemory, "out of memory").
-		WithDetail("The query needs %s, which is not free while this session's other portals are open.", Format(minimum)).
-		WithHint("Close the other portals, or raise --memory.")
+	return &Grant{budget: b, minimum: minimum}, nil
 }
 
 func (b *Budget) revokeCachesFor(w *waiter) {

@@ -105,9 +105,7 @@ func (s *Session) revalidate(ctx context.Context, st *statement) error {
 	if err != nil {
 		return err
 	}
-	if !slices.EqualFunc(st.columns, fresh.columns, func(a, b engine.Column) bool {
-		return a.Name == b.Name && a.Type.OID == b.Type.OID && a.Typmod == b.Typmod
-	}) {
+	if !st.query.SameResult(fresh.query) {
 		return pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
 	}
 	*st = *fresh

@@ -22,16 +22,15 @@ var ErrStale = errors.New("the catalog is out of date")
 type Source interface {
 	catalog.Loader
 	Dialect
-	// Connect takes a connection, on which the first Open takes a snapshot. A caller that may hold the source's other
-	// connections passes mayWait false.
-	Connect(ctx context.Context, mayWait bool) (Snapshot, error)
+	// Connect takes a connection, on which the first Open takes a snapshot. It waits for one to be free.
+	Connect(ctx context.Context) (Snapshot, error)
 	Close()
 }
 
 // Dialect writes the statements that a source is sent.
 type Dialect interface {
 	// CanFilter reports whether the source would evaluate a condition on a table exactly as pgsmj would.
-	CanFilter(table *algebra.Table, condition *algebra.Expr) bool
+	CanFilter(condition *algebra.Expr) bool
 	// Write returns the statement for a query, all of whose filters passed CanFilter.
 	Write(query *Query) string
 }
@@ -39,6 +38,7 @@ type Dialect interface {
 // Query is a read of one table.
 type Query struct {
 	Table   *algebra.Table
+	Only    bool // leaves out the tables that inherit from it
 	Columns []*algebra.Column
 	// SendForm is those of Columns that want an opaque attribute's binary form, not its text.
 	SendForm algebra.ColumnSet

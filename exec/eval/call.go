@@ -20,7 +20,7 @@ type function struct {
 
 // function prepares e.Func for arguments of the given expressions' types.
 func (p *Program) function(e *algebra.Expr, result *value.Type, args ...*algebra.Expr) (*function, error) {
-	site := &kernel.Site{Settings: p.env.Settings, Collation: e.InputCollation, Result: result, Arena: &p.arena}
+	site := &kernel.Site{Env: p.env, Collation: e.InputCollation, Result: result, Arena: &p.arena}
 	names := make([]string, len(args))
 	for i, arg := range args {
 		site.Args, names[i] = append(site.Args, arg.Type), arg.Type.SQLName

@@ -2,7 +2,6 @@ package eval
 
 import (
 	"pgsmj/algebra"
-	"pgsmj/pgerr"
 	"pgsmj/value"
 )
 
@@ -41,11 +40,7 @@ func connective(args []evaluator, decisive bool) evaluator {
 }
 
 // test is NOT, IS NULL or IS TRUE.
-func test(e *algebra.Expr, arg evaluator) (evaluator, error) {
-	if t := e.Args[0].Type; t.Category == value.CompositeCategory {
-		// For a row it asks about each field.
-		return nil, pgerr.Unsupported("IS NULL on a value of composite type %s", t).At(e.Location)
-	}
+func test(e *algebra.Expr, arg evaluator) evaluator {
 	out := &value.Vector{Type: value.Bool}
 	return func(b *value.Batch, rows []int32) (*value.Vector, error) {
 		v, err := arg(b, rows)
@@ -64,7 +59,7 @@ func test(e *algebra.Expr, arg evaluator) (evaluator, error) {
 			}
 		}
 		return out, nil
-	}, nil
+	}
 }
 
 // comparison evaluates both arguments and their operator, then lets finish make the result.

@@ -9,14 +9,13 @@ import (
 	"slices"
 
 	"pgsmj/algebra"
+	"pgsmj/exec/kernel"
 	"pgsmj/pgerr"
 	"pgsmj/value"
 )
 
-// Env is what expressions may depend on besides their rows. It is shared by a query's goroutines, and read-only.
-type Env struct {
-	Settings *value.Settings
-}
+// Env is what expressions may depend on besides their rows.
+type Env = kernel.Env
 
 // evaluator computes an expression at the given rows. Its result is valid until its next call, and must not be changed.
 type evaluator func(b *value.Batch, rows []int32) (*value.Vector, error)
@@ -136,7 +135,7 @@ func (p *Program) compile(e *algebra.Expr) (evaluator, error) {
 	case algebra.Or:
 		return connective(args, true), nil
 	case algebra.Not, algebra.IsNull, algebra.IsTrue:
-		return test(e, args[0])
+		return test(e, args[0]), nil
 	case algebra.Same:
 		return p.same(e, args)
 	case algebra.NullIf:

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -21,8 +21,8 @@ import (
 
 var combinationLimit = flag.Int("combinations", 400, "the most combinations of samples to try per signature and style")
 
-// internalPrefix starts the names of kernels that are pgsmj's own.
-const internalPrefix = "comparable_"
+// incomparable matches the kernels that are pgsmj's own, and those that need a session.
+var incomparable = regexp.MustCompile(`^(comparable_|current_|session_user|version\(|pg_sleep)`)
 
 // reportedDisagreements bounds what one signature prints.
 const reportedDisagreements = 8
@@ -32,7 +32,7 @@ func TestKernelConformance(t *testing.T) {
 	functions, later := readCatalogFunctions(t), readLaterChanges(t, version)
 	library := &sampleLibrary{oracle: oracles[0], version: version, byFile: map[string][]sampleValue{}}
 	for _, signature := range kernel.Signatures() {
-		if strings.HasPrefix(signature, internalPrefix) || later.cover(signature) {
+		if incomparable.MatchString(signature) || later.cover(signature) {
 			continue
 		}
 		t.Run(signature, func(t *testing.T) {
@@ -200,7 +200,7 @@ type kernelRun struct {
 func newKernelRun(t *testing.T, f catalogFunction, calls [][]sampleValue, settings *value.Settings) *kernelRun {
 	t.Helper()
 	run := &kernelRun{
-		site:   &kernel.Site{Settings: settings, Args: f.args, Result: f.result, Arena: new(value.Arena)},
+		site:   &kernel.Site{Env: &kernel.Env{Settings: settings}, Args: f.args, Result: f.result, Arena: new(value.Arena)},
 		strict: f.strict,
 		out:    value.NewVector(f.result, len(calls)),
 	}

@@ -20,9 +20,17 @@ import (
 // given rows with a null argument. Bytes in out may alias an argument's, or come from the site's arena.
 type Kernel func(args []*value.Vector, out *value.Vector, rows []int32) error
 
+// Env is what functions may depend on besides their arguments. It is shared by a query's goroutines, and read-only.
+type Env struct {
+	Settings *value.Settings
+	Session  Session
+	// Done is closed when the query is to stop, for a function that waits.
+	Done <-chan struct{}
+}
+
 // Site is one call in one expression, run by one goroutine.
 type Site struct {
-	Settings  *value.Settings
+	*Env
 	Collation *collate.Collation // the call's input collation; nil if no argument is collatable
 	Args      []*value.Type      // the actual types, which matter to a polymorphic function
 	Result    *value.Type

@@ -44,7 +44,8 @@ type stringCall struct {
 
 func (c stringCall) run(f catalogFunction) (string, error) {
 	site := &kernel.Site{
-		Settings: &value.Settings{}, Collation: c.collation, Args: f.args, Result: f.result, Arena: new(value.Arena),
+		Env:       &kernel.Env{Settings: &value.Settings{}},
+		Collation: c.collation, Args: f.args, Result: f.result, Arena: new(value.Arena),
 	}
 	var args []*value.Vector
 	for i, typ := range f.args {

@@ -37,7 +37,7 @@ func newDialect(info *databaseInfo) *dialect {
 }
 
 // CanFilter implements source.Dialect.
-func (s *Source) CanFilter(_ *algebra.Table, condition *algebra.Expr) bool {
+func (s *Source) CanFilter(condition *algebra.Expr) bool {
 	w := writer{dialect: s.dialect.Load()}
 	w.write(condition)
 	return !w.refused
@@ -53,7 +53,11 @@ func (s *Source) Write(query *source.Query) string {
 			columns[i] = fmt.Sprintf("CASE pg_catalog.num_nulls(%[1]s) WHEN 0 THEN pg_catalog.format('%%s', %[1]s) END", columns[i])
 		}
 	}
-	sql := strings.TrimSpace("SELECT "+strings.Join(columns, ", ")) + " FROM " + tableName(query.Table)
+	sql := strings.TrimSpace("SELECT "+strings.Join(columns, ", ")) + " FROM "
+	if query.Only {
+		sql += "ONLY "
+	}
+	sql += tableName(query.Table)
 	if len(query.Filters) > 0 {
 		sql += " WHERE " + strings.Join(texts(w.writeAll(query.Filters)), " AND ")
 	}

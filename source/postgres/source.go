@@ -42,13 +42,8 @@ func (s *Source) Name() string { return s.name }
 func (s *Source) Close() { s.pool.close() }
 
 // Connect implements source.Source.
-func (s *Source) Connect(ctx context.Context, mayWait bool) (source.Snapshot, error) {
-	c, err := s.pool.take(ctx, mayWait)
-	if errors.Is(err, errPoolBusy) {
-		return nil, pgerr.New(pgerr.TooManyConnections, "no connection to source %q is free", s.name).
-			WithDetail("A session that holds connections does not wait for more.").
-			WithHint("Close this session's other portals, or raise --source-connections.")
-	}
+func (s *Source) Connect(ctx context.Context) (source.Snapshot, error) {
+	c, err := s.pool.take(ctx, true)
 	if err != nil {
 		return nil, s.translate(ctx, err)
 	}

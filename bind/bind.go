@@ -1,0 +1,103 @@
+// Package bind turns SQL text into typed statements: a logical plan for a query, and a plain struct for anything else.
+// It is the only package that walks the parser's tree.
+//
+// Names, types and collations are resolved by the rules in PostgreSQL's manual, over PostgreSQL's own table of built-in
+// objects, and clauses are checked in PostgreSQL's order. So a query gets PostgreSQL's result types, and a wrong one gets
+// the same error at the same position.
+package bind
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"pgsmj/algebra"
+	"pgsmj/catalog"
+	"pgsmj/pgerr"
+	"pgsmj/value"
+)
+
+// Env is what a query's meaning depends on, besides its text.
+type Env struct {
+	Catalog  *catalog.Catalog
+	Path     catalog.Path
+	Settings *value.Settings // for reading literals
+	// Params holds the parameter types that the client declared, with nil for those to infer.
+	Params []*value.Type
+}
+
+// Bound is a query with everything resolved.
+type Bound struct {
+	*algebra.Query
+	Params  []*value.Type
+	Explain *Explain // nil unless the query is to be explained
+}
+
+// Query binds a SELECT, a VALUES, or the EXPLAIN of one.
+func (s *Statement) Query(env Env) (bound *Bound, err error) {
+	defer catch(&err)
+	b := &binder{Env: env, levels: map[*algebra.Column]*level{}}
+	b.params.types = append(b.params.types, env.Params...)
+	bound = new(Bound)
+	tree := s.tree
+	if explain := tree.GetExplainStmt(); explain != nil {
+		bound.Explain, tree = explainOptions(explain), explain.Query
+	}
+	bound.Query = b.query(tree, nil)
+	bound.Params = b.params.finish()
+	return bound, nil
+}
+
+// binder is the state of binding one statement. Its methods fail by panicking with a failure, which keeps the hundreds of
+// recursive calls free of error plumbing.
+type binder struct {
+	Env
+	params params
+	levels map[*algebra.Column]*level // which query's FROM each column belongs to
+}
+
+type failure struct{ err error }
+
+func fail(err error) { panic(failure{err}) }
+
+// failAt fails with an error that points at a place in the statement.
+func failAt(location int32, code pgerr.Code, format string, args ...any) {
+	fail(pgerr.New(code, format, args...).At(location))
+}
+
+func unsupported(location int32, format string, args ...any) {
+	fail(pgerr.Unsupported(format, args...).At(location))
+}
+
+// check fails with err, if there is one, pointing at location.
+func check(err error, location int32) {
+	if err != nil {
+		fail(pgerr.From(err).At(location))
+	}
+}
+
+func catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case failure:
+		*err = cause.err
+	default:
+		panic(cause)
+	}
+}
+
+// names returns the strings in a list of the parser's String nodes.
+func names(nodes []*pg.Node) []string {
+	list := make([]string, len(nodes))
+	for i, node := range nodes {
+		list[i] = node.GetString_().GetSval()
+	}
+	return list
+}
+
+// splitName returns the last two parts of a possibly qualified name.
+func splitName(nodes []*pg.Node) (schema, name string) {
+	parts := names(nodes)
+	if len(parts) > 1 {
+		schema = parts[len(parts)-2]
+	}
+	return schema, parts[len(parts)-1]
+}

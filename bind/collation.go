@@ -1,0 +1,94 @@
+package bind
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"pgsmj/algebra"
+	"pgsmj/pgerr"
+	"pgsmj/value"
+	"pgsmj/value/collate"
+)
+
+// finish gives a new expression its location and its collations.
+//
+// A COLLATE clause beats a column's collation, which beats the default. Two different clauses are an error at once. Two
+// different columns leave no collation, which is an error only where one is needed.
+func (b *binder) finish(e *algebra.Expr, location int32) *algebra.Expr {
+	var input *collate.Collation
+	var explicit, conflict bool
+	for _, arg := range e.Args {
+		switch {
+		case arg.Explicit && explicit && arg.Collation != input:
+			failAt(explicitLocation(arg), pgerr.CollationMismatch,
+				`collation mismatch between explicit collations "%s" and "%s"`, input.Name, arg.Collation.Name)
+		case arg.Explicit:
+			input, explicit, conflict = arg.Collation, true, false
+		case explicit || !arg.Type.Collatable:
+		case arg.Collation == nil:
+			conflict = true
+		case input == nil || input.IsDefault():
+			input = arg.Collation
+		case arg.Collation != input && !arg.Collation.IsDefault():
+			conflict = true
+		}
+	}
+	if conflict {
+		input = nil
+	}
+	e.Location, e.Collation, e.Explicit = location, nil, false
+	if e.Func != nil {
+		e.InputCollation = input
+	}
+	switch {
+	case !e.Type.Collatable:
+	case input != nil || conflict:
+		e.Collation, e.Explicit = input, explicit
+	case e.Type == value.Name || e.Type.Element == value.Name:
+		e.Collation = collate.C
+	default:
+		e.Collation = b.Catalog.DefaultCollation
+	}
+	return e
+}
+
+func explicitLocation(e *algebra.Expr) int32 {
+	for _, arg := range e.Args {
+		if arg.Explicit && (e.Op != algebra.Relabel || e.Location < 0) {
+			return explicitLocation(arg)
+		}
+	}
+	return e.Location
+}
+
+// failCollationConflict reports the two columns whose collations left e with none.
+func failCollationConflict(e *algebra.Expr) {
+	const hint = "You can choose the collation by applying the COLLATE clause to one or both expressions."
+	var first *collate.Collation
+	e.Walk(func(e *algebra.Expr) {
+		switch {
+		case e.Op != algebra.ColumnRef || e.Collation == nil || e.Collation.IsDefault():
+		case first == nil:
+			first = e.Collation
+		case e.Collation != first:
+			fail(pgerr.New(pgerr.CollationMismatch, `collation mismatch between implicit collations "%s" and "%s"`,
+				first.Name, e.Collation.Name).WithHint(hint).At(e.Location))
+		}
+	})
+	fail(pgerr.New(pgerr.IndeterminateCollation, "could not determine which collation to use for string comparison").
+		WithHint("Use the COLLATE clause to set the collation explicitly."))
+}
+
+func (b *binder) collateClause(s *scope, clause *pg.CollateClause) *algebra.Expr {
+	arg := b.expr(s, clause.Arg)
+	if !arg.Type.Collatable && arg.Type != value.Unknown {
+		failAt(clause.Location, pgerr.DatatypeMismatch, "collations are not supported by type %s", arg.Type)
+	}
+	_, name := splitName(clause.Collname)
+	collation := b.Catalog.Collation(name)
+	if collation == nil {
+		failAt(clause.Location, pgerr.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, name)
+	}
+	e := located(algebra.NewExpr(algebra.Relabel, arg.Type, arg), clause.Location)
+	e.Typmod, e.Collation, e.Explicit = arg.Typmod, collation, true
+	return e
+}

@@ -1,0 +1,66 @@
+package bind
+
+import (
+	"cmp"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+)
+
+// columnName returns the name that PostgreSQL gives an output column that has no alias.
+func columnName(node *pg.Node) string {
+	name, _ := suggestedName(node)
+	return cmp.Or(name, "?column?")
+}
+
+// suggestedName returns the name that an expression suggests. One that is not firm gives way to that of a cast around it.
+func suggestedName(node *pg.Node) (name string, firm bool) {
+	switch n := node.GetNode().(type) {
+	case *pg.Node_ColumnRef:
+		name = lastName(n.ColumnRef.Fields)
+	case *pg.Node_AIndirection:
+		if name = lastName(n.AIndirection.Indirection); name == "" {
+			return suggestedName(n.AIndirection.Arg)
+		}
+	case *pg.Node_FuncCall:
+		name = lastName(n.FuncCall.Funcname)
+	case *pg.Node_CollateClause:
+		return suggestedName(n.CollateClause.Arg)
+	case *pg.Node_TypeCast:
+		if name, firm = suggestedName(n.TypeCast.Arg); !firm {
+			return lastName(n.TypeCast.TypeName.Names), false
+		}
+	case *pg.Node_CaseExpr:
+		if name, firm = suggestedName(n.CaseExpr.Defresult); !firm {
+			return "case", false
+		}
+	case *pg.Node_AExpr:
+		name = map[pg.A_Expr_Kind]string{pg.A_Expr_Kind_AEXPR_NULLIF: "nullif"}[n.AExpr.Kind]
+	case *pg.Node_SubLink:
+		name = subqueryName(n.SubLink)
+	case *pg.Node_MinMaxExpr:
+		name = map[pg.MinMaxOp]string{pg.MinMaxOp_IS_GREATEST: "greatest", pg.MinMaxOp_IS_LEAST: "least"}[n.MinMaxExpr.Op]
+	case *pg.Node_SqlvalueFunction:
+		name = valueFunctionName(n.SqlvalueFunction)
+	case *pg.Node_CoalesceExpr:
+		name = "coalesce"
+	case *pg.Node_AArrayExpr:
+		name = "array"
+	case *pg.Node_RowExpr:
+		name = "row"
+	case *pg.Node_GroupingFunc:
+		name = "grouping"
+	}
+	return name, name != ""
+}
+
+// lastName returns the last of the nodes that is a name, and not a star or a subscript.
+func lastName(nodes []*pg.Node) (last string) {
+	for _, name := range names(nodes) {
+		last = cmp.Or(name, last)
+	}
+	return last
+}
+
+func subqueryName(link *pg.SubLink) string {
+	return map[pg.SubLinkType]string{pg.SubLinkType_EXISTS_SUBLINK: "exists", pg.SubLinkType_ARRAY_SUBLINK: "array"}[link.SubLinkType]
+}

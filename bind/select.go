@@ -1,0 +1,191 @@
+package bind
+
+import (
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"pgsmj/algebra"
+	"pgsmj/pgerr"
+	"pgsmj/value"
+)
+
+// maxTargets is PostgreSQL's limit on the length of a select list.
+const maxTargets = 1664
+
+// query binds a statement that returns rows, inside the given scope.
+func (b *binder) query(tree *pg.Node, outer *scope) *algebra.Query {
+	statement := tree.GetSelectStmt()
+	switch {
+	case statement == nil || statement.IntoClause != nil:
+		fail(pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute a write in a read-only transaction"))
+	case len(statement.LockingClause) > 0:
+		fail(pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute SELECT FOR UPDATE or FOR SHARE in a read-only transaction"))
+	case statement.WithClause != nil:
+		unsupported(statement.WithClause.Location, "WITH")
+	case statement.Op != pg.SetOperation_SETOP_NONE:
+		unsupported(algebra.Nowhere, "UNION, INTERSECT and EXCEPT")
+	case len(statement.WindowClause) > 0:
+		unsupported(statement.WindowClause[0].GetWindowDef().Location, "WINDOW")
+	}
+	return b.selectQuery(statement, newScope(outer))
+}
+
+// selection is a SELECT's list of values: those it returns, then those that it only sorts or groups by.
+type selection struct {
+	targets  []field
+	returned int
+}
+
+// add returns the position of a target equal to e, which it appends if there is none.
+func (l *selection) add(e *algebra.Expr) int {
+	at := slices.IndexFunc(l.targets, func(t field) bool { return t.expr.Equal(e) })
+	if at < 0 {
+		at, l.targets = len(l.targets), append(l.targets, field{expr: e})
+	}
+	return at
+}
+
+func (b *binder) selectQuery(statement *pg.SelectStmt, s *scope) *algebra.Query {
+	var node algebra.Node
+	var list *selection
+	if len(statement.ValuesLists) > 0 {
+		node, list = b.values(s, statement.ValuesLists)
+	} else {
+		node = b.from(s, statement.FromClause)
+		list = b.selectList(s, statement.TargetList)
+	}
+	if statement.WhereClause != nil {
+		node = &algebra.Filter{Input: node, Conditions: b.boolean(b.expr(s.in("WHERE"), statement.WhereClause), "WHERE").Conjuncts()}
+	}
+	var having *algebra.Expr
+	if statement.HavingClause != nil {
+		having = b.boolean(b.expr(s, statement.HavingClause), "HAVING")
+	}
+	order := b.orderBy(s, list, statement.SortClause)
+	keys := b.groupBy(s, list, statement.GroupClause)
+	distinct := b.distinct(list, statement.DistinctClause, order)
+	limit := b.limit(s, statement)
+	for i, t := range list.targets {
+		list.targets[i].expr = b.known(t.expr)
+	}
+	if len(statement.GroupClause) > 0 || having != nil || s.level.hasAggregates {
+		node = b.group(s, node, keys, list, having)
+	}
+
+	node, columns := project(node, list.targets)
+	if distinct {
+		node, columns = groupAll(node, columns)
+	}
+	if len(order) > 0 {
+		sort := &algebra.Sort{Input: node}
+		for _, term := range order {
+			sort.Keys = append(sort.Keys, algebra.SortKey{Column: columns[term.target], Descending: term.descending, NullsFirst: term.nullsFirst})
+		}
+		node = sort
+	}
+	if limit != nil {
+		limit.Input, node = node, limit
+	}
+	query := &algebra.Query{Root: node, Output: columns[:list.returned]}
+	for _, t := range list.targets[:list.returned] {
+		query.Names = append(query.Names, t.name)
+	}
+	return query
+}
+
+func (b *binder) selectList(s *scope, targets []*pg.Node) *selection {
+	list := new(selection)
+	for _, node := range targets {
+		target := node.GetResTarget()
+		switch ref := target.Val.GetColumnRef(); {
+		case isStar(ref):
+			list.targets = append(list.targets, b.expandStar(s, ref)...)
+		case target.Name != "":
+			list.targets = append(list.targets, field{target.Name, b.expr(s, target.Val)})
+		default:
+			list.targets = append(list.targets, field{columnName(target.Val), b.expr(s, target.Val)})
+		}
+	}
+	if list.returned = len(list.targets); list.returned > maxTargets {
+		fail(pgerr.New(pgerr.TooManyColumns, "target lists can have at most %d entries", maxTargets))
+	}
+	return list
+}
+
+// assign returns a new column for e. It remembers the table's column that e is, if it is one.
+func assign(name string, e *algebra.Expr) algebra.Assignment {
+	c := algebra.NewColumn(name, e)
+	if e.Op == algebra.ColumnRef {
+		c.Name, c.Qualifier, c.Table, c.Attribute = e.Column.Name, e.Column.Qualifier, e.Column.Table, e.Column.Attribute
+	}
+	return algebra.Assignment{Column: c, Expr: e}
+}
+
+func project(input algebra.Node, targets []field) (algebra.Node, []*algebra.Column) {
+	node := &algebra.Project{Input: input}
+	for _, t := range targets {
+		node.Assignments = append(node.Assignments, assign(t.name, t.expr))
+	}
+	return node, algebra.Targets(node.Assignments)
+}
+
+// groupAll removes duplicates.
+func groupAll(input algebra.Node, columns []*algebra.Column) (algebra.Node, []*algebra.Column) {
+	node := &algebra.Group{Input: input}
+	for _, c := range columns {
+		node.Keys = append(node.Keys, assign(c.Name, c.Ref()))
+	}
+	return node, node.Columns()
+}
+
+func (b *binder) limit(s *scope, statement *pg.SelectStmt) *algebra.Limit {
+	if statement.LimitCount == nil && statement.LimitOffset == nil {
+		return nil
+	}
+	if statement.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES {
+		unsupported(algebra.Nowhere, "FETCH … WITH TIES")
+	}
+	offset := b.rowCount(s, statement.LimitOffset, "OFFSET")
+	return &algebra.Limit{Offset: offset, Count: b.rowCount(s, statement.LimitCount, "LIMIT")}
+}
+
+func (b *binder) rowCount(s *scope, node *pg.Node, clause string) *algebra.Expr {
+	if node == nil {
+		return algebra.NewNull(value.Int8)
+	}
+	e := b.argumentOf(clause, b.expr(s.in(clause), node), value.Int8)
+	if own := e.Find(func(e *algebra.Expr) bool { return e.Op == algebra.ColumnRef && b.levels[e.Column] == s.level }); own != nil {
+		failAt(own.Location, pgerr.InvalidColumnReference, "argument of %s must not contain variables", clause)
+	}
+	return e
+}
+
+// values binds a VALUES list as a table that the query selects everything from.
+func (b *binder) values(s *scope, lists []*pg.Node) (algebra.Node, *selection) {
+	node := &algebra.Values{Rows: make([][]*algebra.Expr, len(lists))}
+	for i, list := range lists {
+		node.Rows[i] = b.exprs(s.in("VALUES"), list.GetList().Items)
+		if len(node.Rows[i]) != len(node.Rows[0]) {
+			failAt(start(node.Rows[i][0]), pgerr.SyntaxError, "VALUES lists must all be the same length")
+		}
+	}
+	var columnNames []string
+	for at := range node.Rows[0] {
+		cells := make([]*algebra.Expr, len(node.Rows))
+		for i, row := range node.Rows {
+			cells[i] = row[at]
+		}
+		cells, typmod := b.unify("VALUES", cells...)
+		for i, row := range node.Rows {
+			row[at] = cells[i]
+		}
+		column := algebra.NewColumn("column"+strconv.Itoa(at+1), b.finish(algebra.NewExpr(algebra.Coalesce, cells[0].Type, cells...), algebra.Nowhere))
+		column.Typmod = typmod
+		node.Output, columnNames = append(node.Output, column), append(columnNames, column.Name)
+	}
+	item := b.newItem(s, node, node.Output, columnNames, "*VALUES*", nil)
+	s.relations = item.relations
+	return node, &selection{targets: slices.Clone(item.fields()), returned: len(node.Output)}
+}

@@ -1,0 +1,108 @@
+package bind
+
+import (
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"pgsmj/pgerr"
+	"pgsmj/value"
+	"pgsmj/value/datetime"
+)
+
+// Limits on type modifiers, and the length of the header that PostgreSQL adds into most of them.
+const (
+	maxStringLength     = 10 << 20
+	maxNumericPrecision = 1000
+	maxTimePrecision    = 6
+	typmodHeader        = 4
+)
+
+func (b *binder) typeName(name *pg.TypeName) (*value.Type, int32) {
+	t, err := b.Catalog.Type(splitName(name.Names))
+	check(err, name.Location)
+	written := strings.Join(names(name.Names), ".")
+	element := t
+	if len(name.ArrayBounds) > 0 {
+		if written += "[]"; t != nil && t.Category != value.ArrayCategory {
+			t = t.Array
+		}
+	}
+	if t == nil {
+		failAt(name.Location, pgerr.UndefinedObject, `type "%s" does not exist`, written)
+	}
+	if t.Category == value.PseudoCategory {
+		unsupported(name.Location, "a cast to the pseudo-type %s", t)
+	}
+	if len(name.Typmods) == 0 {
+		return t, value.NoTypmod
+	}
+	typmod, err := encodeTypmod(element, modifiers(name))
+	check(err, name.Location)
+	return t, typmod
+}
+
+func modifiers(name *pg.TypeName) []int32 {
+	numbers := make([]int32, len(name.Typmods))
+	for i, node := range name.Typmods {
+		constant := node.GetAConst()
+		if number := constant.GetIval(); number != nil {
+			numbers[i] = number.Ival
+			continue
+		}
+		text := constant.GetSval().GetSval() + constant.GetFval().GetFval()
+		if ref := node.GetColumnRef(); ref != nil {
+			_, text = splitName(ref.Fields)
+		} else if constant == nil {
+			failAt(name.Location, pgerr.SyntaxError, "type modifiers must be simple constants or identifiers")
+		}
+		number, err := strconv.ParseInt(text, 10, 32)
+		if err != nil {
+			failAt(name.Location, pgerr.InvalidTextRepresentation, `invalid input syntax for type integer: "%s"`, text)
+		}
+		numbers[i] = int32(number)
+	}
+	return numbers
+}
+
+func encodeTypmod(t *value.Type, numbers []int32) (int32, error) {
+	invalid := func(format string, args ...any) (int32, error) {
+		return 0, pgerr.New(pgerr.InvalidParameterValue, format, args...)
+	}
+	first := numbers[0]
+	switch t.Name {
+	case "numeric":
+		scale := append(numbers, 0)[1]
+		switch {
+		case len(numbers) > 2:
+			return invalid("invalid NUMERIC type modifier")
+		case first < 1 || first > maxNumericPrecision:
+			return invalid("NUMERIC precision %d must be between 1 and %d", first, maxNumericPrecision)
+		case scale < -maxNumericPrecision || scale > maxNumericPrecision:
+			return invalid("NUMERIC scale %d must be between %d and %d", scale, -maxNumericPrecision, maxNumericPrecision)
+		}
+		return (first<<16 | scale&0x7FF) + typmodHeader, nil
+	case "interval":
+		return datetime.IntervalTypmod(first, append(numbers, -1)[1])
+	case "varchar", "bpchar", "bit", "varbit":
+		name := strings.TrimPrefix(t.Name, "bp")
+		switch {
+		case len(numbers) > 1:
+			return invalid("invalid type modifier")
+		case first < 1:
+			return invalid("length for type %s must be at least 1", name)
+		case first > maxStringLength:
+			return invalid("length for type %s cannot exceed %d", name, maxStringLength)
+		case t.Collatable:
+			return first + typmodHeader, nil
+		}
+		return first, nil
+	case "time", "timetz", "timestamp", "timestamptz":
+		if len(numbers) > 1 || first < 0 {
+			return invalid("invalid type modifier")
+		}
+		return min(first, maxTimePrecision), nil
+	}
+	return 0, pgerr.New(pgerr.SyntaxError, `type modifier is not allowed for type "%s"`, t.Name)
+}

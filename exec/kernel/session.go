@@ -1,0 +1,79 @@
+package kernel
+
+import (
+	"context"
+	"math"
+	"runtime"
+	"time"
+
+	"pgsmj/pgerr"
+	"pgsmj/value"
+)
+
+// Session is what the functions that describe the session answer with.
+type Session struct {
+	User, Database string
+	Schema         string // the first of the search path; empty if there is none
+	StatementStart int64
+	Setting        func(name string) (value string, ok bool)
+}
+
+func init() {
+	register(sessionText(func(s *Session) string { return s.User }), "current_user()", "session_user()")
+	register(sessionText(func(s *Session) string { return s.Database }), "current_database()")
+	register(sessionText(func(s *Session) string { return s.Schema }), "current_schema()")
+	register(sessionText(versionText), "version()")
+	register(sessionValue(func(s *Session) value.Datum { return value.Datum{Int: s.StatementStart} }), "statement_timestamp()")
+	register(currentSetting, "current_setting(text)", "current_setting(text,bool)")
+	register(unaryAt(sleep), "pg_sleep(float8)")
+}
+
+func versionText(s *Session) string {
+	version, _ := s.Setting("server_version")
+	return "PostgreSQL " + version + " (pgsmj) on " + runtime.GOARCH + "-" + runtime.GOOS
+}
+
+func sessionValue(get func(*Session) value.Datum) Factory {
+	return func(site *Site) (Kernel, error) {
+		return func(_ []*value.Vector, out *value.Vector, rows []int32) error {
+			d := get(&site.Session)
+			for _, row := range rows {
+				out.Set(int(row), d)
+			}
+			return nil
+		}, nil
+	}
+}
+
+func sessionText(get func(*Session) string) Factory {
+	return sessionValue(func(s *Session) value.Datum {
+		text := get(s)
+		return value.Datum{Bytes: []byte(text), Null: text == ""}
+	})
+}
+
+func currentSetting(site *Site) (Kernel, error) {
+	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
+		for _, row := range rows {
+			name := string(args[0].Bytes[row])
+			text, found := site.Session.Setting(name)
+			if !found && (len(args) == 1 || args[1].Ints[row] == 0) {
+				return pgerr.New(pgerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
+			}
+			out.Bytes[row], out.Nulls[row] = []byte(text), !found
+		}
+		return nil
+	}, nil
+}
+
+func sleep(site *Site, seconds float64) ([]byte, error) {
+	if !(seconds > 0) {
+		return nil, nil
+	}
+	select {
+	case <-time.After(time.Duration(min(seconds, math.MaxInt32) * float64(time.Second))):
+		return nil, nil
+	case <-site.Done:
+		return nil, context.Canceled
+	}
+}

@@ -1,0 +1,127 @@
+package plan
+
+import (
+	"slices"
+
+	"pgsmj/algebra"
+	"pgsmj/value"
+	"pgsmj/value/collate"
+)
+
+// joinKey is an equality between an expression of each input of a join, in types whose keys compare.
+type joinKey struct {
+	sides     [2]*algebra.Expr
+	nullSafe  bool
+	collator  *collate.Collator
+	condition *algebra.Expr
+}
+
+// joinKeys separates the conditions that a merge can be keyed on from the rest.
+func joinKeys(n *algebra.Join) (keys []joinKey, residual []*algebra.Expr) {
+	left, right := columnsOf(n.Left), columnsOf(n.Right)
+	within := func(side algebra.ColumnSet, e *algebra.Expr) bool { return side.Covers(e) && side.Touches(e) }
+	for _, e := range n.Conditions {
+		var a, b *algebra.Expr
+		if (isEquality(e) || e.Op == algebra.Same && e.Func.Equality) && !e.IsVolatile() {
+			if a, b = comparable(e.Args[0], e.Args[1]); within(right, a) {
+				a, b = b, a
+			}
+		}
+		if a == nil || !within(left, a) || !within(right, b) || !a.Type.Comparable(b.Type) {
+			residual = append(residual, e)
+			continue
+		}
+		keys = append(keys, joinKey{
+			sides: [2]*algebra.Expr{a, b}, nullSafe: e.Op == algebra.Same,
+			collator: equalityCollator(a.Type, e.InputCollation), condition: e,
+		})
+	}
+	return keys, residual
+}
+
+// timeTypes are compared with one another by converting the earlier in this list to the later.
+var timeTypes = []*value.Type{value.Date, value.Timestamp, value.TimestampTZ}
+
+// comparable converts dates and timestamps to one type. A cast would not do: it fails for a date beyond the range of
+// timestamps, which merely equals none of them.
+func comparable(a, b *algebra.Expr) (*algebra.Expr, *algebra.Expr) {
+	convert := func(e *algebra.Expr, to *value.Type) *algebra.Expr {
+		if from := slices.Index(timeTypes, e.Type); from < 0 || from >= slices.Index(timeTypes, to) {
+			return e
+		}
+		return algebra.NewCall(&algebra.Function{
+			Name: "comparable_" + to.Name, Kind: algebra.PlainFunction, Args: []*value.Type{e.Type}, Result: to,
+			Strict: true, Volatility: algebra.Stable,
+		}, e)
+	}
+	return convert(a, b.Type), convert(b, a.Type)
+}
+
+// ordering says that a step's streams are partitioned and sorted as a merge join's inputs are: by these keys, ascending,
+// with NULLs last, and with text in the order of its bytes. So it serves another join, but not an ORDER BY.
+type ordering []orderKey
+
+// orderKey is one key of an ordering. Each of its expressions has the key's value in every row.
+type orderKey struct {
+	exprs    []*algebra.Expr
+	collator *collate.Collator
+}
+
+func (k orderKey) serves(key joinKey, side int) bool {
+	return k.collator == key.collator && slices.ContainsFunc(k.exprs, func(e *algebra.Expr) bool { return sameKey(e, key.sides[side]) })
+}
+
+// arrange returns the keys in the sequence in which one side is already ordered by them, or nil if it is not.
+func (o ordering) arrange(keys []joinKey, side int) []joinKey {
+	if len(o) != len(keys) {
+		return nil
+	}
+	keys = slices.Clone(keys)
+	for i, have := range o {
+		at := slices.IndexFunc(keys[i:], func(key joinKey) bool { return have.serves(key, side) })
+		if at < 0 {
+			return nil
+		}
+		keys[i], keys[i+at] = keys[i+at], keys[i]
+	}
+	return keys
+}
+
+// serves reports whether one side is already ordered by the keys, in their sequence.
+func (o ordering) serves(keys []joinKey, side int) bool {
+	return slices.EqualFunc(o, keys, func(have orderKey, key joinKey) bool { return have.serves(key, side) })
+}
+
+// sameKey reports whether two expressions always have the same key.
+func sameKey(a, b *algebra.Expr) bool {
+	if a, b = unwidened(a), unwidened(b); a.Op == algebra.Coalesce && b.Op == algebra.Coalesce {
+		return slices.EqualFunc(a.Args, b.Args, sameKey)
+	}
+	return a.Equal(b)
+}
+
+// unwidened strips the casts that leave a value's key as it was, such as from int4 to int8.
+func unwidened(e *algebra.Expr) *algebra.Expr {
+	for len(e.Args) == 1 && e.Type.Comparable(e.Args[0].Type) &&
+		(e.Op == algebra.Relabel || e.Op == algebra.Call && e.Func.Cast && e.Type.Size > e.Args[0].Type.Size && e.Args[0].Type.Size > 0) {
+		e = e.Args[0]
+	}
+	return e
+}
+
+// joinedOrder returns the order of a merge join's output, given its inputs'. Padding breaks the order of the padded side's
+// key, so after a full join only the first of the two keys that is not NULL is in order.
+func joinedOrder(kind algebra.JoinKind, keys []joinKey, left, right ordering) ordering {
+	order := slices.Clone(left)
+	for i, key := range keys {
+		switch a, b := key.sides[0], key.sides[1]; kind {
+		case algebra.InnerJoin:
+			order[i].exprs = slices.Concat(left[i].exprs, right[i].exprs)
+		case algebra.FullJoin:
+			order[i].exprs = []*algebra.Expr{
+				algebra.NewExpr(algebra.Coalesce, a.Type, a, b), algebra.NewExpr(algebra.Coalesce, a.Type, b, a),
+			}
+		}
+	}
+	return order
+}

@@ -1,0 +1,149 @@
+// Package plan turns a logical plan into operators.
+//
+// It rewrites the logical plan in passes, each in its own file, and then builds the physical one:
+//
+//	simplify   fill in parameters, and compute what is constant
+//	normalize  turn subqueries into joins, and move computed columns above joins and filters
+//	pushdown   move each condition as near to its tables as it may go
+//	reorder    choose the order of inner joins
+//	build      choose operators, keeping only the columns that are needed and reusing orders that exist
+//
+// A query is planned each time it runs, so the plan may depend on its parameters.
+package plan
+
+import (
+	"slices"
+
+	"pgsmj/algebra"
+	"pgsmj/exec"
+	"pgsmj/exec/eval"
+	"pgsmj/source"
+	"pgsmj/spillstore"
+	"pgsmj/value"
+)
+
+// Options is what a plan depends on, besides the query.
+type Options struct {
+	Env      *eval.Env
+	Params   []value.Datum
+	Dialects map[string]source.Dialect // by source name
+	// Binary says for each output column whether the client wants its binary form.
+	Binary   []bool
+	Pushdown bool
+	// Workers is the most partitions that an operator may have. Unless Eager, only large inputs get more than one.
+	Workers int
+	Eager   bool
+}
+
+// Plan is a query that is ready to run.
+type Plan struct {
+	// Root's columns are the query's output. An opaque column that is wanted in binary is a bytea of its binary form.
+	Root    exec.Operator
+	Streams int
+	Queries []*source.Query
+	// Minimum is the memory that the plan must be admitted with, and Holders how many operators could use more.
+	Minimum int64
+	Holders int
+
+	top *step
+}
+
+// planner is the state of planning one query. Like the binder, it fails by panicking with a failure.
+type planner struct {
+	Options
+	plan *Plan
+
+	failed      map[*algebra.Expr]error // constant expressions that raise an error
+	estimates   map[algebra.Node]float64
+	definitions map[*algebra.Column]*algebra.Expr // of computed columns, for EXPLAIN
+	sendForm    algebra.ColumnSet
+}
+
+// New plans a query.
+func New(query *algebra.Query, options Options) (plan *Plan, err error) {
+	defer catch(&err)
+	p := &planner{
+		Options: options, plan: new(Plan),
+		failed:      map[*algebra.Expr]error{},
+		estimates:   map[algebra.Node]float64{},
+		definitions: map[*algebra.Column]*algebra.Expr{},
+		sendForm:    algebra.ColumnSet{},
+	}
+	root, output := query.Root, slices.Clone(query.Output)
+	for i, c := range output {
+		if c.Type.Opaque() && i < len(p.Binary) && p.Binary[i] {
+			root, output[i] = p.withSendForm(root, c)
+		}
+	}
+	root = p.normalize(algebra.MapPlan(root, p.simplify))
+	root = p.reorder(pushDown(algebra.MapPlan(root, p.simplify), nil))
+
+	top := p.project(p.build(root, algebra.SetOf(output...)), output, nil)
+	plan = p.plan
+	plan.top, plan.Root, plan.Streams = top, top.op, top.streams
+	if plan.Holders > 0 {
+		plan.Minimum += spillstore.Overhead
+	}
+	return plan, nil
+}
+
+type failure struct{ err error }
+
+// check fails with err, if there is one.
+func check(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+func catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case failure:
+		*err = cause.err
+	default:
+		panic(cause)
+	}
+}
+
+// split returns the items that pass a test, and the others.
+func split[T any](items []T, test func(T) bool) (passed, others []T) {
+	for _, item := range items {
+		if test(item) {
+			passed = append(passed, item)
+		} else {
+			others = append(others, item)
+		}
+	}
+	return passed, others
+}
+
+func columnsOf(n algebra.Node) algebra.ColumnSet { return algebra.SetOf(n.Columns()...) }
+
+func filtered(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
+	if len(conditions) == 0 {
+		return n
+	}
+	return &algebra.Filter{Input: n, Conditions: conditions}
+}
+
+func projected(n algebra.Node, assignments []algebra.Assignment) algebra.Node {
+	if len(assignments) == 0 {
+		return n
+	}
+	return &algebra.Project{Input: n, Assignments: assignments}
+}
+
+// substitution returns a function that writes the assignments' expressions in place of their columns.
+func substitution(assignments []algebra.Assignment) func(*algebra.Expr) *algebra.Expr {
+	if len(assignments) == 0 {
+		return algebra.Keep
+	}
+	byColumn := make(map[*algebra.Column]*algebra.Expr, len(assignments))
+	for _, a := range assignments {
+		byColumn[a.Column] = a.Expr
+	}
+	return func(e *algebra.Expr) *algebra.Expr {
+		return e.ReplaceDeep(func(e *algebra.Expr, _ bool) *algebra.Expr { return byColumn[e.Column] })
+	}
+}

@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"slices"
+
+	"pgsmj/algebra"
+)
+
+// pushDown returns n filtered by the conditions, with each of those and of n's own as near to the tables as it may go.
+func pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
+	if slices.ContainsFunc(conditions, isNever) {
+		return &algebra.Values{Output: n.Columns()}
+	}
+	// A volatile condition must be tested once for each row of the node that it was written over.
+	pinned, movable := split(conditions, (*algebra.Expr).IsVolatile)
+	switch n := n.(type) {
+	case *algebra.Filter:
+		return pushDown(n.Input, slices.Concat(conjuncts(n.Conditions), conditions))
+	case *algebra.Project:
+		below, above := split(movable, columnsOf(n.Input).Covers)
+		return filtered(projected(pushDown(n.Input, below), n.Assignments), append(above, pinned...))
+	case *algebra.Sort:
+		return filtered(&algebra.Sort{Input: pushDown(n.Input, movable), Keys: n.Keys}, pinned)
+	case *algebra.Join:
+		return filtered(pushIntoJoin(*n, movable), pinned)
+	case *algebra.Group:
+		keys := algebra.SetOf(algebra.Targets(n.Keys)...)
+		below, above := split(movable, func(e *algebra.Expr) bool {
+			return len(keys) > 0 && keys.Covers(e) && !substitution(n.Keys)(e).IsVolatile()
+		})
+		group := *n
+		group.Input = pushDown(n.Input, algebra.MapExprs(below, substitution(n.Keys)))
+		return filtered(&group, append(above, pinned...))
+	}
+	return filtered(n.Map(func(input algebra.Node) algebra.Node { return pushDown(input, nil) }, algebra.Keep), conditions)
+}
+
+func isNever(e *algebra.Expr) bool { return e.IsBool(false) || e.IsNullConst() }
+
+func pushIntoJoin(join algebra.Join, above []*algebra.Expr) algebra.Node {
+	dropPadding(&join, above)
+	left, right := columnsOf(join.Left), columnsOf(join.Right)
+	within := func(side algebra.ColumnSet) func(*algebra.Expr) bool {
+		return func(e *algebra.Expr) bool { return side.Covers(e) && !e.IsVolatile() }
+	}
+	var toLeft, toRight []*algebra.Expr
+	on := join.Conditions
+	if join.Kind != algebra.NotInJoin {
+		on = conjuncts(on)
+	}
+	switch join.Kind {
+	case algebra.InnerJoin, algebra.SemiJoin:
+		on, above = slices.Concat(on, above), nil
+		toLeft, on = split(on, within(left))
+		toRight, on = split(on, within(right))
+	case algebra.LeftJoin, algebra.AntiJoin:
+		toLeft, above = split(above, within(left))
+		toRight, on = split(on, within(right))
+	case algebra.NotInJoin:
+		toLeft, above = above, nil
+	}
+	join.Left, join.Right, join.Conditions = pushDown(join.Left, toLeft), pushDown(join.Right, toRight), on
+	if isEmpty(join.Left) && join.Kind != algebra.FullJoin ||
+		isEmpty(join.Right) && (join.Kind == algebra.InnerJoin || join.Kind == algebra.SemiJoin) {
+		return &algebra.Values{Output: join.Columns()}
+	}
+	return filtered(&join, above)
+}
+
+// dropPadding weakens an outer join whose padded rows a condition above it would discard anyway.
+func dropPadding(join *algebra.Join, above []*algebra.Expr) {
+	needs := func(side algebra.Node) bool {
+		columns := columnsOf(side)
+		return slices.ContainsFunc(above, func(e *algebra.Expr) bool { return rejects(e, columns) })
+	}
+	if join.Kind == algebra.FullJoin && needs(join.Right) {
+		join.Kind, join.Left, join.Right = algebra.LeftJoin, join.Right, join.Left
+	} else if join.Kind == algebra.FullJoin && needs(join.Left) {
+		join.Kind = algebra.LeftJoin
+	}
+	if join.Kind == algebra.LeftJoin && needs(join.Right) {
+		join.Kind = algebra.InnerJoin
+	}
+}
+
+func isEmpty(n algebra.Node) bool {
+	values, is := n.(*algebra.Values)
+	return is && len(values.Rows) == 0
+}

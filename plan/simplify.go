@@ -1,0 +1,155 @@
+package plan
+
+import (
+	"slices"
+
+	"pgsmj/algebra"
+	"pgsmj/catalog/builtin"
+	"pgsmj/exec/eval"
+	"pgsmj/pgerr"
+	"pgsmj/value"
+)
+
+// simplify fills in parameters and computes what is constant for the statement, now() included. That lets a source take a
+// filter that it could not have evaluated as written.
+func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
+	if e.Op == algebra.Param {
+		return p.argument(e)
+	}
+	if len(e.Args) == 0 && e.Op != algebra.Call && e.Plan == nil {
+		return e
+	}
+	e = e.WithArgs(algebra.MapExprs(e.Args, p.simplify)...)
+	switch e.Op {
+	case algebra.Exists, algebra.Any:
+		e.Plan = algebra.MapPlan(e.Plan, p.simplify)
+		return e
+	case algebra.Aggregate:
+		return e
+	case algebra.And, algebra.Or:
+		return simplifyConnective(e)
+	case algebra.Not:
+		if negated := p.negation(e.Args[0]); negated != nil {
+			return negated
+		}
+	case algebra.Case:
+		return simplifyCase(e)
+	case algebra.Coalesce:
+		return simplifyCoalesce(e)
+	case algebra.With:
+		if len(e.Args[0].Args) == 0 && !e.Args[0].IsVolatile() {
+			return p.simplify(e.Body())
+		}
+	case algebra.Call:
+		if e.Func.Strict && slices.ContainsFunc(e.Args, (*algebra.Expr).IsNullConst) {
+			return constantFor(e, value.Datum{Null: true})
+		}
+	}
+	return p.fold(e)
+}
+
+func (p *planner) argument(param *algebra.Expr) *algebra.Expr {
+	d := p.Params[param.Index]
+	if param.Type.Opaque() && !d.Null { // It is text that no one has read yet, like a literal.
+		text := param.WithArgs(algebra.NewConst(value.Unknown, d))
+		text.Op, text.Index = algebra.ConvertIO, 0
+		return text
+	}
+	return constantFor(param, d)
+}
+
+func constantFor(e *algebra.Expr, d value.Datum) *algebra.Expr {
+	constant := algebra.NewConst(e.Type, d)
+	constant.Typmod, constant.Collation = e.Typmod, e.Collation
+	return constant
+}
+
+// fold computes e if its arguments are constants. An error is kept for later, since e may turn out not to be needed.
+func (p *planner) fold(e *algebra.Expr) *algebra.Expr {
+	if e.Func != nil && e.Func.Volatility == algebra.Volatile ||
+		slices.ContainsFunc(e.Args, func(arg *algebra.Expr) bool { return arg.Op != algebra.Const }) {
+		return e
+	}
+	d, err := eval.Constant(p.Env, e)
+	if err == nil {
+		return constantFor(e, d)
+	}
+	// PostgreSQL raises an immutable function's error while planning, even if no row would reach it.
+	if !pgerr.Is(err, pgerr.FeatureNotSupported) && (e.Func == nil || e.Func.Volatility == algebra.Immutable) {
+		p.failed[e] = err
+	}
+	return e
+}
+
+func simplifyConnective(e *algebra.Expr) *algebra.Expr {
+	decisive := e.Op == algebra.Or
+	var args []*algebra.Expr
+	for _, arg := range e.Args {
+		switch {
+		case arg.IsBool(decisive):
+			return arg
+		case arg.Op == e.Op:
+			args = append(args, arg.Args...)
+		case !arg.IsBool(!decisive):
+			args = append(args, arg)
+		}
+	}
+	switch len(args) {
+	case 0:
+		return algebra.NewBool(!decisive)
+	case 1:
+		return args[0]
+	}
+	return e.WithArgs(args...)
+}
+
+// negation returns NOT e in a form that shows more join keys and conjuncts, or nil if there is none.
+func (p *planner) negation(e *algebra.Expr) *algebra.Expr {
+	switch {
+	case e.Op == algebra.Not:
+		return e.Args[0]
+	case e.Op == algebra.Or:
+		return p.simplify(algebra.NewPredicate(algebra.And, algebra.MapExprs(e.Args, not)...))
+	case e.Op == algebra.Call && e.Func.Name == "<>":
+		if equal := builtin.Exact("=", e.Func.Args...); equal != nil && equal.Equality {
+			negated := *e
+			negated.Func = equal
+			return &negated
+		}
+	}
+	return nil
+}
+
+func not(e *algebra.Expr) *algebra.Expr { return algebra.NewPredicate(algebra.Not, e) }
+
+func simplifyCase(e *algebra.Expr) *algebra.Expr {
+	var kept []*algebra.Expr
+	arms := e.Args
+	for ; len(arms) > 1; arms = arms[2:] {
+		if arms[0].IsBool(true) {
+			arms = arms[1:]
+			break
+		}
+		if arms[0].Op != algebra.Const {
+			kept = append(kept, arms[:2]...)
+		}
+	}
+	if len(kept) == 0 {
+		return arms[0]
+	}
+	return e.WithArgs(append(kept, arms[0])...)
+}
+
+func simplifyCoalesce(e *algebra.Expr) *algebra.Expr {
+	args := slices.DeleteFunc(slices.Clone(e.Args), (*algebra.Expr).IsNullConst)
+	if last := slices.IndexFunc(args, func(arg *algebra.Expr) bool { return arg.Op == algebra.Const }); last >= 0 {
+		args = args[:last+1]
+	}
+	switch len(args) {
+	case 0:
+		return e.Args[0]
+	case 1:
+		return args[0]
+	}
+	return e.WithArgs(args...)
+}

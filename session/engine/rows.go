@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"time"
+
+	"pgsmj/exec/eval"
+	"pgsmj/exec/kernel"
+	"pgsmj/pgerr"
+	"pgsmj/plan"
+	"pgsmj/source"
+	"pgsmj/value"
+)
+
+// Rows is a query's result. It is not safe for concurrent use.
+type Rows struct {
+	client   *Client
+	prepared *Prepared
+	options  *Options
+	params   []value.Datum
+	binary   []bool
+
+	ctx      context.Context // the query's, which outlives any one call of Next
+	cancel   context.CancelCauseFunc
+	env      *eval.Env
+	plan     *plan.Plan
+	planning time.Duration
+
+	// chunks is made when the query starts. It is closed once the query has released all that it held, and set err.
+	chunks chan chunk
+	lent   chunk
+	err    error
+}
+
+// Bind decodes one argument per parameter and plans the query; binary has an entry per result column. It keeps no
+// reference to its arguments. Nothing runs until the first Next.
+func (c *Client) Bind(_ context.Context, p *Prepared, arguments []Argument, binary []bool, options *Options) (*Rows, error) {
+	r := &Rows{client: c, prepared: p, options: options, binary: slices.Clone(binary)}
+	for i, argument := range arguments {
+		d, err := argument.decode(p.Params[i], &options.Values)
+		if err != nil {
+			return nil, err
+		}
+		r.params = append(r.params, d)
+	}
+	r.ctx, r.cancel = context.WithCancelCause(context.Background())
+	r.env = &eval.Env{Settings: &options.Values, Done: r.ctx.Done(), Session: kernel.Session{
+		User: options.User, Database: options.Database, Schema: "public",
+		StatementStart: options.StatementStart, Setting: options.Setting,
+	}}
+	if options.SearchPath != nil {
+		r.env.Session.Schema = p.catalog.FirstSchema(options.SearchPath)
+	}
+	if err := r.makePlan(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Rows) makePlan() (err error) {
+	start, e := time.Now(), r.client.engine
+	if err := r.prepared.revalidate(e.catalogs.Current(), r.options); err != nil {
+		return err
+	}
+	options := plan.Options{
+		Env: r.env, Params: r.params, Dialects: e.dialects, Pushdown: r.options.Pushdown,
+		Workers: cmp.Or(r.options.Workers, runtime.GOMAXPROCS(0)), Eager: r.options.Workers > 0 || r.options.ForceSpill,
+	}
+	if !r.prepared.Explain {
+		options.Binary = r.binary
+	}
+	// A plan that would take much of the budget just to start does better with fewer partitions and more for each.
+	for ; ; options.Workers /= 2 {
+		r.plan, err = plan.New(r.prepared.bound.Query, options)
+		if err != nil || options.Workers == 1 || r.plan.Minimum <= e.budget.Limit()/2 {
+			r.planning = time.Since(start)
+			return err
+		}
+	}
+}
+
+// Chunk is a run of whole DataRow messages.
+type Chunk struct {
+	Data []byte
+	Rows int
+}
+
+// Next waits for more rows, which are valid until the next call. A chunk of no rows is the end. ctx covers this call
+// only, so a suspended portal outlives it; but if ctx ends during the call, the query stops with ctx's cause.
+func (r *Rows) Next(ctx context.Context) (Chunk, error) {
+	if r.chunks == nil && r.err == nil {
+		r.err = r.start(ctx)
+	}
+	if r.chunks == nil {
+		return Chunk{}, r.err
+	}
+	r.lent.recycle()
+	r.lent = chunk{}
+	if ctx.Err() == nil {
+		select {
+		case next, more := <-r.chunks:
+			if r.lent = next; more {
+				return next.Chunk, nil
+			}
+			return Chunk{}, r.err
+		case <-ctx.Done():
+		}
+	}
+	r.Close()
+	r.err = context.Cause(ctx)
+	return Chunk{}, r.err
+}
+
+// start gets the query what it needs and sets it running. If a table has changed, it plans once more.
+func (r *Rows) start(ctx context.Context) error {
+	began := time.Now()
+	run, err := r.acquire(ctx)
+	if errors.Is(err, source.ErrStale) {
+		reads := func(name string) bool { return slices.Contains(r.sourceNames(), name) }
+		if err = r.client.engine.catalogs.Refresh(ctx, began, reads); err == nil {
+			err = r.makePlan()
+		}
+		if err == nil {
+			run, err = r.acquire(ctx)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	r.chunks = make(chan chunk, r.plan.Streams)
+	go func() {
+		defer close(r.chunks)
+		defer pgerr.Recover(&r.err)
+		defer run.release()
+		if r.prepared.Explain {
+			r.err = r.explain(run, began)
+		} else {
+			r.err = run.execute(r.plan.Root, r.send)
+		}
+	}()
+	return nil
+}
+
+// Close stops the query if it still runs, and returns once all that it held is released. It may be called twice.
+func (r *Rows) Close() {
+	r.cancel(context.Canceled)
+	if r.chunks != nil {
+		for range r.chunks { //nolint:revive // The rows are not wanted, only the end.
+		}
+	}
+}
