@@ -33,11 +33,24 @@ const (
 	With                // Args[1], in which Subject stands for Args[0], computed once
 	Subject             // see With
 
-	// The rest are turned into plan nodes before a query runs.
+	Row       // a composite or record with the fields Args
+	Field     // field number Index, from 0, of Args[0]
+	Array     // ARRAY[Args...]
+	Subscript // the element of the array Args[0] at Args[1:]
+	Slice     // the part of the array Args[0] between Args[1] and Args[2], and so on for each dimension
+	AnyOf     // Func(Args[0], x) for any element x of the array Args[1]
+	AllOf     // Func(Args[0], x) for every element x of the array Args[1]
+	MapArray  // the array Args[0] with each element replaced by Args[1], in which Subject stands for it
+	Reduce    // the aggregate Func over the elements of the arrays Args, taken in step
+	Spooled   // the one value that Definition holds, or NULL if it has no row
 
-	Aggregate // Func(Args...), with Aggregation
-	Exists    // Plan returns a row
-	Any       // Args[0] holds for some row of Plan, whose columns it reads
+	// The rest are computed by plan nodes, or turned into them before a query runs.
+
+	Aggregate  // Func, with Aggregation, which says what Args are
+	WindowCall // like Aggregate, over a window
+	Exists     // Plan returns a row
+	Any        // Args[0] holds for some row of Plan, whose columns it reads
+	Scalar     // Column, of the only row that Plan returns
 )
 
 // Nowhere is the location of an expression that is not in the statement's text.
@@ -56,6 +69,7 @@ type Expr struct {
 	Func        *Function
 	Aggregation *Aggregation
 	Plan        Node
+	Definition  *Definition
 	// Variadic says that a call's last argument is an array of the variadic ones.
 	Variadic bool
 
@@ -65,11 +79,6 @@ type Expr struct {
 	Explicit                  bool
 
 	Location int32 // byte offset in the statement, for errors
-}
-
-// Aggregation is what an aggregate call has besides its arguments.
-type Aggregation struct {
-	Distinct bool
 }
 
 // NewConst returns a constant.
@@ -193,8 +202,8 @@ func (e *Expr) Body() *Expr {
 		switch part.Op {
 		case Subject:
 			return e.Args[0]
-		case With:
-			return part // It has a subject of its own.
+		case With, MapArray: // Its second argument has a subject of its own.
+			return part.WithArgs(e.WithArgs(e.Args[0], part.Args[0]).Body(), part.Args[1])
 		}
 		return nil
 	})
@@ -209,7 +218,7 @@ func (e *Expr) Equal(other *Expr) bool {
 		e.Func == other.Func && e.Plan == other.Plan && e.InputCollation == other.InputCollation &&
 		(e.Op != Relabel || e.Collation == other.Collation) &&
 		(e.Op != Const || sameDatum(e.Type, e.Value, other.Value)) &&
-		(e.Op != Aggregate || *e.Aggregation == *other.Aggregation) &&
+		e.Aggregation.Equal(other.Aggregation) && e.Definition == other.Definition && e.Variadic == other.Variadic &&
 		slices.EqualFunc(e.Args, other.Args, (*Expr).Equal)
 }
 

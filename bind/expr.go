@@ -60,7 +60,7 @@ func (b *binder) expr(s *scope, node *pg.Node) *algebra.Expr {
 	case *pg.Node_AIndirection:
 		unsupported(algebra.Nowhere, "subscripts and field selection")
 	case *pg.Node_GroupingFunc:
-		unsupported(n.GroupingFunc.Location, "GROUPING")
+		return b.groupingCall(s, n.GroupingFunc)
 	case *pg.Node_XmlExpr, *pg.Node_XmlSerialize:
 		unsupported(algebra.Nowhere, "XML expressions")
 	case *pg.Node_SetToDefault:

@@ -18,12 +18,8 @@ const maxArguments = 100
 func (b *binder) funcCall(s *scope, call *pg.FuncCall) *algebra.Expr {
 	schema, name := splitName(call.Funcname)
 	switch {
-	case schema != "" && schema != "pg_catalog":
-		unsupported(call.Location, "the function %s.%s, which is not built in", schema, name)
-	case call.Over != nil:
-		unsupported(call.Location, "window functions")
 	case call.AggWithinGroup:
-		unsupported(call.Location, "WITHIN GROUP")
+		return b.orderedSetAggregate(s, call)
 	case call.FuncVariadic:
 		unsupported(call.Location, "VARIADIC")
 	case len(call.Args) > maxArguments:
@@ -38,15 +34,17 @@ func (b *binder) funcCall(s *scope, call *pg.FuncCall) *algebra.Expr {
 		}
 		args[i] = b.expr(s, arg)
 	}
-	e := b.function(name, args, argNames, call.Location)
+	e := b.function(schema, name, args, argNames, call.Location)
 	switch {
+	case call.Over != nil:
+		return b.windowCall(s, call, e)
 	case e.Op != algebra.Call:
 	case e.Func.Kind == algebra.AggregateFunction:
 		return b.aggregate(s, call, e)
 	case e.Func.Kind == algebra.WindowFunction:
 		failAt(call.Location, pgerr.WrongObjectType, "window function %s requires an OVER clause", name)
 	case e.Func.ReturnsSet:
-		unsupported(call.Location, "the set-returning function %s", name)
+		checkSetAllowed(s, e)
 	}
 	for _, clause := range []struct {
 		given bool
@@ -63,10 +61,10 @@ func (b *binder) funcCall(s *scope, call *pg.FuncCall) *algebra.Expr {
 }
 
 // function resolves a call, and coerces its arguments. argNames is nil, or has "" for each positional argument.
-func (b *binder) function(name string, args []*algebra.Expr, argNames []string, location int32) *algebra.Expr {
+func (b *binder) function(schema, name string, args []*algebra.Expr, argNames []string, location int32) *algebra.Expr {
 	actual := algebra.TypesOf(args)
 	var candidates []candidate
-	for _, f := range builtin.Functions(name) {
+	for _, f := range b.Catalog.Functions(schema, name) {
 		if declared := declaredTypes(f, len(args), argNames); declared != nil {
 			candidates = append(candidates, candidate{f, declared})
 		}
@@ -202,13 +200,13 @@ func (b *binder) valueFunction(f *pg.SQLValueFunction) *algebra.Expr {
 	}[name]
 	switch {
 	case isTime:
-		return b.cast(b.function("now", nil, nil, f.Location), t, min(f.Typmod, maxTimePrecision), f.Location)
+		return b.cast(b.function("pg_catalog", "now", nil, nil, f.Location), t, min(f.Typmod, maxTimePrecision), f.Location)
 	case name == "current_catalog":
 		name = "current_database"
 	case name == "user" || name == "current_role":
 		name = "current_user"
 	}
-	return b.function(name, nil, nil, f.Location)
+	return b.function("pg_catalog", name, nil, nil, f.Location)
 }
 
 func valueFunctionName(f *pg.SQLValueFunction) string {

@@ -9,11 +9,25 @@ import (
 	"pgsmj/pgerr"
 )
 
-func (b *binder) groupBy(s *scope, list *selection, clause []*pg.Node) []*algebra.Expr {
+func (b *binder) groupBy(s *scope, list *selection, statement *pg.SelectStmt) []*algebra.Expr {
+	return b.groupKeys(s, list, statement.GroupClause)
+}
+
+func (b *binder) groupingCall(_ *scope, call *pg.GroupingFunc) *algebra.Expr {
+	unsupported(call.Location, "GROUPING")
+	return nil
+}
+
+func (b *binder) orderedSetAggregate(_ *scope, call *pg.FuncCall) *algebra.Expr {
+	unsupported(call.Location, "WITHIN GROUP")
+	return nil
+}
+
+func (b *binder) groupKeys(s *scope, list *selection, clause []*pg.Node) []*algebra.Expr {
 	var keys []*algebra.Expr
 	for _, node := range clause {
 		if row := node.GetRowExpr(); row != nil && row.RowFormat == pg.CoercionForm_COERCE_IMPLICIT_CAST {
-			keys = append(keys, b.groupBy(s, list, row.Args)...)
+			keys = append(keys, b.groupKeys(s, list, row.Args)...)
 			continue
 		}
 		if set := node.GetGroupingSet(); set != nil {
@@ -151,6 +165,6 @@ func (b *binder) aggregate(s *scope, call *pg.FuncCall, e *algebra.Expr) *algebr
 		failAt(call.Location, pgerr.GroupingError, "aggregate functions are not allowed in %s", s.clause)
 	}
 	s.level.hasAggregates = true
-	e.Op, e.Aggregation = algebra.Aggregate, &algebra.Aggregation{Distinct: call.AggDistinct}
+	e.Op, e.Aggregation = algebra.Aggregate, &algebra.Aggregation{Distinct: call.AggDistinct, Arguments: len(e.Args)}
 	return e
 }

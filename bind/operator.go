@@ -13,10 +13,7 @@ import (
 
 // operation binds the constructs that are defined by an operator.
 func (b *binder) operation(s *scope, e *pg.A_Expr) *algebra.Expr {
-	schema, name := splitName(e.Name)
-	if schema != "" && schema != "pg_catalog" {
-		unsupported(e.Location, "the operator %s.%s, which is not built in", schema, name)
-	}
+	_, name := splitName(e.Name)
 	if e.Lexpr == nil {
 		return b.operator(name, e.Location, b.expr(s, e.Rexpr))
 	}
@@ -109,7 +106,7 @@ func (b *binder) operator(name string, location int32, args ...*algebra.Expr) *a
 		assumed[at] = assumed[1-at]
 	}
 	var candidates []candidate
-	for _, f := range builtin.Operators(name) {
+	for _, f := range b.Catalog.Operators(name) {
 		if len(f.Args) != len(args) {
 			continue
 		}

@@ -17,6 +17,7 @@ type level struct {
 	// all is every relation that its FROM has named so far, whether or not it is visible, to word errors by.
 	all           []*relation
 	hasAggregates bool
+	windows       *windows
 }
 
 // relation is something in FROM that has columns.

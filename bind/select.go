@@ -26,8 +26,6 @@ func (b *binder) query(tree *pg.Node, outer *scope) *algebra.Query {
 		unsupported(statement.WithClause.Location, "WITH")
 	case statement.Op != pg.SetOperation_SETOP_NONE:
 		unsupported(algebra.Nowhere, "UNION, INTERSECT and EXCEPT")
-	case len(statement.WindowClause) > 0:
-		unsupported(statement.WindowClause[0].GetWindowDef().Location, "WINDOW")
 	}
 	return b.selectQuery(statement, newScope(outer))
 }
@@ -50,6 +48,7 @@ func (l *selection) add(e *algebra.Expr) int {
 func (b *binder) selectQuery(statement *pg.SelectStmt, s *scope) *algebra.Query {
 	var node algebra.Node
 	var list *selection
+	s.level.windows = newWindows(statement.WindowClause)
 	if len(statement.ValuesLists) > 0 {
 		node, list = b.values(s, statement.ValuesLists)
 	} else {
@@ -64,15 +63,16 @@ func (b *binder) selectQuery(statement *pg.SelectStmt, s *scope) *algebra.Query 
 		having = b.boolean(b.expr(s, statement.HavingClause), "HAVING")
 	}
 	order := b.orderBy(s, list, statement.SortClause)
-	keys := b.groupBy(s, list, statement.GroupClause)
+	grouping := b.groupBy(s, list, statement)
 	distinct := b.distinct(list, statement.DistinctClause, order)
 	limit := b.limit(s, statement)
 	for i, t := range list.targets {
 		list.targets[i].expr = b.known(t.expr)
 	}
 	if len(statement.GroupClause) > 0 || having != nil || s.level.hasAggregates {
-		node = b.group(s, node, keys, list, having)
+		node = b.group(s, node, grouping, list, having)
 	}
+	node = b.computeWindows(s, node, list)
 
 	node, columns := project(node, list.targets)
 	if distinct {

@@ -52,6 +52,8 @@ func (p *planner) build(n algebra.Node, needed algebra.ColumnSet) *step {
 		s = p.join(n, needed)
 	case *algebra.Group:
 		s = p.group(n, needed)
+	case *algebra.Window:
+		s = p.window(n, needed)
 	case *algebra.Sort:
 		s = p.sort(n, needed, 0)
 	case *algebra.Limit:

@@ -28,7 +28,9 @@ func (p *planner) normalize(n algebra.Node) algebra.Node {
 		return projected(&algebra.Join{Kind: n.Kind, Left: left, Right: right, Conditions: conditions}, lifted)
 	case *algebra.Group:
 		input, lifted := lift(n.Input, false)
-		return splitAverages(n.Map(func(algebra.Node) algebra.Node { return input }, substitution(lifted)).(*algebra.Group))
+		return splitAggregates(n.Map(func(algebra.Node) algebra.Node { return input }, substitution(lifted)).(*algebra.Group))
+	case *algebra.Window:
+		return splitWindowCalls(n)
 	default:
 		return n
 	}

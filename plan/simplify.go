@@ -24,7 +24,7 @@ func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
 	case algebra.Exists, algebra.Any:
 		e.Plan = algebra.MapPlan(e.Plan, p.simplify)
 		return e
-	case algebra.Aggregate:
+	case algebra.Aggregate, algebra.WindowCall:
 		return e
 	case algebra.And, algebra.Or:
 		return simplifyConnective(e)
@@ -66,7 +66,7 @@ func constantFor(e *algebra.Expr, d value.Datum) *algebra.Expr {
 
 // fold computes e if its arguments are constants. An error is kept for later, since e may turn out not to be needed.
 func (p *planner) fold(e *algebra.Expr) *algebra.Expr {
-	if e.Func != nil && e.Func.Volatility == algebra.Volatile ||
+	if e.Func != nil && (e.Func.Volatility == algebra.Volatile || e.Func.ReturnsSet) ||
 		slices.ContainsFunc(e.Args, func(arg *algebra.Expr) bool { return arg.Op != algebra.Const }) {
 		return e
 	}

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 
+	"pgsmj/pgerr"
 	"pgsmj/value"
 	"pgsmj/value/collate"
 )
@@ -57,3 +58,7 @@ func Lookup(signature string) Factory { return registry[signature] }
 
 // Signatures lists all that have a kernel, in order.
 func Signatures() []string { return slices.Sorted(maps.Keys(registry)) }
+
+// ErrDelegate is what a factory, a kernel or a generator that has yielded nothing returns for arguments that it cannot
+// handle exactly, such as a regular expression with a back reference. A source is then asked instead.
+var ErrDelegate = pgerr.Unsupported("these arguments without a PostgreSQL source to evaluate them")

@@ -8,9 +8,9 @@ import (
 	"pgsmj/value"
 )
 
-// splitAverages rewrites each avg as a sum over a count, which can be computed in parts. The division is PostgreSQL's own,
+// splitAggregates rewrites each avg as a sum over a count, which can be computed in parts. The division is PostgreSQL's own,
 // so the digits are too.
-func splitAverages(group *algebra.Group) algebra.Node {
+func splitAggregates(group *algebra.Group) algebra.Node {
 	averages, others := split(group.Aggregates, func(a algebra.Assignment) bool { return a.Expr.Func.Name == "avg" })
 	folded := *group
 	folded.Aggregates = others
