@@ -27,3 +27,12 @@ func (n *Window) Inputs() []Node { return []Node{n.Input} }
 func (n *Window) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
 	return &Window{Input: input(n.Input), Partition: n.Partition, Order: n.Order, Functions: MapAssignments(n.Functions, expr)}
 }
+
+// SortKeys returns an order that brings partitions together, each in the window's order.
+func (n *Window) SortKeys() []SortKey {
+	keys := make([]SortKey, len(n.Partition))
+	for i, c := range n.Partition {
+		keys[i].Column = c
+	}
+	return append(keys, n.Order...)
+}

@@ -102,7 +102,12 @@ func (b *buffer) sort(compare func(a, b []byte) int) {
 	entries := b.entries()
 	slices.Reverse(entries) // into arrival order, which may be sorted already
 	if compare != nil {
-		slices.SortFunc(entries, func(x, y entry) int { return compare(b.key(x), b.key(y)) })
+		slices.SortFunc(entries, func(x, y entry) int {
+			if x.partition != y.partition {
+				return int(x.partition) - int(y.partition)
+			}
+			return compare(b.key(x), b.key(y))
+		})
 		return
 	}
 	b.radixSort(entries, b.slots[len(b.slots)-2*b.count:][:b.count], 0)

@@ -16,6 +16,8 @@ type Sort struct {
 	Types      []*value.Type
 	Key        value.Key
 	Partitions int
+	// Spread, if not 0, is how many of Key's first fields choose a row's partition.
+	Spread int
 	// Best, if not 0, says that only so many of the first rows will be read.
 	Best int
 }
@@ -79,9 +81,18 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 		best = newTopN(s, op.Best, op.Key.Comparator())
 		defer best.close()
 	}
+	var spreader *value.KeyEncoder
+	if op.Partitions > 1 && op.Spread > 0 && op.Spread < len(op.Key) {
+		spreader = op.Key[:op.Spread].Encoder()
+	}
 	var payload []byte
 	err := input(func(b *value.Batch) error {
-		for row, key := range encoder.Encode(b) {
+		keys := encoder.Encode(b)
+		hashed := keys
+		if spreader != nil {
+			hashed = spreader.Encode(b)
+		}
+		for row, key := range keys {
 			if best != nil && best.excludes(key) {
 				continue
 			}
@@ -89,7 +100,7 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 			if best != nil && best.offer(key, payload) {
 				continue
 			}
-			if err := w.Add(PartitionOf(key, op.Partitions), key, payload); err != nil {
+			if err := w.Add(PartitionOf(hashed[row], op.Partitions), key, payload); err != nil {
 				return err
 			}
 		}
