@@ -36,6 +36,12 @@ var (
 	UUID    = builtin(2950, "uuid", "uuid", BytesLayout, uuidCodec{})
 )
 
+// Documents. Both are held as text: a json as it was written, and a jsonb as PostgreSQL prints it.
+var (
+	JSON  = builtin(114, "json", "json", BytesLayout, jsonCodec{})
+	JSONB = builtin(3802, "jsonb", "jsonb", BytesLayout, jsonbCodec{})
+)
+
 var native []*Type
 
 // builtin declares what is ours to decide about a type. The catalog fills in the rest from PostgreSQL's own table.

@@ -45,7 +45,7 @@ func newDecoder(query *source.Query, d *dialect) *decoder {
 	batch := value.NewBatch(algebra.Types(query.Columns))
 	fields := make([]fieldDecoder, len(query.Columns))
 	for i, c := range query.Columns {
-		if fields[i] = (fieldDecoder{vector: batch.Columns[i], codec: c.Type.Codec}); query.SendForm[c] {
+		if fields[i] = (fieldDecoder{vector: batch.Columns[i], codec: c.Type.TrustingCodec()}); query.SendForm[c] {
 			fields[i].codec, fields[i].sendFormOf = nil, c.Attribute.Type
 		}
 	}
