@@ -41,13 +41,46 @@ func NewAggregate(f *Function, result *value.Type, args ...*Expr) *Expr {
 	return e
 }
 
-// OrderedBy returns a plain aggregate call with an ORDER BY.
-func (e *Expr) OrderedBy(keys []SortKey) *Expr {
-	ordered, aggregation := e.WithArgs(slices.Clone(e.Args)...), *e.Aggregation
-	for _, key := range keys {
-		ordered.Args = append(ordered.Args, key.Column.Ref())
-		aggregation.Order = append(aggregation.Order, Direction{key.Descending, key.NullsFirst})
+// Arguments returns the function's own arguments, of an aggregate or window call.
+func (e *Expr) Arguments() []*Expr { return slices.Clip(e.Args[:e.Aggregation.Arguments]) }
+
+// OrderValues returns what a call's ORDER BY sorts by.
+func (e *Expr) OrderValues() []*Expr {
+	return slices.Clip(e.Args[e.Aggregation.Arguments:][:len(e.Aggregation.Order)])
+}
+
+// Condition returns a call's FILTER, or nil.
+func (e *Expr) Condition() *Expr {
+	if !e.Aggregation.Filtered {
+		return nil
 	}
+	return e.Args[e.Aggregation.Arguments+len(e.Aggregation.Order)]
+}
+
+// Calling returns a call of another aggregate over the same rows, in the same order.
+func (e *Expr) Calling(f *Function, result *value.Type, args ...*Expr) *Expr {
+	call, aggregation := e.WithArgs(slices.Concat(args, e.Args[e.Aggregation.Arguments:])...), *e.Aggregation
+	aggregation.Arguments = len(args)
+	call.Func, call.Type, call.Typmod, call.Aggregation, call.Variadic = f, result, value.NoTypmod, &aggregation, false
+	if call.Collation, call.Explicit = nil, false; result.Collatable {
+		call.Collation = args[0].Collation
+	}
+	return call
+}
+
+// OrderedBy returns an aggregate call with more terms in its ORDER BY.
+func (e *Expr) OrderedBy(keys []SortKey) *Expr {
+	for _, key := range keys {
+		e = e.ThenBy(key.Column.Ref(), Direction{key.Descending, key.NullsFirst})
+	}
+	return e
+}
+
+// ThenBy returns an aggregate call with one more term in its ORDER BY.
+func (e *Expr) ThenBy(term *Expr, direction Direction) *Expr {
+	aggregation := *e.Aggregation
+	ordered := e.WithArgs(slices.Insert(slices.Clone(e.Args), aggregation.Arguments+len(aggregation.Order), term)...)
+	aggregation.Order = append(slices.Clip(aggregation.Order), direction)
 	ordered.Aggregation = &aggregation
 	return ordered
 }

@@ -139,32 +139,3 @@ func (g *grouper) dependsOnKeys(c *algebra.Column) bool {
 	})
 }
 
-// aggregate turns a resolved call into an aggregate of s's query.
-func (b *binder) aggregate(s *scope, call *pg.FuncCall, e *algebra.Expr) *algebra.Expr {
-	switch {
-	case len(e.Args) == 0 && !call.AggStar:
-		failAt(call.Location, pgerr.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", e.Func.Name)
-	case len(call.AggOrder) > 0 || e.Func.OrderedSet:
-		unsupported(call.Location, "ORDER BY in an aggregate")
-	case call.AggFilter != nil:
-		unsupported(call.Location, "FILTER in an aggregate")
-	}
-	for i, arg := range e.Args {
-		if nested := arg.Find(isAggregate); nested != nil {
-			failAt(nested.Location, pgerr.GroupingError, "aggregate function calls cannot be nested")
-		}
-		if e.Args[i] = b.known(arg); call.AggDistinct {
-			b.requireOrder(e.Args[i], "an equality", start(arg))
-		}
-	}
-	reads := algebra.ColumnSet{}.With(e.Args...)
-	if len(reads) > 0 && !e.Contains(func(e *algebra.Expr) bool { return e.Op == algebra.ColumnRef && b.levels[e.Column] == s.level }) {
-		unsupported(call.Location, "an aggregate of an outer query's columns")
-	}
-	if s.clause != "" {
-		failAt(call.Location, pgerr.GroupingError, "aggregate functions are not allowed in %s", s.clause)
-	}
-	s.level.hasAggregates = true
-	e.Op, e.Aggregation = algebra.Aggregate, &algebra.Aggregation{Distinct: call.AggDistinct, Arguments: len(e.Args)}
-	return e
-}

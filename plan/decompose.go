@@ -5,36 +5,115 @@ import (
 
 	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
+	"pgsmj/exec/aggregate"
+	"pgsmj/pgerr"
 	"pgsmj/value"
 )
 
-// splitAggregates rewrites each avg as a sum over a count, which can be computed in parts. The division is PostgreSQL's own,
-// so the digits are too.
+// splitAggregates leaves a Group with only folds, and computes its other aggregates from them.
 func splitAggregates(group *algebra.Group) algebra.Node {
-	averages, others := split(group.Aggregates, func(a algebra.Assignment) bool { return a.Expr.Func.Name == "avg" })
 	folded := *group
-	folded.Aggregates = others
-	use := func(average *algebra.Expr, f *algebra.Function, arg *algebra.Expr) *algebra.Expr {
-		call := average.WithArgs(arg)
-		call.Func, call.Type = f, f.Result
-		at := slices.IndexFunc(folded.Aggregates, func(a algebra.Assignment) bool { return a.Expr.Equal(call) })
+	folded.Aggregates = nil
+	use := func(fold *algebra.Expr) *algebra.Expr {
+		at := slices.IndexFunc(folded.Aggregates, func(a algebra.Assignment) bool { return a.Expr.Equal(fold) })
 		if at < 0 {
-			at, folded.Aggregates = len(folded.Aggregates), append(folded.Aggregates, assignment(call))
+			at, folded.Aggregates = len(folded.Aggregates), append(folded.Aggregates, assignment(fold))
 		}
 		return folded.Aggregates[at].Column.Ref()
 	}
-	for i, a := range averages {
-		arg, divisor := a.Expr.Args[0], a.Expr.Type
-		if divisor == value.Interval {
-			divisor = value.Float8
-		} else if divisor == value.Float8 {
-			arg = cast(arg, value.Float8)
+	var conditions, computed []algebra.Assignment
+	for _, a := range group.Aggregates {
+		// The arguments are about to test the condition too, and must get the same answer.
+		if condition := a.Expr.Condition(); condition != nil && condition.IsVolatile() {
+			once := assignment(condition)
+			conditions = append(conditions, once)
+			a.Expr = a.Expr.WithArgs(append(slices.Clone(a.Expr.Args[:len(a.Expr.Args)-1]), once.Column.Ref())...)
 		}
-		sum := use(a.Expr, builtin.Exact("sum", arg.Type), arg)
-		count := use(a.Expr, builtin.Exact("count", builtin.TypeNamed("any")), arg)
-		averages[i].Expr = algebra.NewCall(builtin.Exact("/", a.Expr.Type, divisor), cast(sum, a.Expr.Type), cast(count, divisor))
+		if aggregate.IsFold(a.Expr) {
+			folded.Aggregates = append(folded.Aggregates, algebra.Assignment{Column: a.Column, Expr: guarded(a.Expr)})
+		} else {
+			computed = append(computed, algebra.Assignment{Column: a.Column, Expr: decompose(a.Expr, use)})
+		}
 	}
-	return projected(&folded, averages)
+	folded.Input = projected(group.Input, conditions)
+	return projected(&folded, computed)
+}
+
+// decompose rewrites the call of an aggregate, over a group or a window, as an expression over folds. use returns what
+// stands for a fold's result. The folds' arguments are safe to compute for rows that fail their FILTER.
+func decompose(call *algebra.Expr, use func(fold *algebra.Expr) *algebra.Expr) *algebra.Expr {
+	switch call = guarded(call); {
+	case aggregate.IsFold(call):
+		return use(call)
+	case call.Func.OID >= value.FirstUserOID:
+	case call.Func.Name == "avg":
+		return average(call, use)
+	case call.Func.Name == "regr_count":
+		y, x := call.Args[0], call.Args[1]
+		if call.Aggregation.Distinct {
+			call = orderedByArguments(call)
+		}
+		return use(countOf(call, onlyIf(not(algebra.NewPredicate(algebra.IsNull, y)), x)))
+	}
+	return reduction(call, use)
+}
+
+// guarded returns a call whose arguments are computed only for the rows that pass its FILTER.
+func guarded(call *algebra.Expr) *algebra.Expr {
+	condition := call.Condition()
+	if condition == nil {
+		return call
+	}
+	args := slices.Clone(call.Args)
+	for i, arg := range slices.Concat(call.Arguments(), call.OrderValues()) {
+		if arg.Op != algebra.ColumnRef && arg.Op != algebra.Const {
+			args[i] = onlyIf(condition, arg)
+		}
+	}
+	return call.WithArgs(args...)
+}
+
+// onlyIf returns e where a condition holds, and otherwise NULL.
+func onlyIf(condition, e *algebra.Expr) *algebra.Expr {
+	choice := algebra.NewExpr(algebra.Case, e.Type, condition, e, algebra.NewNull(e.Type))
+	choice.Typmod, choice.Collation = e.Typmod, e.Collation
+	return choice
+}
+
+// average is a sum over a count. The division is PostgreSQL's own, so the digits are too.
+func average(call *algebra.Expr, use func(*algebra.Expr) *algebra.Expr) *algebra.Expr {
+	arg, divisor := call.Args[0], call.Type
+	switch divisor {
+	case value.Interval:
+		divisor = value.Float8
+	case value.Float8:
+		arg = cast(arg, value.Float8)
+	}
+	sum := builtin.Exact("sum", arg.Type)
+	total, count := use(call.Calling(sum, sum.Result, arg)), use(countOf(call, arg))
+	return algebra.NewCall(builtin.Exact("/", call.Type, divisor), cast(total, call.Type), cast(count, divisor))
+}
+
+func countOf(call, arg *algebra.Expr) *algebra.Expr {
+	return call.Calling(builtin.Exact("count", builtin.TypeNamed("any")), value.Int8, arg)
+}
+
+// reduction gathers each argument into an array, for a source to aggregate.
+func reduction(call *algebra.Expr, use func(*algebra.Expr) *algebra.Expr) *algebra.Expr {
+	unfit := func(arg *algebra.Expr) bool { return arg.Type.Array == nil }
+	if args := call.Arguments(); len(args) == 0 || call.Func.OrderedSet || slices.ContainsFunc(args, unfit) {
+		check(pgerr.Unsupported("the aggregate %s", call.Func.Signature()).At(call.Location).
+			WithHint("Compute it in a view in the source."))
+	}
+	if call.Aggregation.Distinct {
+		call = orderedByArguments(call) // Each array then leaves out the same rows.
+	}
+	gather := builtin.Exact("array_agg", builtin.TypeNamed("anynonarray"))
+	e := algebra.NewExpr(algebra.Reduce, call.Type, algebra.MapExprs(call.Arguments(), func(arg *algebra.Expr) *algebra.Expr {
+		return use(call.Calling(gather, arg.Type.Array, arg))
+	})...)
+	e.Func, e.Collation, e.InputCollation, e.Location = call.Func, call.Collation, call.InputCollation, call.Location
+	return e
 }
 
 // cast converts between types that have a cast function.

@@ -6,6 +6,8 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/exec/sorter"
+	"pgsmj/memory"
+	"pgsmj/pgerr"
 	"pgsmj/value"
 )
 
@@ -16,8 +18,10 @@ type final struct {
 	emit  exec.Emit
 
 	groups  *value.Unpacker // the values of the groups in progress
-	states  []accumulator
+	states  []Accumulator
 	pending []pending // by tag
+	read    int       // bytes of records, for the groups in progress
+	meter   memory.Meter
 	results *value.Batch
 	out     value.Batch
 }
@@ -34,11 +38,11 @@ func newFinal(s *exec.Scope, op *Aggregate, emit exec.Emit) *final {
 	f.pending[partialTag].rows = value.NewUnpacker(op.partialTypes())
 	var results []*value.Type
 	for i, call := range op.Calls {
-		if results = append(results, call.Fold.Result); call.Distinct != nil {
-			f.pending[i+1].rows = value.NewUnpacker(op.Types[call.Argument:][:1])
-			f.states = append(f.states, call.Fold.start())
+		if results = append(results, call.Fold.Result); call.sorted() {
+			f.pending[i+1].rows = value.NewUnpacker(op.argumentTypes(&call))
+			f.states = append(f.states, call.Fold.Start())
 		} else {
-			f.states = append(f.states, call.Fold.combine())
+			f.states = append(f.states, call.Fold.finish())
 		}
 	}
 	f.results = value.NewBatch(results)
@@ -47,6 +51,8 @@ func newFinal(s *exec.Scope, op *Aggregate, emit exec.Emit) *final {
 }
 
 func (f *final) run(m *sorter.Merger) error {
+	f.meter.Account = f.scope.Grant.Account(StreamMinimum)
+	defer f.meter.Account.Close()
 	var previous []byte
 	for m.Next() {
 		tag, row := cutTag(m.Payload)
@@ -55,7 +61,7 @@ func (f *final) run(m *sorter.Merger) error {
 		case repeat && tag != partialTag:
 			continue
 		case !repeat && tag == partialTag:
-			if f.groups.Full() {
+			if f.groups.Full() || f.read >= value.BatchBytes {
 				if err := f.emitGroups(); err != nil {
 					return err
 				}
@@ -65,6 +71,7 @@ func (f *final) run(m *sorter.Merger) error {
 		previous = append(previous[:0], m.Key...)
 		p := &f.pending[tag]
 		p.rows.Add(row)
+		f.read += len(row)
 		if p.groups = append(p.groups, int32(f.groups.Batch.Rows-1)); p.rows.Full() {
 			if err := f.fold(tag); err != nil {
 				return err
@@ -77,25 +84,56 @@ func (f *final) run(m *sorter.Merger) error {
 	return f.emitGroups()
 }
 
-// fold gives a tag's pending records to their accumulators.
+// fold gives a tag's pending records to their accumulators, and before them the partial results, which they may need.
 func (f *final) fold(tag int) error {
+	if err := f.foldPartials(); err != nil || tag == partialTag {
+		return err
+	}
 	p := &f.pending[tag]
-	columns := p.rows.Trimmed().Columns
-	if tag == partialTag {
-		columns = columns[f.op.Groups:]
+	if err := f.states[tag-1].Add(p.groups, p.rows.Trimmed().Columns); err != nil {
+		return err
 	}
+	p.reset()
+	return f.charge()
+}
+
+func (f *final) foldPartials() error {
+	p := &f.pending[partialTag]
+	columns := p.rows.Trimmed().Columns[f.op.Groups:]
 	for i, call := range f.op.Calls {
-		if tag == i+1 || tag == partialTag && call.Distinct == nil {
-			f.states[i].resize(f.groups.Batch.Rows)
-			if err := f.states[i].add(p.groups, columns[0]); err != nil {
-				return err
-			}
-			columns = columns[1:]
+		if f.states[i].Resize(f.groups.Batch.Rows); !call.hasPartial() {
+			continue
 		}
+		if call.Fold.needsCount {
+			f.states[i].(forewarned).expect(p.groups, columns[0].Ints)
+		} else if err := f.states[i].Add(p.groups, columns[:1]); err != nil {
+			return err
+		}
+		columns = columns[1:]
 	}
+	p.reset()
+	return f.scope.Err()
+}
+
+func (p *pending) reset() {
 	p.rows.Reset()
 	p.groups = p.groups[:0]
-	return f.scope.Err()
+}
+
+// charge reserves memory for the results that grow with their groups. One value cannot spill.
+func (f *final) charge() error {
+	var size int64
+	for i, call := range f.op.Calls {
+		if call.Fold.begin == nil {
+			size += f.states[i].Size()
+		}
+	}
+	if f.read < 2*value.BatchBytes || f.meter.Fits(size) { // Up to a batch or so is the operator's ordinary output.
+		return nil
+	}
+	return pgerr.New(pgerr.OutOfMemory, "out of memory").
+		WithDetail("The aggregates of one group need more than %s.", memory.Format(size)).
+		WithHint("Aggregate fewer rows into each value, or raise --memory.")
 }
 
 func (f *final) emitGroups() error {
@@ -108,14 +146,15 @@ func (f *final) emitGroups() error {
 	f.out.Rows = f.groups.Trimmed().Rows
 	f.results.Resize(f.out.Rows)
 	for i, state := range f.states {
-		err = cmp.Or(err, state.results(0, f.results.Columns[i]))
+		err = cmp.Or(err, state.Results(0, f.results.Columns[i]))
 	}
 	if err == nil {
 		err = f.emit(&f.out)
 	}
 	f.groups.Reset()
+	f.read = 0
 	for _, state := range f.states {
-		state.resize(0)
+		state.Resize(0)
 	}
 	return err
 }

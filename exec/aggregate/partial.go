@@ -2,6 +2,8 @@ package aggregate
 
 import (
 	"bytes"
+	"encoding/binary"
+	"sync/atomic"
 
 	"pgsmj/exec"
 	"pgsmj/exec/sorter"
@@ -20,32 +22,45 @@ type partial struct {
 	meter  memory.Meter
 	limit  int64
 
-	encoder  *value.KeyEncoder
-	table    table
-	groups   []int32             // of the current batch's rows
-	states   []accumulator       // per call; nil for a DISTINCT one
-	distinct []*value.KeyEncoder // per call; nil for an ordinary one
+	encoder *value.KeyEncoder
+	table   table
+	groups  []int32 // of the current batch's rows
+	calls   []partialCall
 
+	sequence     *atomic.Uint64 // how many rows the operator's streams have numbered
+	framed       bool           // whether keys start with a length
 	key, payload []byte
 }
 
-func newPartial(s *exec.Scope, op *Aggregate, w *sorter.Writer, share int64) *partial {
-	p := &partial{op: op, scope: s, writer: w, limit: max(share, StreamMinimum), encoder: op.Key.Encoder()}
-	p.distinct = make([]*value.KeyEncoder, len(op.Calls))
-	for i, call := range op.Calls {
-		if call.Distinct != nil {
-			p.distinct[i] = call.Distinct.Encoder()
-		}
+// partialCall is one call's share of the first phase.
+type partialCall struct {
+	*Call
+	state Accumulator // nil if it has no partial result
+	order *value.KeyEncoder
+	args  []*value.Vector
+
+	// The rows that pass the filter, their groups and their arguments.
+	rows, groups []int32
+	passed       *value.Batch
+}
+
+func newPartial(s *exec.Scope, op *Aggregate, w *sorter.Writer, sequence *atomic.Uint64, share int64) *partial {
+	p := &partial{
+		op: op, scope: s, writer: w, limit: max(share, StreamMinimum), encoder: op.Key.Encoder(),
+		sequence: sequence, framed: op.comparator() != nil,
+	}
+	for _, call := range op.Calls {
+		p.calls = append(p.calls, partialCall{Call: &call, order: call.Order.Encoder(), passed: value.NewBatch(op.argumentTypes(&call))})
 	}
 	p.reset()
 	return p
 }
 
 func (p *partial) reset() {
-	p.table, p.states = table{}, make([]accumulator, len(p.op.Calls))
-	for i, call := range p.op.Calls {
-		if call.Distinct == nil {
-			p.states[i] = call.Fold.start()
+	p.table = table{}
+	for i, call := range p.calls {
+		if call.hasPartial() {
+			p.calls[i].state = call.Fold.begin()
 		}
 	}
 	if len(p.op.Key) == 0 {
@@ -74,22 +89,21 @@ func (p *partial) add(b *value.Batch) error {
 			}
 		}
 	}
-	size := p.table.size()
-	for i, call := range p.op.Calls {
-		var argument *value.Vector
-		if call.Argument >= 0 {
-			argument = b.Columns[call.Argument]
+	size, sequence := p.table.size(), p.sequence.Add(uint64(b.Rows))-uint64(b.Rows)
+	for i := range p.calls {
+		call := &p.calls[i]
+		rows := call.choose(b)
+		if call.state != nil {
+			call.state.Resize(p.table.len())
+			if err := call.fold(p.groups, rows); err != nil {
+				return err
+			}
+			size += call.state.Size()
 		}
-		var err error
-		if state := p.states[i]; state == nil {
-			err = p.sendArguments(i, b, keys)
-		} else {
-			state.resize(p.table.len())
-			err = state.add(p.groups, argument)
-			size += state.size()
-		}
-		if err != nil {
-			return err
+		if call.sorted() {
+			if err := p.sendArguments(i, b, rows, keys, sequence); err != nil {
+				return err
+			}
 		}
 	}
 	if size <= p.limit && p.meter.Fits(size) && (!p.scope.ForceSpill || p.table.len() <= forcedGroups) {
@@ -99,22 +113,65 @@ func (p *partial) add(b *value.Batch) error {
 	return p.flush()
 }
 
-// sendArguments sends a DISTINCT call's arguments to the sorter.
-func (p *partial) sendArguments(call int, b *value.Batch, groupKeys [][]byte) error {
-	argument := b.Columns[p.op.Calls[call].Argument:][:1]
-	keys := p.distinct[call].Encode(b)
-	for row, key := range keys {
-		repeat := row > 0 && p.groups[row] == p.groups[row-1] && bytes.Equal(key, keys[row-1])
-		if repeat || argument[0].Nulls[row] {
+// choose finds the call's arguments in b, and returns the rows that pass its filter.
+func (c *partialCall) choose(b *value.Batch) []int32 {
+	c.args = c.args[:0]
+	for _, column := range c.Arguments {
+		c.args = append(c.args, b.Columns[column])
+	}
+	if c.Filter < 0 {
+		return value.AllRows(b.Rows)
+	}
+	c.rows = c.rows[:0]
+	condition := b.Columns[c.Filter]
+	for row, null := range condition.Nulls {
+		if !null && condition.Ints[row] != 0 {
+			c.rows = append(c.rows, int32(row))
+		}
+	}
+	return c.rows
+}
+
+// fold gives the chosen rows to the call's accumulator.
+func (c *partialCall) fold(groups, rows []int32) error {
+	if len(rows) == len(groups) {
+		return c.state.Add(groups, c.args)
+	}
+	c.groups = c.groups[:0]
+	for _, row := range rows {
+		c.groups = append(c.groups, groups[row])
+	}
+	c.passed.Gather(&value.Batch{Columns: c.args}, rows)
+	return c.state.Add(c.groups, c.passed.Columns)
+}
+
+// sendArguments sends a call's arguments at the given rows to the sorter. sequence is the number of b's first row.
+func (p *partial) sendArguments(number int, b *value.Batch, rows []int32, groupKeys [][]byte, sequence uint64) error {
+	call := &p.calls[number]
+	keys, previous := call.order.Encode(b), int32(-1)
+	for _, row := range rows {
+		repeat := call.Distinct && previous >= 0 && p.groups[row] == p.groups[previous] && bytes.Equal(keys[row], keys[previous])
+		if repeat || call.Fold.strict && call.args[0].Nulls[row] {
 			continue
 		}
-		p.key = append(appendTag(append(p.key[:0], groupKeys[row]...), call+1), key...)
-		p.payload = value.AppendRow(appendTag(p.payload[:0], call+1), argument, row)
+		previous = row
+		if p.key = append(p.startKey(groupKeys[row], number+1), keys[row]...); !call.Distinct {
+			p.key = binary.BigEndian.AppendUint64(p.key, sequence+uint64(row))
+		}
+		p.payload = value.AppendRow(appendTag(p.payload[:0], number+1), call.args, int(row))
 		if err := p.writer.Add(sorter.PartitionOf(groupKeys[row], p.op.Partitions), p.key, p.payload); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (p *partial) startKey(group []byte, tag int) []byte {
+	key := p.key[:0]
+	if p.framed {
+		key = binary.BigEndian.AppendUint32(key, uint32(len(group)))
+	}
+	return appendTag(append(key, group...), tag)
 }
 
 // flush sends the table's groups to the sorter.
@@ -123,19 +180,19 @@ func (p *partial) flush() error {
 	for first := 0; first < p.table.len(); first += value.BatchRows {
 		results.Resize(min(value.BatchRows, p.table.len()-first))
 		columns := results.Columns
-		for _, state := range p.states {
-			if state == nil {
+		for _, call := range p.calls {
+			if call.state == nil {
 				continue
 			}
-			state.resize(p.table.len())
-			if err := state.results(first, columns[0]); err != nil {
+			call.state.Resize(p.table.len())
+			if err := call.state.Results(first, columns[0]); err != nil {
 				return err
 			}
 			columns = columns[1:]
 		}
 		for row := range results.Rows {
 			key, values := p.table.group(first + row)
-			p.key = appendTag(append(p.key[:0], key...), partialTag)
+			p.key = p.startKey(key, partialTag)
 			p.payload = value.AppendRow(append(appendTag(p.payload[:0], partialTag), values...), results.Columns, row)
 			if err := p.writer.Add(sorter.PartitionOf(key, p.op.Partitions), p.key, p.payload); err != nil {
 				return err
