@@ -123,7 +123,7 @@ func (b *binder) requireOrder(e *algebra.Expr, operator string, location int32) 
 		}
 		fail(missing)
 	}
-	if e.Type.Opaque() {
+	if !e.Type.Orderable() {
 		unsupported(location, "sorting or grouping by a value of type %s", e.Type)
 	}
 	if e.Type.Collatable && e.Collation == nil {

@@ -67,6 +67,10 @@ func (r *Registry) Type(t *value.Type) *value.Type {
 			OID: arrayOID, Schema: t.Schema, Name: "_" + t.Name, SQLName: t.SQLName + "[]", Size: -1,
 			Category: value.ArrayCategory, Collatable: t.Collatable, Element: t,
 		}
+		if t.Category == value.CompositeCategory && t.Base == nil {
+			value.DefineRecord(t)
+		}
+		value.DefineArray(t.Array)
 		r.types[key] = t
 	}
 	return r.types[key]
@@ -82,6 +86,9 @@ func definition(t *value.Type) string {
 	}
 	for _, field := range t.Fields {
 		fmt.Fprintf(&text, " %q:%d(%d)", field.Name, field.Type.OID, field.Typmod)
+		if c := field.Collation; c != nil {
+			fmt.Fprintf(&text, "%q", c.Name)
+		}
 	}
 	return text.String()
 }

@@ -71,7 +71,7 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 	}
 	root, output := query.Root, slices.Clone(query.Output)
 	for i, c := range output {
-		if c.Type.Opaque() && i < len(p.Binary) && p.Binary[i] {
+		if !c.Type.HasBinary() && i < len(p.Binary) && p.Binary[i] {
 			root, output[i] = p.withSendForm(root, c)
 		}
 	}

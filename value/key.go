@@ -56,8 +56,8 @@ func (k Key) Comparator() func(a, b []byte) int {
 func (k Key) compareFields(a, b []byte) int {
 	for i := range k {
 		var x, y []byte
-		x, a = cutField(a)
-		y, b = cutField(b)
+		x, a = cutKeyField(a)
+		y, b = cutKeyField(b)
 		order := bytes.Compare(x, y)
 		if f := &k[i]; order != 0 && f.needsComparator() && x[0] == notNull && y[0] == notNull {
 			if order = f.Collator.Compare(x[1:], y[1:]); f.Descending {
@@ -71,7 +71,7 @@ func (k Key) compareFields(a, b []byte) int {
 	return 0
 }
 
-func cutField(key []byte) (field, rest []byte) {
+func cutKeyField(key []byte) (field, rest []byte) {
 	end := 4 + binary.LittleEndian.Uint32(key)
 	return key[4:end], key[end:]
 }
@@ -177,6 +177,11 @@ func (f *KeyField) appendBytes(dst []byte, t *Type, b []byte) []byte {
 		return append(append(dst, b...), 0, 0)
 	case Bpchar:
 		b = TrimPadding(b)
+	case Text, Varchar:
+	default:
+		if order := t.order(); order != nil && !f.needsComparator() {
+			return order.AppendKey(dst, b, f.Collator)
+		}
 	}
 	switch {
 	case f.Collator == nil:
@@ -188,7 +193,9 @@ func (f *KeyField) appendBytes(dst []byte, t *Type, b []byte) []byte {
 }
 
 // Comparable reports whether the keys of values of t and of other compare as the values do.
-func (t *Type) Comparable(other *Type) bool { return !t.Opaque() && t.keyFamily() == other.keyFamily() }
+func (t *Type) Comparable(other *Type) bool {
+	return t.Orderable() && t.keyFamily() == other.keyFamily()
+}
 
 func (t *Type) keyFamily() *Type {
 	switch t {

@@ -2,7 +2,10 @@
 // bytes, and sort keys.
 package value
 
-import "pgsmj/value/datetime"
+import (
+	"pgsmj/value/collate"
+	"pgsmj/value/datetime"
+)
 
 // OID identifies an object in PostgreSQL's catalogs.
 type OID uint32
@@ -51,6 +54,7 @@ type Type struct {
 	Category   Category
 	Preferred  bool
 	Collatable bool
+	Delimiter  byte // between values in the text of an array; 0 means a comma
 	Layout     Layout
 	// Codec is nil for an opaque type, whose values are carried in the form that the source wrote them in.
 	Codec Codec
@@ -69,6 +73,8 @@ type Field struct {
 	Name   string
 	Type   *Type
 	Typmod int32
+	// Collation orders the field when whole rows are compared. It is nil if the type is not collatable.
+	Collation *collate.Collation
 }
 
 // FirstUserOID is the lowest OID of anything that a source defines.

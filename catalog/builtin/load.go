@@ -60,7 +60,12 @@ func (t *tables) loadTypes() {
 	for _, row := range table {
 		typ := t.typesByName[row[1]]
 		typ.Element, typ.Array = t.typesByName[row[6]], t.typesByName[row[7]]
+		// Not int2vector and oidvector, whose text is not an array's, nor arrays of records whose fields are unknown.
+		if typ.Category == value.ArrayCategory && strings.HasPrefix(typ.Name, "_") {
+			value.DefineArray(typ)
+		}
 	}
+	t.typesByName["box"].Delimiter = ';'
 }
 
 func (t *tables) typeList(names string) []*value.Type {

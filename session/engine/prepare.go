@@ -116,7 +116,7 @@ func (a Argument) decode(t *value.Type, settings *value.Settings) (value.Datum, 
 	switch {
 	case a.Data == nil:
 		v.Nulls[0] = true
-	case t.Opaque() && a.Binary:
+	case a.Binary && !t.HasBinary():
 		err = pgerr.Unsupported("a parameter of type %s in binary format", t)
 	case t.Opaque():
 		v.Bytes[0] = data

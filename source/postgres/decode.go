@@ -26,10 +26,11 @@ var errMalformed = pgerr.New(pgerr.ProtocolViolation, "a source sent malformed C
 
 // decoder turns COPY messages into batches, whose bytes point into the messages.
 type decoder struct {
-	buffer  []byte
-	batch   *value.Batch
-	fields  []fieldDecoder
-	dialect *dialect
+	buffer   []byte
+	batch    *value.Batch
+	fields   []fieldDecoder
+	dialect  *dialect
+	settings *value.Settings
 
 	begun, ended bool // the header, and the trailer, have been seen
 }
@@ -37,23 +38,30 @@ type decoder struct {
 type fieldDecoder struct {
 	vector *value.Vector
 	codec  value.Codec // nil keeps the bytes as they are
-	// sendFormOf is set for an opaque value in binary form, which may hold the source's OIDs.
-	sendFormOf *value.Type
+	asText bool        // the value has an opaque part, so it comes as text for the codec to read
+	// userType is set for a value in a binary form that may hold the source's OIDs.
+	userType *value.Type
 }
 
-func newDecoder(query *source.Query, d *dialect) *decoder {
+func newDecoder(query *source.Query, d *dialect, settings *value.Settings) *decoder {
 	batch := value.NewBatch(algebra.Types(query.Columns))
 	fields := make([]fieldDecoder, len(query.Columns))
 	for i, c := range query.Columns {
-		if fields[i] = (fieldDecoder{vector: batch.Columns[i], codec: c.Type.TrustingCodec()}); query.SendForm[c] {
-			fields[i].codec, fields[i].sendFormOf = nil, c.Attribute.Type
+		f := &fields[i]
+		switch f.vector, f.codec = batch.Columns[i], c.Type.TrustingCodec(); {
+		case query.SendForm[c]:
+			f.codec, f.userType = nil, c.Attribute.Type
+		case !c.Type.HasBinary():
+			f.asText = true
+		case c.Type.OID >= value.FirstUserOID:
+			f.userType = c.Type
 		}
 	}
 	size := value.BatchBytes
 	if query.Table.Bytes > 0 {
 		size = int(min(query.Table.Bytes, value.BatchBytes))
 	}
-	return &decoder{buffer: make([]byte, size), batch: batch, fields: fields, dialect: d}
+	return &decoder{buffer: make([]byte, size), batch: batch, fields: fields, dialect: d, settings: settings}
 }
 
 // run emits all of a transfer's rows. It succeeds only if the source said that they were all.
@@ -124,12 +132,19 @@ func (d *decoder) decode(data []byte) error {
 			return errMalformed
 		}
 		field := data[:size:size]
-		if data = data[size:]; f.codec != nil {
-			if err := f.codec.ParseBinary(f.vector, row, field); err != nil {
-				return err
-			}
-		} else if f.vector.Bytes[row] = field; f.sendFormOf != nil && !d.dialect.renumber(f.sendFormOf, field) {
-			return errMalformed
+		var err error
+		switch data = data[size:]; {
+		case f.userType != nil && !d.dialect.renumber(f.userType, field):
+			err = errMalformed
+		case f.codec == nil:
+			f.vector.Bytes[row] = field
+		case f.asText:
+			err = f.codec.ParseText(f.vector, row, field, d.settings)
+		default:
+			err = f.codec.ParseBinary(f.vector, row, field)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	if len(data) > 0 {

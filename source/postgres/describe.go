@@ -51,6 +51,7 @@ type (
 		Collatable             bool
 		ArrayOf, Element, Base value.OID
 		Typmod                 int32
+		Delimiter              string
 		Labels                 []string
 		Fields                 []columnInfo
 	}
@@ -191,12 +192,15 @@ func (l *loader) newType(info *typeInfo) *value.Type {
 		Size: info.Size, Category: value.Category(info.Category[0]), Collatable: info.Collatable,
 		Element: l.typeOf(info.Element), Labels: info.Labels,
 	}
+	if info.Delimiter != "" {
+		t.Delimiter = info.Delimiter[0]
+	}
 	if info.Base != 0 {
 		base, typmod := l.baseOf(info.Base, info.Typmod)
 		t.Base, t.BaseTypmod = l.typeOf(base), typmod
 	}
 	for _, f := range info.Fields {
-		t.Fields = append(t.Fields, value.Field{Name: f.Name, Type: l.typeOf(f.Type), Typmod: f.Typmod})
+		t.Fields = append(t.Fields, value.Field{Name: f.Name, Type: l.typeOf(f.Type), Typmod: f.Typmod, Collation: l.collations[f.Collation]})
 	}
 	return t
 }

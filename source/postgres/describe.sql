@@ -55,12 +55,13 @@ SELECT json_build_object(
     'Types', (
         SELECT json_agg(json_build_object(
             'OID', t.oid::int8, 'Schema', nspname, 'Name', typname, 'Category', typcategory, 'Size', typlen,
-            'Collatable', typcollation <> 0, 'Base', typbasetype::int8, 'Typmod', typtypmod,
+            'Collatable', typcollation <> 0, 'Base', typbasetype::int8, 'Typmod', typtypmod, 'Delimiter', typdelim,
             'ArrayOf', (SELECT e.oid::int8 FROM pg_type e WHERE e.oid = t.typelem AND e.typarray = t.oid),
             'Element', (SELECT rngsubtype::int8 FROM pg_range WHERE rngtypid = t.oid),
             'Labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid),
             'Fields', (
-                SELECT json_agg(json_build_object('Name', attname, 'Type', atttypid::int8, 'Typmod', atttypmod) ORDER BY attnum)
+                SELECT json_agg(json_build_object(
+                    'Name', attname, 'Type', atttypid::int8, 'Typmod', atttypmod, 'Collation', attcollation::int8) ORDER BY attnum)
                 FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped)) ORDER BY t.oid)
         FROM types JOIN pg_type t USING (oid) JOIN pg_namespace n ON n.oid = typnamespace),
     'Tables', (

@@ -48,7 +48,7 @@ func (s *Source) Write(query *source.Query) string {
 	w := writer{dialect: s.dialect.Load()}
 	columns := make([]string, len(query.Columns))
 	for i, c := range query.Columns {
-		if columns[i] = algebra.QuoteName(c.Attribute.Name); c.Type.Opaque() {
+		if columns[i] = algebra.QuoteName(c.Attribute.Name); !c.Type.HasBinary() {
 			// format gives the type's output form, which a cast to text does not always. IS NULL would look inside a row.
 			columns[i] = fmt.Sprintf("CASE pg_catalog.num_nulls(%[1]s) WHEN 0 THEN pg_catalog.format('%%s', %[1]s) END", columns[i])
 		}

@@ -185,7 +185,7 @@ func (s *scan) Read(ctx context.Context, emit func(*value.Batch) error) error {
 			return err
 		}
 		if decoder == nil {
-			decoder = newDecoder(s.query, r.dialect)
+			decoder = newDecoder(s.query, r.dialect, r.Settings)
 		}
 		t := r.startTransfer(ctx, c, statement, decoder.buffer)
 		err = decoder.run(t, emit)
