@@ -114,7 +114,7 @@ func (b *binder) readLiteral(e *algebra.Expr, t *value.Type, typmod int32) *alge
 	if e.Value.Null {
 		return b.finish(algebra.NewNull(t), e.Location)
 	}
-	if t.Opaque() {
+	if !t.HasBinary() {
 		return b.finish(algebra.NewExpr(algebra.ConvertIO, t, e), e.Location)
 	}
 	v := value.NewVector(t, 1)

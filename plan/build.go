@@ -27,9 +27,10 @@ type step struct {
 	rows    float64
 
 	// For EXPLAIN. A step with no label is not shown.
-	label   string
-	details []detail
-	inputs  []*step
+	label     string
+	details   []detail
+	inputs    []*step
+	delegated []eval.Delegation
 }
 
 // build returns the operators for n. Their output has those of n's columns that are needed, and perhaps others.
@@ -61,16 +62,18 @@ func (p *planner) build(n algebra.Node, needed algebra.ColumnSet) *step {
 	default:
 		check(pgerr.Bug("no operator for %T", n))
 	}
-	s.rows = p.rows(n)
+	s.rows, s.delegated, p.delegated = p.rows(n), append(s.delegated, p.delegated...), nil
 	return s
 }
 
 // over returns a step that reads input and, unless the caller changes them, has its columns, streams and order.
 func (p *planner) over(input *step, label string, op exec.Operator, details ...detail) *step {
 	p.plan.Minimum += int64(input.streams * len(input.columns) * vectorBytes)
+	delegated := p.delegated
+	p.delegated = nil
 	return &step{
 		op: op, columns: input.columns, streams: input.streams, order: input.order, rows: input.rows,
-		label: label, details: details, inputs: []*step{input},
+		label: label, details: details, inputs: []*step{input}, delegated: delegated,
 	}
 }
 
@@ -91,8 +94,9 @@ func (p *planner) partitions(rows float64) int {
 // vet fails now if evaluating the expressions is sure to, so that EXPLAIN says so too and no source is troubled.
 func (p *planner) vet(input []*algebra.Column, exprs ...*algebra.Expr) {
 	p.vetConstants(exprs)
-	_, err := eval.Compile(p.Env, input, exprs...)
+	program, err := eval.Compile(p.Env, input, exprs...)
 	check(err)
+	p.delegated = append(p.delegated, program.Delegations()...)
 }
 
 func (p *planner) vetConstants(exprs []*algebra.Expr) {

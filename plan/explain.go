@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -77,8 +78,10 @@ type Explanation struct {
 func (plan *Plan) Explain(options Explanation) []string { return options.lines(plan.top, "") }
 
 func (x Explanation) lines(s *step, indent string) []string {
+	delegated := s.delegated
 	for s.label == "" {
 		s = s.inputs[0]
+		delegated = slices.Concat(s.delegated, delegated)
 	}
 	heading := s.label
 	if indent != "" {
@@ -97,6 +100,9 @@ func (x Explanation) lines(s *step, indent string) []string {
 	lines := []string{heading}
 	for _, d := range s.details {
 		lines = append(lines, indent+d.name+": "+d.text())
+	}
+	for _, d := range delegated {
+		lines = append(lines, indent+"Delegated to "+d.Source+": "+d.What)
 	}
 	for _, text := range notes {
 		lines = append(lines, indent+text)

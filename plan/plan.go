@@ -57,6 +57,7 @@ type planner struct {
 	estimates   map[algebra.Node]float64
 	definitions map[*algebra.Column]*algebra.Expr // of computed columns, for EXPLAIN
 	sendForm    algebra.ColumnSet
+	delegated   []eval.Delegation // vetted, and not yet given to a step
 }
 
 // New plans a query.

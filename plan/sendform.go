@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"pgsmj/algebra"
-	"pgsmj/pgerr"
+	"pgsmj/source"
 	"pgsmj/value"
 )
 
@@ -41,7 +41,8 @@ func (p *planner) withSendForm(n algebra.Node, c *algebra.Column) (algebra.Node,
 		return input
 	}, algebra.Keep)
 	if twin == nil {
-		check(noSendForm(c.Type))
+		twin = &algebra.Column{Name: c.Name, Type: value.Bytea, Typmod: value.NoTypmod}
+		n = projected(n, []algebra.Assignment{{Column: twin, Expr: algebra.NewCall(source.SendForm, c.Ref())}})
 	}
 	return n, twin
 }
@@ -57,7 +58,7 @@ func (p *planner) sendFormOf(input algebra.Node, e *algebra.Expr) (algebra.Node,
 	case e.Op == algebra.Call && e.Type.Name == "void": // It is empty in both forms.
 		return input, algebra.NewExpr(algebra.ConvertIO, value.Bytea, e)
 	case e.Op != algebra.Coalesce && e.Op != algebra.Case && e.Op != algebra.With:
-		check(noSendForm(e.Type))
+		return input, algebra.NewCall(source.SendForm, e)
 	}
 	twin := algebra.NewExpr(e.Op, value.Bytea, slices.Clone(e.Args)...)
 	for i, arg := range e.Args {
@@ -66,8 +67,4 @@ func (p *planner) sendFormOf(input algebra.Node, e *algebra.Expr) (algebra.Node,
 		}
 	}
 	return input, twin
-}
-
-func noSendForm(t *value.Type) error {
-	return pgerr.Unsupported("the binary format for a computed value of type %s", t).WithHint("Cast it to text.")
 }

@@ -50,7 +50,7 @@ func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
 
 func (p *planner) argument(param *algebra.Expr) *algebra.Expr {
 	d := p.Params[param.Index]
-	if param.Type.Opaque() && !d.Null { // It is text that no one has read yet, like a literal.
+	if !param.Type.HasBinary() && !d.Null { // It is text that no one has read yet, like a literal.
 		text := param.WithArgs(algebra.NewConst(value.Unknown, d))
 		text.Op, text.Index = algebra.ConvertIO, 0
 		return text

@@ -2,7 +2,6 @@ package eval
 
 import (
 	"slices"
-	"strings"
 
 	"pgsmj/algebra"
 	"pgsmj/exec/kernel"
@@ -18,32 +17,24 @@ type function struct {
 	present []int32
 }
 
-// function prepares e.Func for arguments of the given expressions' types.
+// function prepares e.Func for arguments of the given expressions' types. One that is a constant must have that value on
+// every row. What no kernel can compute exactly, a source does.
 func (p *Program) function(e *algebra.Expr, result *value.Type, args ...*algebra.Expr) (*function, error) {
-	site := &kernel.Site{Env: p.env, Collation: e.InputCollation, Result: result, Arena: &p.arena}
-	names := make([]string, len(args))
-	for i, arg := range args {
-		site.Args, names[i] = append(site.Args, arg.Type), arg.Type.SQLName
+	call := e.WithArgs(args...)
+	call.Op, call.Type = algebra.Call, result
+	f := &function{strict: e.Func.Strict, out: &value.Vector{Type: result}}
+	var err error = kernel.ErrDelegate
+	if factory := kernel.Lookup(e.Func.Signature()); factory != nil {
+		f.kernel, err = factory(&kernel.Site{
+			Env: p.env, Collation: e.InputCollation, Args: algebra.TypesOf(args), Result: result, Arena: &p.arena,
+		})
 	}
-	factory := kernel.Lookup(e.Func.Signature())
-	switch {
-	case factory != nil && !slices.ContainsFunc(site.Args, (*value.Type).Opaque):
-	case e.Func.Cast:
-		return nil, unsupportedCast(args[0].Type, result, e)
-	case e.Func.Kind == algebra.Operator && len(args) == 2:
-		return nil, pgerr.Unsupported("the operator %s %s %s", names[0], e.Func.Name, names[1]).At(e.Location)
-	default:
-		return nil, pgerr.Unsupported("the function %s(%s)", e.Func.Name, strings.Join(names, ", ")).At(e.Location)
+	if pgerr.Is(err, pgerr.FeatureNotSupported) {
+		f.kernel, err = p.remote(call, err)
+	} else {
+		f.kernel = p.orRemote(f.kernel, call)
 	}
-	k, err := factory(site)
-	return &function{kernel: k, strict: e.Func.Strict, out: &value.Vector{Type: result}}, err
-}
-
-func unsupportedCast(from, to *value.Type, e *algebra.Expr) error {
-	if from == value.Unknown {
-		return pgerr.Unsupported("values of type %s outside a table or a filter on one", to).At(e.Location)
-	}
-	return pgerr.Unsupported("the cast from %s to %s", from, to).At(e.Location)
+	return f, err
 }
 
 // apply computes the function at rows, of a batch that has size rows.
@@ -87,14 +78,14 @@ func (p *Program) call(e *algebra.Expr, args []evaluator) (evaluator, error) {
 	return f.over(args), nil
 }
 
-func relabel(e *algebra.Expr, arg evaluator) (evaluator, error) {
+func (p *Program) relabel(e *algebra.Expr, arg evaluator) (evaluator, error) {
 	from := e.Args[0].Type
 	if from == e.Type {
 		return arg, nil
 	}
 	// An opaque value is its text, which two types with one binary form need not share.
-	if from.Opaque() || e.Type.Opaque() {
-		return nil, unsupportedCast(from, e.Type, e)
+	if (from.Opaque() || e.Type.Opaque()) && from.Underlying() != e.Type.Underlying() {
+		return p.delegate(e, arg)
 	}
 	if from == value.ObjectID || e.Type == value.ObjectID {
 		return changeSignedness(e.Type, arg), nil
@@ -123,9 +114,9 @@ func changeSignedness(to *value.Type, arg evaluator) evaluator {
 }
 
 func (p *Program) convertIO(e *algebra.Expr, arg evaluator) (evaluator, error) {
-	from, settings := e.Args[0].Type, p.env.Settings
-	if e.Type.Opaque() {
-		return nil, unsupportedCast(from, e.Type, e)
+	settings := p.env.Settings
+	if !e.Type.HasBinary() { // Only a source can check the text of an opaque value, and put it in its usual form.
+		return p.delegate(e, arg)
 	}
 	var text []byte
 	convert := func(args []*value.Vector, out *value.Vector, rows []int32) error {

@@ -29,6 +29,8 @@ type Program struct {
 	evaluators []evaluator
 	out        value.Batch
 	selected   []int32
+
+	delegations []Delegation
 }
 
 // Compile prepares expressions over batches that have the input columns. It fails if one of them cannot be computed.
@@ -127,7 +129,9 @@ func (p *Program) compile(e *algebra.Expr) (evaluator, error) {
 	case algebra.Call:
 		return p.call(e, args)
 	case algebra.Relabel:
-		return relabel(e, args[0])
+		return p.relabel(e, args[0])
+	case algebra.Reduce:
+		return p.delegate(e, args...)
 	case algebra.ConvertIO:
 		return p.convertIO(e, args[0])
 	case algebra.And:

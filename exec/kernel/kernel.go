@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"pgsmj/pgerr"
+	"pgsmj/source"
 	"pgsmj/value"
 	"pgsmj/value/collate"
 )
@@ -27,6 +28,8 @@ type Env struct {
 	Session  Session
 	// Done is closed when the query is to stop, for a function that waits.
 	Done <-chan struct{}
+	// Delegator has sources compute what kernels cannot. It may be nil.
+	Delegator *source.Delegator
 }
 
 // Site is one call in one expression, run by one goroutine.

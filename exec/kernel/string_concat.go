@@ -3,7 +3,6 @@ package kernel
 import (
 	"bytes"
 
-	"pgsmj/pgerr"
 	"pgsmj/value"
 )
 
@@ -24,7 +23,7 @@ func printing(appendResult func(site *Site, dst []byte, args []*value.Vector, ro
 	return func(site *Site) (Kernel, error) {
 		for _, t := range site.Args {
 			if t.Underlying().Opaque() {
-				return nil, pgerr.Unsupported("converting type %s to text in this function", t)
+				return nil, ErrDelegate
 			}
 		}
 		return appendingKernel(site, func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {

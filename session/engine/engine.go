@@ -30,12 +30,13 @@ type Config struct {
 
 // Engine is the state that all sessions share.
 type Engine struct {
-	sources  map[string]source.Source
-	dialects map[string]source.Dialect
-	catalogs *catalog.Keeper
-	budget   *memory.Budget
-	spill    *spillstore.Dir
-	log      *slog.Logger
+	sources    map[string]source.Source
+	dialects   map[string]source.Dialect
+	evaluators []source.Evaluator
+	catalogs   *catalog.Keeper
+	budget     *memory.Budget
+	spill      *spillstore.Dir
+	log        *slog.Logger
 }
 
 // New connects to the sources and reads their catalogs. Its errors name the source, and never hold a password.
@@ -55,6 +56,7 @@ func New(ctx context.Context, config Config) (*Engine, error) {
 			return nil, err
 		}
 		e.sources[s.Name], e.dialects[s.Name], loaders = opened, opened, append(loaders, opened)
+		e.evaluators = append(e.evaluators, opened)
 	}
 	if e.catalogs, err = catalog.NewKeeper(ctx, loaders); err != nil {
 		e.Close()

@@ -7,6 +7,7 @@ import (
 
 	"pgsmj/bind"
 	"pgsmj/catalog"
+	"pgsmj/exec/eval"
 	"pgsmj/pgerr"
 	"pgsmj/value"
 )
@@ -109,19 +110,20 @@ type Argument struct {
 	Binary bool
 }
 
-func (a Argument) decode(t *value.Type, settings *value.Settings) (value.Datum, error) {
+func (a Argument) decode(t *value.Type, env *eval.Env) (value.Datum, error) {
 	t = t.Underlying()
 	v, data := value.NewVector(t, 1), slices.Clone(a.Data)
 	var err error
 	switch {
 	case a.Data == nil:
 		v.Nulls[0] = true
-	case a.Binary && !t.HasBinary():
-		err = pgerr.Unsupported("a parameter of type %s in binary format", t)
-	case t.Opaque():
+	case !t.HasBinary(): // It stays text, for a source to read as it would a literal.
+		if a.Binary {
+			data, err = env.Delegator.Receive(t, data)
+		}
 		v.Bytes[0] = data
 	case !a.Binary:
-		err = t.Codec.ParseText(v, 0, data, settings)
+		err = t.Codec.ParseText(v, 0, data, env.Settings)
 	default:
 		if t.Category == value.StringCategory {
 			err = value.CheckUTF8(data)

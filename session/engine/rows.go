@@ -38,15 +38,8 @@ type Rows struct {
 
 // Bind decodes one argument per parameter and plans the query; binary has an entry per result column. It keeps no
 // reference to its arguments. Nothing runs until the first Next.
-func (c *Client) Bind(_ context.Context, p *Prepared, arguments []Argument, binary []bool, options *Options) (*Rows, error) {
+func (c *Client) Bind(ctx context.Context, p *Prepared, arguments []Argument, binary []bool, options *Options) (*Rows, error) {
 	r := &Rows{client: c, prepared: p, options: options, binary: slices.Clone(binary)}
-	for i, argument := range arguments {
-		d, err := argument.decode(p.Params[i], &options.Values)
-		if err != nil {
-			return nil, err
-		}
-		r.params = append(r.params, d)
-	}
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
 	r.env = &eval.Env{Settings: &options.Values, Done: r.ctx.Done(), Session: kernel.Session{
 		User: options.User, Database: options.Database, Schema: "public",
@@ -55,13 +48,29 @@ func (c *Client) Bind(_ context.Context, p *Prepared, arguments []Argument, bina
 	if options.SearchPath != nil {
 		r.env.Session.Schema = p.catalog.FirstSchema(options.SearchPath)
 	}
-	if err := r.makePlan(); err != nil {
+	r.env.Delegator = &source.Delegator{Ctx: r.ctx, Settings: r.env.Settings, Evaluators: c.engine.evaluators}
+	defer r.stopWith(ctx)()
+	for i, argument := range arguments {
+		d, err := argument.decode(p.Params[i], r.env)
+		if err != nil {
+			return nil, err
+		}
+		r.params = append(r.params, d)
+	}
+	if err := r.makePlan(ctx); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *Rows) makePlan() (err error) {
+// stopWith makes the query stop if ctx ends before the returned function is called.
+func (r *Rows) stopWith(ctx context.Context) func() bool {
+	return context.AfterFunc(ctx, func() { r.cancel(context.Cause(ctx)) })
+}
+
+// makePlan may wait for sources, which compute the constants that pgsmj cannot.
+func (r *Rows) makePlan(ctx context.Context) (err error) {
+	defer r.stopWith(ctx)()
 	start, e := time.Now(), r.client.engine
 	if err := r.prepared.revalidate(e.catalogs.Current(), r.options); err != nil {
 		return err
@@ -78,7 +87,7 @@ func (r *Rows) makePlan() (err error) {
 		r.plan, err = plan.New(r.prepared.bound.Query, options)
 		if err != nil || options.Workers == 1 || r.plan.Minimum <= e.budget.Limit()/2 {
 			r.planning = time.Since(start)
-			return err
+			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
 }
@@ -122,7 +131,7 @@ func (r *Rows) start(ctx context.Context) error {
 	if errors.Is(err, source.ErrStale) {
 		reads := func(name string) bool { return slices.Contains(r.sourceNames(), name) }
 		if err = r.client.engine.catalogs.Refresh(ctx, began, reads); err == nil {
-			err = r.makePlan()
+			err = r.makePlan(ctx)
 		}
 		if err == nil {
 			run, err = r.acquire(ctx)

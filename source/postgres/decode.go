@@ -181,12 +181,12 @@ func (d *dialect) renumber(t *value.Type, data []byte) bool {
 		}
 	}
 	switch t = t.Underlying(); {
-	case t.OID < value.FirstUserOID:
-	case t.Category == value.CompositeCategory: // field count, then each field's type, length and bytes
+	case t.OID < value.FirstUserOID && !holdsRecords(t):
+	case t.Category == value.CompositeCategory || isRecord(t): // field count, then each field's type, length and bytes
 		for word(); sound && len(data) > 0; {
 			part(partType())
 		}
-	case t.Category == value.ArrayCategory: // dimensions, flags, element type, each dimension's bounds, the elements
+	case t.Category == value.ArrayCategory || holdsRecords(t): // dimensions, flags, element type, each dimension's bounds, the elements
 		_, dimensions := word()
 		word()
 		element := partType()

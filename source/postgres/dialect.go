@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"pgsmj/algebra"
@@ -13,6 +12,7 @@ import (
 
 // dialect is what one server can be asked, and what it calls things. It is immutable once loaded.
 type dialect struct {
+	version          int
 	utf8             bool
 	canExport        bool
 	functions        map[value.OID]bool // the built-in ones that this version has
@@ -24,7 +24,7 @@ type dialect struct {
 
 func newDialect(info *databaseInfo) *dialect {
 	d := &dialect{
-		utf8: info.Encoding == "UTF8", canExport: info.CanExport,
+		version: info.Version, utf8: info.Encoding == "UTF8", canExport: info.CanExport,
 		functions:      make(map[value.OID]bool, len(info.Functions)),
 		types:          map[value.OID]*value.Type{},
 		typeNames:      map[*value.Type]string{},
@@ -40,7 +40,7 @@ func newDialect(info *databaseInfo) *dialect {
 func (s *Source) CanFilter(condition *algebra.Expr) bool {
 	w := writer{dialect: s.dialect.Load()}
 	w.write(condition)
-	return !w.refused
+	return !w.refused && !condition.IsVolatile() // The writer may repeat a part.
 }
 
 // Write implements source.Dialect.
@@ -65,34 +65,6 @@ func (s *Source) Write(query *source.Query) string {
 		sql += fmt.Sprintf(" LIMIT %d", query.Limit)
 	}
 	return sql
-}
-
-// stableFunctions depend only on the settings that we pass on. Other stable functions, such as current_setting and
-// table_to_xml, would answer for the source rather than for pgsmj, or expose it.
-var stableFunctions = []string{
-	"=", "<>", "<", "<=", ">", ">=", "+", "-", "||",
-	"date", "time", "timetz", "timestamp", "timestamptz", "timezone", "date_part", "date_trunc", "date_add", "date_subtract",
-	"extract", "overlaps", "make_timestamptz", "to_char", "to_date", "to_number", "to_timestamp",
-	"concat", "concat_ws", "format", "array_to_string", "quote_literal", "quote_nullable",
-	"to_json", "to_jsonb", "array_to_json", "row_to_json",
-	"json_build_array", "json_build_object", "jsonb_build_array", "jsonb_build_object",
-}
-
-// allows is the one gate for every function, operator and cast that is sent to a source.
-func (d *dialect) allows(f *algebra.Function) bool {
-	switch {
-	case !d.functions[f.OID] || f.ReturnsSet || namesObjects(f.Result) || slices.ContainsFunc(f.Args, namesObjects):
-		return false
-	case strings.HasPrefix(f.Name, "pg_"):
-		return f.Name == "pg_size_pretty" || f.Name == "pg_size_bytes"
-	}
-	return f.Volatility == algebra.Immutable || f.Volatility == algebra.Stable && slices.Contains(stableFunctions, f.Name)
-}
-
-// namesObjects reports whether a type's values refer to the catalog of the server that reads them.
-func namesObjects(t *value.Type) bool {
-	name := strings.TrimPrefix(t.Name, "_")
-	return t.OID < value.FirstUserOID && (name == "aclitem" || strings.HasPrefix(name, "reg") && name != "regconfig")
 }
 
 func tableName(table *algebra.Table) string { return qualified(table.RemoteSchema, table.Name) }

@@ -176,6 +176,8 @@ func setCommands(s *value.Settings) string {
 		{"IntervalStyle", [...]string{"postgres", "postgres_verbose", "sql_standard", "iso_8601"}[s.IntervalStyle]},
 		{"extra_float_digits", strconv.Itoa(s.ExtraFloatDigits)},
 		{"bytea_output", [...]string{"hex", "escape"}[value.Truth(s.ByteaEscape)]},
+		// A session cannot change these. Fixing them also lets one source read the money that another wrote.
+		{"lc_monetary", "C"}, {"lc_numeric", "C"}, {"lc_time", "C"}, {"xmloption", "content"}, {"xmlbinary", "base64"},
 	}
 	var script strings.Builder
 	for _, setting := range settings {

@@ -21,10 +21,14 @@ import (
 type Source struct {
 	name    string
 	pool    *pool
+	reserve *pool                   // one more connection, for delegated calls while scans hold all the others
 	dialect atomic.Pointer[dialect] // from the last Describe
 }
 
-var _ source.Source = (*Source)(nil)
+var (
+	_ source.Source    = (*Source)(nil)
+	_ source.Evaluator = (*Source)(nil)
+)
 
 // New returns a source for a URL or key=value string. It does not connect yet.
 func New(name, connection string, maxConnections int) (*Source, error) {
@@ -32,14 +36,17 @@ func New(name, connection string, maxConnections int) (*Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("source %q: %w", name, err)
 	}
-	return &Source{name: name, pool: newPool(config, maxConnections)}, nil
+	return &Source{name: name, pool: newPool(config, maxConnections), reserve: newPool(config, 1)}, nil
 }
 
 // Name implements catalog.Loader.
 func (s *Source) Name() string { return s.name }
 
 // Close implements source.Source.
-func (s *Source) Close() { s.pool.close() }
+func (s *Source) Close() {
+	s.pool.close()
+	s.reserve.close()
+}
 
 // Connect implements source.Source.
 func (s *Source) Connect(ctx context.Context) (source.Snapshot, error) {

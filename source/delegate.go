@@ -1,0 +1,82 @@
+package source
+
+import (
+	"context"
+	"slices"
+
+	"pgsmj/algebra"
+	"pgsmj/pgerr"
+	"pgsmj/value"
+)
+
+// Evaluator is a source that can compute what pgsmj cannot, from values that it is sent.
+type Evaluator interface {
+	Name() string
+	// Fitness ranks evaluators: the higher, the closer to the PostgreSQL that pgsmj stands for.
+	Fitness() int
+	// Prepare returns the means to compute a Call, Relabel, ConvertIO or Reduce, or an error that completes the sentence
+	// "The source …". Constant arguments become part of it. The others are only looked at for their types.
+	Prepare(e *algebra.Expr, settings *value.Settings) (Routine, error)
+	// Receive returns the text of a value, given its binary form, or false if the source does not have the type.
+	Receive(ctx context.Context, t *value.Type, data []byte, settings *value.Settings) ([]byte, bool, error)
+}
+
+// Routine is an expression that a source computes. It is not safe for concurrent use.
+//
+// It holds a connection only during a call, and waits for nothing else meanwhile, so it cannot deadlock with scans.
+// args has a vector for each of the expression's arguments, and results' bytes come from the arena.
+type Routine interface {
+	// Compute sets out at each of rows, in one round trip.
+	Compute(ctx context.Context, args []*value.Vector, rows []int32, out *value.Vector, arena *value.Arena) error
+	// Generate fills a page with a set-returning function's results for rows, leaving out the first skip of them.
+	Generate(ctx context.Context, args []*value.Vector, rows []int32, skip int, page *Page) error
+}
+
+// Page is a bounded part of a set-returning function's results.
+type Page struct {
+	Values *value.Vector
+	Rows   []int32 // the input row that each value is for
+	More   bool    // there may be results after these
+	Arena  value.Arena
+}
+
+// SendForm stands for every type's send function: it returns a value's binary form. Only an Evaluator computes it.
+var SendForm = &algebra.Function{
+	Name: "send", Kind: algebra.PlainFunction, Result: value.Bytea, Strict: true, Volatility: algebra.Immutable,
+}
+
+// Delegator is one query's access to the evaluators. It is safe for concurrent use.
+type Delegator struct {
+	Ctx        context.Context // the query's
+	Settings   *value.Settings
+	Evaluators []Evaluator
+}
+
+// Prepare has the fittest source that can compute e prepare it. If none can, it returns why not, a sentence for each.
+func (d *Delegator) Prepare(e *algebra.Expr) (routine Routine, name string, obstacles []string) {
+	for _, evaluator := range d.byFitness() {
+		routine, err := evaluator.Prepare(e, d.Settings)
+		if err == nil {
+			return routine, evaluator.Name(), nil
+		}
+		obstacles = append(obstacles, `Source "`+evaluator.Name()+`" `+err.Error()+".")
+	}
+	return nil, "", obstacles
+}
+
+// Receive returns the text of a value whose binary form only a source can read.
+func (d *Delegator) Receive(t *value.Type, data []byte) ([]byte, error) {
+	for _, evaluator := range d.byFitness() {
+		if text, able, err := evaluator.Receive(d.Ctx, t, data, d.Settings); able {
+			return text, err
+		}
+	}
+	return nil, pgerr.Unsupported("a parameter of type %s in binary format", t).WithHint("Send it as text.")
+}
+
+func (d *Delegator) byFitness() []Evaluator {
+	if d == nil {
+		return nil
+	}
+	return slices.SortedStableFunc(slices.Values(d.Evaluators), func(a, b Evaluator) int { return b.Fitness() - a.Fitness() })
+}

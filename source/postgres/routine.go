@@ -1,0 +1,188 @@
+package postgres
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"pgsmj/memory"
+	"pgsmj/pgerr"
+	"pgsmj/source"
+	"pgsmj/value"
+)
+
+// A page of a set-returning function's results ends at whichever of these comes first.
+const (
+	pageRows  = 32 * value.BatchRows
+	pageBytes = 2 * memory.MB
+)
+
+var errMisaligned = pgerr.New(pgerr.ProtocolViolation, "a source's results do not match the arguments that it was sent")
+
+// routine is a delegated expression's statement.
+type routine struct {
+	source   *Source
+	dialect  *dialect
+	settings *value.Settings
+	sql      string
+	varying  []int // the arguments that are parameters
+	binary   bool  // results come in binary form
+	// sendFormOf is set if results are to stay in the binary form of this type.
+	sendFormOf *value.Type
+	params     [][]byte
+}
+
+// Compute implements source.Routine.
+func (r *routine) Compute(ctx context.Context, args []*value.Vector, rows []int32, out *value.Vector, arena *value.Arena) error {
+	done := 0
+	err := r.run(ctx, r.sql, args, rows, func(fields [][]byte) error {
+		if done++; done > len(rows) {
+			return errMisaligned
+		}
+		return r.decode(out, int(rows[done-1]), fields[0], arena)
+	})
+	if err == nil && done < len(rows) {
+		return errMisaligned
+	}
+	return err
+}
+
+// Generate implements source.Routine.
+func (r *routine) Generate(ctx context.Context, args []*value.Vector, rows []int32, skip int, page *source.Page) error {
+	page.Arena.Reset()
+	page.Rows, page.More = page.Rows[:0], false
+	size := 0
+	return r.run(ctx, fmt.Sprintf("%s OFFSET %d LIMIT %d", r.sql, skip, pageRows), args, rows, func(fields [][]byte) error {
+		if page.More {
+			return nil
+		}
+		if len(fields) != 2 || len(fields[1]) != 8 || binary.BigEndian.Uint64(fields[1])-1 >= uint64(len(rows)) {
+			return errMisaligned
+		}
+		page.Rows, size = append(page.Rows, rows[binary.BigEndian.Uint64(fields[1])-1]), size+len(fields[0])
+		page.More = len(page.Rows) == pageRows || size >= pageBytes
+		page.Values.Resize(len(page.Rows))
+		return r.decode(page.Values, len(page.Rows)-1, fields[0], &page.Arena)
+	}, pgproto3.BinaryFormat)
+}
+
+// run sends the arguments. laterFormats is for the columns after the result.
+func (r *routine) run(
+	ctx context.Context, sql string, args []*value.Vector, rows []int32, each func([][]byte) error, laterFormats ...int16,
+) (err error) {
+	if r.params == nil {
+		r.params = make([][]byte, max(1, len(r.varying)))
+	}
+	for i := range r.params {
+		var arg *value.Vector
+		if i < len(r.varying) {
+			arg = args[r.varying[i]]
+		}
+		if r.params[i], err = appendParameter(r.params[i][:0], arg, rows); err != nil {
+			return err
+		}
+	}
+	formats := append([]int16{int16(value.Truth(r.binary))}, laterFormats...)
+	return r.source.call(ctx, r.settings, sql, r.params, formats, each)
+}
+
+func (r *routine) decode(out *value.Vector, row int, field []byte, arena *value.Arena) error {
+	if out.Nulls[row] = field == nil; field == nil {
+		return nil
+	}
+	switch field = arena.Copy(field); {
+	case r.sendFormOf != nil:
+		if out.Bytes[row] = field; !r.dialect.renumber(r.sendFormOf, field) {
+			return errMisaligned
+		}
+	case out.Type.Opaque():
+		out.Bytes[row] = field
+	case r.binary && !r.dialect.renumber(out.Type, field):
+		return errMisaligned
+	case r.binary:
+		return out.Type.TrustingCodec().ParseBinary(out, row, field)
+	default:
+		return out.Type.Codec.ParseText(out, row, field, r.settings)
+	}
+	return nil
+}
+
+// Receive implements source.Evaluator.
+func (s *Source) Receive(ctx context.Context, t *value.Type, data []byte, settings *value.Settings) (text []byte, able bool, err error) {
+	w := writer{dialect: s.dialect.Load()}
+	sql := "SELECT " + w.cast("$1", t)
+	if w.refused {
+		return nil, false, nil
+	}
+	err = s.call(ctx, settings, sql, [][]byte{data}, nil, func(fields [][]byte) error {
+		text = slices.Clone(fields[0])
+		return nil
+	})
+	return text, true, err
+}
+
+// call runs a statement with binary parameters in a read-only transaction of its own, all in one round trip. each must
+// not wait for anything: that is what makes it safe to queue for the reserve connection.
+func (s *Source) call(
+	ctx context.Context, settings *value.Settings, sql string, params [][]byte, formats []int16, each func([][]byte) error,
+) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	pool := s.pool
+	c, err := pool.take(ctx, false)
+	if errors.Is(err, errPoolBusy) {
+		pool = s.reserve
+		c, err = pool.take(ctx, true)
+	}
+	if err != nil {
+		return s.translate(ctx, err)
+	}
+	defer pool.put(c)
+
+	out := c.Frontend()
+	out.SendQuery(&pgproto3.Query{String: "BEGIN READ ONLY;" + setCommands(settings)})
+	out.SendParse(&pgproto3.Parse{Query: sql})
+	out.SendBind(&pgproto3.Bind{ParameterFormatCodes: []int16{pgproto3.BinaryFormat}, Parameters: params, ResultFormatCodes: formats})
+	out.SendExecute(&pgproto3.Execute{})
+	out.SendSync(&pgproto3.Sync{})
+	out.SendQuery(&pgproto3.Query{String: "ROLLBACK"})
+	return s.translate(ctx, c.readRows(ctx, 3, each))
+}
+
+// readRows flushes what has been sent, and reads until so many ReadyForQuery messages have come. It returns the first
+// error, the source's or each's.
+func (c *conn) readRows(ctx context.Context, awaited int, each func([][]byte) error) (first error) {
+	defer func() {
+		if awaited > 0 {
+			c.abandon(ctx)
+		}
+	}()
+	if err := c.Frontend().Flush(); err != nil {
+		return err
+	}
+	for awaited > 0 {
+		message, err := c.ReceiveMessage(ctx)
+		if err != nil {
+			return err
+		}
+		switch m := message.(type) {
+		case *pgproto3.ReadyForQuery:
+			awaited--
+		case *pgproto3.ErrorResponse:
+			if first == nil {
+				first = pgconn.ErrorResponseToPgError(m)
+			}
+		case *pgproto3.DataRow:
+			if first == nil {
+				first = each(m.Values)
+			}
+		}
+	}
+	return first
+}
