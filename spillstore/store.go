@@ -53,6 +53,7 @@ func badgerOptions(path string) badger.Options {
 		WithLogger(nil).
 		WithValueThreshold(1 * memory.KB).
 		WithValueLogFileSize(2<<30 - 1). // the largest allowed; finishing a file syncs it
+		WithVerifyValueChecksum(true).   // or a damaged entry panics under a lock, and Close then hangs
 		WithMemTableSize(4 * memory.MB).
 		WithNumMemtables(1).
 		WithNumCompactors(2).
