@@ -113,7 +113,7 @@ func (d *decoder) decode(data []byte) error {
 		return errMalformed
 	}
 	if count := binary.BigEndian.Uint16(data); int(count) != len(d.fields) {
-		if d.ended = count == copyTrailer; d.ended {
+		if d.ended = count == copyTrailer && len(data) == 2; d.ended {
 			return nil
 		}
 		return errMalformed
@@ -125,10 +125,10 @@ func (d *decoder) decode(data []byte) error {
 			return errMalformed
 		}
 		f, size := &d.fields[i], int(int32(binary.BigEndian.Uint32(data)))
-		if data, f.vector.Nulls[row] = data[4:], size < 0; size < 0 {
+		if data, f.vector.Nulls[row] = data[4:], size == -1; size == -1 {
 			continue
 		}
-		if size > len(data) {
+		if uint(size) > uint(len(data)) {
 			return errMalformed
 		}
 		field := data[:size:size]
