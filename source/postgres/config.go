@@ -5,9 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
-	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,8 +30,16 @@ func parseConfig(connection string) (*pgconn.Config, error) {
 		return nil, fmt.Errorf("%s is not a kind of source; a URL starts with postgres://", scheme)
 	}
 	config, err := pgconn.ParseConfig(connection)
+	if err == nil && config.RuntimeParams["hostaddr"] != "" && strings.HasPrefix(config.Host, "/") {
+		config, err = parseWithHost(connection, config.RuntimeParams["hostaddr"])
+	}
 	if err != nil {
-		return nil, fmt.Errorf("invalid connection string: %s", parseProblem(err))
+		return nil, fmt.Errorf("invalid connection string: %s", parseProblem(connection, err))
+	}
+	// The tail of a password can land in a host, and a whole URL in a key. Errors on connecting would quote them.
+	if slices.ContainsFunc(hosts(config), func(host string) bool { return host[0] != '/' && strings.Contains(host, "@") }) ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(config.RuntimeParams)), notAName.MatchString) {
+		return nil, errors.New("invalid connection string: " + urlAdvice)
 	}
 	params := config.RuntimeParams
 	take := func(key string) string {
@@ -46,10 +55,7 @@ func parseConfig(connection string) (*pgconn.Config, error) {
 		return nil, errors.New("gssencmode=require is not supported; use TLS")
 	}
 	if address := take("hostaddr"); address != "" {
-		if strings.HasPrefix(config.Host, "/") {
-			config.Host, config.Fallbacks = address, nil
-		}
-		config.LookupFunc = func(context.Context, string) ([]string, error) { return strings.Split(address, ","), nil }
+		config.LookupFunc = lookUpIn(hosts(config), strings.Split(address, ","))
 	}
 
 	var numbers [4]int
@@ -69,20 +75,58 @@ func parseConfig(connection string) (*pgconn.Config, error) {
 	return config, nil
 }
 
+// parseWithHost reads a string again with a host added. Given none, pgx assumes a Unix socket and drops the TLS settings,
+// which a hostaddr still needs.
+func parseWithHost(connection, host string) (*pgconn.Config, error) {
+	separators := []string{" "}
+	if urlScheme.MatchString(connection) {
+		separators = []string{"&", "?"} // Only pgx knows whether the URL has a query yet.
+	}
+	for _, separator := range separators {
+		if config, err := pgconn.ParseConfig(connection + separator + "host=" + host); err != nil {
+			return nil, err
+		} else if !strings.HasPrefix(config.Host, "/") {
+			return config, nil
+		}
+	}
+	return nil, errors.New("give a host as well as hostaddr")
+}
+
+func hosts(config *pgconn.Config) []string {
+	names := []string{config.Host}
+	for _, fallback := range config.Fallbacks {
+		names = append(names, fallback.Host)
+	}
+	return slices.Compact(names) // Each may be listed with TLS and without.
+}
+
+// lookUpIn resolves each host to the address in the same position, or to them all if the lists differ in length.
+func lookUpIn(hosts, addresses []string) pgconn.LookupFunc {
+	return func(_ context.Context, host string) ([]string, error) {
+		if at := slices.Index(hosts, host); at >= 0 && len(hosts) == len(addresses) {
+			return addresses[at : at+1], nil
+		}
+		return addresses, nil
+	}
+}
+
+const urlAdvice = "a URL starts with postgres://, and must percent-encode any of : / ? # @ % in its user or password"
+
 var (
 	urlScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+:.-]*://`)
-	quoted    = regexp.MustCompile(`\s*".*"`)
+	notAName  = regexp.MustCompile(`[:/@]`)
+	quoted    = regexp.MustCompile(`(?s):?\s*".*"`)
 )
 
 // parseProblem keeps the reason from pgx's error, and drops what it quotes. Its own masking of the password relies on
 // the string being well formed.
-func parseProblem(err error) string {
-	if _, malformed := errors.AsType[*url.Error](err); malformed {
-		return "the URL is malformed; check the port, and percent-encode any of : / ? # @ % in the user or password"
+func parseProblem(connection string, err error) string {
+	if failure, is := errors.AsType[*pgconn.ParseConfigError](err); is {
+		failure.ConnString = ""
 	}
-	text := err.Error()
-	if end := strings.LastIndex(text, "`: "); end >= 0 {
-		text = text[end+len("`: "):]
+	problem := quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "cannot parse ``: "), "")
+	if problem == "invalid port" && urlScheme.MatchString(connection) {
+		problem += "; " + urlAdvice
 	}
-	return quoted.ReplaceAllString(text, "")
+	return problem
 }
