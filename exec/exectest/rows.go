@@ -1,0 +1,138 @@
+package exectest
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	"pgsmj/exec"
+	"pgsmj/value"
+)
+
+// Row is a row of integers, numerics and text.
+type Row []value.Datum
+
+// Null is NULL.
+var Null = value.Datum{Null: true}
+
+// Int returns an integer.
+func Int(n int) value.Datum { return value.Datum{Int: int64(n)} }
+
+// Text returns a string, which must not be empty.
+func Text(s string) value.Datum { return value.Datum{Bytes: []byte(s)} }
+
+func (r Row) String() string {
+	text := make([]byte, 0, 128)
+	for _, d := range r {
+		switch {
+		case d.Null:
+			text = append(text, "NULL"...)
+		case d.Bytes != nil:
+			text = append(text, d.Bytes...)
+		case d.Int != 0:
+			text = strconv.AppendInt(text, d.Int, 10)
+		default:
+			text = d.Numeric.AppendText(text)
+		}
+		text = append(text, '|')
+	}
+	return string(text)
+}
+
+// CheckSameRows fails unless got and want are the same rows, in any order.
+func CheckSameRows(tb testing.TB, got, want []Row) {
+	tb.Helper()
+	surplus := map[string]int{}
+	for _, row := range got {
+		surplus[row.String()]++
+	}
+	for _, row := range want {
+		surplus[row.String()]--
+	}
+	for row, count := range surplus {
+		if count != 0 {
+			tb.Fatalf("got %d rows, want %d; among the differences, %+d of %.200s", len(got), len(want), count, row)
+		}
+	}
+}
+
+// appendBatch copies out a batch, once it has checked that it is as exec.Emit promises.
+func appendBatch(rows []Row, b *value.Batch) ([]Row, error) {
+	ragged := slices.ContainsFunc(b.Columns, func(v *value.Vector) bool { return v.Len() != b.Rows })
+	if b.Rows < 1 || b.Rows > value.BatchRows || ragged {
+		return nil, fmt.Errorf("a batch of %d rows; with vectors of another length: %t", b.Rows, ragged)
+	}
+	for i := range b.Rows {
+		row := make(Row, len(b.Columns))
+		for column, v := range b.Columns {
+			row[column] = v.Datum(i)
+			row[column].Bytes = bytes.Clone(row[column].Bytes)
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// Input is an operator that is as awkward as an input may be. It cuts its batches at random, leaves rubbish under their
+// NULLs, and overwrites them and their bytes once they have been emitted.
+type Input struct {
+	Types   []*value.Type
+	Streams [][]Row
+	Seed    uint64
+	// Err, if set, is what each stream ends with.
+	Err error
+}
+
+// Deal divides rows among streams, in turn.
+func Deal(rows []Row, streams int) [][]Row {
+	dealt := make([][]Row, streams)
+	for i, row := range rows {
+		dealt[i%streams] = append(dealt[i%streams], row)
+	}
+	return dealt
+}
+
+// Open implements exec.Operator.
+func (op *Input) Open(*exec.Scope) ([]exec.Stream, error) {
+	streams := make([]exec.Stream, len(op.Streams))
+	for i, rows := range op.Streams {
+		streams[i] = func(emit exec.Emit) error {
+			random, b := rand.New(rand.NewPCG(op.Seed, uint64(i))), value.NewBatch(op.Types)
+			for ; len(rows) > 0; rows = rows[b.Rows:] {
+				size := []int{1, 1 + random.IntN(8), 1 + random.IntN(value.BatchRows), value.BatchRows}[random.IntN(4)]
+				b.Resize(min(size, len(rows)))
+				if err := lend(b, rows, emit); err != nil {
+					return err
+				}
+			}
+			return op.Err
+		}
+	}
+	return streams, nil
+}
+
+func lend(b *value.Batch, rows []Row, emit exec.Emit) error {
+	const rubbish = "rubbish"
+	for column, v := range b.Columns {
+		for i := range b.Rows {
+			d := rows[i][column]
+			if d.Bytes = bytes.Clone(d.Bytes); d.Null {
+				d.Int, d.Bytes = int64(i%3), []byte(rubbish)
+			}
+			v.Set(i, d)
+		}
+	}
+	err := emit(b)
+	for _, v := range b.Columns {
+		for _, lent := range v.Bytes {
+			copy(lent, rubbish)
+		}
+		for i := range b.Rows {
+			v.Set(i, value.Datum{Null: !v.Nulls[i], Int: -999})
+		}
+	}
+	return err
+}
