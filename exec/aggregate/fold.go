@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"strings"
+
 	"pgsmj/algebra"
 	"pgsmj/exec/eval"
 	"pgsmj/pgerr"
@@ -61,7 +63,7 @@ func NewFold(env *eval.Env, call *algebra.Expr) (*Fold, error) {
 	return fold, err
 }
 
-func foldFor(_ *eval.Env, call *algebra.Expr) (*Fold, error) {
+func foldFor(env *eval.Env, call *algebra.Expr) (*Fold, error) {
 	if call.Func.OID >= value.FirstUserOID {
 		return nil, nil
 	}
@@ -87,6 +89,29 @@ func foldFor(_ *eval.Env, call *algebra.Expr) (*Fold, error) {
 	case "bit_and", "bit_or", "bit_xor":
 		if t.Layout == value.IntLayout {
 			return selfCombining(t, bitwise[name]), nil
+		}
+	case "var_pop", "var_samp", "variance", "stddev_pop", "stddev_samp", "stddev":
+		return variance(name, t), nil
+	case "percentile_cont", "percentile_disc":
+		return percentile(t, args[0].Type, args[1].Type, name == "percentile_cont"), nil
+	case "mode":
+		collator, err := collatorFor(t, call.InputCollation)
+		return mode(t, collator), err
+	case "string_agg":
+		return collecting(t, true, stringAgg), nil
+	case "array_agg":
+		if !t.Opaque() {
+			return collecting(t, false, func() *collector { return arrayAgg(t, call.Func.Args[0].Name == "anyarray") }), nil
+		}
+	case "json_agg", "json_agg_strict", "jsonb_agg", "jsonb_agg_strict":
+		return collecting(t, false, func() *collector { return jsonFormOf(name).array(args[0].Type, env.Settings) }), nil
+	default:
+		if strings.Contains(name, "_object_agg") {
+			start := func() *collector { return jsonFormOf(name).object(args[0].Type, args[1].Type, env.Settings) }
+			return collecting(t, false, start), nil
+		}
+		if statistic := regressions[name]; statistic != nil {
+			return floatStatistic(statistic), nil
 		}
 	}
 	return nil, nil

@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"bytes"
 	"cmp"
 	"math"
 	"unsafe"
@@ -16,8 +15,9 @@ import (
 
 // counter counts rows, or values that are not NULL.
 type counter struct {
-	counts  []int64
-	partial bool // It adds up counts instead.
+	counts   []int64
+	argument int  // the one whose NULLs do not count
+	partial  bool // It adds up counts instead.
 }
 
 func newCounter() Accumulator { return new(counter) }
@@ -28,7 +28,7 @@ func (c *counter) Size() int64       { return int64(8 * cap(c.counts)) }
 func (c *counter) Add(groups []int32, args []*value.Vector) error {
 	for row, group := range groups {
 		switch {
-		case len(args) > 0 && args[0].Nulls[row]:
+		case len(args) > 0 && args[c.argument].Nulls[row]:
 		case c.partial:
 			c.counts[group] += args[0].Ints[row]
 		default:
@@ -153,7 +153,7 @@ func floatSum(round func(float64) float64) func() Accumulator {
 	return reduce(func(a, b float64) (float64, error) {
 		total := round(a + b)
 		if math.IsInf(total, 0) && !math.IsInf(a, 0) && !math.IsInf(b, 0) {
-			return 0, pgerr.New(pgerr.NumericValueOutOfRange, "value out of range: overflow")
+			return 0, errFloatOverflow
 		}
 		return total, nil
 	})
@@ -161,7 +161,7 @@ func floatSum(round func(float64) float64) func() Accumulator {
 
 // extreme is min for a direction of -1, and max for 1.
 func extreme(t *value.Type, collation *collate.Collation, direction int) (func() Accumulator, error) {
-	if t.Opaque() {
+	if !t.Orderable() {
 		return nil, nil
 	}
 	switch t.Layout {
@@ -174,33 +174,37 @@ func extreme(t *value.Type, collation *collate.Collation, direction int) (func()
 	case value.IntervalLayout:
 		return best(datetime.CompareIntervals, direction), nil
 	}
-	compare := bytes.Compare
-	if t.Collatable {
-		collator, err := collation.Collator()
-		if err != nil {
-			return nil, err
-		}
-		if compare = collator.Compare; t == value.Bpchar {
-			compare = func(a, b []byte) int { return collator.Compare(value.TrimPadding(a), value.TrimPadding(b)) }
-		}
-	}
-	return keepBytes(func(state, next []byte) bool { return compare(next, state) == direction }), nil
+	collator, err := collatorFor(t, collation)
+	compare := value.NewComparer(t, collator)
+	return func() Accumulator {
+		pair := value.NewVector(t, 2)
+		return keepBytes(func(state, next []byte) bool {
+			pair.Bytes[0], pair.Bytes[1] = next, state
+			order := compare(pair, 0, pair, 1)
+			return order*direction > 0 || order == 0 && t != value.Bpchar // Of equals, PostgreSQL keeps the last.
+		})
+	}, err
 }
 
-// keepBytes returns accumulators that hold a copy of the first value, and then of each that replaces it.
-func keepBytes(replaces func(state, next []byte) bool) func() Accumulator {
-	return func() Accumulator {
-		r := &reducer[[]byte, []byte, []byte]{finish: itself[[]byte]}
-		r.step = func(state *[]byte, first bool, next []byte) error {
-			if first || replaces(*state, next) {
-				r.heap -= int64(cap(*state))
-				*state = append((*state)[:0], next...)
-				r.heap += int64(cap(*state))
-			}
-			return nil
-		}
-		return r
+func collatorFor(t *value.Type, collation *collate.Collation) (*collate.Collator, error) {
+	if !t.Collatable && collation == nil {
+		return nil, nil
 	}
+	return collation.Collator()
+}
+
+// keepBytes returns an Accumulator that holds a copy of the first value, and then of each that replaces it.
+func keepBytes(replaces func(state, next []byte) bool) Accumulator {
+	r := &reducer[[]byte, []byte, []byte]{finish: itself[[]byte]}
+	r.step = func(state *[]byte, first bool, next []byte) error {
+		if first || replaces(*state, next) {
+			r.heap -= int64(cap(*state))
+			*state = append((*state)[:0], next...)
+			r.heap += int64(cap(*state))
+		}
+		return nil
+	}
+	return r
 }
 
 func best[T value.Element](compare func(a, b T) int, direction int) func() Accumulator {
@@ -224,7 +228,7 @@ func anyValue(t *value.Type) func() Accumulator {
 	case value.IntervalLayout:
 		return reduce(former[datetime.Interval])
 	}
-	return keepBytes(func(_, _ []byte) bool { return false })
+	return func() Accumulator { return keepBytes(func(_, _ []byte) bool { return false }) }
 }
 
 func former[T value.Element](state, _ T) (T, error) { return state, nil }
