@@ -9,29 +9,105 @@ import (
 	"pgsmj/pgerr"
 )
 
-// aggregate turns a resolved call into an aggregate of s's query.
+func isAggregate(e *algebra.Expr) bool { return e.Op == algebra.Aggregate }
+
+// aggregate turns a resolved call into an aggregate of s's query, or of one around it.
 func (b *binder) aggregate(s *scope, call *pg.FuncCall, e *algebra.Expr) *algebra.Expr {
 	switch {
 	case e.Func.OrderedSet:
 		failAt(call.Location, pgerr.WrongObjectType, "WITHIN GROUP is required for ordered-set aggregate %s", e.Func.Name)
 	case len(e.Args) == 0 && !call.AggStar:
 		failAt(call.Location, pgerr.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", e.Func.Name)
+	case slices.ContainsFunc(call.Args, func(arg *pg.Node) bool { return arg.GetNamedArgExpr() != nil }):
+		failAt(call.Location, pgerr.FeatureNotSupported, "aggregates cannot use named arguments")
 	}
-	e = b.aggregateClauses(s, call, e)
+	return b.place(s, b.aggregateClauses(s, call, e))
+}
+
+// place gives an aggregate to the innermost query whose columns it reads. If that is not s's, then to s it is one more
+// outer column.
+func (b *binder) place(s *scope, e *algebra.Expr) *algebra.Expr {
+	direct := directArguments(e)
+	owner := b.innermost(s, e.Args[len(direct):])
+	if owner == nil {
+		owner = s
+	}
 	for _, arg := range e.Args {
-		if nested := arg.Find(isAggregate); nested != nil {
+		if nested := findAggregate(arg, owner.level); nested != nil {
 			failAt(nested.Location, pgerr.GroupingError, "aggregate function calls cannot be nested")
 		}
+		arg.Walk(checkAggregated)
 	}
-	reads := algebra.ColumnSet{}.With(e.Args...)
-	if len(reads) > 0 && !e.Contains(func(e *algebra.Expr) bool { return e.Op == algebra.ColumnRef && b.levels[e.Column] == s.level }) {
-		unsupported(call.Location, "an aggregate of an outer query's columns")
+	if inner := b.innermost(s, direct); inner != nil && inner.level.depth > owner.level.depth {
+		failAt(start(direct[0]), pgerr.GroupingError,
+			"outer-level aggregate cannot contain a lower-level variable in its direct arguments")
 	}
-	if s.clause != "" {
-		failAt(call.Location, pgerr.GroupingError, "aggregate functions are not allowed in %s", s.clause)
+	if owner.clause != "" {
+		failMisplaced(e, owner.clause)
 	}
-	s.level.hasAggregates = true
-	return e
+	if owner.level.hasAggregates = true; owner == s {
+		return e
+	}
+	if owner.level.lent == nil {
+		owner.level.lent = map[*algebra.Column]*algebra.Expr{}
+	}
+	column := algebra.NewColumn(e.Func.Name, e)
+	owner.level.lent[column], b.levels[column] = e, owner.level
+	return located(column.Ref(), e.Location)
+}
+
+// checkAggregated fails for what cannot be part of an aggregate's argument.
+func checkAggregated(e *algebra.Expr) {
+	switch {
+	case e.Op == algebra.WindowCall:
+		failAt(e.Location, pgerr.GroupingError, "aggregate function calls cannot contain window function calls")
+	case returnsSet(e):
+		fail(pgerr.New(pgerr.FeatureNotSupported, "aggregate function calls cannot contain set-returning function calls").
+			WithHint("You might be able to move the set-returning function into a LATERAL FROM item.").At(e.Location))
+	}
+}
+
+func returnsSet(e *algebra.Expr) bool { return e.Op == algebra.Call && e.Func.ReturnsSet }
+
+func failMisplaced(aggregate *algebra.Expr, clause string) {
+	if aggregate.Func == groupingFunction {
+		failAt(aggregate.Location, pgerr.GroupingError, "grouping operations are not allowed in %s", clause)
+	}
+	failAt(aggregate.Location, pgerr.GroupingError, "aggregate functions are not allowed in %s", clause)
+}
+
+// innermost returns the nearest scope, from s outwards, whose columns or aggregates the expressions use, or nil.
+func (b *binder) innermost(s *scope, exprs []*algebra.Expr) *scope {
+	used := map[*level]bool{}
+	for _, e := range exprs {
+		e.ReplaceDeep(func(e *algebra.Expr, inSubquery bool) *algebra.Expr {
+			if e.Op == algebra.ColumnRef {
+				used[b.levels[e.Column]] = true
+			} else if isAggregate(e) && !inSubquery {
+				used[s.level] = true
+			}
+			return nil
+		})
+	}
+	for s != nil && !used[s.level] {
+		s = s.outer
+	}
+	return s
+}
+
+// findAggregate returns the first of a query's aggregates that is in e or in its subqueries, or nil.
+func findAggregate(e *algebra.Expr, l *level) (found *algebra.Expr) {
+	e.ReplaceDeep(func(e *algebra.Expr, inSubquery bool) *algebra.Expr {
+		switch {
+		case found != nil:
+		case isAggregate(e) && !inSubquery:
+			found = e
+		case e.Op == algebra.ColumnRef:
+			found = l.lent[e.Column]
+		}
+		return nil
+	})
+	return found
 }
 
 // aggregateClauses returns a resolved call as an Aggregate, with its DISTINCT, ORDER BY and FILTER.

@@ -9,62 +9,89 @@ import (
 	"pgsmj/pgerr"
 )
 
-func (b *binder) groupBy(s *scope, list *selection, statement *pg.SelectStmt) []*algebra.Expr {
-	return b.groupKeys(s, list, statement.GroupClause)
+// grouping is a GROUP BY clause. A query with none has one empty set.
+type grouping struct {
+	keys    []*algebra.Expr
+	targets map[int]int // the key for each position in the selection that the clause names
+	sets    []keySet
+	twins   *twinSubqueries
 }
 
-func (b *binder) groupingCall(_ *scope, call *pg.GroupingFunc) *algebra.Expr {
-	unsupported(call.Location, "GROUPING")
-	return nil
-}
-
-func (b *binder) orderedSetAggregate(_ *scope, call *pg.FuncCall) *algebra.Expr {
-	unsupported(call.Location, "WITHIN GROUP")
-	return nil
-}
-
-func (b *binder) groupKeys(s *scope, list *selection, clause []*pg.Node) []*algebra.Expr {
-	var keys []*algebra.Expr
-	for _, node := range clause {
-		if row := node.GetRowExpr(); row != nil && row.RowFormat == pg.CoercionForm_COERCE_IMPLICIT_CAST {
-			keys = append(keys, b.groupKeys(s, list, row.Args)...)
-			continue
+func (b *binder) groupBy(s *scope, list *selection, statement *pg.SelectStmt) *grouping {
+	g := &grouping{targets: map[int]int{}, sets: []keySet{{}}, twins: &twinSubqueries{statement: statement}}
+	key := func(node *pg.Node) int {
+		target := b.target(s.in("GROUP BY"), list, node, "GROUP BY")
+		e := list.targets[target].expr
+		if aggregate := findAggregate(e, s.level); aggregate != nil {
+			failMisplaced(aggregate, "GROUP BY")
 		}
-		if set := node.GetGroupingSet(); set != nil {
-			if set.Kind != pg.GroupingSetKind_GROUPING_SET_EMPTY {
-				unsupported(set.Location, "GROUPING SETS, ROLLUP and CUBE")
-			}
-			continue
+		if call := e.Find(func(e *algebra.Expr) bool { return e.Op == algebra.WindowCall }); call != nil {
+			failAt(call.Location, pgerr.WindowingError, "window functions are not allowed in GROUP BY")
 		}
-		key := list.targets[b.target(s.in("GROUP BY"), list, node, "GROUP BY")].expr
-		if aggregate := key.Find(isAggregate); aggregate != nil {
-			failAt(aggregate.Location, pgerr.GroupingError, "aggregate functions are not allowed in GROUP BY")
+		b.requireOrder(e, "an equality", locationOf(node, e))
+		if g.targets[target] = g.keyFor(e); g.targets[target] < 0 {
+			g.targets[target], g.keys = len(g.keys), append(g.keys, g.twins.admit(e))
 		}
-		b.requireOrder(key, "an equality", locationOf(node, key))
-		keys = append(keys, key)
+		return g.targets[target]
 	}
-	return keys
+	for _, node := range statement.GroupClause {
+		g.sets = product(g.sets, expandSets(node, key))
+	}
+	if len(g.sets) > maxGroupingSets {
+		first := slices.IndexFunc(statement.GroupClause, func(node *pg.Node) bool { return node.GetGroupingSet() != nil })
+		location := statement.GroupClause[first].GetGroupingSet().Location
+		if first > 0 {
+			location = start(g.keys[0])
+		}
+		failAt(location, pgerr.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets)
+	}
+	if statement.GroupDistinct {
+		g.sets = distinctSets(g.sets)
+	}
+	return g
 }
 
-func isAggregate(e *algebra.Expr) bool { return e.Op == algebra.Aggregate }
+// keyFor returns the position of the key that e is, or -1.
+func (g *grouping) keyFor(e *algebra.Expr) int {
+	return slices.IndexFunc(g.keys, g.twins.resolve(e).Equal)
+}
 
 // grouper rewrites expressions over a query's input rows as expressions over its groups.
 type grouper struct {
 	*binder
+	*grouping
 	level *level
-	node  *algebra.Group
+	node  *algebra.Group // its Keys start with the grouping's
 	scans map[*algebra.Column]*algebra.Scan
+	// ungrouped is the detail for a column that is neither grouped nor aggregated.
+	ungrouped string
+
+	// The rest are for several sets.
+	setList *algebra.Values
+	once    *algebra.Project // over the input, before its rows are repeated
+	present *algebra.Expr    // false for the row that stands in for no input; nil if there is none
+	masks   map[string]*algebra.Expr
 }
 
 // group puts a Group, and the HAVING filter, over input. It rewrites the selection to match.
-func (b *binder) group(s *scope, input algebra.Node, keys []*algebra.Expr, list *selection, having *algebra.Expr) algebra.Node {
-	g := &grouper{binder: b, level: s.level, node: &algebra.Group{Input: input}, scans: map[*algebra.Column]*algebra.Scan{}}
+func (b *binder) group(s *scope, input algebra.Node, clause *grouping, list *selection, having *algebra.Expr) algebra.Node {
+	g := &grouper{
+		binder: b, grouping: clause, level: s.level, node: &algebra.Group{Input: input},
+		scans: map[*algebra.Column]*algebra.Scan{}, masks: map[string]*algebra.Expr{},
+	}
 	g.findScans(input)
-	for _, key := range keys {
-		g.column(&g.node.Keys, key)
+	for _, key := range g.keys {
+		g.node.Keys = append(g.node.Keys, assign("", key))
+	}
+	if len(g.sets) > 1 {
+		g.pairWithSets()
 	}
 	for i, t := range list.targets {
-		list.targets[i].expr = g.rewrite(t.expr)
+		if key, named := g.targets[i]; named { // It may be a constant, which is otherwise left alone.
+			list.targets[i].expr = standIn(g.node.Keys[key].Column, t.expr)
+		} else {
+			list.targets[i].expr = g.rewrite(t.expr)
+		}
 	}
 	if having == nil {
 		return g.node
@@ -73,52 +100,91 @@ func (b *binder) group(s *scope, input algebra.Node, keys []*algebra.Expr, list 
 }
 
 func (g *grouper) findScans(node algebra.Node) {
-	switch n := node.(type) {
-	case *algebra.Scan:
-		for _, c := range n.Output {
-			g.scans[c] = n
+	if scan, is := node.(*algebra.Scan); is {
+		for _, c := range scan.Output {
+			g.scans[c] = scan
 		}
-	case *algebra.Join, *algebra.Filter:
-		for _, input := range n.Inputs() {
-			g.findScans(input)
-		}
+	}
+	for _, input := range node.Inputs() {
+		g.findScans(input)
 	}
 }
 
-// column returns a reference to the group's column for e, which it adds to the list if need be.
+// column returns a reference to the list's column for e, which it adds if need be.
 func (g *grouper) column(list *[]algebra.Assignment, e *algebra.Expr) *algebra.Expr {
 	at := slices.IndexFunc(*list, func(a algebra.Assignment) bool { return a.Expr.Equal(e) })
 	if at < 0 {
 		at, *list = len(*list), append(*list, assign("", e))
 	}
-	return located((*list)[at].Column.Ref(), e.Location)
+	return standIn((*list)[at].Column, e)
 }
 
-func (g *grouper) isKey(e *algebra.Expr) bool {
-	return slices.ContainsFunc(g.node.Keys, func(a algebra.Assignment) bool { return a.Expr.Equal(e) })
+// standIn returns a reference to the column that holds e.
+func standIn(c *algebra.Column, e *algebra.Expr) *algebra.Expr {
+	ref := located(c.Ref(), e.Location)
+	ref.Explicit = e.Explicit
+	return ref
 }
 
 func (g *grouper) rewrite(e *algebra.Expr) *algebra.Expr {
 	return e.ReplaceDeep(func(e *algebra.Expr, inSubquery bool) *algebra.Expr {
 		own := e.Op == algebra.ColumnRef && g.levels[e.Column] == g.level
+		if own || !inSubquery && e.Op != algebra.Const {
+			if key := g.keyFor(e); key >= 0 {
+				return standIn(g.node.Keys[key].Column, e)
+			}
+		}
 		switch {
 		case isAggregate(e) && !inSubquery:
-			return g.column(&g.node.Aggregates, e)
-		case (own || !inSubquery && e.Op != algebra.Const) && g.isKey(e):
-			return g.column(&g.node.Keys, e)
+			return g.aggregated(e)
 		case !own:
 			return nil
-		case g.dependsOnKeys(e.Column):
-			return g.column(&g.node.Carried, e)
-		case inSubquery:
-			failAt(e.Location, pgerr.GroupingError, `subquery uses ungrouped column "%s.%s" from outer query`,
-				e.Column.Qualifier, g.nameOf(e.Column))
+		case g.level.lent[e.Column] != nil:
+			return g.aggregated(g.level.lent[e.Column])
+		case !g.dependsOnKeys(e.Column):
+			g.failUngrouped(e, inSubquery)
 		}
-		failAt(e.Location, pgerr.GroupingError,
-			`column "%s.%s" must appear in the GROUP BY clause or be used in an aggregate function`,
-			e.Column.Qualifier, g.nameOf(e.Column))
+		return g.column(&g.node.Carried, e)
+	})
+}
+
+// aggregated returns the value of one of the query's aggregates.
+func (g *grouper) aggregated(call *algebra.Expr) *algebra.Expr {
+	if call.Func == groupingFunction {
+		return located(g.groupingMask(call), call.Location)
+	}
+	call = call.WithArgs(slices.Clone(call.Args)...)
+	for i, arg := range directArguments(call) {
+		call.Args[i] = g.perGroup(arg)
+	}
+	use := func(call *algebra.Expr) *algebra.Expr { return g.column(&g.node.Aggregates, g.overSets(call)) }
+	if call.Func.Hypothetical {
+		return located(g.hypothetical(call, use), call.Location)
+	}
+	return use(call)
+}
+
+// perGroup checks that a direct argument has one value for a group, and returns how each of its rows can compute that.
+func (g *grouper) perGroup(arg *algebra.Expr) *algebra.Expr {
+	g.ungrouped = "Direct arguments of an ordered-set aggregate must use only grouped columns."
+	arg = g.rewrite(arg)
+	g.ungrouped = ""
+	described := slices.Concat(g.node.Keys, g.node.Carried)
+	return arg.ReplaceDeep(func(e *algebra.Expr, _ bool) *algebra.Expr {
+		if at := slices.Index(algebra.Targets(described), e.Column); at >= 0 {
+			return described[at].Expr
+		}
 		return nil
 	})
+}
+
+func (g *grouper) failUngrouped(e *algebra.Expr, inSubquery bool) {
+	name := e.Column.Qualifier + "." + g.nameOf(e.Column)
+	if inSubquery {
+		failAt(e.Location, pgerr.GroupingError, `subquery uses ungrouped column "%s" from outer query`, name)
+	}
+	fail(pgerr.New(pgerr.GroupingError, `column "%s" must appear in the GROUP BY clause or be used in an aggregate function`, name).
+		WithDetail("%s", g.ungrouped).At(e.Location))
 }
 
 // nameOf returns what the query calls a column.
@@ -131,11 +197,10 @@ func (g *grouper) nameOf(c *algebra.Column) string {
 	return c.Name
 }
 
-// dependsOnKeys reports whether the primary key of c's table is among the keys.
+// dependsOnKeys reports whether the primary key of c's table is in every set.
 func (g *grouper) dependsOnKeys(c *algebra.Column) bool {
 	scan := g.scans[c]
 	return scan != nil && len(scan.Table.PrimaryKey) > 0 && !slices.ContainsFunc(scan.Output, func(part *algebra.Column) bool {
-		return slices.Contains(scan.Table.PrimaryKey, part.Attribute) && !g.isKey(part.Ref())
+		return slices.Contains(scan.Table.PrimaryKey, part.Attribute) && !g.inAllSets(g.keyFor(part.Ref()))
 	})
 }
-

@@ -17,6 +17,7 @@ type level struct {
 	// all is every relation that its FROM has named so far, whether or not it is visible, to word errors by.
 	all           []*relation
 	hasAggregates bool
+	lent          map[*algebra.Column]*algebra.Expr // its aggregates that are written in subqueries, by the columns that stand for them
 	windows       *windows
 }
 

@@ -30,6 +30,7 @@ const (
 	InvalidParameterValue        Code = "22023"
 	InvalidEscapeSequence        Code = "22025"
 	ArraySubscriptError          Code = "2202E"
+	DuplicateJSONObjectKeyValue  Code = "22030"
 	InvalidTextRepresentation    Code = "22P02"
 	InvalidBinaryRepresentation  Code = "22P03"
 	UntranslatableCharacter      Code = "22P05"
