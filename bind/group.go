@@ -38,12 +38,7 @@ func (b *binder) groupBy(s *scope, list *selection, statement *pg.SelectStmt) *g
 		g.sets = product(g.sets, expandSets(node, key))
 	}
 	if len(g.sets) > maxGroupingSets {
-		first := slices.IndexFunc(statement.GroupClause, func(node *pg.Node) bool { return node.GetGroupingSet() != nil })
-		location := statement.GroupClause[first].GetGroupingSet().Location
-		if first > 0 {
-			location = start(g.keys[0])
-		}
-		failAt(location, pgerr.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets)
+		fail(pgerr.New(pgerr.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets))
 	}
 	if statement.GroupDistinct {
 		g.sets = distinctSets(g.sets)

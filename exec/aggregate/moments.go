@@ -8,6 +8,9 @@ import (
 	"pgsmj/value"
 )
 
+// plainNaN is the NaN that PostgreSQL writes, which a client of the binary format can tell from others.
+const plainNaN = 0x7FF8 << 48
+
 var errFloatOverflow = pgerr.New(pgerr.NumericValueOutOfRange, "value out of range: overflow")
 
 // moments summarizes floats x, or pairs (y, x): their count, their sums, and the sums of the products of their
@@ -50,8 +53,8 @@ func (m *moments) checkRange(infiniteX, infiniteY bool) error {
 		return errFloatOverflow
 	}
 	for _, sum := range [...]*float64{&m.sxx, &m.syy, &m.sxy} {
-		if isInf(*sum) {
-			*sum = math.NaN()
+		if isInf(*sum) || math.IsNaN(*sum) {
+			*sum = math.Float64frombits(plainNaN)
 		}
 	}
 	return nil
