@@ -1,6 +1,8 @@
 package algebra
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"pgsmj/value"
@@ -34,6 +36,20 @@ func Syntax(e *Expr, args []string) (sql string, known bool) {
 		return "COALESCE(" + strings.Join(args, ", ") + ")", true
 	case Extreme:
 		return map[string]string{"<": "LEAST(", ">": "GREATEST("}[e.Func.Name] + strings.Join(args, ", ") + ")", true
+	case Row:
+		return "ROW(" + strings.Join(args, ", ") + ")", true
+	case Field:
+		return "(" + args[0] + ")." + QuoteName(e.Args[0].Type.Fields[e.Index].Name), true
+	case Array:
+		return "ARRAY[" + strings.Join(args, ", ") + "]", true
+	case Subscript:
+		return "(" + args[0] + ")[" + strings.Join(args[1:], "][") + "]", true
+	case Slice:
+		text := "(" + args[0] + ")"
+		for bounds := range slices.Chunk(args[1:], 2) {
+			text += "[" + bounds[0] + ":" + bounds[1] + "]"
+		}
+		return text, true
 	case Case:
 		var text strings.Builder
 		for ; len(args) > 1; args = args[2:] {
@@ -42,6 +58,23 @@ func Syntax(e *Expr, args []string) (sql string, known bool) {
 		return "CASE" + text.String() + " ELSE " + args[0] + " END", true
 	}
 	return "", false
+}
+
+// Quantifier returns the keyword of an AnyOf or AllOf.
+func (e *Expr) Quantifier() string {
+	if e.Op == AllOf {
+		return "ALL"
+	}
+	return "ANY"
+}
+
+// Fill returns the function's Template with the arguments' SQL in it.
+func (f *Function) Fill(args []string) string {
+	operands := make([]any, len(args))
+	for i, arg := range args {
+		operands[i] = arg
+	}
+	return fmt.Sprintf(f.Template, operands...)
 }
 
 // Format writes an expression for people to read. name writes a column.
@@ -65,8 +98,14 @@ func Format(e *Expr, settings *value.Settings, name func(*Column) string) string
 		return "(" + args[0] + " COLLATE " + QuoteName(e.Collation.Name) + ")"
 	case e.Op == Relabel:
 		return args[0]
-	case e.Op == ConvertIO || e.Op == Call && e.Func.Cast:
+	case e.Op == ConvertIO || e.Op == MapArray || e.Op == Call && e.Func.Cast:
 		return args[0] + "::" + e.Type.SQLName
+	case e.Op == Call && e.Func.Template != "" && e.Func.Result.Base != nil:
+		return args[0] + "::" + e.Func.Result.SQLName
+	case e.Op == Call && e.Func.Template != "":
+		return e.Func.Fill(args)
+	case e.Op == AnyOf || e.Op == AllOf:
+		return "(" + args[0] + " " + e.Func.Name + " " + e.Quantifier() + " (" + args[1] + "))"
 	case e.Op == In:
 		return "(" + args[0] + " IN (" + strings.Join(args[1:], ", ") + "))"
 	case e.Func == nil:
@@ -79,6 +118,8 @@ func Format(e *Expr, settings *value.Settings, name func(*Column) string) string
 		return e.Func.Name + "(*)"
 	case e.Op == Aggregate && e.Aggregation.Distinct:
 		args[0] = "DISTINCT " + args[0]
+	case e.Variadic:
+		args[len(e.Func.Args)-1] = "VARIADIC " + args[len(e.Func.Args)-1]
 	}
 	return e.Func.Name + "(" + strings.Join(args, ", ") + ")"
 }

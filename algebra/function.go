@@ -47,6 +47,8 @@ type Function struct {
 	Equality bool
 	// Cast marks a function of one argument that a cast is implemented by.
 	Cast bool
+	// Template is set for a function that stands for special syntax. It is the SQL, with %s for each argument.
+	Template string
 	// OrderedSet marks an aggregate that is called WITHIN GROUP, and Hypothetical those of them that rank a made-up row.
 	OrderedSet, Hypothetical bool
 }

@@ -50,8 +50,10 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 // recursive calls free of error plumbing.
 type binder struct {
 	Env
-	params params
-	levels map[*algebra.Column]*level // which query's FROM each column belongs to
+	params     params
+	padded     []*paddedInput
+	constructs map[string]*algebra.Function // made up for special syntax
+	levels     map[*algebra.Column]*level   // which query's FROM each column belongs to
 }
 
 type failure struct{ err error }

@@ -14,47 +14,60 @@ import (
 
 // castBetween finds the way from one type to another. Besides pg_cast's, any type converts to and from a string through
 // its text, and an array converts as its elements do.
-func castBetween(from, to *value.Type, context builtin.CastContext) (builtin.Cast, bool) {
-	if from == to {
+func (b *binder) castBetween(from, to *value.Type, context builtin.CastContext) (builtin.Cast, bool) {
+	if from, to = from.Underlying(), to.Underlying(); from == to || standsFor(to, from) {
 		return builtin.Cast{}, true
 	}
-	if cast, found := builtin.FindCast(from, to); found {
+	if cast, found := b.Catalog.FindCast(from, to); found {
 		return cast, cast.Context <= context
 	}
 	viaText := builtin.Cast{ViaText: true}
 	switch {
-	case from.Category == value.ArrayCategory && to.Category == value.ArrayCategory && to.Element.Array == to:
-		_, found := castBetween(from.Element.Underlying(), to.Element.Underlying(), context)
-		return viaText, found
+	case from.Category == value.ArrayCategory && to.IsArray():
+		_, found := b.castBetween(from.Element, to.Element, context)
+		return builtin.Cast{}, found
+	case isComposite(from) && isComposite(to):
+		return builtin.Cast{}, isAnonymous(from) || isAnonymous(to)
 	case to.Category == value.StringCategory && context >= builtin.Assignment:
 		return viaText, true
 	}
 	return viaText, from.Category == value.StringCategory && context == builtin.Explicit
 }
 
-func coercible(from, to *value.Type, context builtin.CastContext) bool {
-	_, found := castBetween(from, to, context)
-	return found || from == value.Unknown
+func (b *binder) coercible(from, to *value.Type, context builtin.CastContext) bool {
+	_, found := b.castBetween(from, to, context)
+	return found || from == value.Unknown || from == anyRecord && isComposite(to)
 }
 
-func allCoercible(types []*value.Type, to *value.Type) bool {
-	return !slices.ContainsFunc(types, func(t *value.Type) bool { return !coercible(t, to, builtin.Implicit) })
+func (b *binder) allCoercible(types []*value.Type, to *value.Type) bool {
+	return !slices.ContainsFunc(types, func(t *value.Type) bool { return !b.coercible(t, to, builtin.Implicit) })
 }
 
 // coerce converts e to a type, or returns nil if the context allows no such cast.
 func (b *binder) coerce(e *algebra.Expr, to *value.Type, context builtin.CastContext) *algebra.Expr {
 	switch {
-	case e.Type == to:
+	case e.Type == to || standsFor(to, e.Type):
 		return e
+	case to.Base != nil:
+		return b.convert(e, to, value.NoTypmod, context, algebra.Nowhere)
 	case e.Type == value.Unknown:
 		return b.giveType(e, to, value.NoTypmod)
+	case e.Type == anyRecord && isComposite(to):
+		if !e.IsNullConst() {
+			unsupported(start(e), "a record whose fields are not known until the query runs")
+		}
+		return algebra.NewNull(to)
 	}
-	cast, found := castBetween(e.Type, to, context)
+	cast, found := b.castBetween(e.Type, to, context)
 	switch {
 	case !found:
 		return nil
 	case cast.ViaText:
 		return b.finish(algebra.NewExpr(algebra.ConvertIO, to, e), algebra.Nowhere)
+	case cast.Function == nil && to.IsArray():
+		return b.convertArray(e, to, value.NoTypmod, context)
+	case cast.Function == nil && isComposite(to):
+		return b.convertRecord(e, to, context, algebra.Nowhere)
 	case cast.Function == nil:
 		return b.relabel(e, to, value.NoTypmod)
 	}
@@ -114,6 +127,9 @@ func (b *binder) readLiteral(e *algebra.Expr, t *value.Type, typmod int32) *alge
 	if e.Value.Null {
 		return b.finish(algebra.NewNull(t), e.Location)
 	}
+	if t.OID == anyRecord.OID || t.OID == anyRecord.Array.OID && string(e.Value.Bytes) != "{}" {
+		failAt(e.Location, pgerr.FeatureNotSupported, "input of anonymous composite types is not implemented")
+	}
 	if !t.HasBinary() {
 		return b.finish(algebra.NewExpr(algebra.ConvertIO, t, e), e.Location)
 	}
@@ -134,37 +150,60 @@ func (b *binder) typeCast(s *scope, cast *pg.TypeCast) *algebra.Expr {
 	if location < 0 {
 		location = cast.TypeName.Location
 	}
-	if t.Base != nil {
-		unsupported(location, "a cast to the domain %s, whose constraints only its source knows", t)
+	if array := cast.Arg.GetAArrayExpr(); array != nil && t.Underlying().IsArray() {
+		itemTypmod := typmod
+		if t.Base != nil {
+			itemTypmod = t.BaseTypmod
+		}
+		return b.cast(b.array(s, array, t.Underlying(), itemTypmod), t, typmod, location)
 	}
 	return b.cast(b.expr(s, cast.Arg), t, typmod, location)
 }
 
 // cast applies an explicit cast.
 func (b *binder) cast(e *algebra.Expr, to *value.Type, typmod int32, location int32) *algebra.Expr {
-	var converted *algebra.Expr
-	switch way, _ := builtin.FindCast(e.Type, to); {
-	case e.Type == value.Unknown:
-		converted = b.giveType(e, to, typmod)
-	case e.Type != to && way.Function != nil:
-		converted = b.castCall(way.Function, e, to, typmod, builtin.Explicit)
-	case to.FromExtension() && e.Type.Category != value.StringCategory && e.Type != to,
-		e.Type.FromExtension() && to.Category != value.StringCategory && e.Type != to:
+	converted := b.convert(e, to, typmod, builtin.Explicit, location)
+	switch {
+	case converted == nil && (to.FromExtension() || e.Type.FromExtension()):
 		unsupported(location, "the cast from %s to %s", e.Type, to)
-	default:
-		if converted = b.coerce(e, to, builtin.Explicit); converted == nil {
-			failAt(location, pgerr.CannotCoerce, "cannot cast type %s to %s", e.Type, to)
-		}
-	}
-	if sizing, found := builtin.FindCast(to, to); found && typmod != value.NoTypmod && typmod != converted.Typmod {
-		converted = b.castCall(sizing.Function, converted, to, typmod, builtin.Explicit)
-	} else if !found && typmod != value.NoTypmod {
-		unsupported(location, "a type modifier on %s", to)
-	}
-	if converted = b.relabel(converted, to, typmod); converted == e || converted.Op == algebra.Const {
+	case converted == nil:
+		failAt(location, pgerr.CannotCoerce, "cannot cast type %s to %s", e.Type, to)
+	case converted == e || converted.Op == algebra.Const || converted.Op == algebra.Row:
 		return converted
 	}
 	return located(converted, location)
+}
+
+// convert is coerce, to a type with a modifier.
+func (b *binder) convert(e *algebra.Expr, to *value.Type, typmod int32, context builtin.CastContext, location int32) *algebra.Expr {
+	if !b.coercible(e.Type, to, context) {
+		return nil
+	}
+	switch way, listed := b.Catalog.FindCast(e.Type, to); {
+	case to.Base != nil:
+		return b.constrained(b.convert(e, to.Base, to.BaseTypmod, context, location), to, location)
+	case standsFor(to, e.Type):
+		return e
+	case e.Type == value.Unknown:
+		e = b.giveType(e, to, typmod)
+	case e.Type == to:
+	case way.Function != nil:
+		e = b.castCall(way.Function, e, to, typmod, context)
+	case !listed && isComposite(e.Type) && isComposite(to):
+		e = b.convertRecord(e, to, context, location)
+	default:
+		e = b.coerce(e, to, context)
+	}
+	switch sizing, found := b.Catalog.FindCast(to, to); {
+	case typmod == value.NoTypmod || typmod == e.Typmod:
+	case to.IsArray():
+		e = b.convertArray(e, to, typmod, context)
+	case found:
+		e = b.castCall(sizing.Function, e, to, typmod, context)
+	default:
+		unsupported(location, "a type modifier on %s", to)
+	}
+	return b.relabel(e, to, typmod)
 }
 
 // argumentOf converts the argument of a clause or keyword to the type that it needs.
@@ -182,19 +221,22 @@ func (b *binder) boolean(e *algebra.Expr, construct string) *algebra.Expr {
 
 // commonType picks the type for values that share a column. If their categories differ it fails, or, given no construct
 // to blame, returns nil.
-func commonType(construct string, exprs []*algebra.Expr) *value.Type {
+func (b *binder) commonType(construct string, exprs []*algebra.Expr) *value.Type {
 	common := value.Unknown
 	for _, e := range exprs {
 		switch t := e.Type; {
 		case t == value.Unknown || t == common:
-		case common == value.Unknown:
+		case common == value.Unknown || standsFor(common, t):
 			common = t
-		case t.Category != common.Category:
+		case standsFor(t, common):
+		case isAnonymous(t) && t.OID == common.OID:
+			common = commonRecord(common, t)
+		case t.Category != common.Category || isAnonymous(t) != isAnonymous(common):
 			if construct == "" {
 				return nil
 			}
 			failAt(start(e), pgerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, common, t)
-		case !common.Preferred && coercible(common, t, builtin.Implicit) && !coercible(t, common, builtin.Implicit):
+		case !common.Preferred && b.coercible(common, t, builtin.Implicit) && !b.coercible(t, common, builtin.Implicit):
 			common = t
 		}
 	}
@@ -206,7 +248,7 @@ func commonType(construct string, exprs []*algebra.Expr) *value.Type {
 
 // unify converts expressions to their common type. They keep a type modifier only if all have it.
 func (b *binder) unify(construct string, exprs ...*algebra.Expr) (unified []*algebra.Expr, typmod int32) {
-	t := commonType(construct, exprs)
+	t := b.commonType(construct, exprs)
 	unified = make([]*algebra.Expr, len(exprs))
 	for i, e := range exprs {
 		if unified[i] = b.coerce(e, t, builtin.Implicit); unified[i] == nil {

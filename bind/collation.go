@@ -92,3 +92,15 @@ func (b *binder) collateClause(s *scope, clause *pg.CollateClause) *algebra.Expr
 	e.Typmod, e.Collation, e.Explicit = arg.Typmod, collation, true
 	return e
 }
+
+// collationFor is COLLATION FOR (e).
+func (b *binder) collationFor(e *algebra.Expr, location int32) *algebra.Expr {
+	if !e.Type.Collatable && e.Type != value.Unknown {
+		fail(pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", e.Type))
+	}
+	name := value.Datum{Null: true}
+	if e.Collation != nil {
+		name = value.Datum{Bytes: []byte(algebra.QuoteName(e.Collation.Name))}
+	}
+	return b.finish(algebra.NewConst(value.Text, name), location)
+}

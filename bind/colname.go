@@ -49,6 +49,14 @@ func suggestedName(node *pg.Node) (name string, firm bool) {
 		name = "row"
 	case *pg.Node_GroupingFunc:
 		name = "grouping"
+	case *pg.Node_XmlExpr:
+		if n.XmlExpr.Op != pg.XmlExprOp_IS_DOCUMENT {
+			name = xmlName(n.XmlExpr)
+		}
+	case *pg.Node_XmlSerialize:
+		name = "xmlserialize"
+	default:
+		name = sqlJSONName(node)
 	}
 	return name, name != ""
 }

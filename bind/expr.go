@@ -54,17 +54,22 @@ func (b *binder) expr(s *scope, node *pg.Node) *algebra.Expr {
 	case *pg.Node_SubLink:
 		return b.subquery(s, n.SubLink)
 	case *pg.Node_AArrayExpr:
-		unsupported(n.AArrayExpr.Location, "ARRAY[…]")
+		return b.array(s, n.AArrayExpr, nil, value.NoTypmod)
 	case *pg.Node_RowExpr:
-		unsupported(n.RowExpr.Location, "row values")
+		return b.row(s, n.RowExpr)
 	case *pg.Node_AIndirection:
-		unsupported(algebra.Nowhere, "subscripts and field selection")
+		return b.indirection(s, n.AIndirection.Arg, n.AIndirection.Indirection)
 	case *pg.Node_GroupingFunc:
 		return b.groupingCall(s, n.GroupingFunc)
-	case *pg.Node_XmlExpr, *pg.Node_XmlSerialize:
-		unsupported(algebra.Nowhere, "XML expressions")
+	case *pg.Node_XmlExpr:
+		return b.xmlExpr(s, n.XmlExpr)
+	case *pg.Node_XmlSerialize:
+		return b.xmlSerialize(s, n.XmlSerialize)
 	case *pg.Node_SetToDefault:
 		failAt(n.SetToDefault.Location, pgerr.SyntaxError, "DEFAULT is not allowed in this context")
+	}
+	if e := b.sqlJSON(s, node); e != nil {
+		return e
 	}
 	kind := node.ProtoReflect().WhichOneof(node.ProtoReflect().Descriptor().Oneofs().Get(0)).Name()
 	unsupported(algebra.Nowhere, "expressions of kind %s", strings.ToUpper(string(kind)))
@@ -141,11 +146,11 @@ func (b *binder) logical(s *scope, e *pg.BoolExpr) *algebra.Expr {
 }
 
 func (b *binder) nullTest(s *scope, test *pg.NullTest) *algebra.Expr {
-	arg := b.expr(s, test.Arg)
-	if arg.Type.Category == value.CompositeCategory {
-		unsupported(test.Location, "IS NULL on a value of composite type %s", arg.Type) // It asks about each field.
+	arg, negated := b.expr(s, test.Arg), test.Nulltesttype == pg.NullTestType_IS_NOT_NULL
+	if isComposite(arg.Type) {
+		return b.rowNullTest(arg, negated, test.Location)
 	}
-	return negatedIf(test.Nulltesttype == pg.NullTestType_IS_NOT_NULL, predicate(algebra.IsNull, test.Location, arg))
+	return negatedIf(negated, predicate(algebra.IsNull, test.Location, arg))
 }
 
 func (b *binder) booleanTest(s *scope, test *pg.BooleanTest) *algebra.Expr {
@@ -191,6 +196,10 @@ func subjectOf(e *algebra.Expr) *algebra.Expr {
 	if len(e.Args) == 0 && e.Op != algebra.Call && e.Plan == nil {
 		return e
 	}
+	return newSubject(e)
+}
+
+func newSubject(e *algebra.Expr) *algebra.Expr {
 	return &algebra.Expr{Op: algebra.Subject, Type: e.Type, Typmod: e.Typmod, Collation: e.Collation, Explicit: e.Explicit, Location: start(e)}
 }
 

@@ -143,6 +143,7 @@ func (b *binder) join(s *scope, join *pg.JoinExpr) fromItem {
 	case pg.JoinType_JOIN_FULL:
 		node.Kind = algebra.FullJoin
 	}
+	b.notePadding(node)
 
 	joined := &relation{name: join.Alias.GetAliasname(), fields: slices.Clone(merged)}
 	for _, f := range slices.Concat(left.fields(), right.fields()) {

@@ -20,21 +20,38 @@ func (b *binder) funcCall(s *scope, call *pg.FuncCall) *algebra.Expr {
 	switch {
 	case call.AggWithinGroup:
 		return b.orderedSetAggregate(s, call)
-	case call.FuncVariadic:
-		unsupported(call.Location, "VARIADIC")
 	case len(call.Args) > maxArguments:
 		failAt(call.Location, pgerr.TooManyArguments, "cannot pass more than %d arguments to a function", maxArguments)
 	}
 	args, argNames := make([]*algebra.Expr, len(call.Args)), make([]string, len(call.Args))
 	for i, arg := range call.Args {
 		if named := arg.GetNamedArgExpr(); named != nil {
+			if slices.Contains(argNames, named.Name) {
+				failAt(named.Location, pgerr.SyntaxError, `argument name "%s" used more than once`, named.Name)
+			}
 			argNames[i], arg = named.Name, named.Arg
 		} else if i > 0 && argNames[i-1] != "" {
 			failAt(start(b.expr(s, arg)), pgerr.SyntaxError, "positional argument cannot follow named argument")
 		}
 		args[i] = b.expr(s, arg)
 	}
-	e := b.function(schema, name, args, argNames, call.Location)
+	written := invocation{schema, name, args, argNames, call.FuncVariadic, call.Location}
+	e, err := b.resolve(written)
+	if err == nil {
+		return b.completeCall(s, call, e)
+	}
+	if len(args) == 1 && schema == "" && argNames[0] == "" && call.Over == nil && !call.AggDistinct {
+		if selected := b.fieldNamed(args[0], name); selected != nil {
+			return selected
+		}
+	}
+	fail(err)
+	return nil
+}
+
+// completeCall applies the clauses around a resolved call, and what follows from the kind of its function.
+func (b *binder) completeCall(s *scope, call *pg.FuncCall, e *algebra.Expr) *algebra.Expr {
+	_, name := splitName(call.Funcname)
 	switch {
 	case call.Over != nil:
 		return b.windowCall(s, call, e)
@@ -54,48 +71,84 @@ func (b *binder) funcCall(s *scope, call *pg.FuncCall) *algebra.Expr {
 			failAt(call.Location, pgerr.WrongObjectType, "%s specified, but %s is not an aggregate function", clause.text, name)
 		}
 	}
-	if name == "pg_typeof" {
-		return located(algebra.NewConst(e.Type, value.Datum{Bytes: []byte(args[0].Type.SQLName)}), call.Location)
+	switch name {
+	case "pg_typeof":
+		return located(algebra.NewConst(e.Type, value.Datum{Bytes: []byte(e.Args[0].Type.SQLName)}), call.Location)
+	case "pg_collation_for":
+		return b.collationFor(e.Args[0], call.Location)
 	}
 	return e
 }
 
+// invocation is a call as it was written.
+type invocation struct {
+	schema, name string
+	args         []*algebra.Expr
+	argNames     []string // nil, or "" for each positional argument
+	variadic     bool     // the last argument is marked VARIADIC
+	location     int32
+}
+
 // function resolves a call, and coerces its arguments. argNames is nil, or has "" for each positional argument.
 func (b *binder) function(schema, name string, args []*algebra.Expr, argNames []string, location int32) *algebra.Expr {
-	actual := algebra.TypesOf(args)
+	e, err := b.resolve(invocation{schema: schema, name: name, args: args, argNames: argNames, location: location})
+	if err != nil {
+		fail(err)
+	}
+	return e
+}
+
+// resolve returns an error, and does not fail, if no one function fits: the name may yet be a field's.
+func (b *binder) resolve(call invocation) (*algebra.Expr, error) {
+	actual := algebra.TypesOf(call.args)
 	var candidates []candidate
-	for _, f := range b.Catalog.Functions(schema, name) {
-		if declared := declaredTypes(f, len(args), argNames); declared != nil {
+	for _, f := range b.Catalog.Functions(call.schema, call.name) {
+		if declared := declaredTypes(f, call); declared != nil {
 			candidates = append(candidates, candidate{f, declared})
 		}
 	}
-	best := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return !slices.Equal(c.declared, actual) })
+	best := preferred(keep(candidates, func(c candidate) bool { return slices.Equal(c.declared, actual) }))
 	if len(best) == 0 {
-		if cast := b.functionStyleCast(name, args); cast != nil {
-			return cast
+		if cast := b.functionStyleCast(call); cast != nil {
+			return cast, nil
 		}
-		best = bestCandidates(candidates, actual)
+		best = b.bestCandidates(candidates, actual)
 	}
-	if len(best) == 1 {
-		return b.call(b.inDeclaredOrder(best[0], &args, argNames), args, location)
-	}
-	written := make([]string, len(args))
-	for i, t := range actual {
-		if written[i] = t.SQLName; argNames != nil && argNames[i] != "" {
-			written[i] = argNames[i] + " => " + written[i]
-		}
-	}
-	signature := name + "(" + strings.Join(written, ", ") + ")"
 	switch {
-	case slices.ContainsFunc(actual, (*value.Type).FromExtension):
-		unsupported(location, "the function %s", signature)
-	case len(best) > 1:
-		fail(pgerr.New(pgerr.AmbiguousFunction, "function %s is not unique", signature).
-			WithHint("Could not choose a best candidate function. You might need to add explicit type casts.").At(location))
+	case len(best) != 1:
+		return nil, call.unresolved(len(best) > 1)
+	case best[0].gathers() && !call.variadic:
+		return b.call(best[0], call.args, call.location), nil
 	}
-	fail(pgerr.New(pgerr.UndefinedFunction, "function %s does not exist", signature).
-		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.").At(location))
-	return nil
+	f := best[0].function
+	args := b.inDeclaredOrder(f, call)
+	if last := len(args) - 1; call.variadic && f.Variadic == anyType {
+		if args[last].Type.Category != value.ArrayCategory {
+			failAt(start(args[last]), pgerr.DatatypeMismatch, "VARIADIC argument must be an array")
+		}
+	}
+	e := b.call(candidate{f, f.Args}, args, call.location)
+	e.Variadic = f.Variadic != nil
+	return e, nil
+}
+
+func (call invocation) unresolved(ambiguous bool) error {
+	written := make([]string, len(call.args))
+	for i, arg := range call.args {
+		if written[i] = arg.Type.SQLName; call.argNames != nil && call.argNames[i] != "" {
+			written[i] = call.argNames[i] + " => " + written[i]
+		}
+	}
+	signature := strings.TrimPrefix(call.schema+"."+call.name, ".") + "(" + strings.Join(written, ", ") + ")"
+	switch {
+	case slices.ContainsFunc(algebra.TypesOf(call.args), (*value.Type).FromExtension):
+		return pgerr.Unsupported("the function %s", signature).At(call.location)
+	case ambiguous:
+		return pgerr.New(pgerr.AmbiguousFunction, "function %s is not unique", signature).
+			WithHint("Could not choose a best candidate function. You might need to add explicit type casts.").At(call.location)
+	}
+	return pgerr.New(pgerr.UndefinedFunction, "function %s does not exist", signature).
+		WithHint("No function matches the given name and argument types. You might need to add explicit type casts.").At(call.location)
 }
 
 // defaults returns the expressions for a function's last arguments.
@@ -130,8 +183,12 @@ func positions(f *algebra.Function, count int, argNames []string) []int {
 }
 
 // declaredTypes returns the type that f wants for each argument, or nil if it cannot take them.
-func declaredTypes(f *algebra.Function, count int, argNames []string) []*value.Type {
-	if fixed := len(f.Args) - 1; f.Variadic != nil && count > fixed {
+func declaredTypes(f *algebra.Function, call invocation) []*value.Type {
+	count, argNames := len(call.args), call.argNames
+	if fixed := len(f.Args) - 1; f.Variadic != nil && count > fixed && !call.variadic {
+		if argNames != nil && argNames[count-1] != "" {
+			return nil
+		}
 		return append(f.Args[:fixed:fixed], slices.Repeat([]*value.Type{f.Variadic}, count-fixed)...)
 	}
 	at := positions(f, count, argNames)
@@ -146,13 +203,9 @@ func declaredTypes(f *algebra.Function, count int, argNames []string) []*value.T
 }
 
 // inDeclaredOrder puts named arguments in their places, and fills in the defaults.
-func (b *binder) inDeclaredOrder(c candidate, args *[]*algebra.Expr, argNames []string) candidate {
-	f := c.function
-	if f.Variadic != nil && len(*args) >= len(f.Args) {
-		return c
-	}
+func (b *binder) inDeclaredOrder(f *algebra.Function, call invocation) []*algebra.Expr {
 	ordered := make([]*algebra.Expr, len(f.Args))
-	if len(*args) < len(f.Args) {
+	if len(call.args) < len(f.Args) {
 		given := defaults(f)
 		for i, node := range given {
 			ordered[len(f.Args)-len(given)+i] = b.expr(newScope(nil), node).Replace(func(e *algebra.Expr) *algebra.Expr {
@@ -161,23 +214,25 @@ func (b *binder) inDeclaredOrder(c candidate, args *[]*algebra.Expr, argNames []
 			})
 		}
 	}
-	for i, position := range positions(f, len(*args), argNames) {
-		ordered[position] = (*args)[i]
+	for i, position := range positions(f, len(call.args), call.argNames) {
+		ordered[position] = call.args[i]
 	}
-	*args = ordered
-	return candidate{f, f.Args}
+	return ordered
 }
 
 // functionStyleCast binds a call such as text(42), where no function has the type's name and that argument.
-func (b *binder) functionStyleCast(name string, args []*algebra.Expr) *algebra.Expr {
-	t := builtin.TypeNamed(name)
-	if t == nil || len(args) != 1 {
+func (b *binder) functionStyleCast(call invocation) *algebra.Expr {
+	t, _ := b.Catalog.Type(call.schema, call.name)
+	if t == nil || isComposite(t) || len(call.args) != 1 || call.argNames != nil && call.argNames[0] != "" {
 		return nil
 	}
-	if cast, found := castBetween(args[0].Type, t, builtin.Explicit); args[0].Type != value.Unknown && (!found || cast.Function != nil) {
+	arg := call.args[0]
+	// A row is left out, so that t.name is not the text of t.
+	if cast, found := b.castBetween(arg.Type, t, builtin.Explicit); arg.Type != value.Unknown &&
+		(!found || cast.Function != nil || isComposite(arg.Type)) {
 		return nil
 	}
-	return b.coerce(args[0], t, builtin.Explicit)
+	return b.coerce(arg, t, builtin.Explicit)
 }
 
 // call builds the call of a chosen function.
@@ -187,7 +242,10 @@ func (b *binder) call(c candidate, args []*algebra.Expr, location int32) *algebr
 	for i, arg := range args {
 		e.Args[i] = b.coerce(arg, wanted[i], builtin.Implicit)
 	}
-	e.Func = c.function
+	if e.Func = c.function; c.gathers() && e.Func.Variadic != anyType {
+		last := len(e.Func.Args) - 1
+		e.Args, e.Variadic = append(e.Args[:last:last], b.packed(e.Args[last:])), true
+	}
 	return b.finish(e, location)
 }
 

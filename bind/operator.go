@@ -17,23 +17,65 @@ func (b *binder) operation(s *scope, e *pg.A_Expr) *algebra.Expr {
 	if e.Lexpr == nil {
 		return b.operator(name, e.Location, b.expr(s, e.Rexpr))
 	}
-	left := b.expr(s, e.Lexpr)
+	if link := e.Rexpr.GetSubLink(); link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK &&
+		e.Kind == pg.A_Expr_Kind_AEXPR_OP && e.Lexpr.GetRowExpr() != nil {
+		return b.subquery(s, &pg.SubLink{
+			SubLinkType: pg.SubLinkType_ROWCOMPARE_SUBLINK, Testexpr: e.Lexpr, OperName: e.Name,
+			Subselect: link.Subselect, Location: e.Location,
+		})
+	}
+	left := b.operand(s, e.Lexpr)
 	switch e.Kind {
 	case pg.A_Expr_Kind_AEXPR_IN:
-		return b.inList(name, e.Location, left, b.exprs(s, e.Rexpr.GetList().Items))
+		return b.inList(name, e.Location, left, b.operands(s, e.Rexpr))
 	case pg.A_Expr_Kind_AEXPR_BETWEEN, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN,
 		pg.A_Expr_Kind_AEXPR_BETWEEN_SYM, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM:
-		return b.between(e, left, b.exprs(s, e.Rexpr.GetList().Items))
-	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
-		unsupported(e.Location, "ANY and ALL over an array")
+		return b.between(e, left, b.operands(s, e.Rexpr))
+	}
+	right := b.operand(s, e.Rexpr)
+	switch e.Kind {
+	case pg.A_Expr_Kind_AEXPR_OP_ANY:
+		return b.quantifiedOverArray(algebra.AnyOf, name, e.Location, left.Expr, right.Expr)
+	case pg.A_Expr_Kind_AEXPR_OP_ALL:
+		return b.quantifiedOverArray(algebra.AllOf, name, e.Location, left.Expr, right.Expr)
 	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
-		return negatedIf(e.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, b.same(e.Location, left, b.expr(s, e.Rexpr)))
+		distinct := e.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT
+		if left.isRow && right.isRow {
+			return negatedIf(distinct, b.sameRows(left.Args, right.Args, e.Location))
+		}
+		return negatedIf(distinct, b.same(e.Location, left.Expr, right.Expr))
 	case pg.A_Expr_Kind_AEXPR_NULLIF:
-		nullIf := b.operator(name, e.Location, left, b.expr(s, e.Rexpr))
+		nullIf := b.operator(name, e.Location, left.Expr, right.Expr)
 		nullIf.Op, nullIf.Type, nullIf.Typmod = algebra.NullIf, nullIf.Args[0].Type, nullIf.Args[0].Typmod
 		return b.finish(nullIf, e.Location)
 	}
-	return b.operator(name, e.Location, left, b.expr(s, e.Rexpr))
+	return b.binary(name, e.Location, left, right)
+}
+
+// operand is one side of an operator. Two that are written as rows compare field by field, where a NULL is unknown.
+// Other composite values compare as they sort, where it equals another NULL.
+type operand struct {
+	*algebra.Expr
+	isRow bool
+}
+
+func (b *binder) operand(s *scope, node *pg.Node) operand {
+	return operand{b.expr(s, node), node.GetRowExpr() != nil}
+}
+
+func (b *binder) operands(s *scope, list *pg.Node) []operand {
+	var operands []operand
+	for _, node := range list.GetList().Items {
+		operands = append(operands, b.operand(s, node))
+	}
+	return operands
+}
+
+func (b *binder) binary(name string, location int32, left, right operand) *algebra.Expr {
+	if left.isRow && right.isRow {
+		return b.compareRows(name, left.Args, right.Args, location)
+	}
+	return b.operator(name, location, left.Expr, right.Expr)
 }
 
 func isNullLiteral(e *algebra.Expr) bool { return e.Type == value.Unknown && e.IsNullConst() }
@@ -50,14 +92,14 @@ func (b *binder) same(location int32, left, right *algebra.Expr) *algebra.Expr {
 	return e
 }
 
-func (b *binder) between(e *pg.A_Expr, subject *algebra.Expr, bounds []*algebra.Expr) *algebra.Expr {
+func (b *binder) between(e *pg.A_Expr, subject operand, bounds []operand) *algebra.Expr {
 	within, either, low, high := algebra.And, algebra.Or, ">=", "<="
 	if e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN || e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM {
 		within, either, low, high = algebra.Or, algebra.And, "<", ">"
 	}
-	test := func(from, to *algebra.Expr) *algebra.Expr {
+	test := func(from, to operand) *algebra.Expr {
 		return predicate(within, e.Location,
-			b.boolean(b.operator(low, e.Location, subject, from), "AND"), b.boolean(b.operator(high, e.Location, subject, to), "AND"))
+			b.boolean(b.binary(low, e.Location, subject, from), "AND"), b.boolean(b.binary(high, e.Location, subject, to), "AND"))
 	}
 	if e.Kind == pg.A_Expr_Kind_AEXPR_BETWEEN || e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN {
 		return test(bounds[0], bounds[1])
@@ -67,26 +109,30 @@ func (b *binder) between(e *pg.A_Expr, subject *algebra.Expr, bounds []*algebra.
 
 // inList binds IN, for which the parser gives the operator =, and NOT IN, for which it gives <>. Two or more items that
 // read no columns are first given a type in common with the subject. The rest are compared one by one.
-func (b *binder) inList(operator string, location int32, subject *algebra.Expr, items []*algebra.Expr) *algebra.Expr {
-	readsColumns := func(e *algebra.Expr) bool { return len(algebra.ColumnSet{}.With(e)) > 0 }
-	constants := slices.DeleteFunc(slices.Clone(items), readsColumns)
-	var tests []*algebra.Expr
-	if all := append([]*algebra.Expr{subject}, constants...); len(constants) > 1 {
-		if t := commonType("", all); t != nil && t.Array != nil && allCoercible(algebra.TypesOf(all), t) {
+func (b *binder) inList(operator string, location int32, subject operand, items []operand) *algebra.Expr {
+	readsColumns := func(item operand) bool { return len(algebra.ColumnSet{}.With(item.Expr)) > 0 }
+	var constants, tests []*algebra.Expr
+	for _, item := range items {
+		if !readsColumns(item) && !isComposite(item.Type) {
+			constants = append(constants, item.Expr)
+		}
+	}
+	if all := append([]*algebra.Expr{subject.Expr}, constants...); len(constants) > 1 {
+		if t := b.commonType("", all); t != nil && t.Array != nil && b.allCoercible(algebra.TypesOf(all), t) {
 			for i, item := range constants {
 				constants[i] = b.coerce(item, t, builtin.Implicit)
 			}
-			in := b.operator("=", location, subject, constants[0])
+			in := b.operator("=", location, subject.Expr, constants[0])
 			for _, item := range constants[1:] {
 				in.Args = append(in.Args, b.coerce(item, in.Args[1].Type, builtin.Implicit))
 			}
 			in.Op = algebra.In
 			tests = append(tests, negatedIf(operator == "<>", b.finish(in, location)))
-			items = slices.DeleteFunc(items, func(e *algebra.Expr) bool { return !readsColumns(e) })
+			items = slices.DeleteFunc(items, func(item operand) bool { return !readsColumns(item) && !isComposite(item.Type) })
 		}
 	}
 	for _, item := range items {
-		tests = append(tests, b.boolean(b.operator(operator, location, subject, item), "IN"))
+		tests = append(tests, b.boolean(b.binary(operator, location, subject, item), "IN"))
 	}
 	switch {
 	case len(tests) == 1:
@@ -107,16 +153,16 @@ func (b *binder) operator(name string, location int32, args ...*algebra.Expr) *a
 	}
 	var candidates []candidate
 	for _, f := range b.Catalog.Operators(name) {
-		if len(f.Args) != len(args) {
-			continue
-		}
-		if candidates = append(candidates, candidate{f, f.Args}); slices.Equal(f.Args, assumed) {
-			return b.call(candidate{f, f.Args}, args, location)
+		if len(f.Args) == len(args) {
+			candidates = append(candidates, candidate{f, f.Args})
 		}
 	}
-	best := bestCandidates(candidates, actual)
-	if len(best) == 1 && !slices.ContainsFunc(actual, (*value.Type).FromExtension) {
-		return b.call(best[0], args, location)
+	best := preferred(keep(candidates, func(c candidate) bool { return slices.Equal(c.declared, assumed) }))
+	if len(best) == 0 {
+		best = b.bestCandidates(candidates, actual)
+	}
+	if len(best) == 1 && (!slices.ContainsFunc(actual, (*value.Type).FromExtension) || best[0].function.OID >= value.FirstUserOID) {
+		return b.call(best[0], b.alikeRecords(args), location)
 	}
 	written := name + " " + actual[len(actual)-1].SQLName
 	if len(args) == 2 {

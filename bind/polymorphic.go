@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"slices"
 	"strings"
 
 	"pgsmj/algebra"
@@ -34,10 +35,13 @@ func isMultirange(t *value.Type) bool {
 }
 
 // matchPolymorphic works out the families, and reports whether the arguments agree on them.
-func matchPolymorphic(declared, actual []*value.Type) (found families, consistent bool) {
+func (b *binder) matchPolymorphic(declared, actual []*value.Type) (found families, consistent bool) {
 	agree := func(slot **value.Type, t *value.Type) bool {
 		if *slot == nil {
 			*slot = t
+		} else if t != nil && t != *slot && isAnonymous(t) && t.OID == (*slot).OID {
+			*slot = commonRecord(*slot, t)
+			return true
 		}
 		return t != nil && *slot == t
 	}
@@ -50,7 +54,9 @@ func matchPolymorphic(declared, actual []*value.Type) (found families, consisten
 		f, fits := &found[value.Truth(compatible)], true
 		switch shape {
 		case "array":
-			fits, t = t.Category == value.ArrayCategory, t.Element
+			if fits = t.Category == value.ArrayCategory; fits {
+				t = t.Element.Underlying()
+			}
 		case "multirange":
 			if !isMultirange(t) || !agree(&f.multirange, t) {
 				return found, false
@@ -68,8 +74,8 @@ func matchPolymorphic(declared, actual []*value.Type) (found families, consisten
 		}
 	}
 	if len(compatibles) > 0 {
-		common := commonType("", compatibles)
-		if common == nil || !allCoercible(algebra.TypesOf(compatibles), common) ||
+		common := b.commonType("", compatibles)
+		if common == nil || !b.allCoercible(algebra.TypesOf(compatibles), common) ||
 			found[1].rangeType != nil && found[1].rangeType.Element != common {
 			return found, false
 		}
@@ -96,17 +102,26 @@ func (f families) allow(declared []*value.Type) bool {
 
 // instantiate returns the actual types of a call's arguments and result.
 func (b *binder) instantiate(c candidate, args []*algebra.Expr) (wanted []*value.Type, result *value.Type) {
-	found, _ := matchPolymorphic(c.declared, algebra.TypesOf(args))
+	found, _ := b.matchPolymorphic(c.declared, algebra.TypesOf(args))
 	if found[1].element == nil {
 		found[1].element = value.Text
 	}
 	for i, t := range c.declared {
-		if t == anyType {
+		if t == anyType || standsFor(t, args[i].Type) {
 			t = args[i].Type
 		}
 		wanted = append(wanted, found.resolve(t))
 	}
-	return wanted, found.resolve(c.function.Result)
+	if c.function.Result != anyRecord || len(c.function.Outputs) < 2 {
+		return wanted, found.resolve(c.function.Result).Underlying()
+	}
+	outputs := slices.Clone(c.function.Outputs)
+	for i, output := range outputs {
+		if outputs[i].Type = found.resolve(output.Type); outputs[i].Type.Collatable {
+			outputs[i].Collation = b.Catalog.DefaultCollation
+		}
+	}
+	return wanted, value.RecordOf(outputs)
 }
 
 func (f families) resolve(t *value.Type) *value.Type {

@@ -16,8 +16,8 @@ type candidate struct {
 
 // bestCandidates narrows down the candidates for a call that matches none exactly, by the steps in the manual's chapter
 // "Type Conversion". The call resolves if one is left.
-func bestCandidates(candidates []candidate, actual []*value.Type) []candidate {
-	candidates = keep(candidates, func(c candidate) bool { return accepts(c.declared, actual) })
+func (b *binder) bestCandidates(candidates []candidate, actual []*value.Type) []candidate {
+	candidates = preferred(keep(candidates, func(c candidate) bool { return b.accepts(c.declared, actual) }))
 	candidates = keepBest(candidates, actual, func(declared, actual *value.Type) bool { return declared == actual })
 	candidates = keepBest(candidates, actual, func(declared, actual *value.Type) bool {
 		return declared == actual || declared.Preferred && declared.Category == actual.Category
@@ -26,9 +26,27 @@ func bestCandidates(candidates []candidate, actual []*value.Type) []candidate {
 		candidates = byCategoryOfUnknowns(candidates, actual)
 	}
 	if len(candidates) > 1 && slices.Contains(actual, value.Unknown) {
-		candidates = byTypeOfKnowns(candidates, actual)
+		candidates = b.byTypeOfKnowns(candidates, actual)
 	}
 	return candidates
+}
+
+// gathers reports whether the call's last arguments are the elements of a variadic function's array.
+func (c candidate) gathers() bool {
+	last := len(c.function.Args) - 1
+	return c.function.Variadic != nil && len(c.declared) > last && c.declared[last] == c.function.Variadic
+}
+
+// preferred drops the candidates that another with the same argument types hides: a built-in one, then a plain one.
+func preferred(candidates []candidate) []candidate {
+	rank := func(c candidate) int64 {
+		return 2*value.Truth(c.function.OID >= value.FirstUserOID) + value.Truth(c.gathers())
+	}
+	return keep(candidates, func(c candidate) bool {
+		return !slices.ContainsFunc(candidates, func(other candidate) bool {
+			return rank(other) < rank(c) && slices.Equal(other.declared, c.declared)
+		})
+	})
 }
 
 func keep(candidates []candidate, test func(candidate) bool) []candidate {
@@ -69,9 +87,9 @@ func byCategoryOfUnknowns(candidates []candidate, actual []*value.Type) []candid
 		} else if some(func(t *value.Type) bool { return t.Category != category }) {
 			return candidates
 		}
-		preferred := some(func(t *value.Type) bool { return t.Category == category && t.Preferred })
+		favoured := some(func(t *value.Type) bool { return t.Category == category && t.Preferred })
 		kept = keep(kept, func(c candidate) bool {
-			return c.declared[i].Category == category && (!preferred || c.declared[i].Preferred)
+			return c.declared[i].Category == category && (!favoured || c.declared[i].Preferred)
 		})
 	}
 	if len(kept) == 0 {
@@ -81,11 +99,11 @@ func byCategoryOfUnknowns(candidates []candidate, actual []*value.Type) []candid
 }
 
 // byTypeOfKnowns takes the unknown arguments for the type that all the others have.
-func byTypeOfKnowns(candidates []candidate, actual []*value.Type) []candidate {
+func (b *binder) byTypeOfKnowns(candidates []candidate, actual []*value.Type) []candidate {
 	known := slices.Compact(slices.DeleteFunc(slices.Clone(actual), func(t *value.Type) bool { return t == value.Unknown }))
 	if len(known) == 1 {
 		assumed := slices.Repeat(known, len(actual))
-		if kept := keep(candidates, func(c candidate) bool { return accepts(c.declared, assumed) }); len(kept) == 1 {
+		if kept := keep(candidates, func(c candidate) bool { return b.accepts(c.declared, assumed) }); len(kept) == 1 {
 			return kept
 		}
 	}
@@ -93,12 +111,12 @@ func byTypeOfKnowns(candidates []candidate, actual []*value.Type) []candidate {
 }
 
 // accepts reports whether arguments of the actual types can be passed as the declared ones.
-func accepts(declared, actual []*value.Type) bool {
+func (b *binder) accepts(declared, actual []*value.Type) bool {
 	for i, t := range declared {
-		if !isPolymorphic(t) && t != anyType && !coercible(actual[i], t, builtin.Implicit) {
+		if !isPolymorphic(t) && t != anyType && !b.coercible(actual[i], t, builtin.Implicit) {
 			return false
 		}
 	}
-	_, consistent := matchPolymorphic(declared, actual)
+	_, consistent := b.matchPolymorphic(declared, actual)
 	return consistent
 }

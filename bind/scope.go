@@ -165,6 +165,9 @@ func (b *binder) columnRef(s *scope, ref *pg.ColumnRef) *algebra.Expr {
 		if e := r.find(name, ref.Location); e != nil {
 			return e
 		}
+		if e := b.attributeCall(s, b.wholeRow(r, ref.Location), name, ref.Location); e != nil {
+			return e
+		}
 		fail(missingColumn(r.name+"."+name, name, []*relation{r}, ref.Location))
 	}
 	for visible := s; visible != nil; visible = visible.outer {
@@ -176,11 +179,6 @@ func (b *binder) columnRef(s *scope, ref *pg.ColumnRef) *algebra.Expr {
 		return b.wholeRow(r, ref.Location)
 	}
 	fail(missingColumn(`"`+name+`"`, name, s.relations, ref.Location))
-	return nil
-}
-
-func (b *binder) wholeRow(r *relation, location int32) *algebra.Expr {
-	unsupported(location, `the whole row "%s" as a value`, r.name)
 	return nil
 }
 

@@ -99,9 +99,9 @@ func (b *binder) selectList(s *scope, targets []*pg.Node) *selection {
 	list := new(selection)
 	for _, node := range targets {
 		target := node.GetResTarget()
-		switch ref := target.Val.GetColumnRef(); {
-		case isStar(ref):
-			list.targets = append(list.targets, b.expandStar(s, ref)...)
+		switch fields, expanded := b.expandFields(s, target.Val); {
+		case expanded:
+			list.targets = append(list.targets, fields...)
 		case target.Name != "":
 			list.targets = append(list.targets, field{target.Name, b.expr(s, target.Val)})
 		default:

@@ -32,11 +32,14 @@ func (b *binder) typeName(name *pg.TypeName) (*value.Type, int32) {
 	if t == nil {
 		failAt(name.Location, pgerr.UndefinedObject, `type "%s" does not exist`, written)
 	}
-	if t.Category == value.PseudoCategory {
+	if t.Category == value.PseudoCategory && t != anyRecord && t != anyRecord.Array {
 		unsupported(name.Location, "a cast to the pseudo-type %s", t)
 	}
 	if len(name.Typmods) == 0 {
 		return t, value.NoTypmod
+	}
+	if element.FromExtension() {
+		unsupported(name.Location, "a type modifier on %s", t)
 	}
 	typmod, err := encodeTypmod(element, modifiers(name))
 	check(err, name.Location)

@@ -16,7 +16,7 @@ func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
 	if e.Op == algebra.Param {
 		return p.argument(e)
 	}
-	if len(e.Args) == 0 && e.Op != algebra.Call && e.Plan == nil {
+	if len(e.Args) == 0 && e.Op != algebra.Call && e.Op != algebra.Array && e.Op != algebra.Row && e.Plan == nil {
 		return e
 	}
 	e = e.WithArgs(algebra.MapExprs(e.Args, p.simplify)...)
@@ -36,8 +36,16 @@ func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
 		return simplifyCase(e)
 	case algebra.Coalesce:
 		return simplifyCoalesce(e)
+	case algebra.Field:
+		if field := builtField(e); field != nil {
+			return field
+		}
+	case algebra.AnyOf, algebra.AllOf:
+		if list := asList(e); list != nil {
+			return p.simplify(list)
+		}
 	case algebra.With:
-		if len(e.Args[0].Args) == 0 && !e.Args[0].IsVolatile() {
+		if subject := e.Args[0]; (len(subject.Args) == 0 || isRowOfLeaves(subject)) && !subject.IsVolatile() {
 			return p.simplify(e.Body())
 		}
 	case algebra.Call:
@@ -51,7 +59,8 @@ func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
 func (p *planner) argument(param *algebra.Expr) *algebra.Expr {
 	d := p.Params[param.Index]
 	if !param.Type.HasBinary() && !d.Null { // It is text that no one has read yet, like a literal.
-		text := param.WithArgs(algebra.NewConst(value.Unknown, d))
+		written := []byte(constantFor(param, d).Text(p.Env.Settings))
+		text := param.WithArgs(algebra.NewConst(value.Unknown, value.Datum{Bytes: written}))
 		text.Op, text.Index = algebra.ConvertIO, 0
 		return text
 	}
@@ -66,8 +75,12 @@ func constantFor(e *algebra.Expr, d value.Datum) *algebra.Expr {
 
 // fold computes e if its arguments are constants. An error is kept for later, since e may turn out not to be needed.
 func (p *planner) fold(e *algebra.Expr) *algebra.Expr {
+	inputs := e.Args
+	if e.Op == algebra.MapArray {
+		inputs = inputs[:1]
+	}
 	if e.Func != nil && (e.Func.Volatility == algebra.Volatile || e.Func.ReturnsSet) ||
-		slices.ContainsFunc(e.Args, func(arg *algebra.Expr) bool { return arg.Op != algebra.Const }) {
+		slices.ContainsFunc(inputs, func(arg *algebra.Expr) bool { return arg.Op != algebra.Const }) {
 		return e
 	}
 	d, err := eval.Constant(p.Env, e)
@@ -79,6 +92,63 @@ func (p *planner) fold(e *algebra.Expr) *algebra.Expr {
 		p.failed[e] = err
 	}
 	return e
+}
+
+// builtRow returns the Row that e is, or that it is where it is not NULL; or nil.
+func builtRow(e *algebra.Expr) *algebra.Expr {
+	if e.Op == algebra.Case && len(e.Args) == 3 && e.Args[2].IsNullConst() {
+		e = e.Args[1]
+	}
+	if e.Op != algebra.Row {
+		return nil
+	}
+	return e
+}
+
+func isRowOfLeaves(e *algebra.Expr) bool {
+	row := builtRow(e)
+	return row != nil && all(row.Args, func(arg *algebra.Expr) bool { return len(arg.Args) == 0 })
+}
+
+// builtField reads a field of a row that is built on the spot without building it, or returns nil.
+func builtField(e *algebra.Expr) *algebra.Expr {
+	switch of := e.Args[0]; builtRow(of) {
+	case nil:
+		return nil
+	case of:
+		return of.Args[e.Index]
+	default:
+		field := e.WithArgs(of.Args[0], of.Args[1].Args[e.Index], algebra.NewNull(e.Type))
+		field.Op, field.Index = algebra.Case, 0
+		return field
+	}
+}
+
+// asList returns = ANY or <> ALL of a constant array as IN or NOT IN, which is hashed and estimated; or nil.
+func asList(e *algebra.Expr) *algebra.Expr {
+	equal, array := e.Func, e.Args[1]
+	if e.Op == algebra.AllOf {
+		if equal = builtin.Exact("=", e.Func.Args...); e.Func.Name != "<>" {
+			return nil
+		}
+	}
+	if equal == nil || !equal.Equality || array.Op != algebra.Const || array.Value.Null || !array.Type.IsArray() {
+		return nil
+	}
+	elements := &value.Vector{Type: array.Type.Element.Underlying()}
+	if value.ReadElements(array.Value.Bytes, elements); elements.Len() == 0 {
+		return algebra.NewBool(e.Op == algebra.AllOf)
+	}
+	in := e.WithArgs(e.Args[0])
+	in.Op, in.Func = algebra.In, equal
+	for i := range elements.Len() {
+		item := algebra.NewConst(elements.Type, elements.Datum(i))
+		item.Collation, in.Args = array.Collation, append(in.Args, item)
+	}
+	if e.Op == algebra.AllOf {
+		return not(in)
+	}
+	return in
 }
 
 func simplifyConnective(e *algebra.Expr) *algebra.Expr {

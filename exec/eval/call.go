@@ -24,17 +24,32 @@ func (p *Program) function(e *algebra.Expr, result *value.Type, args ...*algebra
 	call.Op, call.Type = algebra.Call, result
 	f := &function{strict: e.Func.Strict, out: &value.Vector{Type: result}}
 	var err error = kernel.ErrDelegate
-	if factory := kernel.Lookup(e.Func.Signature()); factory != nil {
+	// The kernel of a function that takes any number of any type does not know an array of them from one argument.
+	spread := e.Variadic && e.Func.Variadic.Name == "any"
+	if factory := kernel.Lookup(e.Func.Signature()); factory != nil && !spread && e.Func.Template == "" {
 		f.kernel, err = factory(&kernel.Site{
 			Env: p.env, Collation: e.InputCollation, Args: algebra.TypesOf(args), Result: result, Arena: &p.arena,
 		})
 	}
-	if pgerr.Is(err, pgerr.FeatureNotSupported) {
+	switch {
+	case pgerr.Is(err, pgerr.FeatureNotSupported):
 		f.kernel, err = p.remote(call, err)
-	} else {
+	case pgerr.Is(err, pgerr.IndeterminateCollation):
+		f.kernel, err = failing(err), nil
+	default:
 		f.kernel = p.orRemote(f.kernel, call)
 	}
 	return f, err
+}
+
+// failing returns a kernel that raises err once a row reaches it.
+func failing(err error) kernel.Kernel {
+	return func(_ []*value.Vector, _ *value.Vector, rows []int32) error {
+		if len(rows) == 0 {
+			return nil
+		}
+		return err
+	}
 }
 
 // apply computes the function at rows, of a batch that has size rows.

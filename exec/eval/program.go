@@ -120,6 +120,8 @@ func (p *Program) compile(e *algebra.Expr) (evaluator, error) {
 		return func(*value.Batch, []int32) (*value.Vector, error) { return *subject, nil }, nil
 	case algebra.In:
 		return p.in(e)
+	case algebra.MapArray:
+		return p.mapArray(e)
 	}
 	args, err := p.compileAll(e.Args)
 	if err != nil {
@@ -150,6 +152,18 @@ func (p *Program) compile(e *algebra.Expr) (evaluator, error) {
 		return choose(e, args), nil
 	case algebra.Coalesce:
 		return coalesce(e, args), nil
+	case algebra.Row:
+		return p.row(e, args), nil
+	case algebra.Field:
+		return field(e, args), nil
+	case algebra.Array:
+		return p.array(e, args), nil
+	case algebra.Subscript:
+		return subscript(e, args), nil
+	case algebra.Slice:
+		return p.slice(e, args), nil
+	case algebra.AnyOf, algebra.AllOf:
+		return p.quantified(e, args)
 	}
 	return nil, pgerr.Bug("expression kind %d reached execution", e.Op)
 }
@@ -178,14 +192,18 @@ func (p *Program) with(e *algebra.Expr) (evaluator, error) {
 		return nil, err
 	}
 	var subject *value.Vector
-	outer := p.subject
-	p.subject = &subject
-	body, err := p.compile(e.Args[1])
-	p.subject = outer
+	body, err := p.compileWith(&subject, e.Args[1])
 	return func(b *value.Batch, rows []int32) (_ *value.Vector, err error) {
 		if subject, err = compute(b, rows); err != nil {
 			return nil, err
 		}
 		return body(b, rows)
 	}, err
+}
+
+// compileWith compiles e so that Subject reads whatever vector is in *subject at the time.
+func (p *Program) compileWith(subject **value.Vector, e *algebra.Expr) (evaluator, error) {
+	defer func(outer **value.Vector) { p.subject = outer }(p.subject)
+	p.subject = subject
+	return p.compile(e)
 }

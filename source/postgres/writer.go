@@ -59,6 +59,7 @@ func (w *writer) writeAll(exprs []*algebra.Expr) []fragment {
 func (w *writer) write(e *algebra.Expr) fragment {
 	switch e.Op {
 	case algebra.With:
+		w.refused = w.refused || e.Args[0].IsVolatile()
 		return w.write(e.Body())
 	case algebra.ColumnRef:
 		if a := e.Column.Attribute; a == nil {
@@ -70,11 +71,15 @@ func (w *writer) write(e *algebra.Expr) fragment {
 	args := w.writeAll(e.Args)
 	if e.Func != nil {
 		w.refused = w.refused || !w.allows(e.Func) || slices.ContainsFunc(e.Args, w.mayResolveOtherwise)
+		w.refused = w.refused || w.mayOrderOtherwise(e)
 		w.collate(e, args)
 	}
 	result := fragment{sql: w.compose(e, texts(args))}
 	if e.Type.Collatable {
 		result.collation, result.strength = w.derive(args)
+		if e.Op == algebra.Field && e.Collation != nil && !e.Collation.IsDefault() {
+			result.collation, result.strength = e.Collation.Spec, particular
+		}
 	}
 	return result
 }
@@ -102,6 +107,15 @@ func (w *writer) compose(e *algebra.Expr, args []string) string {
 		// What text reads as differs between versions, so the source only parses what pgsmj cannot.
 		w.refused = w.refused || e.Type.HasBinary() && e.Type.Category != value.StringCategory
 		return w.cast(args[0], e.Type)
+	case algebra.Row, algebra.Array, algebra.MapArray, algebra.Subject:
+		return w.container(e, args)
+	case algebra.AnyOf, algebra.AllOf:
+		return "(" + args[0] + " " + operatorName(e) + " " + e.Quantifier() + " (" + args[1] + "))"
+	case algebra.IsNull:
+		if e.Args[0].Type.IsRecord() { // IS NULL would ask about its fields.
+			return "(pg_catalog.num_nulls(" + args[0] + ") = 1)"
+		}
+		return "(" + args[0] + " IS NULL)"
 	case algebra.In:
 		if e.Func.Name == "=" && hasExactArgs(e) {
 			return "(" + args[0] + " IN (" + strings.Join(args[1:], ", ") + "))"
@@ -137,7 +151,7 @@ func (w *writer) constant(e *algebra.Expr) string {
 func (w *writer) cast(sql string, to *value.Type) string {
 	name := w.typeNames[to]
 	switch {
-	case namesObjects(to):
+	case namesObjects(to) || isAnonymous(to):
 		w.refused = true
 	case to.OID >= value.FirstUserOID:
 		w.refused = w.refused || name == ""
@@ -151,6 +165,10 @@ func (w *writer) cast(sql string, to *value.Type) string {
 
 func (w *writer) call(e *algebra.Expr, args []string) string {
 	switch f := e.Func; {
+	case f.Template != "" && f.Result.Base != nil:
+		return w.cast(w.cast(args[0], f.Result), e.Type)
+	case f.Template != "":
+		return f.Fill(args)
 	case f.Cast:
 		return w.cast(args[0], e.Type)
 	case f.Kind != algebra.Operator:
@@ -173,7 +191,11 @@ func operatorName(e *algebra.Expr) string {
 }
 
 func hasExactArgs(e *algebra.Expr) bool {
-	return slices.Equal(e.Func.Args, algebra.TypesOf(e.Args[:len(e.Func.Args)]))
+	actual := algebra.TypesOf(e.Args[:len(e.Func.Args)])
+	if e.Op == algebra.AnyOf || e.Op == algebra.AllOf {
+		actual[1] = actual[1].Element
+	}
+	return slices.Equal(e.Func.Args, actual)
 }
 
 // derive returns the collation that the source gives a call with these arguments.

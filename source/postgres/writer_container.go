@@ -1,0 +1,47 @@
+package postgres
+
+import (
+	"slices"
+	"strconv"
+
+	"pgsmj/algebra"
+	"pgsmj/value"
+)
+
+// isAnonymous reports whether t is a record with known fields, or an array of one. SQL has no name for such a type.
+func isAnonymous(t *value.Type) bool {
+	return t.OID == value.RecordOID && t.IsRecord() || t.IsArray() && isAnonymous(t.Element)
+}
+
+// container writes the expressions that make a row or an array.
+func (w *writer) container(e *algebra.Expr, args []string) string {
+	sql, _ := algebra.Syntax(e, args)
+	switch {
+	case e.Op == algebra.Subject: // of a MapArray, which is written as a whole
+	case e.Op == algebra.MapArray:
+		conversion := e.Args[1]
+		w.refused = w.refused || len(conversion.Args) != 1 || conversion.Args[0].Op != algebra.Subject || e.Typmod != value.NoTypmod
+		return w.cast(args[0], e.Type)
+	case e.Op == algebra.Row && isAnonymous(e.Type):
+		for i, f := range e.Type.Fields {
+			w.refused = w.refused || f.Name != "f"+strconv.Itoa(i+1) // ROW would lose the name.
+		}
+		return "COALESCE(" + sql + ")" // A bare ROW would be compared field by field.
+	case e.Op == algebra.Row || len(args) == 0:
+		return w.cast(sql, e.Type)
+	}
+	return sql
+}
+
+// mayOrderOtherwise reports whether e orders rows by text in them, for which the source may have another collation than
+// we do. No COLLATE clause reaches a field.
+func (w *writer) mayOrderOtherwise(e *algebra.Expr) bool {
+	if e.Func.Kind != algebra.Operator || !slices.Contains([]string{"<", "<=", ">", ">="}, e.Func.Name) {
+		return false
+	}
+	return e.Args[0].Type.Holds(func(t *value.Type) bool {
+		return slices.ContainsFunc(t.Fields, func(f value.Field) bool {
+			return f.Collation != nil && f.Collation.Spec != w.defaultCollation
+		})
+	})
+}
