@@ -49,15 +49,20 @@ func ask(t *testing.T, conn *pgconn.PgConn, sql string, binary bool) answer {
 	return got
 }
 
-func (a *answer) read(reader *pgconn.ResultReader) error {
-	for _, field := range reader.FieldDescriptions() {
+func describeColumns(fields []pgconn.FieldDescription) (columns []string) {
+	for _, field := range fields {
 		typ := strconv.Itoa(int(field.DataTypeOID))
 		if field.DataTypeOID >= firstUserOID {
 			typ = "user-defined"
 		}
-		a.columns = append(a.columns, fmt.Sprintf("%s (type %s, size %d, typmod %d, format %d)",
+		columns = append(columns, fmt.Sprintf("%s (type %s, size %d, typmod %d, format %d)",
 			field.Name, typ, field.DataTypeSize, field.TypeModifier, field.Format))
 	}
+	return columns
+}
+
+func (a *answer) read(reader *pgconn.ResultReader) error {
+	a.columns = append(a.columns, describeColumns(reader.FieldDescriptions())...)
 	for reader.NextRow() {
 		fields := make([]string, len(reader.Values()))
 		for i, field := range reader.Values() {

@@ -1,0 +1,171 @@
+package integration
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"pgsmj/integration/querygen"
+	"pgsmj/pgcluster/pgtest"
+)
+
+// disabledFeatures are the parts of SQL that TestGenerated leaves out unless -without says otherwise.
+const disabledFeatures = "array,cte,distincton,enum,function,groupingsets,jsonb,lateral,orderedagg,recursive," +
+	"row,setop,srf,subquery,ties,values,window"
+
+var (
+	queryCount = flag.Int("queries", 400, "how many queries TestGenerated runs")
+	firstSeed  = flag.Uint64("seed", 1, "the seed of TestGenerated's first schema; the next ones count up from it")
+	onlyQuery  = flag.Int("only", -1, "the one query of that schema to run, and to print with the schema")
+	without    = flag.String("without", disabledFeatures, "features for TestGenerated to leave out, such as window,cte")
+)
+
+const (
+	minSchemas       = 4
+	queriesPerSchema = 500 // enough to make up for creating three databases
+	maxFailures      = 20
+)
+
+// TestGenerated compares pgsmj with PostgreSQL on random queries. For a long run, with progress:
+//
+//	go test ./integration -run TestGenerated -v -timeout 0 -queries 100000 -seed 1000
+func TestGenerated(t *testing.T) {
+	features, err := querygen.ParseFeatures(*without)
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := &generatedRun{without: features, start: time.Now(), refusals: map[string]bool{}}
+	if *onlyQuery >= 0 {
+		run.checkSchema(t, *firstSeed, *onlyQuery, 1)
+		return
+	}
+	share := max(1, min(*queryCount/minSchemas, queriesPerSchema))
+	for seed, left := *firstSeed, *queryCount; left > 0; seed, left = seed+1, left-share {
+		t.Run(fmt.Sprint("seed_", seed), func(t *testing.T) {
+			t.Parallel()
+			if !run.hasSeenEnough() {
+				run.checkSchema(t, seed, 0, min(share, left))
+			}
+		})
+	}
+}
+
+// generatedRun is the tally that the schemas of a run share.
+type generatedRun struct {
+	without []querygen.Feature
+	start   time.Time
+
+	mu                        sync.Mutex
+	queries, withRows, failed int
+	reported                  int
+	refusals                  map[string]bool // the errors already reported
+}
+
+func (r *generatedRun) checkSchema(t *testing.T, seed uint64, first, count int) {
+	schema := querygen.NewSchema(seed)
+	data := newDataSet(t, dataSetup{options: schema.Options, shared: schema.Shared, a: schema.A, b: schema.B})
+	proxy := startProxy(t, data, defaultBudget)
+	conn, reference := proxy.connect(t), pgtest.ConnectTo(t, data.reference)
+
+	for number := first; number < first+count && !r.hasSeenEnough(); number++ {
+		query := schema.Query(number, r.without)
+		if *onlyQuery >= 0 {
+			t.Logf("\n\\database %s\n\\source shared\n%s\\source a\n%s\\source b\n%s\n%s",
+				schema.Options, schema.Shared, schema.A, schema.B, query.SQL)
+		}
+		found := compareGenerated(t, conn, reference, query)
+		if !r.record(found) {
+			continue
+		}
+		query = schema.Shrink(query, func(simpler querygen.Query) bool {
+			again := compareGenerated(t, conn, reference, simpler)
+			if again.kind != found.kind {
+				return false
+			}
+			found = again
+			return true
+		})
+		t.Errorf("-seed=%d -only=%d -without=%s, shrunk to\n%s\n%s",
+			seed, number, *without, strings.TrimSpace(query.Tuning+query.Session+"\n"+query.SQL), found.difference)
+	}
+	proxy.checkNothingLeft(t)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	t.Logf("%d queries so far, %.0f a second: %d returned rows, %d failed",
+		r.queries, float64(r.queries)/time.Since(r.start).Seconds(), r.withRows, r.failed)
+}
+
+// record counts a query, and says whether it is a failure to report. An error is reported only once.
+func (r *generatedRun) record(found finding) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.queries++
+	if found.hasRows {
+		r.withRows++
+	}
+	if found.kind == "" {
+		return false
+	}
+	if r.failed++; r.refusals[found.kind] {
+		return false
+	}
+	r.refusals[found.kind] = found.kind != wrongAnswer
+	r.reported++
+	return true
+}
+
+func (r *generatedRun) hasSeenEnough() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.reported >= maxFailures
+}
+
+const wrongAnswer = "wrong answer"
+
+// finding is the outcome of one query.
+type finding struct {
+	kind       string // empty, wrongAnswer, or an error's code and message
+	difference string
+	hasRows    bool
+}
+
+func compareGenerated(t *testing.T, conn, reference *pgconn.PgConn, query querygen.Query) finding {
+	t.Helper()
+	pgtest.Exec(t, reference, "RESET ALL;"+query.Session)
+	want := ask(t, reference, query.SQL, false)
+	if want.err != nil {
+		return finding{
+			kind:       "reference " + errorKind(want.err),
+			difference: "the generator is at fault: the reference gives " + want.outcome(),
+		}
+	}
+	pgtest.Exec(t, conn, "RESET ALL;"+query.Tuning+query.Session)
+	got := ask(t, conn, query.SQL, false)
+	if got.err == nil && !slices.Equal(got.columns, want.columns) {
+		// Folding a CASE can uncover a type modifier, so PostgreSQL may describe a statement and its plan differently.
+		statement, err := reference.Prepare(t.Context(), "", query.SQL, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want.columns = describeColumns(statement.Fields)
+	}
+	found := finding{difference: got.difference(want, query.Ordered), hasRows: len(want.rows) > 0}
+	if got.err != nil {
+		found.kind = errorKind(got.err)
+	} else if found.difference != "" {
+		found.kind = wrongAnswer
+	}
+	return found
+}
+
+// errorKind leaves out the digits of a message, which differ with the names in a query.
+func errorKind(err *pgconn.PgError) string {
+	return err.Code + strings.Join(strings.FieldsFunc(err.Message, func(r rune) bool { return '0' <= r && r <= '9' }), "")
+}

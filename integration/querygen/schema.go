@@ -1,0 +1,89 @@
+package querygen
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Schema is a few small tables, divided between the sources a and b.
+type Schema struct {
+	Options string // clauses of CREATE DATABASE
+	Shared  string // the script for what both sources define
+	A, B    string // the scripts for each one's tables
+
+	seed   uint64
+	tables []source
+}
+
+// NewSchema returns the schema for a seed.
+func NewSchema(seed uint64) *Schema {
+	d := &dice{state: seed}
+	s := &Schema{
+		Options: pick(d, "", "LOCALE 'en_US.UTF-8'", "LOCALE_PROVIDER icu ICU_LOCALE 'en' LOCALE 'C'"),
+		Shared: "CREATE TYPE mood AS ENUM ('sad', 'ok', 'happy');\n" +
+			"CREATE COLLATION english (provider = libc, locale = 'en_US.UTF-8');\n",
+		seed: seed,
+	}
+	// The tables draw on a few types only, so that any two have columns to join on.
+	palette := append(shuffled(d, dataTypes)[:6], numeric, text)
+	for i, rows := range shuffled(d, []int{pick(d, 0, 0, 1), 3, 5, 6, 7, 8, 9, 14}) {
+		script, name := &s.A, "a"
+		if i == 1 || i > 1 && d.chance(50) {
+			script, name = &s.B, "b"
+		}
+		table, definition := newTable(d, fmt.Sprint("t", i), rows, palette)
+		if d.chance(70) {
+			table.sql = name + "." + table.sql
+		}
+		*script += definition
+		s.tables = append(s.tables, table)
+	}
+	return s
+}
+
+func newTable(d roller, name string, rows int, palette []*dataType) (table source, script string) {
+	table = source{sql: name, rows: max(rows, 1)}
+	var definitions []string
+	cells := make([][]string, rows)
+	for i, t := range append([]*dataType{integer, integer}, shuffled(d, palette)[:5]...) {
+		declared := pick(d, append([]string{t.name}, t.modified...)...)
+		column := expr{name: string(rune('i' + i)), typ: t}
+		if declared != t.name {
+			column.spelling = unique
+		}
+		definition := column.name + " " + declared
+		if t.collation != "" {
+			definition += " COLLATE " + t.collation
+		}
+		isKey, nulls := i == 0 && d.chance(60), pick(d, 0, 10, 20, 20, 50)
+		if isKey {
+			definition += " PRIMARY KEY"
+		} else if nulls == 0 {
+			definition += " NOT NULL"
+		}
+		for row := range cells {
+			switch value := t.value(d); {
+			case isKey:
+				cells[row] = append(cells[row], fmt.Sprint(row))
+			case d.chance(nulls):
+				cells[row] = append(cells[row], "NULL")
+			case t == numeric && declared != t.name: // a precision rules out the infinities
+				cells[row] = append(cells[row], quote(strings.Replace(value, "Infinity", "3", 1)))
+			default:
+				cells[row] = append(cells[row], quote(value))
+			}
+		}
+		table.columns, definitions = append(table.columns, column), append(definitions, definition)
+	}
+
+	script = fmt.Sprintf("CREATE TABLE %s (%s);\n", name, commas(definitions))
+	for _, row := range shuffled(d, cells) {
+		script += fmt.Sprintf("INSERT INTO %s VALUES (%s);\n", name, commas(row))
+	}
+	if d.chance(70) {
+		script += "ANALYZE " + name + ";\n"
+	}
+	return table, script
+}
+
+func commas(items []string) string { return strings.Join(items, ", ") }
