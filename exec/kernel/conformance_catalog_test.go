@@ -55,8 +55,17 @@ func readCatalogFunctions(t *testing.T) map[string]catalogFunction {
 	return functions
 }
 
+var textArray = func() *value.Type {
+	typ := &value.Type{OID: 1009, Name: "_text", SQLName: "text[]", Category: value.ArrayCategory, Element: value.Text}
+	value.DefineArray(typ)
+	return typ
+}()
+
 // typeCalled returns the native type of that name, or else an opaque one.
 func typeCalled(name string) *value.Type {
+	if name == textArray.Name {
+		return textArray
+	}
 	for _, typ := range value.NativeTypes() {
 		if typ.Name == name {
 			return typ
@@ -67,6 +76,9 @@ func typeCalled(name string) *value.Type {
 
 // expression returns the SQL that calls f.
 func (f catalogFunction) expression(args []string) string {
+	if last := len(args) - 1; f.symbol == "" && f.variadic && f.args[last] == textArray {
+		args = append(args[:last:last], "VARIADIC "+args[last])
+	}
 	switch {
 	case f.symbol == "":
 		return fmt.Sprintf("pg_catalog.%q(%s)", f.name, strings.Join(args, ", "))

@@ -3,6 +3,7 @@ package kernel_test
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -27,6 +28,7 @@ func TestCodecConformance(t *testing.T) {
 				t.Fatalf("testdata/samples/%s.txt has no samples", typ.Name)
 			}
 			for _, input := range inputs {
+				input = strings.TrimPrefix(input, rarePrefix)
 				for _, oracle := range oracles {
 					checkCodec(t, oracle, typ, input)
 				}

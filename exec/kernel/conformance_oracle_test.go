@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"pgsmj/exec/kernel"
 	"pgsmj/pgcluster/pgtest"
 	"pgsmj/pgerr"
 	"pgsmj/value"
@@ -56,7 +57,13 @@ type verdict struct {
 	code, message string
 }
 
+// delegated is the verdict of a kernel that leaves a call to a source.
+var delegated = verdict{code: "delegated"}
+
 func refusal(err error) verdict {
+	if errors.Is(err, kernel.ErrDelegate) {
+		return delegated
+	}
 	e := pgerr.From(err)
 	return verdict{code: string(e.Code), message: e.Message + e.Stack}
 }
@@ -131,12 +138,13 @@ const attemptFunction = `
 func (o *serverOracle) evaluate(t *testing.T, f catalogFunction, calls [][]sampleValue) []verdict {
 	t.Helper()
 	var declarations, arrays string
-	var names []string
+	var names, casts []string
 	var params [][]byte
 	for i, typ := range f.args {
 		names = append(names, "a"+strconv.Itoa(i))
 		declarations += fmt.Sprintf("a%d pg_catalog.%q, ", i, typ.Name)
-		arrays += fmt.Sprintf("unnest($%d::pg_catalog.%q[]), ", i+1, typ.Name)
+		casts = append(casts, fmt.Sprintf("a%d::pg_catalog.%q", i, typ.Name))
+		arrays += fmt.Sprintf("unnest($%d::pg_catalog.%q[]), ", i+1, carrierOf(typ).Name)
 		params = append(params, argumentArray(typ, calls, i))
 	}
 	pgtest.Exec(t, o.conn, "DROP FUNCTION IF EXISTS pg_temp.attempt;"+
@@ -144,7 +152,7 @@ func (o *serverOracle) evaluate(t *testing.T, f catalogFunction, calls [][]sampl
 
 	query := fmt.Sprintf(`SELECT now(), attempt.*
 		FROM ROWS FROM (%s generate_series(1, %d)) AS calls(%s), pg_temp.attempt(%s) ORDER BY n`,
-		arrays, len(calls), strings.Join(append(names, "n"), ","), strings.Join(names, ","))
+		arrays, len(calls), strings.Join(append(names, "n"), ","), strings.Join(casts, ","))
 	inBinary := []int16{pgtype.BinaryFormatCode}
 	reader := o.conn.ExecParams(t.Context(), query, params, nil, inBinary, inBinary)
 	var verdicts []verdict
@@ -161,18 +169,30 @@ func (o *serverOracle) evaluate(t *testing.T, f catalogFunction, calls [][]sampl
 	return verdicts
 }
 
+// carrierOf returns the type that arguments travel in: text for an array, since there are no arrays of arrays.
+func carrierOf(typ *value.Type) *value.Type {
+	if typ.Category == value.ArrayCategory {
+		return value.Text
+	}
+	return typ
+}
+
 // argumentArray returns one argument of every call, as an array in binary form.
 func argumentArray(typ *value.Type, calls [][]sampleValue, position int) (array []byte) {
 	// One dimension, which may hold nulls; its type, length and lower bound.
-	for _, word := range []uint32{1, 1, uint32(typ.OID), uint32(len(calls)), 1} {
+	for _, word := range []uint32{1, 1, uint32(carrierOf(typ).OID), uint32(len(calls)), 1} {
 		array = binary.BigEndian.AppendUint32(array, word)
 	}
 	for _, call := range calls {
-		length := int32(len(call[position].binary))
-		if call[position].binary == nil {
+		data := call[position].binary
+		if data != nil && carrierOf(typ) != typ {
+			data = []byte(strings.TrimPrefix(call[position].input, rarePrefix))
+		}
+		length := int32(len(data))
+		if data == nil {
 			length = -1
 		}
-		array = append(binary.BigEndian.AppendUint32(array, uint32(length)), call[position].binary...)
+		array = append(binary.BigEndian.AppendUint32(array, uint32(length)), data...)
 	}
 	return array
 }

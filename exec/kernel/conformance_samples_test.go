@@ -1,11 +1,12 @@
 // The conformance tests compare every kernel and every codec with a real PostgreSQL, on the samples in testdata.
 //
 // testdata/samples/TYPE.txt holds a type's samples, one text input per line. Codecs get them all, and kernels those that
-// are well formed. An empty line is the empty string, and three prefixes are special:
+// are well formed. An empty line is the empty string, and four prefixes are special:
 //
 //	## a comment
 //	pg17: infinity        used only if the server is at least this version
 //	quoted: "tab\t"       a Go string literal; it may follow a version
+//	rare: (a)\1           a kernel may answer ErrDelegate, as it otherwise may only where PostgreSQL fails
 //
 // testdata/samples/NAME.N.txt replaces the samples of argument N, counted from 0, of the functions called NAME. An
 // operator goes by the name of its function, as in textlike.1.txt. NAME.N.TYPE.txt does so only for an argument of
@@ -28,6 +29,8 @@ import (
 	"strings"
 	"testing"
 )
+
+const rarePrefix = "rare: "
 
 var versionPrefix = regexp.MustCompile(`^pg(\d+): ?`)
 

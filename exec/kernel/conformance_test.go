@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -21,8 +22,9 @@ import (
 
 var combinationLimit = flag.Int("combinations", 400, "the most combinations of samples to try per signature and style")
 
-// incomparable matches the kernels that are pgsmj's own, and those that need a session.
-var incomparable = regexp.MustCompile(`^(comparable_|current_|session_user|version\(|pg_sleep)`)
+// incomparable matches the kernels that are pgsmj's own, those that need a session, and those that take any
+// record or array, which the integration tests compare.
+var incomparable = regexp.MustCompile(`^(comparable_|current_|session_user|version\(|pg_sleep|row_to_json|array_to_json)`)
 
 // reportedDisagreements bounds what one signature prints.
 const reportedDisagreements = 8
@@ -111,7 +113,8 @@ func (l *sampleLibrary) fromFile(t *testing.T, typ *value.Type, name string) []s
 func (l *sampleLibrary) wellFormed(t *testing.T, typ *value.Type, inputs []string) (samples []sampleValue) {
 	t.Helper()
 	for _, input := range inputs {
-		if read, data := l.oracle.read(t, typ, pgtype.TextFormatCode, []byte(input)); read.code == "" {
+		text := strings.TrimPrefix(input, rarePrefix)
+		if read, data := l.oracle.read(t, typ, pgtype.TextFormatCode, []byte(text)); read.code == "" {
 			samples = append(samples, sampleValue{input, data})
 		}
 	}
@@ -150,6 +153,12 @@ func combineSamples(samples [][]sampleValue, random *rand.Rand) (calls [][]sampl
 	return calls
 }
 
+// mayDelegate keeps kernels from passing by doing nothing: they must compute what is neither an error nor marked as rare.
+func mayDelegate(call []sampleValue, want verdict) bool {
+	rare := func(arg sampleValue) bool { return strings.HasPrefix(arg.input, rarePrefix) }
+	return want.code != "" || slices.ContainsFunc(call, rare)
+}
+
 // checkKernel makes each call alone, since an error ends a batch, and then all that succeeded as one batch.
 func checkKernel(t *testing.T, oracle *serverOracle, f catalogFunction, calls [][]sampleValue) {
 	t.Helper()
@@ -167,7 +176,7 @@ func checkKernel(t *testing.T, oracle *serverOracle, f catalogFunction, calls []
 			}
 			return true
 		}
-		if got.agrees(want[row]) {
+		if got.agrees(want[row]) || got == delegated && mayDelegate(calls[row], want[row]) {
 			return true
 		}
 		t.Errorf("%.100q as %v, %s, %s style: got %v, want %v", sampleInputs(calls[row]), f.args, how, oracle.name, got, want[row])

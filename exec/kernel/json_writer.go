@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"bytes"
+	"slices"
 
 	"pgsmj/value"
 	"pgsmj/value/datetime"
@@ -14,7 +15,7 @@ type jsonWriter = func(dst []byte, v *value.Vector, row int) []byte
 // NewJSONWriter returns a function that appends to_json's text of a value of type t, and null for NULL.
 // A json.Normalizer makes to_jsonb's result of that.
 func NewJSONWriter(t *value.Type, s *value.Settings) func(dst []byte, v *value.Vector, row int) []byte {
-	write := newJSONValueWriter(t.Underlying(), s)
+	write := newJSONValueWriter(t.Underlying(), s, ",")
 	return func(dst []byte, v *value.Vector, row int) []byte {
 		if v.Nulls[row] {
 			return append(dst, "null"...)
@@ -23,7 +24,21 @@ func NewJSONWriter(t *value.Type, s *value.Settings) func(dst []byte, v *value.V
 	}
 }
 
-func newJSONValueWriter(t *value.Type, s *value.Settings) jsonWriter {
+// WritesAsJSON reports whether NewJSONWriter is sure to agree with PostgreSQL about t. An extension's type may have a
+// cast to json, and an opaque array or record cannot be taken apart.
+func WritesAsJSON(t *value.Type) bool {
+	switch t = t.Underlying(); {
+	case t.Opaque():
+		return !t.FromExtension() && t.Category != value.ArrayCategory && t.Category != value.CompositeCategory &&
+			t.Category != value.PseudoCategory
+	case t.Category == value.ArrayCategory:
+		return WritesAsJSON(t.Element)
+	}
+	return !slices.ContainsFunc(t.Fields, func(f value.Field) bool { return !WritesAsJSON(f.Type) })
+}
+
+// newJSONValueWriter writes what is not NULL, with separator between a container's outermost items.
+func newJSONValueWriter(t *value.Type, s *value.Settings, separator string) jsonWriter {
 	switch t {
 	case value.JSON, value.JSONB:
 		return func(dst []byte, v *value.Vector, row int) []byte { return append(dst, v.Bytes[row]...) }
@@ -38,6 +53,13 @@ func newJSONValueWriter(t *value.Type, s *value.Settings) jsonWriter {
 	case value.Date, value.Timestamp, value.TimestampTZ:
 		return newJSONTimeWriter(t, s)
 	}
+	switch {
+	case t.Opaque():
+	case t.Category == value.ArrayCategory:
+		return newJSONArrayWriter(t, s, separator)
+	case t.Category == value.CompositeCategory:
+		return newJSONRecordWriter(t, s, separator)
+	}
 	var text []byte
 	return func(dst []byte, v *value.Vector, row int) []byte {
 		text = v.AppendText(text[:0], row, s)
@@ -50,10 +72,7 @@ func quoteUnlessFinite(text []byte, start int) []byte {
 	if text[len(text)-1] <= '9' {
 		return text
 	}
-	text = append(text, '"', '"')
-	copy(text[start+1:len(text)-1], text[start:])
-	text[start] = '"'
-	return text
+	return append(slices.Insert(text, start, '"'), '"')
 }
 
 // newJSONTimeWriter amends the ISO date style to ISO 8601: a T before the time, and always minutes in the offset.
@@ -72,5 +91,52 @@ func newJSONTimeWriter(t *value.Type, s *value.Settings) jsonWriter {
 			dst = append(dst, " BC"...)
 		}
 		return append(dst, '"')
+	}
+}
+
+func newJSONArrayWriter(t *value.Type, s *value.Settings, separator string) jsonWriter {
+	elements, write := value.NewVector(t.Element.Underlying(), 0), NewJSONWriter(t.Element, s)
+	var next int
+	var appendLevel func(dst []byte, dims []value.Dimension, separator string) []byte
+	appendLevel = func(dst []byte, dims []value.Dimension, separator string) []byte {
+		if len(dims) == 0 {
+			next++
+			return write(dst, elements, next-1)
+		}
+		dst = append(dst, '[')
+		for i := range dims[0].Length {
+			if i > 0 {
+				dst = append(dst, separator...)
+			}
+			dst = appendLevel(dst, dims[1:], ",")
+		}
+		return append(dst, ']')
+	}
+	return func(dst []byte, v *value.Vector, row int) []byte {
+		dims := value.ReadArray(v.Bytes[row], elements)
+		if next = 0; len(dims) == 0 {
+			return append(dst, "[]"...)
+		}
+		return appendLevel(dst, dims, separator)
+	}
+}
+
+func newJSONRecordWriter(t *value.Type, s *value.Settings, separator string) jsonWriter {
+	n := len(t.Fields)
+	fields, writers, labels := make([]*value.Vector, n), make([]jsonWriter, n), make([][]byte, n)
+	for i, f := range t.Fields {
+		if i > 0 {
+			labels[i] = []byte(separator)
+		}
+		labels[i] = append(json.AppendString(labels[i], []byte(f.Name)), ':')
+		fields[i], writers[i] = value.NewVector(f.Type.Underlying(), 1), NewJSONWriter(f.Type, s)
+	}
+	return func(dst []byte, v *value.Vector, row int) []byte {
+		value.ReadRecord(v.Bytes[row], fields, 0)
+		dst = append(dst, '{')
+		for i, write := range writers {
+			dst = write(append(dst, labels[i]...), fields[i], 0)
+		}
+		return append(dst, '}')
 	}
 }

@@ -30,6 +30,8 @@ type Env struct {
 	Done <-chan struct{}
 	// Delegator has sources compute what kernels cannot. It may be nil.
 	Delegator *source.Delegator
+	// DefaultCollation orders the strings inside a jsonb. If it is nil, their bytes do.
+	DefaultCollation *collate.Collation
 }
 
 // Site is one call in one expression, run by one goroutine.

@@ -49,6 +49,7 @@ func (c *Client) Bind(ctx context.Context, p *Prepared, arguments []Argument, bi
 		r.env.Session.Schema = p.catalog.FirstSchema(options.SearchPath)
 	}
 	r.env.Delegator = &source.Delegator{Ctx: r.ctx, Settings: r.env.Settings, Evaluators: c.engine.evaluators}
+	r.env.DefaultCollation = p.catalog.DefaultCollation
 	defer r.stopWith(ctx)()
 	for i, argument := range arguments {
 		d, err := argument.decode(p.Params[i], r.env)

@@ -1,0 +1,45 @@
+package kernel
+
+import (
+	"pgsmj/value"
+	"pgsmj/value/collate"
+	"pgsmj/value/json"
+)
+
+func init() {
+	registerComparisons(jsonbOrder, "jsonb,jsonb")
+	register(jsonbPredicate(json.Contains), "@>(jsonb,jsonb)", "jsonb_contains(jsonb,jsonb)")
+	register(jsonbPredicate(func(part, v []byte) bool { return json.Contains(v, part) }),
+		"<@(jsonb,jsonb)", "jsonb_contained(jsonb,jsonb)")
+	register(jsonbPredicate(json.Has), "?(jsonb,text)", "jsonb_exists(jsonb,text)")
+	register(jsonbHasNames(true), "?|(jsonb,_text)", "jsonb_exists_any(jsonb,_text)")
+	register(jsonbHasNames(false), "?&(jsonb,_text)", "jsonb_exists_all(jsonb,_text)")
+}
+
+func jsonbOrder(site *Site, equalityOnly bool) (_ func(a, b []byte) int, err error) {
+	var collator *collate.Collator
+	if !equalityOnly && site.DefaultCollation != nil {
+		collator, err = site.DefaultCollation.Collator()
+	}
+	return func(a, b []byte) int { return json.Compare(a, b, collator) }, err
+}
+
+func jsonbPredicate(holds func(a, b []byte) bool) Factory {
+	return binary(func(a, b []byte) (int64, error) { return value.Truth(holds(a, b)), nil })
+}
+
+// jsonbHasNames answers decisive as soon as it is the answer for one name. It passes over NULLs.
+func jsonbHasNames(decisive bool) Factory {
+	return func(site *Site) (Kernel, error) {
+		names := value.NewVector(value.Text, 0)
+		return jsonbPredicate(func(doc, array []byte) bool {
+			value.ReadElements(array, names)
+			for i, name := range names.Bytes {
+				if !names.Nulls[i] && json.Has(doc, name) == decisive {
+					return decisive
+				}
+			}
+			return !decisive
+		})(site)
+	}
+}
