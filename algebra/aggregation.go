@@ -1,7 +1,9 @@
 package algebra
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"pgsmj/value"
 )
@@ -27,6 +29,32 @@ func (a *Aggregation) Equal(other *Aggregation) bool {
 	}
 	return a.Arguments == other.Arguments && a.Filtered == other.Filtered && a.Distinct == other.Distinct &&
 		slices.Equal(a.Order, other.Order)
+}
+
+// Format writes a call of f, given the text of its Args.
+func (a *Aggregation) Format(f *Function, args []string) string {
+	own, terms := args[:a.Arguments], slices.Clone(args[a.Arguments:][:len(a.Order)])
+	for i, direction := range a.Order {
+		terms[i] += direction.suffix()
+	}
+	list, order := cmp.Or(strings.Join(own, ", "), "*"), "ORDER BY "+strings.Join(terms, ", ")
+	switch {
+	case f.OrderedSet:
+		list = strings.Join(own[:len(own)-len(terms)], ", ") + ") WITHIN GROUP (" + order
+	case len(terms) > 0:
+		list += " " + order
+	}
+	if a.Distinct {
+		list = "DISTINCT " + list
+	}
+	if a.Filtered {
+		list += ") FILTER (WHERE " + args[len(own)+len(terms)]
+	}
+	return f.Name + "(" + list + ")"
+}
+
+func (d Direction) suffix() string {
+	return map[Direction]string{{true, true}: " DESC", {true, false}: " DESC NULLS LAST", {false, true}: " NULLS FIRST"}[d]
 }
 
 // NewAggregate returns a plain call of an aggregate. Its result has the collation of its first argument, if any.

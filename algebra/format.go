@@ -114,10 +114,8 @@ func Format(e *Expr, settings *value.Settings, name func(*Column) string) string
 		return "(" + e.Func.Name + " " + args[0] + ")"
 	case e.Func.Kind == Operator:
 		return "(" + args[0] + " " + e.Func.Name + " " + args[1] + ")"
-	case e.Op == Aggregate && len(args) == 0:
-		return e.Func.Name + "(*)"
-	case e.Op == Aggregate && e.Aggregation.Distinct:
-		args[0] = "DISTINCT " + args[0]
+	case e.Op == Aggregate:
+		return e.Aggregation.Format(e.Func, args)
 	case e.Variadic:
 		args[len(e.Func.Args)-1] = "VARIADIC " + args[len(e.Func.Args)-1]
 	}

@@ -61,13 +61,11 @@ func checkAggregated(e *algebra.Expr) {
 	switch {
 	case e.Op == algebra.WindowCall:
 		failAt(e.Location, pgerr.GroupingError, "aggregate function calls cannot contain window function calls")
-	case returnsSet(e):
+	case e.Op == algebra.Call && e.Func.ReturnsSet:
 		fail(pgerr.New(pgerr.FeatureNotSupported, "aggregate function calls cannot contain set-returning function calls").
 			WithHint("You might be able to move the set-returning function into a LATERAL FROM item.").At(e.Location))
 	}
 }
-
-func returnsSet(e *algebra.Expr) bool { return e.Op == algebra.Call && e.Func.ReturnsSet }
 
 func failMisplaced(aggregate *algebra.Expr, clause string) {
 	if aggregate.Func == groupingFunction {

@@ -35,7 +35,7 @@ func (b *binder) groupBy(s *scope, list *selection, statement *pg.SelectStmt) *g
 		return g.targets[target]
 	}
 	for _, node := range statement.GroupClause {
-		g.sets = product(g.sets, expandSets(node, key))
+		g.sets = product(g.sets, setsOf(node, key))
 	}
 	if len(g.sets) > maxGroupingSets {
 		fail(pgerr.New(pgerr.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets))

@@ -49,8 +49,8 @@ func product(these, those []keySet) []keySet {
 	return sets
 }
 
-// expandSets returns the sets that an item of GROUP BY stands for. key binds an expression, and returns its position.
-func expandSets(node *pg.Node, key func(*pg.Node) int) []keySet {
+// setsOf returns the sets that an item of GROUP BY stands for. key binds an expression, and returns its position.
+func setsOf(node *pg.Node, key func(*pg.Node) int) []keySet {
 	items, kind := node.GetGroupingSet().GetContent(), node.GetGroupingSet().GetKind()
 	if row := node.GetRowExpr(); row.GetRowFormat() == pg.CoercionForm_COERCE_IMPLICIT_CAST {
 		items = row.Args
@@ -62,7 +62,7 @@ func expandSets(node *pg.Node, key func(*pg.Node) int) []keySet {
 		sets = nil
 	}
 	for _, item := range items {
-		switch inner := expandSets(item, key); kind {
+		switch inner := setsOf(item, key); kind {
 		case pg.GroupingSetKind_GROUPING_SET_SETS:
 			sets = append(sets, inner...)
 		case pg.GroupingSetKind_GROUPING_SET_ROLLUP:

@@ -38,6 +38,10 @@ SELECT array_agg(cents), json_agg(cents), jsonb_object_agg(shop, cents), mode() 
 SELECT town, json_agg(clerk ORDER BY id), jsonb_agg(ratio ORDER BY id), json_agg(at ORDER BY id), json_object_agg(id, day ORDER BY id),
        jsonb_object_agg(id % 2 = 0, price ORDER BY id) FROM a.shops RIGHT JOIN b.sales USING (shop) GROUP BY town;
 
+-- A source computes the aggregates that have no fold.
+SELECT town, sum(price::money)::numeric, bit_or(id::bit(4))::text FROM a.shops RIGHT JOIN b.sales USING (shop) GROUP BY town;
+SELECT sum(price::money) FILTER (WHERE false)::numeric, string_agg(DISTINCT clerk, ',' ORDER BY clerk DESC) FROM a.shops RIGHT JOIN b.sales USING (shop);
+
 -- Statistics.
 SELECT town, var_pop(units), var_samp(cents), variance(serial), stddev(price), stddev_pop(ratio), stddev_samp(id) FROM a.shops RIGHT JOIN b.sales USING (shop) GROUP BY town;
 SELECT stddev(DISTINCT cents), var_pop(price) FILTER (WHERE shop = 6), var_samp(price) FILTER (WHERE id IN (1, 2)) FROM a.shops RIGHT JOIN b.sales USING (shop);
