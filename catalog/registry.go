@@ -67,13 +67,26 @@ func (r *Registry) Type(t *value.Type) *value.Type {
 			OID: arrayOID, Schema: t.Schema, Name: "_" + t.Name, SQLName: t.SQLName + "[]", Size: -1,
 			Category: value.ArrayCategory, Collatable: t.Collatable, Element: t,
 		}
-		if t.Category == value.CompositeCategory && t.Base == nil {
-			value.DefineRecord(t)
-		}
+		r.chooseCodec(t)
 		value.DefineArray(t.Array)
 		r.types[key] = t
 	}
 	return r.types[key]
+}
+
+// chooseCodec leaves opaque the types whose behaviour is in the source's code, and not in its catalog.
+func (r *Registry) chooseCodec(t *value.Type) {
+	switch {
+	case t.Base != nil:
+	case t.Category == value.CompositeCategory:
+		value.DefineRecord(t)
+	case t.Category == value.EnumCategory:
+		value.DefineEnum(t)
+	case t.Name == "citext" && t.Category == value.StringCategory && r.defaultCollation != nil:
+		if cases, err := r.defaultCollation.CaseMapper(); err == nil {
+			value.DefineCitext(t, cases)
+		}
+	}
 }
 
 func definition(t *value.Type) string {

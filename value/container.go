@@ -3,6 +3,7 @@ package value
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"sync"
 
 	"pgsmj/pgerr"
@@ -31,6 +32,27 @@ func (t *Type) IsRecord() bool {
 
 // HasBinary reports whether t has a Codec whose binary form is PostgreSQL's: nothing in it is opaque.
 func (t *Type) HasBinary() bool { return !t.Holds((*Type).Opaque) }
+
+// ReadsInput reports whether t's Codec reads any text as PostgreSQL does. Otherwise it can be trusted only with what a source
+// wrote, because t has an opaque part, a domain's constraints to check, or a field's modifier to apply.
+func (t *Type) ReadsInput() bool {
+	constrained := func(f Field) bool { return f.Type.Base != nil || f.Typmod != NoTypmod }
+	return !t.Holds(func(t *Type) bool {
+		return t.Opaque() || t.IsArray() && t.Element.Base != nil || slices.ContainsFunc(t.Fields, constrained)
+	})
+}
+
+// Alike reports whether a value of one type is also a value of the other, ordered in the same way: they differ at most in
+// domains, and in the names of records and their fields.
+func (t *Type) Alike(other *Type) bool {
+	switch t, other = t.Underlying(), other.Underlying(); {
+	case t.IsArray() && other.IsArray():
+		return t.Element.Alike(other.Element)
+	case t.IsRecord() && other.IsRecord():
+		return slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool { return a.Type.Alike(b.Type) && a.sharesCollation(b) })
+	}
+	return t == other
+}
 
 // Holds reports whether t, or the type of a part of it at any depth, passes a test. It looks through domains.
 func (t *Type) Holds(test func(*Type) bool) bool {
@@ -64,7 +86,7 @@ func readPart(v *Vector, row int, part []byte) {
 		return
 	}
 	switch codec := v.Type.TrustingCodec().(type) {
-	case nil, textCodec, arrayCodec, recordCodec:
+	case nil, textCodec, arrayCodec, recordCodec, rangeCodec, multirangeCodec, *enumCodec:
 		v.Bytes[row] = part
 	default:
 		_ = codec.ParseBinary(v, row, part)

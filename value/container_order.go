@@ -46,7 +46,7 @@ func (a arrayCodec) Compare(x, y []byte, c *collate.Collator) int {
 		return cmp.Compare(len(xs), len(ys))
 	}
 	parts.a.buffer, parts.b.buffer = appendShapeKey(parts.a.buffer[:0], x), appendShapeKey(parts.b.buffer[:0], y)
-	return Bytea.compareBytes(parts.a.buffer, parts.b.buffer, nil)
+	return Bytea.CompareBytes(parts.a.buffer, parts.b.buffer, nil)
 }
 
 // AppendKey appends each element's key, 0x00, and the shape's key.
@@ -103,12 +103,17 @@ func (r recordCodec) AppendKey(dst, data []byte, collator *collate.Collator) []b
 	return dst
 }
 
+func (f Field) sharesCollation(other Field) bool {
+	byDefault := func(f Field) bool { return f.Collation == nil || f.Collation.IsDefault() }
+	return f.Collation == other.Collation || byDefault(f) && byDefault(other)
+}
+
 // collator returns what orders a field of a record that is ordered under c. A nil c asks only for some order in which
 // equal values meet, and bytes give one unless the collation is nondeterministic.
-func (f *Field) collator(c *collate.Collator) *collate.Collator {
+func (f Field) collator(c *collate.Collator) *collate.Collator {
 	if f.Collation == nil || c == nil && !f.Collation.Nondeterministic {
 		return c
 	}
-	own, _ := f.Collation.Collator() // The planner has loaded it.
+	own, _ := f.Collation.Collator() // OrderCollator or EqualityCollator has loaded it.
 	return own
 }

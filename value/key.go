@@ -2,6 +2,7 @@ package value
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -19,11 +20,12 @@ import (
 //	text      0x01, the bytes, 0x00; or 0x01 and the collator's key
 //	bytea     0x01, the bytes with each 0x00 followed by 0xFF, then 0x00 0x00
 //	uuid      0x01, the 16 bytes
+//	others    0x01, then the key that the type's Order gives
 //
 // A descending field has its bytes inverted. For example (300, 'ab' DESC) is 82 01 2C  FE 9E 9D FF.
 //
 // A collator with no keys of its own needs a comparator. Then every field has a 4-byte length in front, so that the
-// comparator can find the text, and that text is never inverted.
+// comparator can find the text, or the value that holds text, and that is kept as it is and never inverted.
 const (
 	nullFirst = 0x00
 	notNull   = 0x01
@@ -36,9 +38,14 @@ type KeyField struct {
 	Descending bool
 	NullsFirst bool
 	Collator   *collate.Collator // nil orders text by its bytes
+	// Type is the column's. It matters only with a Collator, and may then be left out for text.
+	Type *Type
 }
 
-func (f *KeyField) needsComparator() bool { return f.Collator != nil && !f.Collator.HasKeys() }
+// A record's fields have their own collators, any of which may lack keys.
+func (f *KeyField) needsComparator() bool {
+	return f.Collator != nil && (!f.Collator.HasKeys() || f.Type != nil && f.Type.Holds((*Type).IsRecord))
+}
 
 // Key defines an order of rows.
 type Key []KeyField
@@ -60,7 +67,7 @@ func (k Key) compareFields(a, b []byte) int {
 		y, b = cutKeyField(b)
 		order := bytes.Compare(x, y)
 		if f := &k[i]; order != 0 && f.needsComparator() && x[0] == notNull && y[0] == notNull {
-			if order = f.Collator.Compare(x[1:], y[1:]); f.Descending {
+			if order = cmp.Or(f.Type, Text).CompareBytes(x[1:], y[1:], f.Collator); f.Descending {
 				order = -order
 			}
 		}
@@ -186,7 +193,7 @@ func (f *KeyField) appendBytes(dst []byte, t *Type, b []byte) []byte {
 	switch {
 	case f.Collator == nil:
 		return append(append(dst, b...), 0)
-	case f.Collator.HasKeys():
+	case !f.needsComparator():
 		return f.Collator.AppendKey(dst, b)
 	}
 	return append(dst, b...)

@@ -21,8 +21,21 @@ type Order interface {
 
 // order returns nil for a type that has no Order. Text has none: it is too hot to go through an interface.
 func (t *Type) order() Order {
+	if t.Opaque() {
+		if order, has := opaqueOrders[t.OID]; has {
+			return order
+		}
+	}
 	order, _ := t.Codec.(Order)
 	return order
+}
+
+// compareKeys is Compare for an Order that has no text to collate, and no quicker way.
+func compareKeys[O Order](order O, a, b []byte) int {
+	keys := borrowComparer()
+	defer keys.release()
+	keys.a.buffer, keys.b.buffer = order.AppendKey(keys.a.buffer[:0], a, nil), order.AppendKey(keys.b.buffer[:0], b, nil)
+	return bytes.Compare(keys.a.buffer, keys.b.buffer)
 }
 
 func (t *Type) isText() bool {
@@ -50,16 +63,17 @@ func (t *Type) compare(a *Vector, i int, b *Vector, j int, c *collate.Collator) 
 	case IntLayout:
 		return cmp.Compare(a.Ints[i], b.Ints[j])
 	case FloatLayout:
-		return cmp.Compare(-b.Floats[j], -a.Floats[i]) // Go puts NaN first, and PostgreSQL last.
+		return CompareFloats(a.Floats[i], b.Floats[j])
 	case NumericLayout:
 		return numeric.Compare(a.Numerics[i], b.Numerics[j])
 	case IntervalLayout:
 		return datetime.CompareIntervals(a.Intervals[i], b.Intervals[j])
 	}
-	return t.compareBytes(a.Bytes[i], b.Bytes[j], c)
+	return t.CompareBytes(a.Bytes[i], b.Bytes[j], c)
 }
 
-func (t *Type) compareBytes(a, b []byte, c *collate.Collator) int {
+// CompareBytes returns -1, 0 or 1 for two values of an Orderable type with BytesLayout.
+func (t *Type) CompareBytes(a, b []byte, c *collate.Collator) int {
 	if t == Bpchar {
 		a, b = TrimPadding(a), TrimPadding(b)
 	}

@@ -65,6 +65,11 @@ func (t *tables) loadTypes() {
 			value.DefineArray(typ)
 		}
 	}
+	for _, typ := range t.typesByOID {
+		if typ.Category == value.RangeCategory {
+			value.DefineRange(typ)
+		}
+	}
 	t.typesByName["box"].Delimiter = ';'
 }
 

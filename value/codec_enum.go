@@ -1,0 +1,45 @@
+package value
+
+import (
+	"cmp"
+
+	"pgsmj/pgerr"
+	"pgsmj/value/collate"
+)
+
+// enumCodec holds an enum's value as its label, which is both its text and its binary form. It admits only the labels
+// that it knows the order of.
+type enumCodec struct {
+	textCodec
+	of    *Type
+	ranks map[string]int64
+}
+
+// DefineEnum gives t, an enum whose Labels are set, its Codec.
+func DefineEnum(t *Type) {
+	ranks := make(map[string]int64, len(t.Labels))
+	for rank, label := range t.Labels {
+		ranks[label] = int64(rank)
+	}
+	t.Codec = &enumCodec{of: t, ranks: ranks}
+}
+
+func (e *enumCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) error {
+	return e.ParseBinary(v, row, text)
+}
+
+func (e *enumCodec) ParseBinary(v *Vector, row int, data []byte) error {
+	if _, known := e.ranks[string(data)]; !known {
+		return pgerr.New(pgerr.InvalidTextRepresentation, `invalid input value for enum %s: "%s"`, e.of, data)
+	}
+	v.Bytes[row] = data
+	return nil
+}
+
+func (e *enumCodec) Compare(a, b []byte, _ *collate.Collator) int {
+	return cmp.Compare(e.ranks[string(a)], e.ranks[string(b)])
+}
+
+func (e *enumCodec) AppendKey(dst, label []byte, _ *collate.Collator) []byte {
+	return appendIntKey(dst, e.ranks[string(label)])
+}
