@@ -130,7 +130,7 @@ func (b *binder) readLiteral(e *algebra.Expr, t *value.Type, typmod int32) *alge
 	if t.OID == anyRecord.OID || t.OID == anyRecord.Array.OID && string(e.Value.Bytes) != "{}" {
 		failAt(e.Location, pgerr.FeatureNotSupported, "input of anonymous composite types is not implemented")
 	}
-	if !t.HasBinary() {
+	if !t.ReadsInput() {
 		return b.finish(algebra.NewExpr(algebra.ConvertIO, t, e), e.Location)
 	}
 	v := value.NewVector(t, 1)

@@ -65,7 +65,7 @@ func (p *planner) aggregateCall(e *algebra.Expr, position func(*algebra.Expr) in
 		if e.Func.Name == "count" { // It only has to tell values apart.
 			field.Collator = equalityCollator(term.Type, term.Collation)
 		} else {
-			field.Collator = orderCollator(term.Collation)
+			field = p.ordered(field, term.Type, term.Collation)
 		}
 		call.Order = append(call.Order, field)
 	}

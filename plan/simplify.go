@@ -58,9 +58,8 @@ func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
 
 func (p *planner) argument(param *algebra.Expr) *algebra.Expr {
 	d := p.Params[param.Index]
-	if !param.Type.HasBinary() && !d.Null { // It is text that no one has read yet, like a literal.
-		written := []byte(constantFor(param, d).Text(p.Env.Settings))
-		text := param.WithArgs(algebra.NewConst(value.Unknown, value.Datum{Bytes: written}))
+	if !param.Type.ReadsInput() && !d.Null { // It is text that no one has read yet, like a literal.
+		text := param.WithArgs(algebra.NewConst(value.Unknown, d))
 		text.Op, text.Index = algebra.ConvertIO, 0
 		return text
 	}

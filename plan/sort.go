@@ -6,7 +6,6 @@ import (
 
 	"pgsmj/algebra"
 	"pgsmj/exec/sorter"
-	"pgsmj/pgerr"
 	"pgsmj/value"
 	"pgsmj/value/collate"
 )
@@ -24,10 +23,9 @@ func (p *planner) sort(n *algebra.Sort, needed algebra.ColumnSet, limit int64) *
 	input = p.project(input, needed.Filter(input.columns), nil)
 	op := &sorter.Sort{Partitions: 1}
 	for _, key := range n.Keys {
-		op.Key = append(op.Key, value.KeyField{
+		op.Key = append(op.Key, p.ordered(value.KeyField{
 			Column: slices.Index(input.columns, key.Column), Descending: key.Descending, NullsFirst: key.NullsFirst,
-			Collator: orderCollator(key.Column.Collation),
-		})
+		}, key.Column.Type, key.Column.Collation))
 	}
 	details := []detail{p.sortKeys(n.Keys)}
 	if limit > 0 && limit <= maxTopN {
@@ -46,29 +44,17 @@ func (p *planner) sorted(input *step, op *sorter.Sort, details ...detail) *step 
 	return s
 }
 
-// orderCollator returns what orders text under a collation, or nil if its bytes do.
-func orderCollator(collation *collate.Collation) *collate.Collator {
-	if collation == nil {
-		return nil
-	}
-	collator, err := collation.Collator()
-	if check(err); collator.Bytewise() {
-		return nil
-	}
-	return collator
+// ordered completes a key field so that it puts values of a type in their true order under a collation.
+func (p *planner) ordered(field value.KeyField, t *value.Type, collation *collate.Collation) value.KeyField {
+	collator, err := t.OrderCollator(collation, p.Env.DefaultCollation)
+	check(err)
+	field.Type, field.Collator = t, collator
+	return field
 }
 
-// equalityCollator is orderCollator for a key that only has to bring equal values together. Any order does that, so bytes
-// serve wherever equal text has equal bytes.
+// equalityCollator returns the collator for a key that only has to bring equal values together.
 func equalityCollator(t *value.Type, collation *collate.Collation) *collate.Collator {
-	switch {
-	case !t.Collatable:
-		return nil
-	case collation == nil:
-		check(pgerr.New(pgerr.IndeterminateCollation, "could not determine which collation to use for string comparison").
-			WithHint("Use the COLLATE clause to set the collation explicitly."))
-	case collation.Nondeterministic:
-		return orderCollator(collation)
-	}
-	return nil
+	collator, err := t.EqualityCollator(collation)
+	check(err)
+	return collator
 }

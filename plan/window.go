@@ -30,7 +30,7 @@ func (p *planner) sortForWindow(input *step, n *algebra.Window) *step {
 	if len(n.Partition)+len(n.Order) == 0 {
 		return p.gather(input)
 	}
-	keys := windowKeys(n, input.columns)
+	keys := p.windowKeys(n, input.columns)
 	op := &sorter.Sort{Key: slices.Concat(keys.Partition, keys.Order), Partitions: 1, Spread: len(keys.Partition)}
 	if len(keys.Partition) > 0 && keys.Partition.Comparator() == nil { // Otherwise equal keys may hash apart.
 		op.Partitions = p.partitions(input.rows)
@@ -42,31 +42,30 @@ func (p *planner) sortForWindow(input *step, n *algebra.Window) *step {
 				continue
 			}
 			if collator, err := c.Collation.Collator(); err == nil && !collator.Bytewise() {
-				op.Key[i].Collator = collator
+				op.Key[i].Type, op.Key[i].Collator = c.Type, collator
 			}
 		}
 	}
 	return p.sorted(input, op, p.sortKeys(n.SortKeys()))
 }
 
-func windowKeys(n *algebra.Window, columns []*algebra.Column) (keys window.Keys) {
+func (p *planner) windowKeys(n *algebra.Window, columns []*algebra.Column) (keys window.Keys) {
 	for _, c := range n.Partition {
 		keys.Partition = append(keys.Partition, value.KeyField{
 			Column: slices.Index(columns, c), Collator: equalityCollator(c.Type, c.Collation),
 		})
 	}
 	for _, key := range n.Order {
-		keys.Order = append(keys.Order, value.KeyField{
+		keys.Order = append(keys.Order, p.ordered(value.KeyField{
 			Column: slices.Index(columns, key.Column), Descending: key.Descending, NullsFirst: key.NullsFirst,
-			Collator: orderCollator(key.Column.Collation),
-		})
+		}, key.Column.Type, key.Column.Collation))
 	}
 	return keys
 }
 
 // peerKeys is windowKeys for an input that is sorted already, where keys are only tested for equality.
-func peerKeys(n *algebra.Window, columns []*algebra.Column) window.Keys {
-	keys := windowKeys(n, columns)
+func (p *planner) peerKeys(n *algebra.Window, columns []*algebra.Column) window.Keys {
+	keys := p.windowKeys(n, columns)
 	for i, key := range n.Order {
 		keys.Order[i].Collator = equalityCollator(key.Column.Type, key.Column.Collation)
 	}
@@ -75,7 +74,7 @@ func peerKeys(n *algebra.Window, columns []*algebra.Column) window.Keys {
 
 // rank computes the calls that need no rows to be held.
 func (p *planner) rank(input *step, n *algebra.Window, calls []algebra.Assignment) *step {
-	op := &window.Ranker{Input: input.op, Keys: peerKeys(n, input.columns)}
+	op := &window.Ranker{Input: input.op, Keys: p.peerKeys(n, input.columns)}
 	for _, a := range calls {
 		op.Rankings, p.definitions[a.Column] = append(op.Rankings, window.Rankings[a.Expr.Func.Name]), a.Expr
 	}

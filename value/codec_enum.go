@@ -2,6 +2,7 @@ package value
 
 import (
 	"cmp"
+	"strings"
 
 	"pgsmj/pgerr"
 	"pgsmj/value/collate"
@@ -24,13 +25,20 @@ func DefineEnum(t *Type) {
 	t.Codec = &enumCodec{of: t, ranks: ranks}
 }
 
+const unknownLabel = "invalid input value for enum"
+
+// IsUnknownLabel reports whether err refuses an enum's label, which a source may have added since its catalog was read.
+func IsUnknownLabel(err error) bool {
+	return pgerr.Is(err, pgerr.InvalidTextRepresentation) && strings.HasPrefix(pgerr.From(err).Message, unknownLabel)
+}
+
 func (e *enumCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) error {
 	return e.ParseBinary(v, row, text)
 }
 
 func (e *enumCodec) ParseBinary(v *Vector, row int, data []byte) error {
 	if _, known := e.ranks[string(data)]; !known {
-		return pgerr.New(pgerr.InvalidTextRepresentation, `invalid input value for enum %s: "%s"`, e.of, data)
+		return pgerr.New(pgerr.InvalidTextRepresentation, unknownLabel+` %s: "%s"`, e.of, data)
 	}
 	v.Bytes[row] = data
 	return nil

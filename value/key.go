@@ -201,7 +201,7 @@ func (f *KeyField) appendBytes(dst []byte, t *Type, b []byte) []byte {
 
 // Comparable reports whether the keys of values of t and of other compare as the values do.
 func (t *Type) Comparable(other *Type) bool {
-	return t.Orderable() && t.keyFamily() == other.keyFamily()
+	return t.Orderable() && (t.keyFamily() == other.keyFamily() || t.Alike(other))
 }
 
 func (t *Type) keyFamily() *Type {

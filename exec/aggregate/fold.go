@@ -79,10 +79,10 @@ func foldFor(env *eval.Env, call *algebra.Expr) (*Fold, error) {
 		}
 		return combining(t, sum(args[0].Type), sum(t)), nil
 	case "min", "bool_and", "every":
-		start, err := extreme(t, call.InputCollation, -1)
+		start, err := extreme(env, t, call.InputCollation, -1)
 		return selfCombining(t, start), err
 	case "max", "bool_or":
-		start, err := extreme(t, call.InputCollation, 1)
+		start, err := extreme(env, t, call.InputCollation, 1)
 		return selfCombining(t, start), err
 	case "any_value":
 		return selfCombining(t, anyValue(t)), nil
@@ -95,7 +95,7 @@ func foldFor(env *eval.Env, call *algebra.Expr) (*Fold, error) {
 	case "percentile_cont", "percentile_disc":
 		return percentile(t, args[0].Type, args[1].Type, name == "percentile_cont"), nil
 	case "mode":
-		collator, err := collatorFor(t, call.InputCollation)
+		collator, err := t.EqualityCollator(call.InputCollation)
 		return mode(t, collator), err
 	case "string_agg":
 		return collecting(t, true, stringAgg), nil

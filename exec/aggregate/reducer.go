@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"pgsmj/algebra"
+	"pgsmj/exec/eval"
 	"pgsmj/pgerr"
 	"pgsmj/value"
 	"pgsmj/value/collate"
@@ -160,7 +161,7 @@ func floatSum(round func(float64) float64) func() Accumulator {
 }
 
 // extreme is min for a direction of -1, and max for 1.
-func extreme(t *value.Type, collation *collate.Collation, direction int) (func() Accumulator, error) {
+func extreme(env *eval.Env, t *value.Type, collation *collate.Collation, direction int) (func() Accumulator, error) {
 	if !t.Orderable() {
 		return nil, nil
 	}
@@ -174,23 +175,12 @@ func extreme(t *value.Type, collation *collate.Collation, direction int) (func()
 	case value.IntervalLayout:
 		return best(datetime.CompareIntervals, direction), nil
 	}
-	collator, err := collatorFor(t, collation)
-	compare := value.NewComparer(t, collator)
-	return func() Accumulator {
-		pair := value.NewVector(t, 2)
-		return keepBytes(func(state, next []byte) bool {
-			pair.Bytes[0], pair.Bytes[1] = next, state
-			order := compare(pair, 0, pair, 1)
-			return order*direction > 0 || order == 0 && t != value.Bpchar // Of equals, PostgreSQL keeps the last.
-		})
-	}, err
-}
-
-func collatorFor(t *value.Type, collation *collate.Collation) (*collate.Collator, error) {
-	if !t.Collatable && collation == nil {
-		return nil, nil
+	collator, err := t.OrderCollator(collation, env.DefaultCollation)
+	replaces := func(state, next []byte) bool {
+		order := t.CompareBytes(next, state, collator)
+		return order == direction || order == 0 && t != value.Bpchar // Of equals, PostgreSQL keeps the last.
 	}
-	return collation.Collator()
+	return func() Accumulator { return keepBytes(replaces) }, err
 }
 
 // keepBytes returns an Accumulator that holds a copy of the first value, and then of each that replaces it.

@@ -12,7 +12,7 @@ const hashedListMinimum = 5
 
 func (p *Program) in(e *algebra.Expr) (evaluator, error) {
 	subject, items := e.Args[0], e.Args[1:]
-	hashable := e.Func.Equality && subject.Type.Comparable(items[0].Type) &&
+	hashable := e.Func.Equality && subject.Type.Comparable(items[0].Type) && !subject.Type.Holds((*value.Type).IsRecord) &&
 		(!subject.Type.Collatable || e.InputCollation != nil && !e.InputCollation.Nondeterministic) &&
 		!slices.ContainsFunc(items, func(item *algebra.Expr) bool { return item.Op != algebra.Const })
 	if hashable && len(items) >= hashedListMinimum {

@@ -22,9 +22,10 @@ import (
 
 var combinationLimit = flag.Int("combinations", 400, "the most combinations of samples to try per signature and style")
 
-// incomparable matches the kernels that are pgsmj's own, those that need a session, and those that take any
-// record or array, which the integration tests compare.
-var incomparable = regexp.MustCompile(`^(comparable_|current_|session_user|version\(|pg_sleep|row_to_json|array_to_json)`)
+// incomparable matches the kernels that are pgsmj's own, those that need a session, and those that take a record or a
+// type that a database defines, which the integration tests compare.
+var incomparable = regexp.MustCompile(
+	`^(comparable_|current_|session_user|version\(|pg_sleep|array_to_json)|\((citext|anyenum|record)`)
 
 // reportedDisagreements bounds what one signature prints.
 const reportedDisagreements = 8

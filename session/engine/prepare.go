@@ -42,7 +42,8 @@ func (c *Client) Prepare(ctx context.Context, statement *bind.Statement, declare
 		}
 	}
 	p, err := prepare(statement, params, catalogs.Current(), options)
-	if pgerr.Is(err, pgerr.UndefinedTable) || pgerr.Is(err, pgerr.UndefinedColumn) || pgerr.Is(err, pgerr.UndefinedObject) {
+	if pgerr.Is(err, pgerr.UndefinedTable) || pgerr.Is(err, pgerr.UndefinedColumn) || pgerr.Is(err, pgerr.UndefinedObject) ||
+		value.IsUnknownLabel(err) {
 		// It may have been created since the catalogs were read.
 		if err := catalogs.Refresh(ctx, start, func(string) bool { return true }); ctx.Err() != nil {
 			return nil, context.Cause(ctx)
@@ -117,7 +118,7 @@ func (a Argument) decode(t *value.Type, env *eval.Env) (value.Datum, error) {
 	switch {
 	case a.Data == nil:
 		v.Nulls[0] = true
-	case !t.HasBinary(): // It stays text, for a source to read as it would a literal.
+	case !t.ReadsInput(): // It stays text, for a source to read as it would a literal.
 		if a.Binary {
 			data, err = env.Delegator.Receive(t, data)
 		}

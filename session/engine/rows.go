@@ -130,8 +130,7 @@ func (r *Rows) start(ctx context.Context) error {
 	began := time.Now()
 	run, err := r.acquire(ctx)
 	if errors.Is(err, source.ErrStale) {
-		reads := func(name string) bool { return slices.Contains(r.sourceNames(), name) }
-		if err = r.client.engine.catalogs.Refresh(ctx, began, reads); err == nil {
+		if err = r.client.engine.catalogs.Refresh(ctx, began, r.reads); err == nil {
 			err = r.makePlan(ctx)
 		}
 		if err == nil {
@@ -145,6 +144,7 @@ func (r *Rows) start(ctx context.Context) error {
 	go func() {
 		defer close(r.chunks)
 		defer pgerr.Recover(&r.err)
+		defer r.refreshIfStale(began)
 		defer run.release()
 		if r.prepared.Explain {
 			r.err = r.explain(run, began)
@@ -153,6 +153,18 @@ func (r *Rows) start(ctx context.Context) error {
 		}
 	}()
 	return nil
+}
+
+func (r *Rows) reads(source string) bool { return slices.Contains(r.sourceNames(), source) }
+
+// refreshIfStale reads the catalogs again after a query has met a change too late to start over, so that a retry succeeds.
+func (r *Rows) refreshIfStale(began time.Time) {
+	if !errors.Is(r.err, source.ErrStale) {
+		return
+	}
+	if err := r.client.engine.catalogs.Refresh(r.ctx, began, r.reads); err != nil {
+		r.client.engine.log.Warn("could not read a catalog again", "error", err)
+	}
 }
 
 // Close stops the query if it still runs, and returns once all that it held is released. It may be called twice.

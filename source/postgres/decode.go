@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 
 	"pgsmj/algebra"
@@ -144,13 +145,24 @@ func (d *decoder) decode(data []byte) error {
 			err = f.codec.ParseBinary(f.vector, row, field)
 		}
 		if err != nil {
-			return err
+			return misread(f.vector.Type, err)
 		}
 	}
 	if len(data) > 0 {
 		return errMalformed
 	}
 	return nil
+}
+
+// misread explains a failure to read what a source sent. An enum or a composite can be altered without a change to any
+// table's columns, so this is the first sign of it.
+func misread(t *value.Type, err error) error {
+	if err == nil || !t.Holds(func(t *value.Type) bool { return t.Category == value.EnumCategory || t.IsRecord() }) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", source.ErrStale,
+		pgerr.New(pgerr.SerializationFailure, "the definition of type %s has changed", t).
+			WithDetail("Reading a value failed: %v.", err).WithHint("Run the statement again."))
 }
 
 // renumber replaces the source's type OIDs in an array's or a composite's binary form with ours, in place. It reports

@@ -105,9 +105,9 @@ func (r *routine) decode(out *value.Vector, row int, field []byte, arena *value.
 	case r.binary && !r.dialect.renumber(out.Type, field):
 		return errMisaligned
 	case r.binary:
-		return out.Type.TrustingCodec().ParseBinary(out, row, field)
+		return misread(out.Type, out.Type.TrustingCodec().ParseBinary(out, row, field))
 	default:
-		return out.Type.Codec.ParseText(out, row, field, r.settings)
+		return misread(out.Type, out.Type.Codec.ParseText(out, row, field, r.settings))
 	}
 	return nil
 }

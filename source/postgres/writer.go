@@ -105,7 +105,7 @@ func (w *writer) compose(e *algebra.Expr, args []string) string {
 		return w.cast(args[0], e.Type)
 	case algebra.ConvertIO:
 		// What text reads as differs between versions, so the source only parses what pgsmj cannot.
-		w.refused = w.refused || e.Type.HasBinary() && e.Type.Category != value.StringCategory
+		w.refused = w.refused || e.Type.ReadsInput() && e.Type.Category != value.StringCategory
 		return w.cast(args[0], e.Type)
 	case algebra.Row, algebra.Array, algebra.MapArray, algebra.Subject:
 		return w.container(e, args)
