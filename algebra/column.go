@@ -35,6 +35,18 @@ func (c *Column) Ref() *Expr {
 	return &Expr{Op: ColumnRef, Column: c, Type: c.Type, Typmod: c.Typmod, Collation: c.Collation, Location: Nowhere}
 }
 
+// Copy returns another column like c.
+func (c Column) Copy() *Column { return &c }
+
+// Copies returns other columns like the given ones.
+func Copies(columns []*Column) []*Column {
+	copies := make([]*Column, len(columns))
+	for i, c := range columns {
+		copies[i] = c.Copy()
+	}
+	return copies
+}
+
 // Types returns the columns' types.
 func Types(columns []*Column) []*value.Type {
 	types := make([]*value.Type, len(columns))
@@ -61,24 +73,22 @@ func (s ColumnSet) With(exprs ...*Expr) ColumnSet {
 	union := make(ColumnSet, len(s))
 	maps.Copy(union, s)
 	for _, e := range exprs {
-		e.Walk(func(e *Expr) {
-			if e.Op == ColumnRef {
-				union[e.Column] = true
-			}
+		e.reads(func(c *Column) bool {
+			union[c] = true
+			return false
 		})
 	}
 	return union
 }
 
 // Covers reports whether e reads only columns of s.
-func (s ColumnSet) Covers(e *Expr) bool {
-	return !e.Contains(func(e *Expr) bool { return e.Op == ColumnRef && !s[e.Column] })
-}
+func (s ColumnSet) Covers(e *Expr) bool { return !e.reads(func(c *Column) bool { return !s[c] }) }
 
 // Touches reports whether e reads any column of s.
-func (s ColumnSet) Touches(e *Expr) bool {
-	return e.Contains(func(e *Expr) bool { return e.Op == ColumnRef && s[e.Column] })
-}
+func (s ColumnSet) Touches(e *Expr) bool { return e.reads(func(c *Column) bool { return s[c] }) }
+
+// Feeds reports whether a plan reads any column of s from outside itself.
+func (s ColumnSet) Feeds(n Node) bool { return len(s.Filter(OuterColumns(n).List())) > 0 }
 
 // Filter returns those of columns that are in s, in order.
 func (s ColumnSet) Filter(columns []*Column) []*Column {

@@ -15,9 +15,11 @@ type Node interface {
 
 // Query is a whole bound statement.
 type Query struct {
-	Root   Node
-	Output []*Column
-	Names  []string // of the output
+	Root      Node
+	Output    []*Column
+	Names     []string  // of the output
+	Locations []int32   // of the output, in the statement
+	Order     []SortKey // that the rows are in
 }
 
 // Scan reads a table. Each of its columns has an Attribute.
@@ -26,7 +28,17 @@ type Scan struct {
 	Alias  string
 	Only   bool // leaves out the tables that inherit from it
 	Output []*Column
+	Sample *Sample
 }
+
+// Sample is a TABLESAMPLE clause. Seed is nil unless it is REPEATABLE.
+type Sample struct {
+	Method        string
+	Percent, Seed *Expr
+}
+
+// OneRow returns the input of a SELECT with no FROM.
+func OneRow() Node { return &Values{Rows: [][]*Expr{{}}} }
 
 // Values is literal rows, whose expressions read no input.
 type Values struct {
@@ -73,6 +85,8 @@ type Join struct {
 	Kind        JoinKind
 	Left, Right Node
 	Conditions  []*Expr
+	// Lateral says that Right may read Left's columns, and so has rows of its own for each left row.
+	Lateral bool
 }
 
 // Group returns a row per distinct value of Keys, or exactly one row if there are none.
@@ -158,7 +172,16 @@ func (n *Sort) Inputs() []Node { return []Node{n.Input} }
 func (n *Limit) Inputs() []Node { return []Node{n.Input} }
 
 // Map implements Node.
-func (n *Scan) Map(func(Node) Node, func(*Expr) *Expr) Node { return n }
+func (n *Scan) Map(_ func(Node) Node, expr func(*Expr) *Expr) Node {
+	if n.Sample == nil {
+		return n
+	}
+	mapped := *n
+	if mapped.Sample = (&Sample{Method: n.Sample.Method, Percent: expr(n.Sample.Percent)}); n.Sample.Seed != nil {
+		mapped.Sample.Seed = expr(n.Sample.Seed)
+	}
+	return &mapped
+}
 
 // Map implements Node.
 func (n *Values) Map(_ func(Node) Node, expr func(*Expr) *Expr) Node {
@@ -181,7 +204,9 @@ func (n *Project) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
 
 // Map implements Node.
 func (n *Join) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
-	return &Join{Kind: n.Kind, Left: input(n.Left), Right: input(n.Right), Conditions: MapExprs(n.Conditions, expr)}
+	mapped := *n
+	mapped.Left, mapped.Right, mapped.Conditions = input(n.Left), input(n.Right), MapExprs(n.Conditions, expr)
+	return &mapped
 }
 
 // Map implements Node.

@@ -1,5 +1,10 @@
 package algebra
 
+import (
+	"maps"
+	"slices"
+)
+
 // Keep is the identity, for the half of Node.Map that a rewrite leaves alone.
 func Keep[T any](x T) T { return x }
 
@@ -51,34 +56,76 @@ func Exprs(n Node) []*Expr {
 
 // OuterColumns returns the columns that a plan reads and does not produce: those of the queries around a subquery.
 func OuterColumns(n Node) ColumnSet {
-	outer, available := ColumnSet{}, ColumnSet{}
-	for _, input := range n.Inputs() {
-		for c := range OuterColumns(input) {
-			outer[c] = true
-		}
+	outer, inputs := ColumnSet{}.With(Exprs(n)...), n.Inputs()
+	for _, input := range inputs {
+		maps.Copy(outer, OuterColumns(input))
+	}
+	if len(outer) == 0 {
+		return outer
+	}
+	for _, input := range inputs {
 		for _, c := range input.Columns() {
-			available[c] = true
+			delete(outer, c)
 		}
-	}
-	for _, e := range Exprs(n) {
-		e.Walk(func(e *Expr) {
-			switch {
-			case e.Op == ColumnRef:
-				outer[e.Column] = true
-			case e.Plan != nil:
-				for c := range OuterColumns(e.Plan) {
-					outer[c] = true
-				}
-				for _, c := range e.Plan.Columns() {
-					available[c] = true
-				}
-			}
-		})
-	}
-	for c := range available {
-		delete(outer, c)
 	}
 	return outer
+}
+
+// reads reports whether test holds for any column that e needs from the rows it is evaluated on.
+func (e *Expr) reads(test func(*Column) bool) bool {
+	if e.Op == ColumnRef {
+		return test(e.Column)
+	}
+	if e.Plan != nil {
+		if slices.ContainsFunc(OuterColumns(e.Plan).List(), test) {
+			return true
+		}
+		own, outer := SetOf(e.Plan.Columns()...), test
+		test = func(c *Column) bool { return !own[c] && outer(c) }
+	}
+	for _, arg := range e.Args {
+		if arg.reads(test) {
+			return true
+		}
+	}
+	return false
+}
+
+// ReplaceNodes returns a plan with each outermost node for which replace gives a non-nil result replaced by it, in the
+// plans of subqueries too.
+func ReplaceNodes(n Node, replace func(Node) Node) Node {
+	if replaced := replace(n); replaced != nil {
+		return replaced
+	}
+	var inExpr func(*Expr) *Expr
+	inExpr = func(e *Expr) *Expr {
+		return e.Replace(func(e *Expr) *Expr {
+			if e.Plan == nil {
+				return nil
+			}
+			subquery := e.WithArgs(MapExprs(e.Args, inExpr)...)
+			subquery.Plan = ReplaceNodes(e.Plan, replace)
+			return subquery
+		})
+	}
+	return n.Map(func(input Node) Node { return ReplaceNodes(input, replace) }, inExpr)
+}
+
+// ContainsNode reports whether test holds for any node of a plan, or of its subqueries' plans.
+func ContainsNode(n Node, test func(Node) bool) bool {
+	within := func(n Node) bool { return n != nil && ContainsNode(n, test) }
+	return test(n) || slices.ContainsFunc(n.Inputs(), within) || slices.ContainsFunc(Exprs(n), func(e *Expr) bool {
+		return e.Contains(func(e *Expr) bool { return within(e.Plan) })
+	})
+}
+
+// Renamed returns n with each of to defined as the same element of from.
+func Renamed(n Node, from, to []*Column) Node {
+	project := &Project{Input: n}
+	for i, c := range to {
+		project.Assignments = append(project.Assignments, Assignment{c, from[i].Ref()})
+	}
+	return project
 }
 
 // ReplaceDeep is Replace that also reaches into the plans of subqueries, and tells replace when it is in one.

@@ -34,7 +34,7 @@ type Bound struct {
 // Query binds a SELECT, a VALUES, or the EXPLAIN of one.
 func (s *Statement) Query(env Env) (bound *Bound, err error) {
 	defer catch(&err)
-	b := &binder{Env: env, levels: map[*algebra.Column]*level{}}
+	b := &binder{Env: env, levels: map[*algebra.Column]*level{}, subqueryNames: map[*pg.SubLink]string{}}
 	b.params.types = append(b.params.types, env.Params...)
 	bound = new(Bound)
 	tree := s.tree
@@ -50,10 +50,11 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 // recursive calls free of error plumbing.
 type binder struct {
 	Env
-	params     params
-	padded     []*paddedInput
-	constructs map[string]*algebra.Function // made up for special syntax
-	levels     map[*algebra.Column]*level   // which query's FROM each column belongs to
+	params        params
+	subqueryNames map[*pg.SubLink]string // of the columns of scalar subqueries
+	padded        []*paddedInput
+	constructs    map[string]*algebra.Function // made up for special syntax
+	levels        map[*algebra.Column]*level   // which query's FROM each column belongs to
 }
 
 type failure struct{ err error }

@@ -7,36 +7,36 @@ import (
 )
 
 // columnName returns the name that PostgreSQL gives an output column that has no alias.
-func columnName(node *pg.Node) string {
-	name, _ := suggestedName(node)
+func (b *binder) columnName(node *pg.Node) string {
+	name, _ := b.suggestedName(node)
 	return cmp.Or(name, "?column?")
 }
 
 // suggestedName returns the name that an expression suggests. One that is not firm gives way to that of a cast around it.
-func suggestedName(node *pg.Node) (name string, firm bool) {
+func (b *binder) suggestedName(node *pg.Node) (name string, firm bool) {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_ColumnRef:
 		name = lastName(n.ColumnRef.Fields)
 	case *pg.Node_AIndirection:
 		if name = lastName(n.AIndirection.Indirection); name == "" {
-			return suggestedName(n.AIndirection.Arg)
+			return b.suggestedName(n.AIndirection.Arg)
 		}
 	case *pg.Node_FuncCall:
 		name = lastName(n.FuncCall.Funcname)
 	case *pg.Node_CollateClause:
-		return suggestedName(n.CollateClause.Arg)
+		return b.suggestedName(n.CollateClause.Arg)
 	case *pg.Node_TypeCast:
-		if name, firm = suggestedName(n.TypeCast.Arg); !firm {
+		if name, firm = b.suggestedName(n.TypeCast.Arg); !firm {
 			return lastName(n.TypeCast.TypeName.Names), false
 		}
 	case *pg.Node_CaseExpr:
-		if name, firm = suggestedName(n.CaseExpr.Defresult); !firm {
+		if name, firm = b.suggestedName(n.CaseExpr.Defresult); !firm {
 			return "case", false
 		}
 	case *pg.Node_AExpr:
 		name = map[pg.A_Expr_Kind]string{pg.A_Expr_Kind_AEXPR_NULLIF: "nullif"}[n.AExpr.Kind]
 	case *pg.Node_SubLink:
-		name = subqueryName(n.SubLink)
+		name = cmp.Or(b.subqueryNames[n.SubLink], subqueryName(n.SubLink))
 	case *pg.Node_MinMaxExpr:
 		name = map[pg.MinMaxOp]string{pg.MinMaxOp_IS_GREATEST: "greatest", pg.MinMaxOp_IS_LEAST: "least"}[n.MinMaxExpr.Op]
 	case *pg.Node_SqlvalueFunction:

@@ -9,6 +9,7 @@ import (
 	"pgsmj/algebra"
 	"pgsmj/catalog"
 	"pgsmj/pgerr"
+	"pgsmj/value"
 )
 
 // fromItem is a bound element of FROM.
@@ -22,14 +23,14 @@ func (item fromItem) fields() []field { return item.relations[len(item.relations
 
 // from binds a FROM list, and makes its relations visible in s.
 func (b *binder) from(s *scope, list []*pg.Node) algebra.Node {
-	var node algebra.Node = &algebra.Values{Rows: [][]*algebra.Expr{{}}}
+	node := algebra.OneRow()
 	for i, element := range list {
 		item := b.fromItem(s, element)
 		checkNames(s.relations, item.relations)
 		if s.relations = append(s.relations, item.relations...); i == 0 {
 			node = item.node
 		} else {
-			node = &algebra.Join{Left: node, Right: item.node}
+			node = newJoin(node, item.node)
 		}
 	}
 	return node
@@ -45,15 +46,24 @@ func (b *binder) fromItem(s *scope, element *pg.Node) fromItem {
 	case *pg.Node_JoinExpr:
 		return b.join(s, n.JoinExpr)
 	case *pg.Node_RangeFunction:
-		unsupported(algebra.Nowhere, "functions in FROM")
+		return b.functionTable(s, n.RangeFunction)
 	case *pg.Node_RangeTableSample:
-		unsupported(n.RangeTableSample.Location, "TABLESAMPLE")
+		return b.sampledTable(s, n.RangeTableSample)
 	}
 	unsupported(algebra.Nowhere, "XMLTABLE and JSON_TABLE")
 	return fromItem{}
 }
 
+// newJoin returns the cross join of two elements of FROM.
+func newJoin(left, right algebra.Node) *algebra.Join {
+	outer := algebra.OuterColumns(right)
+	return &algebra.Join{Left: left, Right: right, Lateral: len(outer) > 0 && len(outer.Filter(left.Columns())) > 0}
+}
+
 func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
+	if c := s.ctes.find(ref); c != nil {
+		return b.cteTable(s, c, ref)
+	}
 	table, err := b.Catalog.Table(catalog.Name{Catalog: ref.Catalogname, Schema: ref.Schemaname, Table: ref.Relname}, b.Path)
 	check(err, ref.Location)
 	scan := &algebra.Scan{Table: table, Alias: cmp.Or(ref.Alias.GetAliasname(), table.Name), Only: !ref.Inh}
@@ -71,10 +81,11 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 }
 
 func (b *binder) derivedTable(s *scope, ref *pg.RangeSubselect) fromItem {
-	if ref.Lateral {
-		unsupported(algebra.Nowhere, "LATERAL")
+	outer := s.in("FROM clause of their own query level")
+	if !ref.Lateral {
+		outer = outer.seeing(nil)
 	}
-	query := b.query(ref.Subquery, s.seeing(nil))
+	query := b.query(ref.Subquery, outer)
 	return b.newItem(s, query.Root, query.Output, query.Names, ref.Alias.GetAliasname(), ref.Alias)
 }
 
@@ -122,7 +133,10 @@ func (b *binder) join(s *scope, join *pg.JoinExpr) fromItem {
 	if join.IsNatural {
 		using = commonNames(left.fields(), right.fields())
 	}
-	node := &algebra.Join{Left: left.node, Right: right.node}
+	node := newJoin(left.node, right.node)
+	if node.Lateral && (join.Jointype == pg.JoinType_JOIN_RIGHT || join.Jointype == pg.JoinType_JOIN_FULL) {
+		failLateralReference(node)
+	}
 	var merged []field
 	for i, name := range using {
 		if slices.Contains(using[:i], name) {
@@ -205,4 +219,40 @@ func (b *binder) mergedColumn(kind pg.JoinType, left, right *algebra.Expr) *alge
 		merged = both[0]
 	}
 	return b.relabel(merged, merged.Type, typmod)
+}
+
+func failLateralReference(join *algebra.Join) {
+	left := algebra.SetOf(join.Left.Columns()...)
+	algebra.ContainsNode(join.Right, func(n algebra.Node) bool {
+		for _, e := range algebra.Exprs(n) {
+			if ref := e.Find(func(e *algebra.Expr) bool { return e.Op == algebra.ColumnRef && left[e.Column] }); ref != nil {
+				fail(pgerr.New(pgerr.InvalidColumnReference, `invalid reference to FROM-clause entry for table "%s"`, ref.Column.Qualifier).
+					WithDetail("The combining JOIN type must be INNER or LEFT for a LATERAL reference.").At(ref.Location))
+			}
+		}
+		return false
+	})
+}
+
+func (b *binder) sampledTable(s *scope, sample *pg.RangeTableSample) fromItem {
+	ref := sample.Relation.GetRangeVar()
+	item := b.table(s, ref)
+	scan, isTable := item.node.(*algebra.Scan)
+	if !isTable {
+		failAt(ref.Location, pgerr.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables and materialized views")
+	}
+	_, method := splitName(sample.Method)
+	switch {
+	case method != "system" && method != "bernoulli":
+		failAt(sample.Location, pgerr.UndefinedObject, "tablesample method %s does not exist", method)
+	case len(sample.Args) != 1:
+		failAt(sample.Location, pgerr.InvalidTablesampleArgument,
+			"tablesample method %s requires 1 argument, not %d", method, len(sample.Args))
+	}
+	s = s.in("functions in FROM")
+	scan.Sample = &algebra.Sample{Method: method, Percent: b.argumentOf("TABLESAMPLE", b.expr(s, sample.Args[0]), value.Float4)}
+	if sample.Repeatable != nil {
+		scan.Sample.Seed = b.argumentOf("REPEATABLE", b.expr(s, sample.Repeatable), value.Float8)
+	}
+	return item
 }

@@ -25,7 +25,9 @@ func (b *binder) orderBy(s *scope, list *selection, clause []*pg.Node) []sortTer
 		term := sortTerm{target: b.target(s, list, by.Node, "ORDER BY")}
 		term.descending, term.nullsFirst = direction(by)
 		b.requireOrder(list.targets[term.target].expr, "an ordering", locationOf(by.Node, list.targets[term.target].expr))
-		terms = append(terms, term)
+		if !slices.ContainsFunc(terms, func(earlier sortTerm) bool { return earlier.target == term.target }) {
+			terms = append(terms, term)
+		}
 	}
 	return terms
 }
@@ -92,26 +94,12 @@ func (l *selection) named(name, clause string, location int32) int {
 	return found
 }
 
-// distinct checks a DISTINCT clause, and reports whether there is one.
-func (b *binder) distinct(list *selection, clause []*pg.Node, order []sortTerm) bool {
-	if len(clause) == 0 {
-		return false
+func sortKeys(order []sortTerm, columns []*algebra.Column) []algebra.SortKey {
+	keys := make([]algebra.SortKey, len(order))
+	for i, term := range order {
+		keys[i] = algebra.SortKey{Column: columns[term.target], Descending: term.descending, NullsFirst: term.nullsFirst}
 	}
-	if clause[0].Node != nil {
-		unsupported(algebra.Nowhere, "DISTINCT ON")
-	}
-	for _, term := range order {
-		if term.target >= list.returned {
-			failAt(start(list.targets[term.target].expr), pgerr.InvalidColumnReference,
-				"for SELECT DISTINCT, ORDER BY expressions must appear in select list")
-		}
-	}
-	list.targets = list.targets[:list.returned]
-	for i, t := range list.targets {
-		list.targets[i].expr = b.known(t.expr)
-		b.requireOrder(list.targets[i].expr, "an equality", start(t.expr))
-	}
-	return true
+	return keys
 }
 
 // requireOrder fails unless e's values can be sorted. operator is what the clause needs, for the message.

@@ -28,6 +28,8 @@ type relation struct {
 	fields []field
 	// A table inside a join lends its columns to the join, and is still there to qualify them.
 	onlyQualified bool
+	unstarred     int  // how many of the last fields * leaves out
+	isScalar      bool // its whole row is its one column
 }
 
 // field is a column as the query sees it. For a join's USING column, it is an expression over the two sides.
@@ -41,6 +43,7 @@ type scope struct {
 	outer     *scope // of the query around this one
 	level     *level
 	relations []*relation
+	ctes      *cte
 	// clause names where the expression is, for errors, if aggregates are not allowed there.
 	clause string
 }
@@ -48,7 +51,7 @@ type scope struct {
 func newScope(outer *scope) *scope {
 	s := &scope{outer: outer, level: new(level)}
 	if outer != nil {
-		s.level.depth = outer.level.depth + 1
+		s.level.depth, s.ctes = outer.level.depth+1, outer.ctes
 	}
 	return s
 }
@@ -222,17 +225,19 @@ func isStar(ref *pg.ColumnRef) bool {
 	return ref != nil && ref.Fields[len(ref.Fields)-1].GetAStar() != nil
 }
 
+func (r *relation) starred() []field { return r.fields[:len(r.fields)-r.unstarred] }
+
 // expandStar returns the columns that * or t.* stands for.
 func (b *binder) expandStar(s *scope, ref *pg.ColumnRef) []field {
 	var fields []field
 	if len(ref.Fields) > 1 {
-		fields = slices.Clone(b.mustRelation(s, names(ref.Fields[:len(ref.Fields)-1]), ref.Location).fields)
+		fields = slices.Clone(b.mustRelation(s, names(ref.Fields[:len(ref.Fields)-1]), ref.Location).starred())
 	} else if len(s.relations) == 0 {
 		failAt(ref.Location, pgerr.SyntaxError, "SELECT * with no tables specified is not valid")
 	} else {
 		for _, r := range s.relations {
 			if !r.onlyQualified {
-				fields = append(fields, r.fields...)
+				fields = append(fields, r.starred()...)
 			}
 		}
 	}

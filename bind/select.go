@@ -16,18 +16,25 @@ const maxTargets = 1664
 
 // query binds a statement that returns rows, inside the given scope.
 func (b *binder) query(tree *pg.Node, outer *scope) *algebra.Query {
-	statement := tree.GetSelectStmt()
+	return b.statement(tree.GetSelectStmt(), outer, nil)
+}
+
+// literals holds the output columns of a set operation's branch that are still of unknown type, and their expressions.
+type literals map[*algebra.Column]*algebra.Expr
+
+// statement is query. Given somewhere to note them, it leaves literals in the select list for the caller to give a type.
+func (b *binder) statement(statement *pg.SelectStmt, outer *scope, untyped literals) *algebra.Query {
 	switch {
 	case statement == nil || statement.IntoClause != nil:
 		fail(pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute a write in a read-only transaction"))
 	case len(statement.LockingClause) > 0:
 		fail(pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute SELECT FOR UPDATE or FOR SHARE in a read-only transaction"))
-	case statement.WithClause != nil:
-		unsupported(statement.WithClause.Location, "WITH")
-	case statement.Op != pg.SetOperation_SETOP_NONE:
-		unsupported(algebra.Nowhere, "UNION, INTERSECT and EXCEPT")
 	}
-	return b.selectQuery(statement, newScope(outer))
+	s := newScope(outer)
+	with := b.with(s, statement.WithClause)
+	query := b.selectQuery(statement, s, untyped)
+	query.Root = with.around(query.Root)
+	return query
 }
 
 // selection is a SELECT's list of values: those it returns, then those that it only sorts or groups by.
@@ -45,13 +52,16 @@ func (l *selection) add(e *algebra.Expr) int {
 	return at
 }
 
-func (b *binder) selectQuery(statement *pg.SelectStmt, s *scope) *algebra.Query {
+func (b *binder) selectQuery(statement *pg.SelectStmt, s *scope, untyped literals) *algebra.Query {
 	var node algebra.Node
 	var list *selection
 	s.level.windows = newWindows(statement.WindowClause)
-	if len(statement.ValuesLists) > 0 {
+	switch {
+	case statement.Op != pg.SetOperation_SETOP_NONE:
+		node, list = b.setOperation(s, statement)
+	case len(statement.ValuesLists) > 0:
 		node, list = b.values(s, statement.ValuesLists)
-	} else {
+	default:
 		node = b.from(s, statement.FromClause)
 		list = b.selectList(s, statement.TargetList)
 	}
@@ -61,36 +71,39 @@ func (b *binder) selectQuery(statement *pg.SelectStmt, s *scope) *algebra.Query 
 	var having *algebra.Expr
 	if statement.HavingClause != nil {
 		having = b.boolean(b.expr(s, statement.HavingClause), "HAVING")
+		forbidSets(having, "HAVING")
 	}
 	order := b.orderBy(s, list, statement.SortClause)
+	if statement.Op != pg.SetOperation_SETOP_NONE {
+		checkSetOrder(list)
+	}
 	grouping := b.groupBy(s, list, statement)
-	distinct := b.distinct(list, statement.DistinctClause, order)
+	distinct := b.distinct(s, list, statement.DistinctClause, &order)
 	limit := b.limit(s, statement)
 	for i, t := range list.targets {
-		list.targets[i].expr = b.known(t.expr)
+		if untyped == nil {
+			list.targets[i].expr = b.known(t.expr)
+		}
 	}
 	if len(statement.GroupClause) > 0 || having != nil || s.level.hasAggregates {
 		node = b.group(s, node, grouping, list, having)
 	}
-	node = b.computeWindows(s, node, list)
+	node = computeSets(b.computeWindows(s, node, list), list)
 
 	node, columns := project(node, list.targets)
-	if distinct {
+	if distinct.all {
 		node, columns = groupAll(node, columns)
 	}
-	if len(order) > 0 {
-		sort := &algebra.Sort{Input: node}
-		for _, term := range order {
-			sort.Keys = append(sort.Keys, algebra.SortKey{Column: columns[term.target], Descending: term.descending, NullsFirst: term.nullsFirst})
+	query := &algebra.Query{Output: columns[:list.returned], Order: sortKeys(order, columns)}
+	if distinct.on > 0 {
+		node = firstOfEach(node, query.Order, distinct.on)
+	}
+	query.Root = limit.over(node, query.Order)
+	for i, t := range list.targets[:list.returned] {
+		query.Locations = append(query.Locations, start(t.expr))
+		if query.Names = append(query.Names, t.name); t.expr.Type == value.Unknown {
+			untyped[columns[i]] = t.expr
 		}
-		node = sort
-	}
-	if limit != nil {
-		limit.Input, node = node, limit
-	}
-	query := &algebra.Query{Root: node, Output: columns[:list.returned]}
-	for _, t := range list.targets[:list.returned] {
-		query.Names = append(query.Names, t.name)
 	}
 	return query
 }
@@ -105,7 +118,8 @@ func (b *binder) selectList(s *scope, targets []*pg.Node) *selection {
 		case target.Name != "":
 			list.targets = append(list.targets, field{target.Name, b.expr(s, target.Val)})
 		default:
-			list.targets = append(list.targets, field{columnName(target.Val), b.expr(s, target.Val)})
+			e := b.expr(s, target.Val)
+			list.targets = append(list.targets, field{b.columnName(target.Val), e})
 		}
 	}
 	if list.returned = len(list.targets); list.returned > maxTargets {
@@ -140,28 +154,6 @@ func groupAll(input algebra.Node, columns []*algebra.Column) (algebra.Node, []*a
 	return node, node.Columns()
 }
 
-func (b *binder) limit(s *scope, statement *pg.SelectStmt) *algebra.Limit {
-	if statement.LimitCount == nil && statement.LimitOffset == nil {
-		return nil
-	}
-	if statement.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES {
-		unsupported(algebra.Nowhere, "FETCH … WITH TIES")
-	}
-	offset := b.rowCount(s, statement.LimitOffset, "OFFSET")
-	return &algebra.Limit{Offset: offset, Count: b.rowCount(s, statement.LimitCount, "LIMIT")}
-}
-
-func (b *binder) rowCount(s *scope, node *pg.Node, clause string) *algebra.Expr {
-	if node == nil {
-		return algebra.NewNull(value.Int8)
-	}
-	e := b.argumentOf(clause, b.expr(s.in(clause), node), value.Int8)
-	if own := e.Find(func(e *algebra.Expr) bool { return e.Op == algebra.ColumnRef && b.levels[e.Column] == s.level }); own != nil {
-		failAt(own.Location, pgerr.InvalidColumnReference, "argument of %s must not contain variables", clause)
-	}
-	return e
-}
-
 // values binds a VALUES list as a table that the query selects everything from.
 func (b *binder) values(s *scope, lists []*pg.Node) (algebra.Node, *selection) {
 	node := &algebra.Values{Rows: make([][]*algebra.Expr, len(lists))}
@@ -185,7 +177,5 @@ func (b *binder) values(s *scope, lists []*pg.Node) (algebra.Node, *selection) {
 		column.Typmod = typmod
 		node.Output, columnNames = append(node.Output, column), append(columnNames, column.Name)
 	}
-	item := b.newItem(s, node, node.Output, columnNames, "*VALUES*", nil)
-	s.relations = item.relations
-	return node, &selection{targets: slices.Clone(item.fields()), returned: len(node.Output)}
+	return node, b.selectAll(s, node, node.Output, columnNames, "*VALUES*")
 }

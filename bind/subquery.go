@@ -5,50 +5,85 @@ import (
 
 	"pgsmj/algebra"
 	"pgsmj/pgerr"
+	"pgsmj/value"
 )
 
 func (b *binder) subquery(s *scope, link *pg.SubLink) *algebra.Expr {
+	query := b.query(link.Subselect, s)
 	switch link.SubLinkType {
 	case pg.SubLinkType_EXISTS_SUBLINK:
 		e := predicate(algebra.Exists, link.Location)
-		e.Plan = b.query(link.Subselect, s).Root
+		e.Plan = query.Root
 		return e
-	case pg.SubLinkType_ANY_SUBLINK, pg.SubLinkType_ALL_SUBLINK:
-		return b.quantified(s, link)
-	case pg.SubLinkType_ARRAY_SUBLINK:
-		unsupported(link.Location, "ARRAY(subquery)")
+	case pg.SubLinkType_ANY_SUBLINK, pg.SubLinkType_ALL_SUBLINK, pg.SubLinkType_ROWCOMPARE_SUBLINK:
+		return b.quantified(s, link, query)
 	}
-	unsupported(link.Location, "scalar subqueries")
-	return nil
+	if len(query.Output) != 1 {
+		failAt(link.Location, pgerr.SyntaxError, "subquery must return only one column")
+	}
+	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
+		return b.arraySubquery(query, link.Location)
+	}
+	b.subqueryNames[link] = query.Names[0]
+	return scalar(query.Root, query.Output[0], link.Location)
 }
 
-// quantified binds IN, ANY and ALL. A test holds for all rows unless its negation holds for any.
-func (b *binder) quantified(s *scope, link *pg.SubLink) *algebra.Expr {
-	query := b.query(link.Subselect, s)
+func scalar(plan algebra.Node, c *algebra.Column, location int32) *algebra.Expr {
+	e := located(c.Ref(), location)
+	e.Op, e.Plan = algebra.Scalar, plan
+	return e
+}
+
+// arraySubquery binds ARRAY(subquery) as its array_agg, which is NULL where this is empty.
+func (b *binder) arraySubquery(query *algebra.Query, location int32) *algebra.Expr {
+	element := query.Output[0].Ref()
+	call := b.function("pg_catalog", "array_agg", []*algebra.Expr{element}, nil, location)
+	array := assign("array", algebra.NewAggregate(call.Func, call.Type, element).OrderedBy(query.Order))
+	empty := b.finish(algebra.NewConst(call.Type, value.Datum{Bytes: value.AppendArray(nil, nil, value.NewVector(call.Type.Element.Underlying(), 0))}), location)
+	group := &algebra.Group{Input: query.Root, Aggregates: []algebra.Assignment{array}}
+	e := b.finish(algebra.NewExpr(algebra.Coalesce, call.Type, scalar(group, array.Column, location), empty), location)
+	e.Typmod = element.Typmod
+	return e
+}
+
+// quantified binds IN, ANY and ALL, and the comparison of a row with a subquery's only row. A test holds for all rows unless its negation holds for any.
+func (b *binder) quantified(s *scope, link *pg.SubLink, query *algebra.Query) *algebra.Expr {
 	left := []*pg.Node{link.Testexpr}
 	if row := link.Testexpr.GetRowExpr(); row != nil {
 		left = row.Args
 	}
-	subjects := b.exprs(s, left)
-	switch {
-	case len(subjects) < len(query.Output):
-		failAt(link.Location, pgerr.SyntaxError, "subquery has too many columns")
-	case len(subjects) > len(query.Output):
-		failAt(link.Location, pgerr.SyntaxError, "subquery has too few columns")
-	}
+	subjects := b.rowFields(s, left)
+	checkWidth(len(subjects), query, link.Location)
 	operator := "="
 	if len(link.OperName) > 0 {
 		_, operator = splitName(link.OperName)
 	}
-	if len(subjects) > 1 && operator != "=" {
-		unsupported(link.Location, "comparing rows with %s", operator)
+	if link.SubLinkType == pg.SubLinkType_ROWCOMPARE_SUBLINK {
+		only := make([]*algebra.Expr, len(subjects))
+		for i, c := range query.Output {
+			only[i] = scalar(query.Root, c, link.Location)
+		}
+		return b.compareRows(operator, subjects, only, link.Location)
 	}
-	tests := make([]*algebra.Expr, len(subjects))
-	for i, subject := range subjects {
-		tests[i] = b.boolean(b.operator(operator, link.Location, subject, query.Output[i].Ref()), "ANY")
-	}
-	all := link.SubLinkType == pg.SubLinkType_ALL_SUBLINK
-	e := predicate(algebra.Any, link.Location, negatedIf(all, algebra.Conjunction(tests)))
+	all, test := link.SubLinkType == pg.SubLinkType_ALL_SUBLINK, b.compareRows(operator, subjects, refs(query.Output), link.Location)
+	e := predicate(algebra.Any, link.Location, negatedIf(all, test))
 	e.Plan = query.Root
 	return negatedIf(all, e)
+}
+
+func refs(columns []*algebra.Column) []*algebra.Expr {
+	exprs := make([]*algebra.Expr, len(columns))
+	for i, c := range columns {
+		exprs[i] = c.Ref()
+	}
+	return exprs
+}
+
+func checkWidth(wanted int, query *algebra.Query, location int32) {
+	switch {
+	case wanted < len(query.Output):
+		failAt(location, pgerr.SyntaxError, "subquery has too many columns")
+	case wanted > len(query.Output):
+		failAt(location, pgerr.SyntaxError, "subquery has too few columns")
+	}
 }

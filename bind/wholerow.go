@@ -25,7 +25,10 @@ func (b *binder) notePadding(join *algebra.Join) {
 
 // wholeRow returns a relation's row as one value. Where an outer join padded it, that is NULL, not a row of NULLs.
 func (b *binder) wholeRow(r *relation, location int32) *algebra.Expr {
-	fields := slices.Clone(r.fields)
+	if r.isScalar {
+		return located(r.fields[0].expr, location)
+	}
+	fields := slices.Clone(r.starred())
 	for i, f := range fields {
 		fields[i].expr = located(f.expr, location)
 	}

@@ -71,7 +71,7 @@ func (b *binder) xmlLabeled(s *scope, e *pg.XmlExpr) (string, []*algebra.Expr) {
 		switch {
 		case name != "":
 		case target.Val.GetColumnRef() != nil:
-			name = columnName(target.Val)
+			name = b.columnName(target.Val)
 		case attributes:
 			failAt(target.Location, pgerr.SyntaxError, "unnamed XML attribute value must be a column reference")
 		default:

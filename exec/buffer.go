@@ -73,6 +73,14 @@ func (b *Buffer) Seal() (rows int64, err error) {
 	return b.run.Records(), err
 }
 
+// Fill adds all of a stream's rows, and seals the buffer.
+func (b *Buffer) Fill(stream Stream) (rows int64, err error) {
+	if err := stream(func(batch *value.Batch) error { return b.Add(batch, 0, batch.Rows) }); err != nil {
+		return 0, err
+	}
+	return b.Seal()
+}
+
 // Peak returns the most memory that the buffer has held.
 func (b *Buffer) Peak() int64 { return b.meter.Account.Peak() }
 

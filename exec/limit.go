@@ -2,7 +2,10 @@ package exec
 
 import (
 	"errors"
+	"math"
 
+	"pgsmj/algebra"
+	"pgsmj/exec/eval"
 	"pgsmj/value"
 )
 
@@ -10,7 +13,7 @@ import (
 type Limit struct {
 	Input         Operator
 	Types         []*value.Type
-	Offset, Count int64
+	Offset, Count *algebra.Expr
 }
 
 // Open implements Operator.
@@ -20,9 +23,16 @@ func (op *Limit) Open(parent *Scope) ([]Stream, error) {
 	return []Stream{func(emit Emit) error {
 		defer s.Close()
 		enough := errors.New("limit reached") // Each limit has its own, since they nest.
-		skip, wanted := op.Offset, op.Count
+		skip, err := op.rows(s, op.Offset, 0)
+		if err != nil {
+			return err
+		}
+		wanted, err := op.rows(s, op.Count, math.MaxInt64)
+		if err != nil || wanted == 0 {
+			return err
+		}
 		part := value.NewBatch(op.Types)
-		err := streams[0](func(b *value.Batch) error {
+		err = streams[0](func(b *value.Batch) error {
 			from := min(skip, int64(b.Rows))
 			count := min(wanted, int64(b.Rows)-from)
 			skip, wanted = skip-from, wanted-count
@@ -43,4 +53,12 @@ func (op *Limit) Open(parent *Scope) ([]Stream, error) {
 		}
 		return err
 	}}, err
+}
+
+func (*Limit) rows(s *Scope, count *algebra.Expr, ifNull int64) (int64, error) {
+	d, err := eval.Constant(s.Env, count)
+	if d.Null {
+		return ifNull, err
+	}
+	return d.Int, err
 }

@@ -73,10 +73,28 @@ func (q *Query) NewScope(ctx context.Context) *Scope {
 
 // Child returns a scope that can be closed before s, and whose failures reach s only through its streams.
 func (s *Scope) Child() *Scope {
-	child := s.NewScope(s.Ctx)
-	child.parent = s
+	child := s.Passing()
 	s.Defer(child.Close)
 	return child
+}
+
+// Passing is Child for a scope that the caller always closes, so that s need not remember it.
+func (s *Scope) Passing() *Scope {
+	child := s.NewScope(s.Ctx)
+	child.parent = s
+	return child
+}
+
+// Run opens an operator in a scope of its own, gives consume its one stream, and closes it again. prepare comes first.
+func (s *Scope) Run(op Operator, prepare func(*Scope), consume Emit) error {
+	child := s.Passing()
+	defer child.Close()
+	prepare(child)
+	streams, err := child.Open(op)
+	if err != nil {
+		return err
+	}
+	return streams[0](consume)
 }
 
 // Open opens an operator in s.

@@ -1,14 +1,13 @@
 package exec
 
-// Share publishes running state under the operator that will look for it, and returns it. An operator calls it before
-// opening its inputs, to reach one beneath it.
-func Share[T any](s *Scope, key Operator, state *T) *T {
+// Share publishes running state under a key, for the operators opened in s or in scopes within it, and returns it.
+func Share[K, T any](s *Scope, key *K, state *T) *T {
 	s.shared.Store(key, state)
 	return state
 }
 
-// Shared returns what Share published for an operator, in s or a scope around it.
-func Shared[T any](s *Scope, key Operator) *T {
+// Shared returns what Share published under a key.
+func Shared[T, K any](s *Scope, key *K) *T {
 	for ; s != nil; s = s.parent {
 		if state, found := s.shared.Load(key); found {
 			return state.(*T)

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"math"
 	"slices"
 
 	"pgsmj/algebra"
@@ -55,6 +54,16 @@ func (p *planner) build(n algebra.Node, needed algebra.ColumnSet) *step {
 		s = p.group(n, needed)
 	case *algebra.Window:
 		s = p.window(n, needed)
+	case *algebra.Let:
+		s = p.let(n, needed, p.build)
+	case *algebra.Replay:
+		s = p.replay(n, needed)
+	case *algebra.Append:
+		s = p.union(n, needed)
+	case *algebra.Recursion:
+		s = p.recursion(n)
+	case *algebra.Expand:
+		s = p.expand(n, needed)
 	case *algebra.Sort:
 		s = p.sort(n, needed, 0)
 	case *algebra.Limit:
@@ -102,8 +111,8 @@ func (p *planner) vet(input []*algebra.Column, exprs ...*algebra.Expr) {
 func (p *planner) vetConstants(exprs []*algebra.Expr) {
 	for _, e := range exprs {
 		e.Walk(func(e *algebra.Expr) {
-			if check(p.failed[e]); isSubquery(e) {
-				check(pgerr.Unsupported("EXISTS, IN, ANY or ALL with a subquery, except as a term of WHERE").At(e.Location))
+			if check(p.failed[e]); e.Op == algebra.Spooled {
+				p.spools[e.Definition].readers++
 			}
 		})
 	}
@@ -199,32 +208,21 @@ func (p *planner) gather(input *step) *step {
 }
 
 func (p *planner) limit(n *algebra.Limit, needed algebra.ColumnSet) *step {
-	offset := p.rowCount(n.Offset, 0, pgerr.InvalidRowCountInOffset, "OFFSET")
-	count := p.rowCount(n.Count, math.MaxInt64, pgerr.InvalidRowCountInLimit, "LIMIT")
-	if count == 0 {
-		return p.values(&algebra.Values{Output: n.Columns()}, needed)
+	p.vet(nil, n.Offset, n.Count)
+	var last int64
+	if n.Count.Op == algebra.Const && !n.Count.Value.Null && n.Offset.Op == algebra.Const {
+		if n.Count.Value.Int == 0 {
+			return p.values(&algebra.Values{Output: n.Columns()}, needed)
+		}
+		last = max(0, n.Offset.Value.Int+n.Count.Value.Int) // An overflow is no limit.
 	}
-	input := p.gather(p.firstRows(n.Input, needed, max(0, offset+count))) // An overflow is no limit.
-	return p.over(input, "Limit", &exec.Limit{Input: input.op, Types: algebra.Types(input.columns), Offset: offset, Count: count})
+	input := p.gather(p.firstRows(n.Input, needed, last))
+	return p.over(input, "Limit", &exec.Limit{Input: input.op, Types: algebra.Types(input.columns), Offset: n.Offset, Count: n.Count})
 }
 
-func (p *planner) rowCount(e *algebra.Expr, ifNull int64, code pgerr.Code, clause string) int64 {
-	p.vet(nil, e)
-	d, err := eval.Constant(p.Env, e)
-	if check(err); d.Null {
-		return ifNull
-	}
-	if d.Int < 0 {
-		check(pgerr.New(code, "%s must not be negative", clause))
-	}
-	return d.Int
-}
-
-// firstRows is build for a consumer that reads only so many rows.
+// firstRows is build for a consumer that reads only so many rows, or all if that is 0.
 func (p *planner) firstRows(n algebra.Node, needed algebra.ColumnSet, count int64) *step {
-	if count == math.MaxInt64 {
-		count = 0
-	}
+	buildInput := func(n algebra.Node, needed algebra.ColumnSet) *step { return p.firstRows(n, needed, count) }
 	switch n := n.(type) {
 	case *algebra.Sort:
 		return p.sort(n, needed, count)
@@ -235,7 +233,9 @@ func (p *planner) firstRows(n algebra.Node, needed algebra.ColumnSet, count int6
 			return p.scan(scan, n.Conditions, needed, count)
 		}
 	case *algebra.Project:
-		return p.compute(n, needed, func(n algebra.Node, needed algebra.ColumnSet) *step { return p.firstRows(n, needed, count) })
+		return p.compute(n, needed, buildInput)
+	case *algebra.Let:
+		return p.let(n, needed, buildInput)
 	}
 	return p.build(n, needed)
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"math"
 
 	"pgsmj/algebra"
@@ -13,6 +14,8 @@ const (
 	rangeSelectivity   = 1.0 / 3
 	patternSelectivity = 0.05
 	otherSelectivity   = 0.5
+	unknownRows        = 100 // in a working table
+	setRows            = 100 // from a set-returning function
 	unknownWidth       = 32
 )
 
@@ -32,6 +35,16 @@ func (p *planner) estimate(n algebra.Node) float64 {
 		return n.Table.Rows
 	case *algebra.Values:
 		return float64(len(n.Rows))
+	case *algebra.Replay:
+		return cmp.Or(p.spooledRows[n.Definition], unknownRows)
+	case *algebra.Expand:
+		return p.rows(n.Input) * setRows
+	case *algebra.Append, *algebra.Recursion:
+		var total float64
+		for _, input := range n.Inputs() {
+			total += p.rows(input)
+		}
+		return total
 	case *algebra.Filter:
 		return p.rows(n.Input) * selectivity(n.Conditions...)
 	case *algebra.Join:

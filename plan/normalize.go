@@ -18,14 +18,10 @@ func (p *planner) normalize(n algebra.Node) algebra.Node {
 		input, lifted := lift(n.Input, false)
 		return projected(p.unnest(input, conjuncts(algebra.MapExprs(n.Conditions, substitution(lifted)))), lifted)
 	case *algebra.Join:
-		left, lifted := lift(n.Left, n.Kind == algebra.FullJoin)
-		right, more := lift(n.Right, n.Kind != algebra.InnerJoin)
-		lifted = slices.Concat(lifted, more)
-		conditions := conjuncts(algebra.MapExprs(n.Conditions, substitution(lifted)))
-		if n.Kind == algebra.InnerJoin {
-			return projected(p.unnest(&algebra.Join{Left: left, Right: right}, conditions), lifted)
+		if n.Lateral {
+			return p.withoutLateral(n)
 		}
-		return projected(&algebra.Join{Kind: n.Kind, Left: left, Right: right, Conditions: conditions}, lifted)
+		return p.normalizeJoin(n)
 	case *algebra.Group:
 		input, lifted := lift(n.Input, false)
 		return splitAggregates(n.Map(func(algebra.Node) algebra.Node { return input }, substitution(lifted)).(*algebra.Group))
@@ -34,6 +30,20 @@ func (p *planner) normalize(n algebra.Node) algebra.Node {
 	default:
 		return n
 	}
+}
+
+func (p *planner) normalizeJoin(n *algebra.Join) algebra.Node {
+	left, lifted := lift(n.Left, n.Kind == algebra.FullJoin)
+	right, more := n.Right, []algebra.Assignment(nil)
+	if n.Kind.ReturnsRight() {
+		right, more = lift(n.Right, n.Kind != algebra.InnerJoin)
+	}
+	lifted = slices.Concat(lifted, more)
+	conditions := algebra.MapExprs(n.Conditions, substitution(lifted))
+	if n.Kind == algebra.InnerJoin {
+		return projected(p.unnest(&algebra.Join{Left: left, Right: right}, conjuncts(conditions)), lifted)
+	}
+	return projected(&algebra.Join{Kind: n.Kind, Left: left, Right: right, Conditions: conditions}, lifted)
 }
 
 // lift takes from the top of n the assignments that can be computed later. Where an outer join may pad n's rows, that is
@@ -90,7 +100,7 @@ func factor(e *algebra.Expr) []*algebra.Expr {
 }
 
 func sameCondition(a, b *algebra.Expr) bool {
-	if a.IsVolatile() {
+	if a.IsVolatile() || hasSubquery(a) {
 		return false
 	}
 	return a.Equal(b) || isEquality(a) && isEquality(b) && a.InputCollation == b.InputCollation &&

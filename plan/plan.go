@@ -5,6 +5,7 @@
 //	simplify   fill in parameters, and compute what is constant
 //	normalize  turn subqueries into joins, and move computed columns above joins and filters
 //	pushdown   move each condition as near to its tables as it may go
+//	decorrelate  turn the remaining subqueries into joins with their numbered outer rows, and start again
 //	reorder    choose the order of inner joins
 //	build      choose operators, keeping only the columns that are needed and reusing orders that exist
 //
@@ -58,6 +59,8 @@ type planner struct {
 	definitions map[*algebra.Column]*algebra.Expr // of computed columns, for EXPLAIN
 	sendForm    algebra.ColumnSet
 	delegated   []eval.Delegation // vetted, and not yet given to a step
+	spooledRows map[*algebra.Definition]float64
+	spools      map[*algebra.Definition]*stored
 }
 
 // New plans a query.
@@ -69,6 +72,8 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 		estimates:   map[algebra.Node]float64{},
 		definitions: map[*algebra.Column]*algebra.Expr{},
 		sendForm:    algebra.ColumnSet{},
+		spooledRows: map[*algebra.Definition]float64{},
+		spools:      map[*algebra.Definition]*stored{},
 	}
 	root, output := query.Root, slices.Clone(query.Output)
 	for i, c := range output {
@@ -76,8 +81,10 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 			root, output[i] = p.withSendForm(root, c)
 		}
 	}
-	root = p.normalize(algebra.MapPlan(root, p.simplify))
-	root = p.reorder(pushDown(algebra.MapPlan(root, p.simplify), nil))
+	for root = p.rewrite(algebra.MapPlan(root, p.simplify)); hasSubqueries(root); {
+		root = p.rewrite(decorrelate(root))
+	}
+	root = spoolInvariants(p.reorder(root))
 
 	top := p.project(p.build(root, algebra.SetOf(output...)), output, nil)
 	plan = p.plan
@@ -86,6 +93,10 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 		plan.Minimum += spillstore.Overhead
 	}
 	return plan, nil
+}
+
+func (p *planner) rewrite(n algebra.Node) algebra.Node {
+	return pushDown(algebra.MapPlan(p.normalize(n), p.simplify), nil)
 }
 
 type failure struct{ err error }
@@ -145,6 +156,11 @@ func substitution(assignments []algebra.Assignment) func(*algebra.Expr) *algebra
 		byColumn[a.Column] = a.Expr
 	}
 	return func(e *algebra.Expr) *algebra.Expr {
-		return e.ReplaceDeep(func(e *algebra.Expr, _ bool) *algebra.Expr { return byColumn[e.Column] })
+		return e.ReplaceDeep(func(e *algebra.Expr, _ bool) *algebra.Expr {
+			if e.Op != algebra.ColumnRef {
+				return nil
+			}
+			return byColumn[e.Column]
+		})
 	}
 }

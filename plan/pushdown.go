@@ -11,14 +11,27 @@ func pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
 	if slices.ContainsFunc(conditions, isNever) {
 		return &algebra.Values{Output: n.Columns()}
 	}
-	// A volatile condition must be tested once for each row of the node that it was written over.
-	pinned, movable := split(conditions, (*algebra.Expr).IsVolatile)
+	pinned, movable := split(conditions, isPinned)
 	switch n := n.(type) {
 	case *algebra.Filter:
 		return pushDown(n.Input, slices.Concat(conjuncts(n.Conditions), conditions))
 	case *algebra.Project:
-		below, above := split(movable, columnsOf(n.Input).Covers)
+		plain, _ := split(n.Assignments, func(a algebra.Assignment) bool { return !a.Expr.IsVolatile() && !hasSubquery(a.Expr) })
+		below, above := split(algebra.MapExprs(movable, substitution(plain)), columnsOf(n.Input).Covers)
 		return filtered(projected(pushDown(n.Input, below), n.Assignments), append(above, pinned...))
+	case *algebra.Expand:
+		below, above := split(movable, columnsOf(n.Input).Covers)
+		return filtered(&algebra.Expand{Input: pushDown(n.Input, below), Calls: n.Calls, Ordinality: n.Ordinality}, append(above, pinned...))
+	case *algebra.Let:
+		return &algebra.Let{Definition: n.Definition, Plan: pushDown(n.Plan, nil), Input: pushDown(n.Input, conditions), Value: n.Value}
+	case *algebra.Append:
+		above, below := split(movable, hasSubquery)
+		union := &algebra.Append{Output: n.Output}
+		for _, branch := range n.Branches {
+			input := pushDown(branch.Input, algebra.MapExprs(below, renaming(n.Output, branch.Columns)))
+			union.Branches = append(union.Branches, algebra.Branch{Input: input, Columns: branch.Columns})
+		}
+		return filtered(union, append(above, pinned...))
 	case *algebra.Sort:
 		return filtered(&algebra.Sort{Input: pushDown(n.Input, movable), Keys: n.Keys}, pinned)
 	case *algebra.Join:
@@ -26,7 +39,11 @@ func pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
 	case *algebra.Group:
 		keys := algebra.SetOf(algebra.Targets(n.Keys)...)
 		below, above := split(movable, func(e *algebra.Expr) bool {
-			return len(keys) > 0 && keys.Covers(e) && !substitution(n.Keys)(e).IsVolatile()
+			if len(keys) == 0 || !keys.Covers(e) {
+				return false
+			}
+			e = substitution(n.Keys)(e)
+			return !e.IsVolatile() && !hasSubquery(e)
 		})
 		group := *n
 		group.Input = pushDown(n.Input, algebra.MapExprs(below, substitution(n.Keys)))
@@ -35,9 +52,18 @@ func pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
 	return filtered(n.Map(func(input algebra.Node) algebra.Node { return pushDown(input, nil) }, algebra.Keep), conditions)
 }
 
+// isPinned reports whether a condition must stay where it is: a volatile one is tested once for each row of the node that it
+// was written over, and a subquery is best run for the fewest rows.
+func isPinned(e *algebra.Expr) bool { return e.IsVolatile() || isCorrelated(e) }
+
 func isNever(e *algebra.Expr) bool { return e.IsBool(false) || e.IsNullConst() }
 
 func pushIntoJoin(join algebra.Join, above []*algebra.Expr) algebra.Node {
+	if join.Lateral {
+		toLeft, above := split(above, columnsOf(join.Left).Covers)
+		join.Left = pushDown(join.Left, toLeft)
+		return filtered(&join, above)
+	}
 	dropPadding(&join, above)
 	left, right := columnsOf(join.Left), columnsOf(join.Right)
 	within := func(side algebra.ColumnSet) func(*algebra.Expr) bool {

@@ -10,6 +10,11 @@ import (
 // reorder chooses the order of each cluster of inner joins. It is greedy: it always joins the two parts with the smallest
 // result, preferring those that a key connects, then those that any condition does.
 func (p *planner) reorder(n algebra.Node) algebra.Node {
+	if let, is := n.(*algebra.Let); is {
+		plan := p.reorder(let.Plan)
+		p.spooledRows[let.Definition] = p.rows(plan)
+		return &algebra.Let{Definition: let.Definition, Plan: plan, Input: p.reorder(let.Input), Value: let.Value}
+	}
 	if join, is := n.(*algebra.Join); !is || join.Kind != algebra.InnerJoin {
 		return n.Map(p.reorder, algebra.Keep)
 	}

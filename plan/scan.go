@@ -7,6 +7,7 @@ import (
 	"pgsmj/algebra"
 	"pgsmj/exec"
 	"pgsmj/memory"
+	"pgsmj/pgerr"
 	"pgsmj/source"
 )
 
@@ -21,6 +22,12 @@ const (
 func (p *planner) scan(n *algebra.Scan, conditions []*algebra.Expr, needed algebra.ColumnSet, limit int64) *step {
 	table, dialect := n.Table, p.Dialects[n.Table.Source]
 	query := &source.Query{Table: table, Only: n.Only, SendForm: p.sendForm, Streams: 1}
+	if query.Sample = n.Sample; n.Sample != nil {
+		p.vetConstants(algebra.Exprs(n))
+		if !all(algebra.Exprs(n), func(e *algebra.Expr) bool { return e.Op == algebra.Const }) {
+			check(pgerr.Unsupported("a TABLESAMPLE whose arguments are not constants"))
+		}
+	}
 	var local []*algebra.Expr
 	p.vetConstants(conditions)
 	for _, e := range conditions {
@@ -36,7 +43,7 @@ func (p *planner) scan(n *algebra.Scan, conditions []*algebra.Expr, needed algeb
 	switch {
 	case limit > 0 && p.Pushdown && len(local) == 0:
 		query.Limit = limit
-	case table.Splittable && (large || p.Eager):
+	case table.Splittable && n.Sample == nil && (large || p.Eager):
 		query.Streams = p.Workers
 	}
 	query.Columns = needed.With(local...).Filter(n.Output)

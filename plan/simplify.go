@@ -21,7 +21,7 @@ func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
 	}
 	e = e.WithArgs(algebra.MapExprs(e.Args, p.simplify)...)
 	switch e.Op {
-	case algebra.Exists, algebra.Any:
+	case algebra.Exists, algebra.Any, algebra.Scalar:
 		e.Plan = algebra.MapPlan(e.Plan, p.simplify)
 		return e
 	case algebra.Aggregate, algebra.WindowCall:

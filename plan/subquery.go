@@ -4,62 +4,71 @@ import (
 	"slices"
 
 	"pgsmj/algebra"
-	"pgsmj/pgerr"
 )
 
 func isSubquery(e *algebra.Expr) bool  { return e.Plan != nil }
 func hasSubquery(e *algebra.Expr) bool { return e.Contains(isSubquery) }
 
-// unnest filters input by the conditions, turning those that are [NOT] EXISTS or [NOT] IN into semi and anti joins.
-func (p *planner) unnest(input algebra.Node, conditions []*algebra.Expr) algebra.Node {
-	subqueries, plain := split(conditions, func(e *algebra.Expr) bool {
-		return isSubquery(e) || e.Op == algebra.Not && isSubquery(e.Args[0])
-	})
-	input = filtered(input, plain)
-	for _, e := range subqueries {
-		if e.Op == algebra.Not {
-			input = p.joinSubquery(input, e.Args[0], algebra.AntiJoin)
-		} else {
-			input = p.joinSubquery(input, e, algebra.SemiJoin)
-		}
-	}
-	return input
+// isCorrelated reports whether e has a subquery whose result depends on the row.
+func isCorrelated(e *algebra.Expr) bool {
+	return e.Contains(func(e *algebra.Expr) bool { return isSubquery(e) && len(algebra.ColumnSet{}.With(e)) > 0 })
 }
 
-func (p *planner) joinSubquery(left algebra.Node, e *algebra.Expr, kind algebra.JoinKind) algebra.Node {
-	right := e.Plan
-	if e.Op == algebra.Exists {
-		right = existence(right)
+// unnest filters input by the conditions. Those that are [NOT] EXISTS or [NOT] IN become semi and anti joins, if they read
+// the outer row only in their WHERE. Any other subquery is left for decorrelate, above everything that can spare it rows.
+func (p *planner) unnest(input algebra.Node, conditions []*algebra.Expr) algebra.Node {
+	correlated, plain := split(conditions, isCorrelated)
+	input = filtered(input, plain)
+	var left []*algebra.Expr
+	for _, condition := range correlated {
+		e, kind := condition, algebra.SemiJoin
+		if e.Op == algebra.Not {
+			e, kind = e.Args[0], algebra.AntiJoin
+		}
+		if join := p.semiJoin(input, e, kind); join != nil {
+			input = join
+		} else {
+			left = append(left, condition)
+		}
 	}
-	right, lifted := lift(p.normalize(right), false)
+	return filtered(input, left)
+}
+
+func (p *planner) semiJoin(left algebra.Node, e *algebra.Expr, kind algebra.JoinKind) *algebra.Join {
+	right := e.Plan
+	switch {
+	case e.Op == algebra.Exists:
+		right = existence(right)
+	case e.Op != algebra.Any || e.Args[0].IsVolatile() || hasSubquery(e.Args[0]):
+		return nil
+	}
 	outer := columnsOf(left)
+	right, lifted := lift(p.normalize(right), false)
 	right, conditions := hoist(right, outer)
-	if len(outer.Filter(algebra.OuterColumns(right).List())) > 0 {
-		check(pgerr.Unsupported("a subquery that refers to the outer query anywhere but in its WHERE").At(e.Location))
+	if outer.Feeds(right) {
+		return nil
 	}
 	if e.Op == algebra.Any {
-		tests := conjuncts([]*algebra.Expr{substitution(lifted)(e.Args[0])})
+		test := substitution(lifted)(e.Args[0])
 		switch {
 		case kind == algebra.SemiJoin:
-		case len(conditions) == 0 && len(tests) == 1 && isEquality(tests[0]):
-			kind = algebra.NotInJoin
+			conditions = append(conditions, conjuncts([]*algebra.Expr{test})...)
+		case len(conditions) == 0 && isEquality(test) && !outer.Touches(test.Args[1]):
+			kind, conditions = algebra.NotInJoin, []*algebra.Expr{test}
 		default:
-			tests = algebra.MapExprs(tests, isNotFalse)
+			conditions = append(conditions, algebra.MapExprs(test.Conjuncts(), isNotFalse)...)
 		}
-		conditions = append(conditions, tests...)
 	}
 	return &algebra.Join{Kind: kind, Left: left, Right: right, Conditions: conditions}
 }
 
 // isNotFalse is the condition under which a row of NOT IN's list rules an outer row out.
-func isNotFalse(e *algebra.Expr) *algebra.Expr {
-	return not(algebra.NewPredicate(algebra.IsTrue, not(e)))
-}
+func isNotFalse(e *algebra.Expr) *algebra.Expr { return isNotTrue(not(e)) }
 
 // existence drops from the top of a plan what cannot change whether it has rows.
 func existence(n algebra.Node) algebra.Node {
 	switch n := n.(type) {
-	case *algebra.Project, *algebra.Sort:
+	case *algebra.Project, *algebra.Sort, *algebra.Window:
 		return existence(n.Inputs()[0])
 	case *algebra.Group:
 		if len(n.Keys) > 0 {
@@ -78,7 +87,7 @@ func hoist(n algebra.Node, outer algebra.ColumnSet) (algebra.Node, []*algebra.Ex
 	switch n := n.(type) {
 	case *algebra.Filter:
 		input, hoisted := hoist(n.Input, outer)
-		correlated, own := split(n.Conditions, outer.Touches)
+		correlated, own := split(n.Conditions, func(e *algebra.Expr) bool { return outer.Touches(e) && !isCorrelated(e) })
 		return filtered(input, own), slices.Concat(hoisted, correlated)
 	case *algebra.Project:
 		input, hoisted := hoist(n.Input, outer)
@@ -95,4 +104,38 @@ func hoist(n algebra.Node, outer algebra.ColumnSet) (algebra.Node, []*algebra.Ex
 		return &join, slices.Concat(hoisted, more)
 	}
 	return n, nil
+}
+
+// withoutLateral returns an inner lateral join as ordinary nodes, where that is simple, and otherwise as it is.
+func (p *planner) withoutLateral(join *algebra.Join) algebra.Node {
+	if join.Kind != algebra.InnerJoin {
+		return join
+	}
+	if grafted := graft(join.Right, join.Left); grafted != nil {
+		return p.normalize(filtered(grafted, join.Conditions))
+	}
+	outer := columnsOf(join.Left)
+	right, lifted := lift(join.Right, false)
+	right, hoisted := hoist(right, outer)
+	if outer.Feeds(right) {
+		return join
+	}
+	plain := filtered(&algebra.Join{Left: join.Left, Right: right}, hoisted)
+	return p.normalize(filtered(projected(plain, lifted), join.Conditions))
+}
+
+// graft returns a plan that has no FROM, such as a call of unnest, with input as its FROM; or nil for any other plan.
+func graft(n, input algebra.Node) algebra.Node {
+	switch n := n.(type) {
+	case *algebra.Values:
+		if len(n.Rows) == 1 && len(n.Output) == 0 {
+			return input
+		}
+		return computedRows(input, n, algebra.Keep)
+	case *algebra.Project, *algebra.Filter, *algebra.Expand:
+		if grafted := graft(n.Inputs()[0], input); grafted != nil {
+			return n.Map(func(algebra.Node) algebra.Node { return grafted }, algebra.Keep)
+		}
+	}
+	return nil
 }

@@ -39,6 +39,7 @@ type Dialect interface {
 type Query struct {
 	Table   *algebra.Table
 	Only    bool // leaves out the tables that inherit from it
+	Sample  *algebra.Sample
 	Columns []*algebra.Column
 	// SendForm is those of Columns that want an opaque attribute's binary form, not its text.
 	SendForm algebra.ColumnSet

@@ -70,3 +70,11 @@ func Exact(name string, args ...*value.Type) *algebra.Function {
 	}
 	return nil
 }
+
+// Call returns a call of the function or operator that takes exactly the arguments' types, which are not text.
+func Call(name string, args ...*algebra.Expr) *algebra.Expr {
+	return algebra.NewCall(Exact(name, algebra.TypesOf(args)...), args...)
+}
+
+// CountRows returns count(*).
+func CountRows() *algebra.Expr { return algebra.NewAggregate(Exact("count"), value.Int8) }

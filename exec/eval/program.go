@@ -113,6 +113,8 @@ func (p *Program) compile(e *algebra.Expr) (evaluator, error) {
 		return p.column(e.Column)
 	case algebra.Const:
 		return constant(e), nil
+	case algebra.Spooled:
+		return p.spooled(e), nil
 	case algebra.With:
 		return p.with(e)
 	case algebra.Subject:
@@ -183,6 +185,24 @@ func constant(e *algebra.Expr) evaluator {
 			out.Set(filled, e.Value)
 		}
 		return out, nil
+	}
+}
+
+// spooled asks for a subquery's result only once a row needs it, so an error in one that none needs is not raised.
+func (p *Program) spooled(e *algebra.Expr) evaluator {
+	var repeat evaluator
+	return func(b *value.Batch, rows []int32) (*value.Vector, error) {
+		if repeat == nil && len(rows) == 0 {
+			return value.NewVector(e.Type, b.Rows), nil
+		}
+		if repeat == nil {
+			d, err := p.env.Spooled(e.Definition)
+			if err != nil {
+				return nil, err
+			}
+			repeat = constant(algebra.NewConst(e.Type, d))
+		}
+		return repeat(b, rows)
 	}
 }
 

@@ -24,9 +24,7 @@ func (op *Loop) Open(s *exec.Scope) ([]exec.Stream, error) {
 	report(s, op, buffer)
 	var rows int64
 	filled := s.Go(func() (err error) {
-		if err = buffered[0](func(b *value.Batch) error { return buffer.Add(b, 0, b.Rows) }); err == nil {
-			rows, err = buffer.Seal()
-		}
+		rows, err = buffer.Fill(buffered[0])
 		return err
 	})
 	for i, stream := range streams {

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 
+	"pgsmj/algebra"
 	"pgsmj/pgerr"
 	"pgsmj/source"
 	"pgsmj/value"
@@ -32,6 +33,8 @@ type Env struct {
 	Delegator *source.Delegator
 	// DefaultCollation orders the strings inside a jsonb. If it is nil, their bytes do.
 	DefaultCollation *collate.Collation
+	// Spooled waits for the result of a subquery that runs once.
+	Spooled func(*algebra.Definition) (value.Datum, error)
 }
 
 // Site is one call in one expression, run by one goroutine.

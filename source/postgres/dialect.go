@@ -58,6 +58,11 @@ func (s *Source) Write(query *source.Query) string {
 		sql += "ONLY "
 	}
 	sql += tableName(query.Table)
+	if sample := query.Sample; sample != nil {
+		if sql += " TABLESAMPLE " + sample.Method + " (" + w.write(sample.Percent).sql + ")"; sample.Seed != nil {
+			sql += " REPEATABLE (" + w.write(sample.Seed).sql + ")"
+		}
+	}
 	if len(query.Filters) > 0 {
 		sql += " WHERE " + strings.Join(texts(w.writeAll(query.Filters)), " AND ")
 	}

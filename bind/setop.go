@@ -1,0 +1,155 @@
+package bind
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"pgsmj/algebra"
+	"pgsmj/catalog/builtin"
+	"pgsmj/pgerr"
+	"pgsmj/value"
+)
+
+// arm is one side of a set operation.
+type arm struct {
+	node  algebra.Node
+	names []string
+	// values are its columns, located where the statement writes them. A literal of unknown type stands for itself.
+	values []*algebra.Expr
+	// union is set if node is these branches' rows, perhaps without duplicates, so that a longer chain can take them over.
+	union    *algebra.Append
+	distinct bool
+}
+
+// setOperation binds UNION, INTERSECT or EXCEPT as a table that the query selects everything from.
+func (b *binder) setOperation(s *scope, statement *pg.SelectStmt) (algebra.Node, *selection) {
+	result := b.combine(statement, b.arm(s, statement.Larg), b.arm(s, statement.Rarg))
+	return result.node, b.selectAll(s, result.node, result.columns(), result.names, "")
+}
+
+func (b *binder) selectAll(s *scope, node algebra.Node, columns []*algebra.Column, names []string, name string) *selection {
+	item := b.newItem(s, node, columns, names, name, nil)
+	s.relations = item.relations
+	return &selection{targets: append([]field(nil), item.fields()...), returned: len(columns)}
+}
+
+func (o arm) columns() []*algebra.Column {
+	columns := make([]*algebra.Column, len(o.values))
+	for i, e := range o.values {
+		columns[i] = e.Column
+	}
+	return columns
+}
+
+func checkSetOrder(list *selection) {
+	if len(list.targets) > list.returned {
+		fail(pgerr.New(pgerr.FeatureNotSupported, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause").
+			WithDetail("Only result column names can be used, not expressions or functions.").
+			WithHint("Add the expression/function to every SELECT, or move the UNION into a FROM clause.").
+			At(start(list.targets[list.returned].expr)))
+	}
+}
+
+func (b *binder) arm(s *scope, statement *pg.SelectStmt) arm {
+	bare := statement.SortClause == nil && statement.LimitCount == nil && statement.LimitOffset == nil &&
+		statement.WithClause == nil && statement.LockingClause == nil
+	if statement.Op != pg.SetOperation_SETOP_NONE && bare {
+		return b.combine(statement, b.arm(s, statement.Larg), b.arm(s, statement.Rarg))
+	}
+	untyped := literals{}
+	query := b.statement(statement, s, untyped)
+	o := arm{node: query.Root, names: query.Names}
+	for i, c := range query.Output {
+		if o.values = append(o.values, untyped[c]); untyped[c] == nil {
+			o.values[i] = located(c.Ref(), query.Locations[i])
+		}
+	}
+	return o
+}
+
+// align converts two arms to common types, and returns columns to hold either's rows.
+func (b *binder) align(statement *pg.SelectStmt, left, right arm) (columns []*algebra.Column, branches [2]algebra.Branch) {
+	name := strings.TrimPrefix(statement.Op.String(), "SETOP_")
+	if len(left.values) != len(right.values) {
+		location := algebra.Nowhere
+		if len(right.values) > 0 {
+			location = start(right.values[0])
+		}
+		failAt(location, pgerr.SyntaxError, "each %s query must have the same number of columns", name)
+	}
+	var converted [2][]field
+	for i := range left.values {
+		either := b.choice(algebra.Coalesce, name, []*algebra.Expr{left.values[i], right.values[i]}, start(left.values[i]))
+		if statement.Op != pg.SetOperation_SETOP_UNION || !statement.All {
+			b.requireOrder(either, "an equality", either.Location)
+		}
+		columns = append(columns, algebra.NewColumn(left.names[i], either))
+		for side, e := range either.Args {
+			converted[side] = append(converted[side], field{expr: e})
+		}
+	}
+	for side, o := range []arm{left, right} {
+		branches[side].Input, branches[side].Columns = project(o.node, converted[side])
+	}
+	return columns, branches
+}
+
+func (b *binder) combine(statement *pg.SelectStmt, left, right arm) arm {
+	columns, branches := b.align(statement, left, right)
+	union := &algebra.Append{Output: columns, Branches: branches[:]}
+	result := arm{node: union, names: left.names, distinct: !statement.All}
+	if statement.Op == pg.SetOperation_SETOP_UNION {
+		if left.union != nil && (result.distinct || !left.distinct) && sameTypes(left.union.Output, columns) {
+			union.Branches = append(left.union.Branches, branches[1])
+		}
+		if result.union = union; result.distinct {
+			result.node, columns = groupAll(union, columns)
+		}
+	} else {
+		result.node, columns = compareBags(statement, union)
+	}
+	for i, c := range columns {
+		result.values = append(result.values, located(c.Ref(), start(left.values[i])))
+	}
+	return result
+}
+
+func sameTypes(these, those []*algebra.Column) bool {
+	for i, c := range these {
+		if c.Type != those[i].Type || c.Collation != those[i].Collation {
+			return false
+		}
+	}
+	return true
+}
+
+// compareBags is INTERSECT or EXCEPT. It counts how often each row is in each of two branches, and returns it as many times
+// as those counts say.
+func compareBags(statement *pg.SelectStmt, both *algebra.Append) (algebra.Node, []*algebra.Column) {
+	group := &algebra.Group{Input: both}
+	for _, c := range both.Output {
+		group.Keys = append(group.Keys, assign(c.Name, c.Ref()))
+	}
+	isLeft := algebra.NewColumn("left", algebra.NewBool(true))
+	both.Output = append(both.Output, isLeft)
+	var counts [2]*algebra.Expr
+	for side, branch := range both.Branches {
+		input, flag := project(branch.Input, []field{{expr: algebra.NewBool(side == 0)}})
+		both.Branches[side] = algebra.Branch{Input: input, Columns: append(branch.Columns, flag...)}
+		group.Aggregates = append(group.Aggregates, assign("", builtin.CountRows().FilteredBy(negatedIf(side == 1, isLeft.Ref()))))
+		counts[side] = group.Aggregates[side].Column.Ref()
+	}
+	zero, columns := algebra.NewInt(value.Int8, 0), algebra.Targets(group.Keys)
+	isExcept := statement.Op == pg.SetOperation_SETOP_EXCEPT
+	if !statement.All {
+		conditions := []*algebra.Expr{builtin.Call(">", counts[0], zero), negatedIf(isExcept, builtin.Call(">", counts[1], zero))}
+		return &algebra.Filter{Input: group, Conditions: conditions}, columns
+	}
+	copies := builtin.Call("-", counts[0], counts[1])
+	if !isExcept {
+		copies = algebra.NewExpr(algebra.Case, value.Int8, builtin.Call("<", counts[0], counts[1]), counts[0], counts[1])
+	}
+	series := builtin.Call("generate_series", algebra.NewInt(value.Int8, 1), copies)
+	return &algebra.Expand{Input: group, Calls: []algebra.Assignment{assign("", series)}}, columns
+}

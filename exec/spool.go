@@ -1,0 +1,141 @@
+package exec
+
+import (
+	"slices"
+	"sync"
+
+	"pgsmj/algebra"
+	"pgsmj/exec/kernel"
+	"pgsmj/value"
+)
+
+// Spool is a definition's rows at run time.
+type Spool struct {
+	Buffer *Buffer
+	// Ready waits until the buffer is sealed, and returns why it never will be.
+	Ready func() error
+}
+
+// Let runs Plan, which is one stream, into a spool that the operators and expressions of Input can read. It does so in the
+// background and in a scope of its own, so a failure reaches only those that do read it.
+type Let struct {
+	Definition  *algebra.Definition
+	Plan, Input Operator
+	Types       []*value.Type // Plan's
+}
+
+// Open implements Operator.
+func (op *Let) Open(parent *Scope) ([]Stream, error) {
+	filling := parent.Child()
+	streams, err := filling.Open(op.Plan)
+	if err != nil {
+		return nil, err
+	}
+	buffer := NewBuffer(filling)
+	filled := filling.Go(func() error {
+		_, err := buffer.Fill(streams[0])
+		return err
+	})
+	spool := &Spool{Buffer: buffer, Ready: filled.Wait}
+
+	s, query, env := parent.Child(), *parent.Query, *parent.Env
+	only := sync.OnceValues(func() (value.Datum, error) { return spool.onlyValue(op.Types) })
+	env.Spooled = func(definition *algebra.Definition) (value.Datum, error) {
+		if definition == op.Definition {
+			return only()
+		}
+		return parent.Env.Spooled(definition)
+	}
+	s.Query, query.Env = &query, &env
+	Share(s, op.Definition, spool)
+	return s.Open(op.Input)
+}
+
+func (s *Spool) onlyValue(types []*value.Type) (value.Datum, error) {
+	d, rows := value.Datum{Null: true}, 0
+	if err := s.Ready(); err != nil {
+		return d, err
+	}
+	err := s.Buffer.Replay(value.NewBatch(types), func(b *value.Batch) error {
+		if rows += b.Rows; rows > 1 {
+			return kernel.ErrTooManyRows
+		}
+		d = b.Columns[0].Datum(0)
+		d.Bytes = slices.Clone(d.Bytes)
+		return nil
+	})
+	return d, err
+}
+
+// Replay reads a spool, in one stream.
+type Replay struct {
+	Definition *algebra.Definition
+	// Stored is the spool's column types. It is complete only once all the spool's readers have been planned.
+	Stored *[]*value.Type
+	// Columns picks the output from the stored columns. -1 is the row's position.
+	Columns []int
+}
+
+// Open implements Operator.
+func (op *Replay) Open(s *Scope) ([]Stream, error) {
+	spool := Shared[Spool](s, op.Definition)
+	return []Stream{func(emit Emit) error {
+		if err := spool.Ready(); err != nil {
+			return err
+		}
+		stored, positions := value.NewBatch(*op.Stored), &value.Vector{Type: value.Int8}
+		out := new(value.Batch)
+		for _, at := range op.Columns {
+			if out.Columns = append(out.Columns, positions); at >= 0 {
+				out.Columns[len(out.Columns)-1] = stored.Columns[at]
+			}
+		}
+		var position int64
+		return spool.Buffer.Replay(stored, func(b *value.Batch) error {
+			positions.Resize(b.Rows)
+			for row := range b.Rows {
+				positions.Ints[row], position = position, position+1
+			}
+			out.Rows = b.Rows
+			if err := s.Err(); err != nil {
+				return err
+			}
+			return emit(out)
+		})
+	}}, nil
+}
+
+// Append returns the rows of all its inputs. Its nth stream is their nth streams, one after another, so small inputs keep
+// their order.
+type Append struct {
+	Inputs []Operator
+}
+
+// Open implements Operator.
+func (op *Append) Open(s *Scope) ([]Stream, error) {
+	var lanes [][]Stream
+	for _, input := range op.Inputs {
+		streams, err := s.Open(input)
+		if err != nil {
+			return nil, err
+		}
+		for i, stream := range streams {
+			if i == len(lanes) {
+				lanes = append(lanes, nil)
+			}
+			lanes[i] = append(lanes[i], stream)
+		}
+	}
+	streams := make([]Stream, len(lanes))
+	for i, lane := range lanes {
+		streams[i] = func(emit Emit) error {
+			for _, stream := range lane {
+				if err := stream(emit); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}
+	return streams, nil
+}
