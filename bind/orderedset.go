@@ -86,7 +86,7 @@ func (b *binder) hypothetical(call *algebra.Expr, use func(count *algebra.Expr) 
 		made, direction := call.Args[i], call.Aggregation.Order[i]
 		arms = append(arms, b.precedes(term, made, direction), algebra.NewBool(true), b.precedes(made, term, direction), algebra.NewBool(false))
 	}
-	name := call.Func.Name
+	name := call.Func.NativeName()
 	ahead := rows.FilteredBy(algebra.NewPredicate(algebra.Case, append(arms, algebra.NewBool(name == "cume_dist"))...))
 	if name == "dense_rank" {
 		for _, term := range call.OrderValues() {

@@ -27,6 +27,8 @@ type Catalog struct {
 	types      map[string][]*value.Type
 	typesByOID map[value.OID]*value.Type
 	collations map[string][]*collate.Collation
+	functions  map[functionName][]*algebra.Function // under a bare name, only where a source adds to the built-in ones
+	casts      map[[2]*value.Type]builtin.Cast
 }
 
 type schema struct {
@@ -51,6 +53,8 @@ func assemble(sources []string, descriptions []*Description, defaultCollation *c
 		types:            map[string][]*value.Type{},
 		typesByOID:       map[value.OID]*value.Type{},
 		collations:       map[string][]*collate.Collation{},
+		functions:        map[functionName][]*algebra.Function{},
+		casts:            map[[2]*value.Type]builtin.Cast{},
 	}
 	for i, d := range descriptions {
 		own := map[string]*schema{}
@@ -69,6 +73,7 @@ func assemble(sources []string, descriptions []*Description, defaultCollation *c
 				c.typesByOID[t.OID], c.typesByOID[t.Array.OID] = t, t.Array
 			}
 		}
+		c.addFunctions(sources[i], d)
 		for _, collation := range d.Collations {
 			c.collations[collation.Name] = append(c.collations[collation.Name], collation)
 		}

@@ -22,4 +22,6 @@ type Description struct {
 	Tables     []*algebra.Table
 	Types      []*value.Type // that the source defines
 	Collations []*collate.Collation
+	Functions  []Function
+	Casts      []Cast
 }

@@ -1,23 +1,111 @@
 package catalog
 
 import (
+	"fmt"
+	"slices"
+
 	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
 	"pgsmj/value"
 )
 
-// Functions returns the functions, aggregates and window functions that a name could mean. The schema may be empty.
-func (c *Catalog) Functions(schemaName, name string) []*algebra.Function {
-	if schemaName != "" && schemaName != "pg_catalog" {
-		return nil
-	}
-	return builtin.Functions(name)
+// Function is a function, aggregate or operator that a source defines.
+type Function struct {
+	*algebra.Function
+	RemoteSchema string
 }
 
-// Operators returns the operators with a name.
-func (c *Catalog) Operators(name string) []*algebra.Function { return builtin.Operators(name) }
+// Cast is a cast that a source defines.
+type Cast struct {
+	From, To *value.Type
+	builtin.Cast
+}
 
-// FindCast returns the cast between two types, if pg_cast has one.
+// functionName is a name as a statement writes it. The schema may be empty.
+type functionName struct {
+	schema, name string
+	operator     bool
+}
+
+// Function returns the registered function with f's declaration and behaviour, which is f, given an OID, if there was
+// none. behaviour is any text that differs between two that are declared alike but may give different answers.
+func (r *Registry) Function(f *algebra.Function, behaviour string) *algebra.Function {
+	key := fmt.Sprintf("function %q %q %q %c%c %q %q %v", f.Name, f.Extension, behaviour, f.Kind, f.Volatility,
+		f.ArgNames, f.Defaults, []bool{f.Strict, f.ReturnsSet, f.Leakproof, f.Equality, f.OrderedSet, f.Variadic != nil})
+	for _, t := range append(slices.Clip(f.Args), f.Result) {
+		key += fmt.Sprint(" ", t.OID)
+	}
+	for _, output := range f.Outputs {
+		key += fmt.Sprintf(" %q:%d", output.Name, output.Type.OID)
+	}
+	oid := r.OID(key)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.functions[oid] == nil {
+		f.OID, r.functions[oid] = oid, f
+	}
+	return r.functions[oid]
+}
+
+// addFunctions offers a source's functions under their schemas' names, and under their bare names. There, as on a search
+// path, a built-in one hides another with its arguments, and the source's public schema hides its others. Two that are
+// left with the same arguments make a call ambiguous.
+func (c *Catalog) addFunctions(source string, d *Description) {
+	for _, f := range d.Functions {
+		name := functionName{SchemaName(source, f.RemoteSchema), f.Name, f.Kind == algebra.Operator}
+		c.functions[name] = append(c.functions[name], f.Function)
+	}
+	for _, f := range d.Functions {
+		name := functionName{source, f.Name, f.Kind == algebra.Operator}
+		hides := func(other *algebra.Function) bool { return slices.Equal(other.Args, f.Args) }
+		if f.RemoteSchema != "public" && slices.ContainsFunc(c.functions[name], hides) {
+			continue
+		}
+		name.schema = ""
+		if known := c.lookUp(name); !slices.Contains(known, f.Function) && !slices.ContainsFunc(builtins(name), hides) {
+			c.functions[name] = append(slices.Clip(known), f.Function)
+		}
+	}
+	for _, cast := range d.Casts {
+		if _, found := c.FindCast(cast.From, cast.To); !found {
+			c.casts[[2]*value.Type{cast.From, cast.To}] = cast.Cast
+		}
+	}
+}
+
+func builtins(name functionName) []*algebra.Function {
+	if name.operator {
+		return builtin.Operators(name.name)
+	}
+	return builtin.Functions(name.name)
+}
+
+func (c *Catalog) lookUp(name functionName) []*algebra.Function {
+	if found := c.functions[name]; found != nil || name.schema != "" && name.schema != "pg_catalog" {
+		return found
+	}
+	return builtins(name)
+}
+
+// Functions returns the functions, aggregates and window functions that a name could mean. The schema may be empty. The
+// caller must not change the list.
+func (c *Catalog) Functions(schemaName, name string) []*algebra.Function {
+	return c.lookUp(functionName{schema: schemaName, name: name})
+}
+
+// Operators returns the operators that a bare name could mean.
+func (c *Catalog) Operators(name string) []*algebra.Function { return c.OperatorsIn("", name) }
+
+// OperatorsIn is like Functions, for operators.
+func (c *Catalog) OperatorsIn(schemaName, name string) []*algebra.Function {
+	return c.lookUp(functionName{schema: schemaName, name: name, operator: true})
+}
+
+// FindCast returns the cast between two types, if pg_cast has one. Where sources differ, the first one's holds.
 func (c *Catalog) FindCast(from, to *value.Type) (builtin.Cast, bool) {
-	return builtin.FindCast(from, to)
+	if cast, found := builtin.FindCast(from, to); found {
+		return cast, true
+	}
+	cast, found := c.casts[[2]*value.Type{from, to}]
+	return cast, found
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -21,14 +22,19 @@ type Keeper struct {
 	readAt       []time.Time
 }
 
-// NewKeeper reads every source's catalog.
-func NewKeeper(ctx context.Context, loaders []Loader) (*Keeper, error) {
+// NewKeeper reads every source's catalog. If defaultCollation is empty, the first source's default serves.
+func NewKeeper(ctx context.Context, loaders []Loader, defaultCollation string) (*Keeper, error) {
 	k := &Keeper{
 		loaders:      loaders,
 		registry:     newRegistry(),
 		turn:         make(chan struct{}, 1),
 		descriptions: make([]*Description, len(loaders)),
 		readAt:       make([]time.Time, len(loaders)),
+	}
+	if defaultCollation != "" {
+		if err := k.chooseDefault(ctx, defaultCollation); err != nil {
+			return nil, err
+		}
 	}
 	// In order, since the first to register a name or a default collation decides it.
 	for i := range loaders {
@@ -38,6 +44,26 @@ func NewKeeper(ctx context.Context, loaders []Loader) (*Keeper, error) {
 	}
 	k.publish()
 	return k, nil
+}
+
+// chooseDefault makes the default collation behave as the named one. It takes a reading of its own, since types that are
+// registered afterwards depend on it.
+func (k *Keeper) chooseDefault(ctx context.Context, name string) error {
+	scout, err := NewKeeper(ctx, k.loaders, "")
+	if err != nil {
+		return err
+	}
+	named := scout.Current().Collation(name)
+	switch {
+	case named == nil:
+		return fmt.Errorf("no source has a collation called %q to be the default; their pg_collation lists them", name)
+	case named.Nondeterministic:
+		return fmt.Errorf("collation %q is nondeterministic, which the default cannot be", name)
+	}
+	chosen := collate.NewDefault(named.Spec)
+	chosen.Reference = named.Reference
+	k.registry.Collation(chosen)
+	return nil
 }
 
 // Current returns the latest catalog.

@@ -7,17 +7,19 @@ import (
 	"strings"
 	"sync"
 
+	"pgsmj/algebra"
 	"pgsmj/value"
 	"pgsmj/value/collate"
 )
 
-// Registry gives the sources' types and collations one identity each, and objects OIDs of pgsmj's own. It only grows, so
+// Registry gives the sources' types, functions and collations one identity each, and objects OIDs of pgsmj's own. It only grows, so
 // what a prepared statement refers to stays valid when catalogs are read again. It is safe for concurrent use.
 type Registry struct {
 	mu               sync.Mutex
 	defaultCollation *collate.Collation
 	collations       map[collationKey]*collate.Collation
 	types            map[string]*value.Type
+	functions        map[value.OID]*algebra.Function
 	oids             map[string]value.OID
 	taken            map[value.OID]bool
 }
@@ -31,6 +33,7 @@ func newRegistry() *Registry {
 	return &Registry{
 		collations: map[collationKey]*collate.Collation{{collate.C.Spec, collate.C.Schema, collate.C.Name}: collate.C},
 		types:      map[string]*value.Type{},
+		functions:  map[value.OID]*algebra.Function{},
 		oids:       map[string]value.OID{},
 		taken:      map[value.OID]bool{},
 	}

@@ -46,9 +46,9 @@ func decompose(call *algebra.Expr, use func(fold *algebra.Expr) *algebra.Expr) *
 	case aggregate.IsFold(call):
 		return use(call)
 	case call.Func.OID >= value.FirstUserOID:
-	case call.Func.Name == "avg":
+	case call.Func.NativeName() == "avg":
 		return average(call, use)
-	case call.Func.Name == "regr_count":
+	case call.Func.NativeName() == "regr_count":
 		y, x := call.Args[0], call.Args[1]
 		if call.Aggregation.Distinct {
 			call = orderedByArguments(call)

@@ -62,7 +62,7 @@ func (p *planner) aggregateCall(e *algebra.Expr, position func(*algebra.Expr) in
 	for i, term := range e.OrderValues() {
 		direction := e.Aggregation.Order[i]
 		field := value.KeyField{Column: position(term), Descending: direction.Descending, NullsFirst: direction.NullsFirst}
-		if e.Func.Name == "count" { // It only has to tell values apart.
+		if e.Func.NativeName() == "count" { // It only has to tell values apart.
 			field.Collator = equalityCollator(term.Type, term.Collation)
 		} else {
 			field = p.ordered(field, term.Type, term.Collation)

@@ -66,6 +66,6 @@ func cannotFail(e *algebra.Expr) bool {
 		if e.Op == algebra.ConvertIO {
 			return e.Args[0].Op != algebra.Const
 		}
-		return e.Func != nil && !e.Func.Leakproof && !slices.Contains([]string{"=", "<>", "<", "<=", ">", ">="}, e.Func.Name)
+		return e.Func != nil && !e.Func.Leakproof && !slices.Contains([]string{"=", "<>", "<", "<=", ">", ">="}, e.Func.NativeName())
 	})
 }

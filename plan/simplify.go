@@ -179,7 +179,7 @@ func (p *planner) negation(e *algebra.Expr) *algebra.Expr {
 		return e.Args[0]
 	case e.Op == algebra.Or:
 		return p.simplify(algebra.NewPredicate(algebra.And, algebra.MapExprs(e.Args, not)...))
-	case e.Op == algebra.Call && e.Func.Name == "<>":
+	case e.Op == algebra.Call && e.Func.NativeName() == "<>":
 		if equal := builtin.Exact("=", e.Func.Args...); equal != nil && equal.Equality {
 			negated := *e
 			negated.Func = equal

@@ -76,7 +76,7 @@ func (p *planner) peerKeys(n *algebra.Window, columns []*algebra.Column) window.
 func (p *planner) rank(input *step, n *algebra.Window, calls []algebra.Assignment) *step {
 	op := &window.Ranker{Input: input.op, Keys: p.peerKeys(n, input.columns)}
 	for _, a := range calls {
-		op.Rankings, p.definitions[a.Column] = append(op.Rankings, window.Rankings[a.Expr.Func.Name]), a.Expr
+		op.Rankings, p.definitions[a.Column] = append(op.Rankings, window.Rankings[a.Expr.Func.NativeName()]), a.Expr
 	}
 	s := p.over(input, "WindowAgg", op)
 	s.columns = slices.Concat(input.columns, algebra.Targets(calls))

@@ -44,6 +44,10 @@ var settings = []setting{
 		usage: "a database to read, as `name=URL` or name='key=value ...'; repeat it for each"},
 	{name: "source-connections", fallback: "16", set: (*config).setSourceConnections,
 		usage: "the greatest `number` of connections to each source"},
+	{name: "allow-function", repeatable: true, set: (*config).allowFunction,
+		usage: "a source's STABLE function that queries may call, as `source.name`; repeat it for each"},
+	{name: "default-collation", set: (*config).setDefaultCollation,
+		usage: "the `name` of the collation for text that has no other (default: the first source's)"},
 	{name: "listen", fallback: "127.0.0.1:6543", set: (*config).setListen,
 		usage: "the loopback `address` to accept clients on"},
 	{name: "memory", fallback: "512MB", set: (*config).setMemory,
@@ -181,6 +185,21 @@ func (c *config) setSourceConnections(text string) error {
 	for i := range c.engine.Sources {
 		c.engine.Sources[i].MaxConnections = int(limit)
 	}
+	return nil
+}
+
+func (c *config) allowFunction(text string) error {
+	source, name, _ := strings.Cut(text, ".")
+	at := slices.IndexFunc(c.engine.Sources, func(s engine.Source) bool { return s.Name == source })
+	if at < 0 || name == "" || strings.ContainsAny(name, ".(") {
+		return fmt.Errorf("%q is not a source's name and a function's, such as crm.full_name", text)
+	}
+	c.engine.Sources[at].AllowedFunctions = append(c.engine.Sources[at].AllowedFunctions, name)
+	return nil
+}
+
+func (c *config) setDefaultCollation(text string) error {
+	c.engine.DefaultCollation = text
 	return nil
 }
 

@@ -32,6 +32,9 @@ SELECT id, greatest(address, '10.0.0.9'), least(price, 1::money) FROM hosts;
 SELECT id, CASE address WHEN '::1' THEN 'local' END FROM hosts;
 -- Only the selected rows are sent.
 SELECT id, CASE WHEN id = 1 THEN label::inet END FROM networks;
+-- Aggregates.
+SELECT min(address), max(price), sum(price), bit_or(id::bit(4)) FROM hosts;
+SELECT n % 3, max(address) FROM many GROUP BY 1;
 
 -- Arguments lose nothing, and results follow the session's settings.
 \session SET TimeZone = 'Asia/Kolkata'; SET DateStyle = 'SQL, DMY'; SET IntervalStyle = sql_standard; SET extra_float_digits = -3;

@@ -17,6 +17,8 @@ type Source struct {
 	Name           string
 	URL            string // a URL or a key=value string
 	MaxConnections int
+	// AllowedFunctions names the source's own stable functions that queries may call.
+	AllowedFunctions []string
 }
 
 // Config is what an Engine is made from.
@@ -26,6 +28,8 @@ type Config struct {
 	SpillDir   string // created if missing
 	SpillLimit int64  // the most that all queries together may hold on disk; 0 leaves only the free-space floor
 	Log        *slog.Logger
+	// DefaultCollation names a collation of any source. Empty means the first source's default.
+	DefaultCollation string
 }
 
 // Engine is the state that all sessions share.
@@ -51,14 +55,14 @@ func New(ctx context.Context, config Config) (*Engine, error) {
 	}
 	var loaders []catalog.Loader
 	for _, s := range config.Sources {
-		opened, err := postgres.New(s.Name, s.URL, s.MaxConnections)
+		opened, err := postgres.New(s.Name, s.URL, s.MaxConnections, s.AllowedFunctions...)
 		if err != nil {
 			return nil, err
 		}
 		e.sources[s.Name], e.dialects[s.Name], loaders = opened, opened, append(loaders, opened)
 		e.evaluators = append(e.evaluators, opened)
 	}
-	if e.catalogs, err = catalog.NewKeeper(ctx, loaders); err != nil {
+	if e.catalogs, err = catalog.NewKeeper(ctx, loaders, config.DefaultCollation); err != nil {
 		e.Close()
 		return nil, err
 	}

@@ -32,6 +32,8 @@ type Prepared struct {
 	bound     *bind.Bound
 }
 
+var unknownName = []pgerr.Code{pgerr.UndefinedTable, pgerr.UndefinedColumn, pgerr.UndefinedObject, pgerr.UndefinedFunction}
+
 // Prepare binds a query. declared holds the parameter types that the client gave, with 0 for those to infer.
 func (c *Client) Prepare(ctx context.Context, statement *bind.Statement, declared []value.OID, options *Options) (*Prepared, error) {
 	start, catalogs := time.Now(), c.engine.catalogs
@@ -42,8 +44,7 @@ func (c *Client) Prepare(ctx context.Context, statement *bind.Statement, declare
 		}
 	}
 	p, err := prepare(statement, params, catalogs.Current(), options)
-	if pgerr.Is(err, pgerr.UndefinedTable) || pgerr.Is(err, pgerr.UndefinedColumn) || pgerr.Is(err, pgerr.UndefinedObject) ||
-		value.IsUnknownLabel(err) {
+	if slices.ContainsFunc(unknownName, func(code pgerr.Code) bool { return pgerr.Is(err, code) }) || value.IsUnknownLabel(err) {
 		// It may have been created since the catalogs were read.
 		if err := catalogs.Refresh(ctx, start, func(string) bool { return true }); ctx.Err() != nil {
 			return nil, context.Cause(ctx)

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -37,6 +38,7 @@ var chanceFunctions = []string{"random", "random_normal", "gen_random_uuid", "ar
 
 var (
 	errNoFunction = errors.New("does not have it")
+	errEncoding   = errors.New("does not have the encoding UTF8")
 	errExposes    = errors.New("is not asked, because the answer could depend on that server's own state")
 )
 
@@ -45,11 +47,20 @@ func (d *dialect) allows(f *algebra.Function) bool { return d.forbids(f) == nil 
 
 // forbids returns the reason for which allows is false.
 func (d *dialect) forbids(f *algebra.Function) error {
+	own, isOwn := d.ownFunctions[f]
 	switch {
-	case !d.functions[f.OID]:
+	case !isOwn && !d.functions[f.OID]:
 		return errNoFunction
-	case namesObjects(f.Result) || slices.ContainsFunc(f.Args, namesObjects) || !isHarmless(f):
+	case namesObjects(f.Result) || slices.ContainsFunc(f.Args, namesObjects) || !isOwn && !isHarmless(f):
 		return errExposes
+	case f.Name == "chr" && !d.utf8:
+		return errEncoding
+	case f.Extension == "citext" && !d.sharesDefault: // It folds case by the database's collation, whatever COLLATE says.
+		return errors.New("has another default collation")
+	case isOwn && f.Volatility == algebra.Volatile:
+		return errors.New("declares it VOLATILE, so it could change something")
+	case isOwn && f.Volatility == algebra.Stable && !own.listed:
+		return fmt.Errorf("declares it STABLE, so it is called only if pgsmj is started with --allow-function %s.%s", d.source, own.code)
 	}
 	return nil
 }

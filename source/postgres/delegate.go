@@ -74,7 +74,7 @@ func (d *dialect) obstacle(e *algebra.Expr) error {
 		case t.OID >= value.FirstUserOID && d.typeNames[t] == "":
 			return fmt.Errorf("does not have the type %s", t)
 		case t.Collatable && !d.utf8:
-			return errors.New("does not have the encoding UTF8")
+			return errEncoding
 		}
 	}
 	if e.Func == nil || e.Func == source.SendForm {

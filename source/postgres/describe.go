@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"pgsmj/algebra"
 	"pgsmj/catalog"
@@ -37,6 +38,10 @@ type (
 		Collations []collationInfo
 		Types      []typeInfo
 		Tables     []tableInfo
+
+		OwnFunctions []functionInfo
+		Operators    []operatorInfo
+		Casts        []castInfo
 	}
 	collationInfo struct {
 		OID                            value.OID
@@ -89,13 +94,14 @@ func (s *Source) Describe(ctx context.Context, registry *catalog.Registry) (*cat
 		return nil, s.translate(ctx, err)
 	}
 	l := &loader{
-		source: s, registry: registry, info: &info, dialect: newDialect(&info),
+		source: s, registry: registry, info: &info, dialect: newDialect(s.name, &info),
 		description: &catalog.Description{Schemas: info.Schemas},
 		types:       map[value.OID]*typeInfo{},
 		collations:  map[value.OID]*collate.Collation{},
 	}
 	l.loadCollations()
 	l.loadTypes()
+	l.loadFunctions()
 	for i := range info.Tables {
 		l.description.Tables = append(l.description.Tables, l.table(&info.Tables[i]))
 	}
@@ -120,7 +126,7 @@ func (l *loader) loadCollations() {
 			Provider: collate.Provider(info.Provider[0]), Locale: info.Locale, Rules: info.Rules, Nondeterministic: !info.Deterministic,
 		}
 		if spec.Provider == collate.Libc {
-			spec.Ctype = info.Ctype
+			spec.Locale, spec.Ctype = inUTF8(info.Locale), inUTF8(info.Ctype)
 		}
 		name := qualified(info.Schema, info.Name)
 		c := &collate.Collation{Spec: spec, Schema: info.Schema, Name: info.Name}
@@ -130,12 +136,26 @@ func (l *loader) loadCollations() {
 		c = l.registry.Collation(c)
 		l.collations[info.OID], l.description.Collations = c, append(l.description.Collations, c)
 		if info.OID == defaultOID {
-			l.dialect.defaultCollation = spec
+			l.dialect.defaultCollation, l.dialect.sharesDefault = spec, spec == c.Spec
 		}
 		if l.dialect.collationNames[spec] == "" || info.OID == defaultOID {
 			l.dialect.collationNames[spec] = name
 		}
 	}
+}
+
+// inUTF8 names the form of a libc locale that is for UTF-8, which is what pgsmj's text is whatever a source's encoding.
+// It also gives en_US.utf8 and en_US.UTF-8 one spelling, so that they are known for one collation.
+func inUTF8(locale string) string {
+	if locale == "C" || locale == "POSIX" {
+		return locale
+	}
+	locale, modifier, _ := strings.Cut(locale, "@")
+	language, _, _ := strings.Cut(locale, ".")
+	if modifier == "" || modifier == "euro" { // which only chooses an encoding
+		return language + ".UTF-8"
+	}
+	return language + ".UTF-8@" + modifier
 }
 
 // sortText has the source sort some strings under one of its collations.

@@ -20,11 +20,26 @@ WITH RECURSIVE schemas AS (
     FROM pg_attribute a JOIN relations r ON r.oid = attrelid
     LEFT JOIN statistics s ON (schemaname, tablename, s.attname) = (nspname, relname, a.attname)
     WHERE attnum > 0 AND NOT attisdropped GROUP BY attrelid
+), extension_members AS MATERIALIZED (
+    SELECT classid, objid, extname FROM pg_depend JOIN pg_extension e ON e.oid = refobjid
+    WHERE refclassid = 'pg_extension'::regclass AND deptype = 'e'
+), operators AS (
+    SELECT o.*, nspname FROM pg_operator o JOIN schemas s ON s.oid = oprnamespace
+), casts AS (
+    SELECT * FROM pg_cast WHERE oid >= 16384
+), functions AS (
+    -- Those that a query can call by name, or through an operator or a cast.
+    SELECT p.*, coalesce(proallargtypes, proargtypes::oid[]) AS parameter_types FROM pg_proc p
+    WHERE oid = ANY (ARRAY(SELECT p.oid FROM pg_proc p JOIN schemas s ON s.oid = pronamespace
+                           UNION SELECT oprcode FROM operators UNION SELECT castfunc FROM casts))
+        AND prokind <> 'p' AND NOT (proargtypes::oid[] || prorettype) && '{internal,trigger,event_trigger}'::regtype[]::oid[]
 ), types(oid) AS (
     -- What users define and what columns have, and then whatever those are made of. Tables' row types come only so.
     SELECT t.oid FROM pg_type t JOIN schemas s ON s.oid = typnamespace LEFT JOIN pg_class c ON c.oid = typrelid
     WHERE coalesce(relkind, 'c') = 'c' AND (typelem = 0 OR typlen <> -1)
     UNION SELECT atttypid FROM pg_attribute JOIN relations r ON r.oid = attrelid WHERE attnum > 0 AND NOT attisdropped
+    UNION SELECT unnest(parameter_types || prorettype) FROM functions
+    UNION SELECT unnest(ARRAY[castsource, casttarget]) FROM casts
     UNION SELECT part FROM types JOIN pg_type t USING (oid), unnest(
         ARRAY[typelem, typbasetype, typarray]
         || ARRAY(SELECT rngsubtype FROM pg_range WHERE rngtypid = t.oid)
@@ -46,6 +61,33 @@ SELECT json_build_object(
     'Encoding', current_setting('server_encoding'),
     'CanExport', has_function_privilege('pg_export_snapshot()', 'execute'),
     'Functions', (SELECT json_agg(oid::int8) FROM pg_proc WHERE oid < 10000),
+    'OwnFunctions', (
+        SELECT json_agg(json_build_object(
+            'OID', f.oid::int8, 'Schema', nspname, 'Name', proname, 'Extension', extname, 'Kind', prokind,
+            'AggregateKind', aggkind, 'Volatility', volatility, 'Body', body || coalesce(agginitval, ''),
+            'Result', prorettype::int8, 'Variadic', provariadic::int8, 'Defaults', pg_get_expr(proargdefaults, 0),
+            'Strict', proisstrict, 'ReturnsSet', proretset, 'Leakproof', proleakproof,
+            'Parameters', (
+                SELECT json_agg(json_build_object('Name', name, 'Mode', coalesce(mode, 'i'), 'Type', type::int8) ORDER BY n)
+                FROM unnest(parameter_types, proargnames, proargmodes) WITH ORDINALITY p(type, name, mode, n))) ORDER BY f.oid)
+        FROM functions f JOIN pg_namespace n ON n.oid = pronamespace LEFT JOIN pg_aggregate ON aggfnoid = f.oid
+        LEFT JOIN extension_members ON (classid, objid) = ('pg_proc'::regclass, f.oid), LATERAL (
+            -- An aggregate is marked immutable whatever it calls.
+            SELECT max(provolatile::text) AS volatility, string_agg(encode(sha256(convert_to(
+                CASE WHEN prosrc = '' THEN pg_get_functiondef(p.oid) ELSE concat(prosrc, probin, proconfig) END,
+                getdatabaseencoding())), 'hex'),
+                '' ORDER BY proname) AS body
+            FROM pg_proc p WHERE p.oid = ANY (ARRAY[f.oid, aggtransfn::oid, aggfinalfn::oid])) parts),
+    'Operators', (
+        SELECT json_agg(json_build_object(
+            'Schema', nspname, 'Name', oprname, 'Extension', extname, 'Function', oprcode::oid::int8, 'Merges', oprcanmerge,
+            'Args', array_remove(ARRAY[oprleft::int8, oprright::int8], 0::int8)) ORDER BY o.oid)
+        FROM operators o LEFT JOIN extension_members ON (classid, objid) = ('pg_operator'::regclass, o.oid) WHERE oprright <> 0),
+    'Casts', (
+        SELECT json_agg(json_build_object(
+            'From', castsource::int8, 'To', casttarget::int8, 'Function', castfunc::int8, 'Context', castcontext,
+            'Method', castmethod) ORDER BY oid)
+        FROM casts),
     'Schemas', (SELECT json_agg(nspname) FROM schemas),
     'Collations', (
         SELECT json_agg(json_build_object(

@@ -12,19 +12,25 @@ import (
 
 // dialect is what one server can be asked, and what it calls things. It is immutable once loaded.
 type dialect struct {
+	source           string
 	version          int
 	utf8             bool
+	countsBytes      bool // the source takes each byte for a character
 	canExport        bool
 	functions        map[value.OID]bool // the built-in ones that this version has
+	ownFunctions     map[*algebra.Function]ownFunction
 	types            map[value.OID]*value.Type
 	typeNames        map[*value.Type]string
 	defaultCollation collate.Spec
+	sharesDefault    bool // its default collation is pgsmj's
 	collationNames   map[collate.Spec]string
 }
 
-func newDialect(info *databaseInfo) *dialect {
+func newDialect(source string, info *databaseInfo) *dialect {
 	d := &dialect{
-		version: info.Version, utf8: info.Encoding == "UTF8", canExport: info.CanExport,
+		source: source, version: info.Version, countsBytes: info.Encoding == "SQL_ASCII",
+		ownFunctions: map[*algebra.Function]ownFunction{},
+		utf8:         info.Encoding == "UTF8", canExport: info.CanExport,
 		functions:      make(map[value.OID]bool, len(info.Functions)),
 		types:          map[value.OID]*value.Type{},
 		typeNames:      map[*value.Type]string{},

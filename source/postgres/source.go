@@ -20,6 +20,7 @@ import (
 // Source is one PostgreSQL database.
 type Source struct {
 	name    string
+	allowed []string // names of its own stable functions that may be called
 	pool    *pool
 	reserve *pool                   // one more connection, for delegated calls while scans hold all the others
 	dialect atomic.Pointer[dialect] // from the last Describe
@@ -30,13 +31,14 @@ var (
 	_ source.Evaluator = (*Source)(nil)
 )
 
-// New returns a source for a URL or key=value string. It does not connect yet.
-func New(name, connection string, maxConnections int) (*Source, error) {
+// New returns a source for a URL or key=value string. It does not connect yet. allowed names those of the
+// source's own stable functions that queries may call.
+func New(name, connection string, maxConnections int, allowed ...string) (*Source, error) {
 	config, err := parseConfig(connection)
 	if err != nil {
 		return nil, fmt.Errorf("source %q: %w", name, err)
 	}
-	return &Source{name: name, pool: newPool(config, maxConnections), reserve: newPool(config, 1)}, nil
+	return &Source{name: name, allowed: allowed, pool: newPool(config, maxConnections), reserve: newPool(config, 1)}, nil
 }
 
 // Name implements catalog.Loader.

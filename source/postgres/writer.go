@@ -70,8 +70,7 @@ func (w *writer) write(e *algebra.Expr) fragment {
 	}
 	args := w.writeAll(e.Args)
 	if e.Func != nil {
-		w.refused = w.refused || !w.allows(e.Func) || slices.ContainsFunc(e.Args, w.mayResolveOtherwise)
-		w.refused = w.refused || w.mayOrderOtherwise(e)
+		w.refused = w.refused || !w.allows(e.Func) || mayResolveOtherwise(e) || w.mayOrderOtherwise(e)
 		w.collate(e, args)
 	}
 	result := fragment{sql: w.compose(e, texts(args))}
@@ -84,9 +83,12 @@ func (w *writer) write(e *algebra.Expr) fragment {
 	return result
 }
 
-// mayResolveOtherwise reports whether the source might have its own function for an argument, where we chose a
-// polymorphic built-in one. Extensions define base types, and their operators.
-func (w *writer) mayResolveOtherwise(arg *algebra.Expr) bool { return arg.Type.FromExtension() }
+// mayResolveOtherwise reports whether the source might apply another operator than we chose. Some syntax cannot name one,
+// and finds the source's own by its search path.
+func mayResolveOtherwise(e *algebra.Expr) bool {
+	unnamed := e.Op == algebra.Same || e.Op == algebra.NullIf || e.Op == algebra.Extreme
+	return unnamed && (e.Func.Schema != "" || slices.ContainsFunc(algebra.TypesOf(e.Args), (*value.Type).FromExtension))
+}
 
 func (w *writer) compose(e *algebra.Expr, args []string) string {
 	switch e.Op {
@@ -110,7 +112,7 @@ func (w *writer) compose(e *algebra.Expr, args []string) string {
 	case algebra.Row, algebra.Array, algebra.MapArray, algebra.Subject:
 		return w.container(e, args)
 	case algebra.AnyOf, algebra.AllOf:
-		return "(" + args[0] + " " + operatorName(e) + " " + e.Quantifier() + " (" + args[1] + "))"
+		return "(" + args[0] + " " + w.operatorName(e) + " " + e.Quantifier() + " (" + args[1] + "))"
 	case algebra.IsNull:
 		if e.Args[0].Type.IsRecord() { // IS NULL would ask about its fields.
 			return "(pg_catalog.num_nulls(" + args[0] + ") = 1)"
@@ -120,7 +122,7 @@ func (w *writer) compose(e *algebra.Expr, args []string) string {
 		if e.Func.Name == "=" && hasExactArgs(e) {
 			return "(" + args[0] + " IN (" + strings.Join(args[1:], ", ") + "))"
 		}
-		return "(" + args[0] + " " + operatorName(e) + " ANY (ARRAY[" + strings.Join(args[1:], ", ") + "]))"
+		return "(" + args[0] + " " + w.operatorName(e) + " ANY (ARRAY[" + strings.Join(args[1:], ", ") + "]))"
 	default:
 		if sql, known := algebra.Syntax(e, args); known {
 			return sql
@@ -175,19 +177,19 @@ func (w *writer) call(e *algebra.Expr, args []string) string {
 		if e.Variadic {
 			args[len(args)-1] = "VARIADIC " + args[len(args)-1]
 		}
-		return qualified("pg_catalog", f.Name) + "(" + strings.Join(args, ", ") + ")"
+		return w.functionName(f) + "(" + strings.Join(args, ", ") + ")"
 	case len(args) == 1:
-		return "(" + operatorName(e) + " " + args[0] + ")"
+		return "(" + w.operatorName(e) + " " + args[0] + ")"
 	}
-	return "(" + args[0] + " " + operatorName(e) + " " + args[1] + ")"
+	return "(" + args[0] + " " + w.operatorName(e) + " " + args[1] + ")"
 }
 
 // operatorName qualifies an operator unless its arguments match exactly, in which case pg_catalog's is found first.
-func operatorName(e *algebra.Expr) string {
+func (w *writer) operatorName(e *algebra.Expr) string {
 	if hasExactArgs(e) {
 		return e.Func.Name
 	}
-	return "OPERATOR(pg_catalog." + e.Func.Name + ")"
+	return w.functionName(e.Func)
 }
 
 func hasExactArgs(e *algebra.Expr) bool {
@@ -195,7 +197,7 @@ func hasExactArgs(e *algebra.Expr) bool {
 	if e.Op == algebra.AnyOf || e.Op == algebra.AllOf {
 		actual[1] = actual[1].Element
 	}
-	return slices.Equal(e.Func.Args, actual)
+	return e.Func.Schema == "" && slices.Equal(e.Func.Args, actual)
 }
 
 // derive returns the collation that the source gives a call with these arguments.
@@ -220,12 +222,16 @@ var blindToCollation = []string{
 	"split_part", "concat", "concat_ws", "date_trunc", "date_part", "extract", "timezone", "->", "->>", "#>", "#>>", "?",
 }
 
+// blindToCharacters is those of them that also work alike where each byte of UTF-8 text is taken for a character.
+var blindToCharacters = []string{"=", "<>", "||", "^@", "text", "starts_with"}
+
 // collate adds COLLATE clauses to a call's arguments if the source would otherwise use another collation than we do.
 func (w *writer) collate(e *algebra.Expr, args []fragment) {
 	if !slices.ContainsFunc(args, func(arg fragment) bool { return arg.strength != notText }) {
 		return
 	}
-	blind := slices.Contains(blindToCollation, e.Func.Name)
+	blind := e.Func.Schema == "" && slices.Contains(blindToCollation, e.Func.Name) &&
+		(!w.countsBytes || slices.Contains(blindToCharacters, e.Func.Name))
 	if e.InputCollation == nil || !w.utf8 && !blind {
 		w.refused = true
 		return
