@@ -16,8 +16,7 @@ import (
 )
 
 // disabledFeatures are the parts of SQL that TestGenerated leaves out unless -without says otherwise.
-const disabledFeatures = "array,cte,distincton,enum,function,groupingsets,jsonb,lateral,orderedagg,recursive," +
-	"row,setop,srf,subquery,ties,values,window"
+const disabledFeatures = "cte,distincton,lateral,recursive,setop,srf,subquery,ties,values,window"
 
 var (
 	queryCount = flag.Int("queries", 400, "how many queries TestGenerated runs")

@@ -140,7 +140,7 @@ func (g *generator) aggregate(s scope, t *dataType) expr {
 	call, result := argument+f.extra, expr{typ: t, isLocal: true}
 	isDistinct := g.chance(20) && argument != "*"
 	if isDistinct {
-		if f.argument == "<T>" && !f.picks { // the spelling of what is kept would show in a sum
+		if strings.Contains(f.argument, "<T>") && !f.picks { // the spelling of what is kept would show in a sum
 			call = expr{sql: argument, typ: t}.respelled().sql + f.extra
 		}
 		call = "DISTINCT " + call

@@ -25,7 +25,7 @@ func NewSchema(seed uint64) *Schema {
 		seed: seed,
 	}
 	// The tables draw on a few types only, so that any two have columns to join on.
-	palette := append(shuffled(d, dataTypes)[:6], numeric, text)
+	palette := append([]*dataType{numeric, text}, shuffled(d, dataTypes)[:6]...)
 	for i, rows := range shuffled(d, []int{pick(d, 0, 0, 1), 3, 5, 6, 7, 8, 9, 14}) {
 		script, name := &s.A, "a"
 		if i == 1 || i > 1 && d.chance(50) {

@@ -154,7 +154,7 @@ func (g *generator) finish(s scope, r result, end ending, hidden []expr) result 
 		r.sql += fmt.Sprintf(" FETCH FIRST %d ROWS WITH TIES", count)
 	case g.tries(subqueries, 8):
 		r.sql += " LIMIT (SELECT count(*) FROM " + pick(g, g.schema.tables...).sql + ")"
-	case g.tries(subqueries, 8):
+	case g.tries(subqueries, 6):
 		r.sql += " LIMIT abs(" + g.leaf(s, integer).sql + " % 4)"
 	default:
 		r.sql, r.rows = r.sql+fmt.Sprint(" LIMIT ", count), max(1, min(r.rows, count))

@@ -75,7 +75,7 @@ func (g *generator) peerCall(s scope, t *dataType) expr {
 			window += g.frame("GROUPS", smallOffsets)
 		case g.chance(60) && len(keys) == 1:
 			window += g.frame("RANGE", keys[0].typ.distances)
-		case g.chance(30):
+		case g.chance(40):
 			window += g.frame("RANGE", nil)
 		}
 	}
