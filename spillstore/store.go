@@ -42,7 +42,7 @@ func (s *Store) openDatabase() {
 		s.db, err = badger.Open(badgerOptions(s.path))
 	}
 	if err != nil {
-		s.err = ioError("open the spill store", err)
+		s.db, s.err = nil, ioError("open the spill store", err) // Badger may return a half-made one, which cannot be closed.
 	}
 }
 
