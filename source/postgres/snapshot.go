@@ -102,7 +102,7 @@ func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source
 		}
 	}
 	if len(got.rows) > len(measured) {
-		s.export, got.rows = got.rows[0][0], got.rows[1:]
+		s.export = got.rows[len(measured)][0]
 	}
 	r.export = s.export
 	return r, r.divide(measured, got.rows)
@@ -110,13 +110,12 @@ func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source
 
 // script returns the commands that start a statement, and the tables that they measure, one row each.
 func (s *snapshot) script(r *reader) (script string, measured []*algebra.Table) {
+	// What can fail runs after a savepoint too, since the client may roll back to one of its own and go on.
 	switch {
 	case !s.begun:
-		script = begin
+		script = begin + savepoint
 	case s.main.failed:
-		script = restore + "RELEASE scan;"
-	default:
-		script = "RELEASE scan;"
+		script = restore
 	}
 	script += r.settings
 
@@ -137,11 +136,12 @@ func (s *snapshot) script(r *reader) (script string, measured []*algebra.Table) 
 			measured = append(measured, query.Table)
 		}
 	}
-	if streams > 1 && s.export == "" && r.dialect.canExport {
-		script += "SELECT pg_catalog.pg_export_snapshot();"
-	}
 	for _, table := range measured {
 		script += fmt.Sprintf(measureSQL, literal(tableName(table)))
+	}
+	script += "RELEASE scan;"
+	if streams > 1 && s.export == "" && r.dialect.canExport {
+		script += "SELECT pg_catalog.pg_export_snapshot();"
 	}
 	return script + savepoint, measured
 }
