@@ -42,6 +42,7 @@ func TestMain(m *testing.M) {
 type proxy struct {
 	address  string
 	spillDir string
+	engine   *engine.Engine
 	data     *dataSet
 	monitor  *pgconn.PgConn
 }
@@ -82,7 +83,9 @@ func startProxy(t *testing.T, data *dataSet, budget int64, adjust ...func(*engin
 			t.Errorf("serving: %v", err)
 		}
 	})
-	return &proxy{address: listener.Addr().String(), spillDir: config.SpillDir, data: data, monitor: pgtest.Connect(t)}
+	return &proxy{
+		address: listener.Addr().String(), spillDir: config.SpillDir, engine: e, data: data, monitor: pgtest.Connect(t),
+	}
 }
 
 func (p *proxy) url() string { return "postgres://tester@" + p.address + "/pgsmj?sslmode=disable" }
@@ -103,18 +106,18 @@ func (p *proxy) connect(t *testing.T) *pgconn.PgConn {
 	return conn
 }
 
-// checkNothingLeft fails unless the statements that have ended left no spill file, and no work or transaction at a
-// source. It waits for that, since a source notices a cancel or a closed connection in its own time.
+// checkNothingLeft fails unless the statements that have ended left no memory reserved, no spill file, and no work or
+// transaction at a source. It waits for that, since a source notices a cancel or a closed connection in its own time.
 func (p *proxy) checkNothingLeft(t *testing.T) {
 	t.Helper()
 	deadline := time.Now().Add(patience / 4)
 	for {
-		files, backends := p.spillFiles(), p.busyBackends(t)
-		if len(files) == 0 && len(backends) == 0 {
+		reserved, files, backends := p.engine.MemoryInUse(), p.spillFiles(), p.busyBackends(t)
+		if reserved == 0 && len(files) == 0 && len(backends) == 0 {
 			return
 		}
 		if time.Now().After(deadline) {
-			t.Fatalf("left behind: spill files %q, upstream backends %q", files, backends)
+			t.Fatalf("left behind: %d bytes of memory, spill files %q, upstream backends %q", reserved, files, backends)
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
