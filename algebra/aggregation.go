@@ -15,6 +15,8 @@ type Aggregation struct {
 	Order     []Direction
 	Filtered  bool
 	Distinct  bool
+	// Frame is a window call's. Its offsets follow all the other Args.
+	Frame Frame
 }
 
 // Direction is the way that one term of an ORDER BY runs.
@@ -28,7 +30,7 @@ func (a *Aggregation) Equal(other *Aggregation) bool {
 		return a == other
 	}
 	return a.Arguments == other.Arguments && a.Filtered == other.Filtered && a.Distinct == other.Distinct &&
-		slices.Equal(a.Order, other.Order)
+		a.Frame == other.Frame && slices.Equal(a.Order, other.Order)
 }
 
 // Format writes a call of f, given the text of its Args.

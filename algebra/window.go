@@ -36,3 +36,73 @@ func (n *Window) SortKeys() []SortKey {
 	}
 	return append(keys, n.Order...)
 }
+
+// Frame says which rows of its partition a window function sees. The zero value is all of them.
+type Frame struct {
+	Unit    FrameUnit
+	Start   Bound
+	End     Bound
+	Exclude Exclusion
+}
+
+// FrameUnit is what a frame's offsets measure.
+type FrameUnit uint8
+
+// The units. Under Range and Groups, the current row stands for all its peers.
+const (
+	Range  FrameUnit = iota // the difference in the window's one sort key
+	Rows                    // rows
+	Groups                  // groups of peers
+)
+
+// Bound is where a frame starts or ends.
+type Bound uint8
+
+// The bounds.
+const (
+	Unbounded Bound = iota
+	CurrentRow
+	Preceding
+	Following
+)
+
+// HasOffset reports whether the bound lies at a distance from the current row.
+func (b Bound) HasOffset() bool { return b >= Preceding }
+
+// Exclusion is what a frame leaves out around the current row.
+type Exclusion uint8
+
+// The exclusions.
+const (
+	ExcludeNothing Exclusion = iota
+	ExcludeCurrentRow
+	ExcludeGroup
+	ExcludeTies
+)
+
+// Offsets returns how many of the frame's bounds have an offset.
+func (f Frame) Offsets() (count int) {
+	for _, bound := range [...]Bound{f.Start, f.End} {
+		if bound.HasOffset() {
+			count++
+		}
+	}
+	return count
+}
+
+// Over returns a call of an aggregate or a window function as a WindowCall, whose last Args are the frame's offsets.
+func (e *Expr) Over(frame Frame, offsets []*Expr) *Expr {
+	call, aggregation := e.WithArgs(slices.Concat(e.Args, offsets)...), *e.Aggregation
+	call.Op, call.Aggregation, aggregation.Frame = WindowCall, &aggregation, frame
+	return call
+}
+
+// Unframed is the inverse of Over.
+func (e *Expr) Unframed() (call *Expr, frame Frame, offsets []*Expr) {
+	aggregation := *e.Aggregation
+	frame, aggregation.Frame = aggregation.Frame, Frame{}
+	own := len(e.Args) - frame.Offsets()
+	call = e.WithArgs(e.Args[:own:own]...)
+	call.Op, call.Aggregation = Aggregate, &aggregation
+	return call, frame, e.Args[own:]
+}

@@ -25,9 +25,7 @@ func (b *binder) groupBy(s *scope, list *selection, statement *pg.SelectStmt) *g
 		if aggregate := findAggregate(e, s.level); aggregate != nil {
 			failMisplaced(aggregate, "GROUP BY")
 		}
-		if call := e.Find(func(e *algebra.Expr) bool { return e.Op == algebra.WindowCall }); call != nil {
-			failAt(call.Location, pgerr.WindowingError, "window functions are not allowed in GROUP BY")
-		}
+		forbidWindows(e, "GROUP BY")
 		b.requireOrder(e, "an equality", locationOf(node, e))
 		if g.targets[target] = g.keyFor(e); g.targets[target] < 0 {
 			g.targets[target], g.keys = len(g.keys), append(g.keys, g.twins.admit(e))

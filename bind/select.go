@@ -71,6 +71,7 @@ func (b *binder) selectQuery(statement *pg.SelectStmt, s *scope, untyped literal
 	var having *algebra.Expr
 	if statement.HavingClause != nil {
 		having = b.boolean(b.expr(s, statement.HavingClause), "HAVING")
+		forbidWindows(having, "HAVING")
 		forbidSets(having, "HAVING")
 	}
 	order := b.orderBy(s, list, statement.SortClause)

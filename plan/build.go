@@ -23,6 +23,7 @@ type step struct {
 	columns []*algebra.Column
 	streams int
 	order   ordering
+	window  *algebra.Window // that the step computes
 	rows    float64
 
 	// For EXPLAIN. A step with no label is not shown.

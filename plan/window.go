@@ -4,12 +4,43 @@ import (
 	"slices"
 
 	"pgsmj/algebra"
+	"pgsmj/exec"
+	"pgsmj/exec/aggregate"
 	"pgsmj/exec/sorter"
 	"pgsmj/exec/window"
+	"pgsmj/pgerr"
 	"pgsmj/value"
 )
 
-func splitWindowCalls(n *algebra.Window) algebra.Node { return n }
+// splitWindowCalls leaves a Window with only window functions and folds, and computes its other aggregates from them.
+func splitWindowCalls(n *algebra.Window) algebra.Node {
+	folded := *n
+	folded.Functions = nil
+	var conditions, computed []algebra.Assignment
+	for _, a := range n.Functions {
+		if a.Expr.Func.Kind == algebra.WindowFunction {
+			folded.Functions = append(folded.Functions, a)
+			continue
+		}
+		call, frame, offsets := a.Expr.Unframed()
+		// The arguments are about to test the condition too, and must get the same answer.
+		if condition := call.Condition(); condition != nil && condition.IsVolatile() {
+			once := assignment(condition)
+			conditions, call = append(conditions, once), call.WithArgs(append(call.Arguments(), once.Column.Ref())...)
+		}
+		a.Expr = decompose(call, func(fold *algebra.Expr) *algebra.Expr {
+			fold = fold.Over(frame, offsets)
+			at := slices.IndexFunc(folded.Functions, func(a algebra.Assignment) bool { return a.Expr.Equal(fold) })
+			if at < 0 {
+				at, folded.Functions = len(folded.Functions), append(folded.Functions, assignment(fold))
+			}
+			return folded.Functions[at].Column.Ref()
+		})
+		computed = append(computed, a)
+	}
+	folded.Input = projected(n.Input, conditions)
+	return projected(&folded, computed)
+}
 
 func (p *planner) window(n *algebra.Window, needed algebra.ColumnSet) *step {
 	calls, _ := split(n.Functions, func(a algebra.Assignment) bool { return needed[a.Column] })
@@ -20,9 +51,49 @@ func (p *planner) window(n *algebra.Window, needed algebra.ColumnSet) *step {
 	for _, key := range n.SortKeys() {
 		needed[key.Column] = true
 	}
-	input := p.build(n.Input, needed)
-	input = p.sortForWindow(p.project(input, needed.Filter(input.columns), nil), n)
-	return p.rank(input, n, calls)
+	read := needed.With(algebra.Sources(calls)...)
+	s := p.build(n.Input, read)
+	sorted := sortedFor(s, n)
+	if sorted == nil {
+		s, sorted = p.sortForWindow(p.project(s, read.Filter(s.columns), nil), n), n
+	}
+	for _, a := range calls {
+		p.definitions[a.Column] = a.Expr
+	}
+	rankings, framed := split(calls, func(a algebra.Assignment) bool {
+		_, is := window.Rankings[a.Expr.Func.NativeName()]
+		return is
+	})
+	if len(framed) > 0 {
+		s = p.frame(s, n, framed, needed)
+	}
+	if len(rankings) > 0 {
+		if len(framed) > 0 {
+			s.label = "" // EXPLAIN shows the two as one.
+		}
+		s = p.rank(s, n, rankings)
+	}
+	s.window = sorted
+	return s
+}
+
+// sortedFor returns the window that s has been sorted for, if that order serves n too.
+func sortedFor(s *step, n *algebra.Window) *algebra.Window {
+	for s.window == nil {
+		if _, is := s.op.(*exec.Project); !is {
+			return nil
+		}
+		s = s.inputs[0]
+	}
+	have, want := s.window.SortKeys(), n.SortKeys()
+	if len(want) > len(have) || !slices.Equal(want, have[:len(want)]) {
+		return nil
+	}
+	// The keys that were sorted as a partition's are in no real order, and they choose a row's stream.
+	if len(n.Partition) < len(s.window.Partition) && (len(n.Order) > 0 || s.streams > 1) {
+		return nil
+	}
+	return s.window
 }
 
 // sortForWindow brings each of a window's partitions together in one stream, in the window's order.
@@ -76,9 +147,67 @@ func (p *planner) peerKeys(n *algebra.Window, columns []*algebra.Column) window.
 func (p *planner) rank(input *step, n *algebra.Window, calls []algebra.Assignment) *step {
 	op := &window.Ranker{Input: input.op, Keys: p.peerKeys(n, input.columns)}
 	for _, a := range calls {
-		op.Rankings, p.definitions[a.Column] = append(op.Rankings, window.Rankings[a.Expr.Func.NativeName()]), a.Expr
+		op.Rankings = append(op.Rankings, window.Rankings[a.Expr.Func.NativeName()])
 	}
 	s := p.over(input, "WindowAgg", op)
 	s.columns = slices.Concat(input.columns, algebra.Targets(calls))
 	return s
+}
+
+// frame computes the calls that look at other rows. needed has the window's keys.
+func (p *planner) frame(input *step, n *algebra.Window, calls []algebra.Assignment, needed algebra.ColumnSet) *step {
+	kept := needed.Filter(input.columns)
+	var args []algebra.Assignment
+	position := func(e *algebra.Expr) int {
+		at := slices.IndexFunc(args, func(a algebra.Assignment) bool { return a.Expr.Equal(e) })
+		if at < 0 {
+			at, args = len(args), append(args, assignment(e))
+		}
+		return len(kept) + at
+	}
+	op := &window.Framer{Keys: p.peerKeys(n, kept)}
+	for i := range kept {
+		op.Kept = append(op.Kept, i)
+	}
+	for _, a := range calls {
+		op.Calls = append(op.Calls, p.windowCall(n, a.Expr, position))
+	}
+	input = p.project(input, kept, args)
+	op.Input, op.Types = input.op, algebra.Types(input.columns)
+	p.hold(int64(input.streams) * op.Minimum())
+	s := p.over(input, "WindowAgg", op)
+	s.columns = slices.Concat(kept, algebra.Targets(calls))
+	return s
+}
+
+// windowCall describes a call. position returns the input column that holds an expression.
+func (p *planner) windowCall(n *algebra.Window, e *algebra.Expr, position func(*algebra.Expr) int) window.Call {
+	e, frame, offsets := e.Unframed()
+	call := window.Call{Name: e.Func.NativeName(), Result: e.Type, Filtered: e.Aggregation.Filtered, Frame: window.Frame{Frame: frame}}
+	if e.Func.Kind == algebra.AggregateFunction {
+		fold, err := aggregate.NewFold(p.Env, e)
+		check(err)
+		call.Fold = fold
+	}
+	for _, arg := range e.Args {
+		call.Args = append(call.Args, position(arg))
+	}
+	if frame.Start.HasOffset() {
+		call.Frame.StartOffset = position(p.vetOffset(frame, offsets[0], false))
+	}
+	if frame.End.HasOffset() {
+		call.Frame.EndOffset = position(p.vetOffset(frame, offsets[len(offsets)-1], true))
+	}
+	if frame.Unit == algebra.Range && len(offsets) > 0 && !window.Measurable(n.Order[0].Column.Type) {
+		check(pgerr.Unsupported("RANGE with an offset over type %s", n.Order[0].Column.Type).At(e.Location))
+	}
+	return call
+}
+
+// vetOffset fails now for a bad constant, as PostgreSQL does even if there are no rows.
+func (p *planner) vetOffset(frame algebra.Frame, offset *algebra.Expr, isEnd bool) *algebra.Expr {
+	if offset.Op == algebra.Const {
+		check(window.CheckOffset(frame.Unit, offset.Value, isEnd))
+	}
+	return offset
 }

@@ -1,4 +1,3 @@
-// Package window computes window functions over sorted input.
 package window
 
 import (
