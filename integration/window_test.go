@@ -64,3 +64,14 @@ func TestPartitionLargerThanBudget(t *testing.T) {
 	}
 	proxy.checkNothingLeft(t)
 }
+
+func TestFrameOffsetsFromParameters(t *testing.T) {
+	t.Parallel()
+	conn := startProxy(t, newDataSet(t, dataSetup{}), defaultBudget).connect(t)
+	got := pgtest.Query(t, conn, `
+		SELECT sum(n) OVER (ORDER BY n ROWS $1 PRECEDING), sum(n) OVER (ORDER BY n RANGE BETWEEN CURRENT ROW AND $2 FOLLOWING)
+		FROM (VALUES (1), (2), (4)) t (n) ORDER BY n`, "1", "2")
+	if want := "[[1 3] [3 6] [6 4]]"; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}

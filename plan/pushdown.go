@@ -36,6 +36,11 @@ func pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
 		return filtered(&algebra.Sort{Input: pushDown(n.Input, movable), Keys: n.Keys}, pinned)
 	case *algebra.Join:
 		return filtered(pushIntoJoin(*n, movable), pinned)
+	case *algebra.Window:
+		below, above := split(movable, algebra.SetOf(n.Partition...).Covers) // These drop whole partitions.
+		window := *n
+		window.Input = pushDown(n.Input, below)
+		return filtered(&window, append(above, pinned...))
 	case *algebra.Group:
 		keys := algebra.SetOf(algebra.Targets(n.Keys)...)
 		below, above := split(movable, func(e *algebra.Expr) bool {

@@ -45,6 +45,14 @@ SELECT id, sum(id) OVER (ORDER BY team, id), sum(id) OVER (ORDER BY team), sum(i
 SELECT team, sum(amount), sum(sum(amount)) OVER (ORDER BY team), rank() OVER w, count(*) FILTER (WHERE team > 'b') OVER ()
 FROM a.staff s JOIN b.sales ON seller = s.id GROUP BY team HAVING sum(amount) > 1 WINDOW w AS (ORDER BY max(amount) DESC);
 SELECT rank() OVER (ORDER BY sum(pay)) FROM a.staff;
+SELECT team, hired, rank() OVER (PARTITION BY grouping(team, hired) ORDER BY sum(pay)) FROM a.staff GROUP BY ROLLUP (team, hired);
+SELECT id, array_agg(team) OVER w, string_agg(team, '/') FILTER (WHERE id > 3) OVER w, json_agg(pay) OVER w, jsonb_object_agg(id, pay) OVER w
+FROM a.staff WINDOW w AS (ORDER BY id ROWS BETWEEN 3 PRECEDING AND 2 PRECEDING);
+SELECT id, array_agg(team) OVER w, string_agg(team, '/') OVER w, json_agg(pay) OVER w, jsonb_object_agg(id, pay) OVER w
+FROM a.staff WINDOW w AS (ORDER BY id);
+SELECT id, stddev(amount) OVER w, var_pop(id::float8) OVER w, corr(id, amount) OVER w, regr_count(id, step) OVER w, bit_xor(id) OVER w,
+       avg(id * interval '1 hour') OVER w, sum(amount::money) OVER w
+FROM b.sales WINDOW w AS (ORDER BY id ROWS BETWEEN 40 PRECEDING AND 1 FOLLOWING);
 SELECT DISTINCT team, max(pay) OVER (PARTITION BY team) FROM a.staff;
 SELECT * FROM (SELECT id, seller, rank() OVER (PARTITION BY seller ORDER BY amount) AS place, sum(id) OVER () FROM b.sales) t
 WHERE place < 3 AND seller > 4 AND id > 10;
