@@ -109,6 +109,8 @@ func (d *domain) push(n algebra.Node) dependent {
 		return t.with(computedRows(t.node, n, d.local(t)))
 	case *algebra.Join:
 		return d.pushJoin(*n)
+	case *algebra.Filter:
+		return d.pushFilter(n)
 	case *algebra.Group:
 		return d.pushGroup(n)
 	case *algebra.Limit:
@@ -143,6 +145,22 @@ func (d *domain) push(n algebra.Node) dependent {
 		window.Partition = append([]*algebra.Column{t.number}, window.Partition...)
 	}
 	return t.with(n)
+}
+
+// pushFilter keeps a division or a parsing of text behind the conditions on outer columns that were written before it. It
+// would otherwise sink to its table, and fail on rows that no outer row asks for.
+func (d *domain) pushFilter(n *algebra.Filter) dependent {
+	t := d.push(n.Input)
+	conditions := algebra.MapExprs(n.Conditions, d.local(t))
+	for i, e := range n.Conditions {
+		delicate := e.Contains(func(e *algebra.Expr) bool {
+			return e.Op == algebra.ConvertIO || e.Op == algebra.Call && (e.Func.Name == "/" || e.Func.Name == "%")
+		})
+		if delicate && !d.set.Touches(e) && slices.ContainsFunc(n.Conditions[:i], d.set.Touches) {
+			conditions[i] = algebra.NewPredicate(algebra.Case, isNull(t.number.Ref()), algebra.NewBool(false), conditions[i])
+		}
+	}
+	return t.with(filtered(t.node, conditions))
 }
 
 // computedRows returns the rows of a VALUES list for each row of input, which its expressions may read.

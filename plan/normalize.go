@@ -25,6 +25,12 @@ func (p *planner) normalize(n algebra.Node) algebra.Node {
 	case *algebra.Group:
 		input, lifted := lift(n.Input, false)
 		return splitAggregates(n.Map(func(algebra.Node) algebra.Node { return input }, substitution(lifted)).(*algebra.Group))
+	case *algebra.Limit:
+		project, is := n.Input.(*algebra.Project)
+		if !is || slices.ContainsFunc(algebra.Exprs(project), hasSubquery) {
+			return n
+		}
+		return projected(&algebra.Limit{Input: project.Input, Count: n.Count, Offset: n.Offset}, project.Assignments)
 	case *algebra.Window:
 		return splitWindowCalls(n)
 	default:
