@@ -1,11 +1,13 @@
 package kernel_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"pgsmj/catalog/builtin"
 	"pgsmj/pgcluster/pgtest"
 	"pgsmj/value"
 )
@@ -19,6 +21,8 @@ type catalogFunction struct {
 	result    *value.Type
 	strict    bool
 	variadic  bool
+	// returnsSet is set for a generator, whose result is then an array of the first few values that it yields.
+	returnsSet bool
 	// unrepeatable is set if two servers, or two calls, need not agree: random(), now().
 	unrepeatable bool
 }
@@ -32,7 +36,7 @@ const catalogFunctionsQuery = `
 	SELECT coalesce(symbol, ''), proname,
 		(SELECT coalesce(string_agg(typname, ',' ORDER BY n), '')
 			FROM unnest(args) WITH ORDINALITY AS arg(oid, n) JOIN pg_type USING (oid)),
-		result.typname, proisstrict, provariadic <> 0, provolatile = 'v' OR provolatile = 's' AND pronargs = 0
+		result.typname, proisstrict, provariadic <> 0, provolatile = 'v' OR provolatile = 's' AND pronargs = 0, proretset
 	FROM callable JOIN pg_proc p ON p.oid = implementation JOIN pg_type result ON result.oid = prorettype
 	WHERE pronamespace = 'pg_catalog'::regnamespace`
 
@@ -42,7 +46,7 @@ func readCatalogFunctions(t *testing.T) map[string]catalogFunction {
 	for _, row := range pgtest.Query(t, pgtest.Connect(t), catalogFunctionsQuery) {
 		f := catalogFunction{
 			signature: row[1] + "(" + row[2] + ")", symbol: row[0], name: row[1], result: typeCalled(row[3]),
-			strict: row[4] == "t", variadic: row[5] == "t", unrepeatable: row[6] == "t",
+			strict: row[4] == "t", variadic: row[5] == "t", unrepeatable: row[6] == "t", returnsSet: row[7] == "t",
 		}
 		if f.symbol != "" {
 			f.signature = f.symbol + "(" + row[2] + ")"
@@ -55,31 +59,19 @@ func readCatalogFunctions(t *testing.T) map[string]catalogFunction {
 	return functions
 }
 
-var textArray = func() *value.Type {
-	typ := &value.Type{OID: 1009, Name: "_text", SQLName: "text[]", Category: value.ArrayCategory, Element: value.Text}
-	value.DefineArray(typ)
-	return typ
-}()
-
-// typeCalled returns the native type of that name, or else an opaque one.
+// typeCalled returns the built-in type of that name, or else an opaque one.
 func typeCalled(name string) *value.Type {
-	if name == textArray.Name {
-		return textArray
-	}
-	for _, typ := range value.NativeTypes() {
-		if typ.Name == name {
-			return typ
-		}
-	}
-	return &value.Type{Name: name, SQLName: name}
+	return cmp.Or(builtin.TypeNamed(name), &value.Type{Name: name, SQLName: name})
 }
 
 // expression returns the SQL that calls f.
 func (f catalogFunction) expression(args []string) string {
-	if last := len(args) - 1; f.symbol == "" && f.variadic && f.args[last] == textArray {
+	if last := len(args) - 1; f.symbol == "" && f.variadic && f.args[last] == typeCalled("_text") {
 		args = append(args[:last:last], "VARIADIC "+args[last])
 	}
 	switch {
+	case f.returnsSet:
+		return fmt.Sprintf("ARRAY(SELECT pg_catalog.%q(%s) LIMIT %d)", f.name, strings.Join(args, ", "), generatedLimit)
 	case f.symbol == "":
 		return fmt.Sprintf("pg_catalog.%q(%s)", f.name, strings.Join(args, ", "))
 	case len(args) == 1:
@@ -94,6 +86,9 @@ func isPolymorphic(typ *value.Type) bool {
 
 // instances returns f with actual types for its polymorphic ones, and one to three arguments for its variadic one.
 func (f catalogFunction) instances() (instances []catalogFunction) {
+	if instances = f.containerInstances(); instances != nil {
+		return instances
+	}
 	if !slices.ContainsFunc(f.args, isPolymorphic) {
 		return []catalogFunction{f}
 	}

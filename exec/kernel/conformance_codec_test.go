@@ -15,7 +15,7 @@ import (
 
 func TestCodecConformance(t *testing.T) {
 	oracles, version := newServerOracles(t, sessionStyles), pgtest.Cluster(t).Version()
-	for _, typ := range value.NativeTypes() {
+	for _, typ := range append(value.NativeTypes(), sampledContainers()...) {
 		if typ.Opaque() {
 			continue
 		}

@@ -186,7 +186,7 @@ func argumentArray(typ *value.Type, calls [][]sampleValue, position int) (array 
 	for _, call := range calls {
 		data := call[position].binary
 		if data != nil && carrierOf(typ) != typ {
-			data = []byte(strings.TrimPrefix(call[position].input, rarePrefix))
+			data = []byte(call[position].text)
 		}
 		length := int32(len(data))
 		if data == nil {

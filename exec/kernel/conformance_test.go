@@ -22,10 +22,10 @@ import (
 
 var combinationLimit = flag.Int("combinations", 400, "the most combinations of samples to try per signature and style")
 
-// incomparable matches the kernels that are pgsmj's own, those that need a session, and those that take a record or a
-// type that a database defines, which the integration tests compare.
+// incomparable matches the kernels that are pgsmj's own, those that need a session, and those that deal in records, sets
+// of arrays or types that a database defines, which the integration tests compare.
 var incomparable = regexp.MustCompile(
-	`^(comparable_|check_|current_|session_user|version\(|pg_sleep|array_to_json)|\((citext|anyenum|record)`)
+	`^(comparable_|check_|current_|session_user|version\(|pg_sleep|array_to_json|jsonb?_each|regexp_matches)|\((citext|anyenum|record)`)
 
 // reportedDisagreements bounds what one signature prints.
 const reportedDisagreements = 8
@@ -34,7 +34,7 @@ func TestKernelConformance(t *testing.T) {
 	oracles, version := newServerOracles(t, sessionStyles[:2]), pgtest.Cluster(t).Version()
 	functions, later := readCatalogFunctions(t), readLaterChanges(t, version)
 	library := &sampleLibrary{oracle: oracles[0], version: version, byFile: map[string][]sampleValue{}}
-	for _, signature := range kernel.Signatures() {
+	for _, signature := range slices.Concat(kernel.Signatures(), kernel.GeneratorSignatures()) {
 		if incomparable.MatchString(signature) || later.cover(signature) {
 			continue
 		}
@@ -45,6 +45,9 @@ func TestKernelConformance(t *testing.T) {
 			}
 			random := rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(signature))), 0))
 			for _, f := range declared.instances() {
+				if f.returnsSet {
+					f.result = f.result.Array
+				}
 				samples := make([][]sampleValue, len(f.args))
 				for position := range f.args {
 					samples[position] = library.forArgument(t, f, position)
@@ -64,6 +67,7 @@ func TestKernelConformance(t *testing.T) {
 type sampleValue struct {
 	input  string
 	binary []byte // nil for NULL
+	text   string // as the server writes it, which is how an opaque value is held
 }
 
 func sampleInputs(call []sampleValue) (inputs []string) {
@@ -83,9 +87,6 @@ type sampleLibrary struct {
 func (l *sampleLibrary) forArgument(t *testing.T, f catalogFunction, position int) []sampleValue {
 	t.Helper()
 	typ, own := f.args[position], fmt.Sprint(f.name, ".", position)
-	if typ.Opaque() {
-		t.Fatalf("type %s has no codec to make arguments with", typ.Name)
-	}
 	samples := l.fromFile(t, typ, own+"."+typ.Name)
 	if samples == nil {
 		samples = l.fromFile(t, typ, own)
@@ -116,7 +117,7 @@ func (l *sampleLibrary) wellFormed(t *testing.T, typ *value.Type, inputs []strin
 	for _, input := range inputs {
 		text := strings.TrimPrefix(input, rarePrefix)
 		if read, data := l.oracle.read(t, typ, pgtype.TextFormatCode, []byte(text)); read.code == "" {
-			samples = append(samples, sampleValue{input, data})
+			samples = append(samples, sampleValue{input, data, read.text})
 		}
 	}
 	return samples
@@ -211,17 +212,19 @@ func newKernelRun(t *testing.T, f catalogFunction, calls [][]sampleValue, settin
 	t.Helper()
 	run := &kernelRun{
 		site:   &kernel.Site{Env: &kernel.Env{Settings: settings}, Args: f.args, Result: f.result, Arena: new(value.Arena)},
-		strict: f.strict,
+		strict: f.strict && !f.returnsSet,
 		out:    value.NewVector(f.result, len(calls)),
 	}
 	for position, typ := range f.args {
-		if slices.Contains([]*value.Type{value.Text, value.Varchar, value.Bpchar, value.Name}, typ) {
+		if typ.Collatable {
 			run.site.Collation = collate.C
 		}
 		arg := value.NewVector(typ, len(calls))
 		for row, call := range calls {
 			if data := call[position].binary; data == nil {
 				arg.Nulls[row] = true
+			} else if typ.Opaque() {
+				arg.Bytes[row] = []byte(call[position].text)
 			} else if err := typ.Codec.ParseBinary(arg, row, bytes.Clone(data)); err != nil {
 				t.Fatalf("%s %q: %v", typ, call[position].input, err)
 			}
@@ -229,7 +232,7 @@ func newKernelRun(t *testing.T, f catalogFunction, calls [][]sampleValue, settin
 		run.args = append(run.args, arg)
 	}
 	var err error
-	if run.kernel, err = kernel.Lookup(f.signature)(run.site); err != nil {
+	if run.kernel, err = f.factory()(run.site); err != nil {
 		t.Fatal(err)
 	}
 	return run

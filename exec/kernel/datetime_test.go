@@ -89,7 +89,7 @@ func randomDateCall(f catalogFunction, samples [][]sampleValue, random *rand.Ran
 		if data == nil || random.IntN(10) == 0 {
 			call = append(call, samples[position][random.IntN(len(samples[position]))])
 		} else {
-			call = append(call, sampleValue{fmt.Sprintf(`\x%x`, data), data})
+			call = append(call, sampleValue{input: fmt.Sprintf(`\x%x`, data), binary: data})
 		}
 	}
 	return call

@@ -1,6 +1,11 @@
 package kernel
 
-import "pgsmj/value"
+import (
+	"maps"
+	"slices"
+
+	"pgsmj/value"
+)
 
 // Generator is a set-returning function at work on one row's arguments, none of them NULL if the function is strict.
 // It calls yield with each result, and returns yield's error at once. A result needs to stay valid only during that call.
@@ -21,3 +26,6 @@ func registerGenerator(factory GeneratorFactory, signatures ...string) {
 
 // LookupGenerator returns the factory for a signature, or nil.
 func LookupGenerator(signature string) GeneratorFactory { return generators[signature] }
+
+// GeneratorSignatures lists all that have a generator, in order.
+func GeneratorSignatures() []string { return slices.Sorted(maps.Keys(generators)) }

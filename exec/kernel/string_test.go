@@ -20,7 +20,7 @@ func TestRandomLikePatterns(t *testing.T) {
 		for range random.IntN(longest + 1) {
 			text += pieces[random.IntN(len(pieces))]
 		}
-		return sampleValue{text, append([]byte{}, text...)}
+		return sampleValue{input: text, binary: append([]byte{}, text...)}
 	}
 	for _, signature := range []string{"~~(text,text)", "!~~*(text,text)", "~~(bytea,bytea)"} {
 		var calls [][]sampleValue
