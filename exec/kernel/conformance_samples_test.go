@@ -134,3 +134,23 @@ var (
 		},
 	}
 )
+
+// sharedSamples names the files that serve a family of functions. The first that matches "SIGNATURE N" counts.
+var sharedSamples = []struct{ arguments, file string }{
+	{`^to_char\(timestamp.* 1`, "template_timestamp"},
+	{`^to_char\(interval.* 1`, "template_interval"},
+	{`^to_char.* 1`, "template_number"},
+	{`^(!?~\*?\(\w+,text\)|regexp_.*|substring\(text,text\)) 1`, "regex_pattern"},
+	{`^regexp_replace.* 2`, "regex_replacement"},
+	{`^regexp_(like.* 2|match.* 2|split.* 2|replace.* 3|count.* 3|substr.* 4)`, "regex_flags"},
+	{`^regexp_(count.* 2|substr.* 2)`, "regex_start"},
+}
+
+func sharedSampleFile(signature string, position int) string {
+	for _, shared := range sharedSamples {
+		if regexp.MustCompile(shared.arguments).MatchString(signature + " " + strconv.Itoa(position)) {
+			return shared.file
+		}
+	}
+	return ""
+}

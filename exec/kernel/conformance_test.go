@@ -91,6 +91,9 @@ func (l *sampleLibrary) forArgument(t *testing.T, f catalogFunction, position in
 	if samples == nil {
 		samples = l.fromFile(t, typ, own)
 	}
+	if shared := sharedSampleFile(f.signature, position); samples == nil && shared != "" {
+		samples = l.fromFile(t, typ, shared)
+	}
 	if samples == nil && position == 1 {
 		samples = l.wellFormed(t, typ, constrainedSecondArgument[f.signature])
 	}

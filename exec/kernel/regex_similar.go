@@ -1,0 +1,78 @@
+package kernel
+
+import (
+	"bytes"
+	"strings"
+
+	"pgsmj/value"
+)
+
+func init() {
+	register(appending(appendSimilarAsRegex), "similar_to_escape(text)", "similar_to_escape(text,text)")
+}
+
+// similarMarkers replace the two marks around the part that substring returns.
+var similarMarkers = [...]string{"){1,1}?(", "){1,1}(?:"}
+
+// appendSimilarAsRegex rewrites a pattern of SIMILAR TO as a regular expression.
+func appendSimilarAsRegex(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
+	pattern, escape, marks := args[0].Bytes[row], []byte(`\`), 0
+	if len(args) > 1 {
+		escape = args[1].Bytes[row]
+	}
+	if inCharacters.length(escape) > 1 {
+		return nil, ErrDelegate
+	}
+	dst = append(dst, "^(?:"...)
+	for escaped := false; len(pattern) > 0; {
+		next := inCharacters.first(pattern)
+		switch c := next[0]; {
+		case escaped && c == '"' && marks == len(similarMarkers):
+			return nil, ErrDelegate
+		case escaped && c == '"':
+			dst, escaped, marks = append(dst, similarMarkers[marks]...), false, marks+1
+		case escaped:
+			dst, escaped = append(append(dst, '\\'), next...), false
+		case bytes.Equal(next, escape):
+			escaped = true
+		case c == '[':
+			if next = similarBracket(pattern); next == nil || len(escape) > 0 && bytes.Contains(next, escape) {
+				return nil, ErrDelegate
+			}
+			dst = append(dst, next...)
+		case c == '%':
+			dst = append(dst, ".*"...)
+		case c == '_':
+			dst = append(dst, '.')
+		case c == '(':
+			dst = append(dst, "(?:"...)
+		case strings.IndexByte(`\.^$`, c) >= 0:
+			dst = append(dst, '\\', c)
+		default:
+			dst = append(dst, next...)
+		}
+		pattern = pattern[len(next):]
+	}
+	return append(dst, ")$"...), nil
+}
+
+// similarBracket returns the bracket expression that starts pattern, if every release of PostgreSQL copies it as it is.
+// Older ones take the first closing bracket for its end, even that of a class.
+func similarBracket(pattern []byte) []byte {
+	depth, closedOnce := 0, false
+	for i, c := range pattern {
+		switch {
+		case c == '\\' || closedOnce && strings.IndexByte("%_(.^$", c) >= 0:
+			return nil
+		case c == '[':
+			depth++
+		case c == ']' && (pattern[i-1] == '[' || pattern[i-1] == '^'):
+			return nil
+		case c == ']':
+			if depth, closedOnce = depth-1, true; depth == 0 {
+				return pattern[:i+1]
+			}
+		}
+	}
+	return nil
+}

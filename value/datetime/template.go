@@ -1,0 +1,91 @@
+package datetime
+
+import (
+	"slices"
+	"strings"
+)
+
+// Template is a parsed format of to_char.
+type Template struct {
+	parts []templatePart
+	// forIntervals is set if every pattern means for an interval what it says, with no calendar to make up.
+	forIntervals bool
+}
+
+// templatePart is a pattern, or else literal text.
+type templatePart struct {
+	pattern string // in upper case
+	text    string // the literal, or the pattern as it was written
+	fill    bool   // FM: no padding
+	ordinal string // TH or th
+}
+
+// The patterns. Of two that start alike the longer comes first. Each may also be written in lower case.
+var (
+	templatePatterns = strings.Fields(`A.D. A.M. AD AM B.C. BC CC DAY DDD DD DY D FF1 FF2 FF3 FF4 FF5 FF6 FX HH24 HH12 HH
+		IDDD ID IW IYYY IYY IY I J MI MM MONTH MON MS OF P.M. PM Q RM SSSSS SSSS SS TZH TZM TZ US WW W Y,YYY YYYY YYY YY Y`)
+	capitalizedPatterns = strings.Fields("Day Dy Month Mon")
+	intervalPatterns    = strings.Fields("DD FF1 FF2 FF3 FF4 FF5 FF6 FX HH24 HH12 HH MI MM MS SSSSS SSSS SS US YYYY YYY YY Y")
+)
+
+// ParseTemplate fails on the modifier TM, whose names come from the server's locale.
+func ParseTemplate(format string) (_ *Template, ok bool) {
+	t := &Template{forIntervals: true}
+	for format != "" {
+		if strings.HasPrefix(format, "TM") || strings.HasPrefix(format, "tm") {
+			return nil, false
+		}
+		var part templatePart
+		if part.fill = strings.HasPrefix(format, "FM") || strings.HasPrefix(format, "fm"); part.fill {
+			format = format[len("FM"):]
+		}
+		if part.text = patternAt(format); part.text == "" {
+			part.text, format = cutLiteral(format)
+		} else {
+			part.pattern, format = strings.ToUpper(part.text), format[len(part.text):]
+			switch suffix := format[:min(2, len(format))]; suffix {
+			case "TH", "th":
+				part.ordinal, format = suffix, format[len(suffix):]
+			case "SP": // accepted, and without effect
+				format = format[len(suffix):]
+			}
+			t.forIntervals = t.forIntervals && slices.Contains(intervalPatterns, part.pattern)
+		}
+		t.parts = append(t.parts, part)
+	}
+	return t, true
+}
+
+func patternAt(format string) string {
+	for _, pattern := range capitalizedPatterns {
+		if strings.HasPrefix(format, pattern) {
+			return pattern
+		}
+	}
+	for _, pattern := range templatePatterns {
+		if start := format[:min(len(pattern), len(format))]; start == pattern || start == strings.ToLower(pattern) {
+			return start
+		}
+	}
+	return ""
+}
+
+// cutLiteral takes one byte, an escaped quote, or the text between quotes, in which a backslash escapes anything.
+func cutLiteral(format string) (literal, rest string) {
+	switch {
+	case format == "":
+		return "", ""
+	case strings.HasPrefix(format, `\"`):
+		return `"`, format[2:]
+	case format[0] != '"':
+		return format[:1], format[1:]
+	}
+	var text []byte
+	for rest = format[1:]; rest != "" && rest[0] != '"'; rest = rest[1:] {
+		if rest[0] == '\\' && len(rest) > 1 {
+			rest = rest[1:]
+		}
+		text = append(text, rest[0])
+	}
+	return string(text), strings.TrimPrefix(rest, `"`)
+}
