@@ -164,8 +164,6 @@ func (b *binder) typeCast(s *scope, cast *pg.TypeCast) *algebra.Expr {
 func (b *binder) cast(e *algebra.Expr, to *value.Type, typmod int32, location int32) *algebra.Expr {
 	converted := b.convert(e, to, typmod, builtin.Explicit, location)
 	switch {
-	case converted == nil && (to.FromExtension() || e.Type.FromExtension()):
-		unsupported(location, "the cast from %s to %s", e.Type, to)
 	case converted == nil:
 		failAt(location, pgerr.CannotCoerce, "cannot cast type %s to %s", e.Type, to)
 	case converted == e || converted.Op == algebra.Const || converted.Op == algebra.Row:

@@ -140,10 +140,7 @@ func (call invocation) unresolved(ambiguous bool) error {
 		}
 	}
 	signature := strings.TrimPrefix(call.schema+"."+call.name, ".") + "(" + strings.Join(written, ", ") + ")"
-	switch {
-	case slices.ContainsFunc(algebra.TypesOf(call.args), (*value.Type).FromExtension):
-		return pgerr.Unsupported("the function %s", signature).At(call.location)
-	case ambiguous:
+	if ambiguous {
 		return pgerr.New(pgerr.AmbiguousFunction, "function %s is not unique", signature).
 			WithHint("Could not choose a best candidate function. You might need to add explicit type casts.").At(call.location)
 	}

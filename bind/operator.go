@@ -13,7 +13,10 @@ import (
 
 // operation binds the constructs that are defined by an operator.
 func (b *binder) operation(s *scope, e *pg.A_Expr) *algebra.Expr {
-	_, name := splitName(e.Name)
+	schema, name := splitName(e.Name)
+	if schema != "" && schema != "pg_catalog" {
+		name = schema + "." + name
+	}
 	if e.Lexpr == nil {
 		return b.operator(name, e.Location, b.expr(s, e.Rexpr))
 	}
@@ -161,17 +164,14 @@ func (b *binder) operator(name string, location int32, args ...*algebra.Expr) *a
 	if len(best) == 0 {
 		best = b.bestCandidates(candidates, actual)
 	}
-	if len(best) == 1 && (!slices.ContainsFunc(actual, (*value.Type).FromExtension) || best[0].function.OID >= value.FirstUserOID) {
+	if len(best) == 1 {
 		return b.call(best[0], b.alikeRecords(args), location)
 	}
 	written := name + " " + actual[len(actual)-1].SQLName
 	if len(args) == 2 {
 		written = actual[0].SQLName + " " + written
 	}
-	switch {
-	case slices.ContainsFunc(actual, (*value.Type).FromExtension):
-		unsupported(location, "the operator %s", written)
-	case len(best) > 1:
+	if len(best) > 1 {
 		fail(pgerr.New(pgerr.AmbiguousFunction, "operator is not unique: %s", written).
 			WithHint("Could not choose a best candidate operator. You might need to add explicit type casts.").At(location))
 	}

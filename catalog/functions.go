@@ -3,6 +3,7 @@ package catalog
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
@@ -93,12 +94,10 @@ func (c *Catalog) Functions(schemaName, name string) []*algebra.Function {
 	return c.lookUp(functionName{schema: schemaName, name: name})
 }
 
-// Operators returns the operators that a bare name could mean.
-func (c *Catalog) Operators(name string) []*algebra.Function { return c.OperatorsIn("", name) }
-
-// OperatorsIn is like Functions, for operators.
-func (c *Catalog) OperatorsIn(schemaName, name string) []*algebra.Function {
-	return c.lookUp(functionName{schema: schemaName, name: name, operator: true})
+// Operators returns the operators that a name could mean. It may start with a schema and a dot, which no operator has.
+func (c *Catalog) Operators(name string) []*algebra.Function {
+	dot := strings.LastIndexByte(name, '.')
+	return c.lookUp(functionName{schema: name[:max(dot, 0)], name: name[dot+1:], operator: true})
 }
 
 // FindCast returns the cast between two types, if pg_cast has one. Where sources differ, the first one's holds.

@@ -232,7 +232,7 @@ func (d *domain) pushGroup(n *algebra.Group) dependent {
 	// With no keys there is a row even for an outer row that found no input, in which counts are 0 and all else is NULL.
 	var counts []algebra.Assignment
 	for i, a := range group.Aggregates {
-		if a.Expr.Func.Name == "count" {
+		if a.Expr.Func.NativeName() == "count" {
 			group.Aggregates[i].Column = a.Column.Copy()
 			orZero := algebra.NewExpr(algebra.Coalesce, value.Int8, group.Aggregates[i].Column.Ref(), algebra.NewInt(value.Int8, 0))
 			counts = append(counts, algebra.Assignment{Column: a.Column, Expr: orZero})

@@ -127,7 +127,7 @@ func builtField(e *algebra.Expr) *algebra.Expr {
 func asList(e *algebra.Expr) *algebra.Expr {
 	equal, array := e.Func, e.Args[1]
 	if e.Op == algebra.AllOf {
-		if equal = builtin.Exact("=", e.Func.Args...); e.Func.Name != "<>" {
+		if equal = builtin.Exact("=", e.Func.Args...); e.Func.NativeName() != "<>" {
 			return nil
 		}
 	}

@@ -32,6 +32,10 @@ SELECT id, greatest(address, '10.0.0.9'), least(price, 1::money) FROM hosts;
 SELECT id, CASE address WHEN '::1' THEN 'local' END FROM hosts;
 -- Only the selected rows are sent.
 SELECT id, CASE WHEN id = 1 THEN label::inet END FROM networks;
+SELECT id, address = ANY (ARRAY['::1', '10.0.0.1']::inet[]), '{10.0.0.1/32}'::inet[], ARRAY[address] = '{::1}' FROM hosts;
+-- Records, which have no input form.
+SELECT id, row_to_json(h), to_jsonb(ARRAY[h]), concat(ROW(id, address, ROW(name)), address) FROM hosts h;
+SELECT id, ROW(id, address), concat(ARRAY[ROW(id, name), NULL], address) FROM hosts;
 -- Aggregates.
 SELECT min(address), max(price), sum(price), bit_or(id::bit(4)) FROM hosts;
 SELECT n % 3, max(address) FROM many GROUP BY 1;

@@ -32,6 +32,9 @@ CREATE SCHEMA util;
 CREATE FUNCTION util.thrice(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1 * 3';
 \source b
 CREATE EXTENSION fuzzystrmatch;
+CREATE EXTENSION citext;
+CREATE TABLE mail (address citext);
+INSERT INTO mail VALUES ('ROBERT'), ('ann'), ('Zed');
 CREATE TABLE words (id int, word text);
 INSERT INTO words VALUES (1, 'Rupert'), (2, 'a'), (3, NULL), (4, 'top');
 CREATE FUNCTION near(int, int) RETURNS bool IMMUTABLE STRICT LANGUAGE sql AS 'SELECT abs($1 - $2) <= 1';
@@ -44,8 +47,15 @@ SELECT id FROM words WHERE twice(id) > 4 AND soundex(word) = 'T100';
 SELECT id FROM things WHERE soundex(name) = 'R163' AND greet(name) <> '';
 SELECT t.id, w.id, levenshtein(name, word) FROM things t JOIN words w ON t.id =~= w.id;
 SELECT t.id, w.id, tags -> word, tags ? word, path <@ word::ltree, nlevel(path) FROM things t, words w;
+SELECT id, tags || 'c=>3', akeys(tags), tags::json, subpath(path, 1) FROM things;
+SELECT id FROM things WHERE tags @> 'a=>1' OR path ~ '*.leaf';
 SELECT id FROM things WHERE path IN ('top.one', 'top') AND path IS DISTINCT FROM 'top';
+SELECT id, halves(id), root(id), m::int, mood_of(p), head(moods) FROM things;
+SELECT id, upper(word), a.upper(word), id + 1, id OPERATOR(a.+) 1 FROM words;
+SELECT id FROM things WHERE a.upper(name) = 'not Ann' AND id OPERATOR(a.+) 1 = 1;
 SELECT sum(id), a.sum(id), product(id) FROM words;
+SELECT id, address, address LIKE 'r%', address || '!', replace(address, 'N', '-') FROM things JOIN mail ON name::citext = address;
+SELECT min(address), max(address) FROM mail WHERE address <> 'ZED';
 \rows text
 SELECT w.id, pair_up(w.id, m) FROM things, words w;
 
@@ -55,3 +65,4 @@ SELECT root(id - 1) FROM words;
 SELECT greet(1, 2, 3);
 SELECT b.greet('x');
 SELECT 'a b'::ltree;
+SELECT tags + 1 FROM things;

@@ -13,9 +13,7 @@ import (
 // An argument travels as its text, in the portable form. PostgreSQL cannot read the text of an anonymous record, so one
 // travels as a text[] of its fields, and an array of them as a text[] of those; the statement puts them together again.
 
-const recordOID = 2249
-
-func isRecord(t *value.Type) bool { return t.OID == recordOID }
+func isRecord(t *value.Type) bool { return t.OID == value.RecordOID }
 
 func holdsRecords(t *value.Type) bool { return isRecord(t) || t.Element != nil && isRecord(t.Element) }
 
