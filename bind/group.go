@@ -73,8 +73,13 @@ func (b *binder) group(s *scope, input algebra.Node, clause *grouping, list *sel
 		scans: map[*algebra.Column]*algebra.Scan{}, masks: map[string]*algebra.Expr{},
 	}
 	g.findScans(input)
+	keys := new(selection)
 	for _, key := range g.keys {
-		g.node.Keys = append(g.node.Keys, assign("", key))
+		keys.targets = append(keys.targets, field{expr: key})
+	}
+	g.node.Input = computeSets(input, keys) // A key that returns a set does so before the rows are grouped.
+	for _, key := range keys.targets {
+		g.node.Keys = append(g.node.Keys, assign("", key.expr))
 	}
 	if len(g.sets) > 1 {
 		g.pairWithSets()

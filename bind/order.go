@@ -126,6 +126,8 @@ func sortable(t *value.Type) bool {
 		return sortable(t.Element)
 	case t.Category == value.CompositeCategory:
 		return !slices.ContainsFunc(t.Fields, func(f value.Field) bool { return !sortable(f.Type) })
+	case t == value.JSON:
+		return false
 	case t.OID >= value.FirstUserOID || t.Category == value.RangeCategory || !t.Opaque():
 		return true
 	case t.Name == "cidr" || strings.HasPrefix(t.Name, "reg"):

@@ -40,6 +40,11 @@ SELECT shop, count(*) FROM b.refunds GROUP BY GROUPING SETS (shop, (shop, cents)
 -- An aggregate of an outer query's columns is that query's.
 SELECT town FROM a.shops JOIN b.sales USING (shop) GROUP BY town HAVING EXISTS (SELECT FROM b.sales s WHERE s.id = count(shops.shop));
 SELECT town FROM a.shops JOIN b.sales USING (shop) GROUP BY ROLLUP (town) HAVING EXISTS (SELECT FROM b.sales s WHERE s.id = grouping(town));
+SELECT (SELECT max(shops.shop) + id FROM b.sales WHERE id = 1) FROM a.shops;
+
+-- Keys that are subqueries, or return sets.
+SELECT (SELECT town FROM a.shops WHERE shop = s.shop) || '!', count(*) FROM b.sales s GROUP BY (SELECT town FROM a.shops WHERE shop = s.shop);
+SELECT generate_series(1, shop), count(*) FROM a.shops GROUP BY ROLLUP (1);
 
 \ordered
 SELECT town, count(*) FROM a.shops RIGHT JOIN b.sales USING (shop) GROUP BY ROLLUP (town) ORDER BY grouping(town), town;
