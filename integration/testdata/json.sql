@@ -1,3 +1,4 @@
+\database LOCALE_PROVIDER icu ICU_LOCALE 'en-u-kn' LOCALE 'C'
 \source a
 CREATE TABLE docs (id int, j json, jb jsonb);
 INSERT INTO docs SELECT id, t::json, t::jsonb FROM (VALUES
@@ -26,6 +27,12 @@ SELECT id, to_json(ROW(key, d, ROW(f, grid))), to_jsonb(ROW(key, ts, jb)), array
     row_to_json(ROW(key, grid), true), json_build_object(id, jb, d, ip), jsonb_build_array(key, NULL, 'x', 1.50, f)
   FROM a.events JOIN b.probes USING (id);
 SELECT row_to_json(e), to_jsonb(e), row_to_json(p) FROM a.events e JOIN b.probes p USING (id);
+SELECT e.* FROM a.docs, json_each(j) e WHERE id IN (1, 4, 6);
+SELECT e.* FROM a.docs, json_each_text(j) e WHERE id IN (1, 4, 6);
+SELECT e.*, t.* FROM a.docs, jsonb_each(jb) e, jsonb_each_text(jb) t WHERE id IN (1, 4, 6);
+SELECT json_object_keys(j), jsonb_object_keys(jb) FROM a.docs WHERE id IN (1, 4, 6);
+SELECT json_array_elements(j), json_array_elements_text(j), jsonb_array_elements(jb), jsonb_array_elements_text(jb)
+  FROM a.docs WHERE id IN (2, 4, 7);
 
 \ordered
 SELECT x.id, y.id FROM a.docs x, b.probes y WHERE y.id < 3 ORDER BY x.jb, y.jb;
@@ -35,6 +42,9 @@ SELECT x.id, y.id FROM a.docs x, b.probes y WHERE y.id < 3 ORDER BY x.jb, y.jb;
 SELECT json_build_array(key, d, ts, tz, iv) FROM a.events JOIN b.probes USING (id);
 
 \errors
+SELECT json_each(j) FROM a.docs WHERE id = 2;
+SELECT jsonb_array_elements(jb) FROM a.docs WHERE id = 5;
+SELECT json_array_elements_text('["\u0000"]');
 SELECT json_build_object(ROW(key), d) FROM a.events JOIN b.probes USING (id);
 SELECT '{"a": }'::jsonb;
 SELECT (repeat('[', 100000) || key)::jsonb FROM a.docs JOIN b.probes USING (id) WHERE id = 1;

@@ -14,6 +14,9 @@ SELECT id, s SIMILAR TO '%(' || p || '|z)[a-z ]+', substring(s || p SIMILAR '%#"
 SELECT id, regexp_match(s || p, '(.*?)(l+)(.*)'), regexp_match(s || p, '(z)?(b\w*)'), regexp_split_to_array(s, p),
     regexp_replace(s, '(.)' || p, '[\1\&]', 'g'), regexp_replace(s, '^[a-z]', p, 'gn')
   FROM a.lines JOIN b.needles USING (id);
+SELECT id, regexp_matches(s, '(.)(' || p || ')?', 'g'), regexp_matches(s, p) FROM a.lines JOIN b.needles USING (id);
+SELECT id, regexp_split_to_table(s, p || '\s*'), regexp_split_to_table(s, '(?=' || p || ')')
+  FROM a.lines JOIN b.needles USING (id);
 SELECT id, format('%s|%L|%I|%5s|%*s|%1$s|%%', s, s, p, id, -3, p), format('%s', ROW(s, p)), quote_ident(s || p)
   FROM a.lines JOIN b.needles USING (id);
 
