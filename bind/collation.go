@@ -83,9 +83,10 @@ func (b *binder) collateClause(s *scope, clause *pg.CollateClause) *algebra.Expr
 	if !arg.Type.Collatable && arg.Type != value.Unknown {
 		failAt(clause.Location, pgerr.DatatypeMismatch, "collations are not supported by type %s", arg.Type)
 	}
-	_, name := splitName(clause.Collname)
+	schema, name := b.objectName(clause.Collname, clause.Location)
 	collation := b.Catalog.Collation(name)
 	if collation == nil {
+		b.checkSchema(schema, clause.Location)
 		failAt(clause.Location, pgerr.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, name)
 	}
 	e := located(algebra.NewExpr(algebra.Relabel, arg.Type, arg), clause.Location)

@@ -16,7 +16,7 @@ import (
 const maxArguments = 100
 
 func (b *binder) funcCall(s *scope, call *pg.FuncCall) *algebra.Expr {
-	schema, name := splitName(call.Funcname)
+	schema, name := b.objectName(call.Funcname, call.Location)
 	switch {
 	case call.AggWithinGroup:
 		return b.orderedSetAggregate(s, call)
@@ -45,6 +45,7 @@ func (b *binder) funcCall(s *scope, call *pg.FuncCall) *algebra.Expr {
 			return selected
 		}
 	}
+	b.checkSchema(schema, call.Location)
 	fail(err)
 	return nil
 }
@@ -71,10 +72,13 @@ func (b *binder) completeCall(s *scope, call *pg.FuncCall, e *algebra.Expr) *alg
 			failAt(call.Location, pgerr.WrongObjectType, "%s specified, but %s is not an aggregate function", clause.text, name)
 		}
 	}
-	switch name {
-	case "pg_typeof":
+	if e.Op != algebra.Call {
+		return e
+	}
+	switch e.Func.Signature() {
+	case "pg_typeof(any)":
 		return located(algebra.NewConst(e.Type, value.Datum{Bytes: []byte(e.Args[0].Type.SQLName)}), call.Location)
-	case "pg_collation_for":
+	case "pg_collation_for(any)":
 		return b.collationFor(e.Args[0], call.Location)
 	}
 	return e

@@ -68,9 +68,9 @@ func (b *binder) fieldNamed(e *algebra.Expr, name string) *algebra.Expr {
 	return b.fieldOf(e, at)
 }
 
-// fieldOf returns a field of e. That of a row built on the spot is what it was built from, collation included.
+// fieldOf returns a field of e. That of a row of columns is the column itself.
 func (b *binder) fieldOf(e *algebra.Expr, at int) *algebra.Expr {
-	if e.Op == algebra.Row {
+	if e.Op == algebra.Row && !slices.ContainsFunc(e.Args, func(arg *algebra.Expr) bool { return arg.Op != algebra.ColumnRef }) {
 		return e.Args[at]
 	}
 	return b.readField(e, at)

@@ -13,7 +13,8 @@ import (
 
 // operation binds the constructs that are defined by an operator.
 func (b *binder) operation(s *scope, e *pg.A_Expr) *algebra.Expr {
-	schema, name := splitName(e.Name)
+	schema, name := b.objectName(e.Name, e.Location)
+	b.checkSchema(schema, e.Location)
 	if schema != "" && schema != "pg_catalog" {
 		name = schema + "." + name
 	}
@@ -60,10 +61,13 @@ func (b *binder) operation(s *scope, e *pg.A_Expr) *algebra.Expr {
 type operand struct {
 	*algebra.Expr
 	isRow bool
+	// isCastRow marks ROW(…)::type, which only IN still takes for a written row.
+	isCastRow bool
 }
 
 func (b *binder) operand(s *scope, node *pg.Node) operand {
-	return operand{b.expr(s, node), node.GetRowExpr() != nil}
+	e := b.expr(s, node)
+	return operand{e, node.GetRowExpr() != nil, e.Op == algebra.Row && node.GetTypeCast().GetArg().GetRowExpr() != nil}
 }
 
 func (b *binder) operands(s *scope, list *pg.Node) []operand {
@@ -135,6 +139,7 @@ func (b *binder) inList(operator string, location int32, subject operand, items 
 		}
 	}
 	for _, item := range items {
+		subject.isRow, item.isRow = subject.isRow || subject.isCastRow, item.isRow || item.isCastRow
 		tests = append(tests, b.boolean(b.binary(operator, location, subject, item), "IN"))
 	}
 	switch {
@@ -165,7 +170,7 @@ func (b *binder) operator(name string, location int32, args ...*algebra.Expr) *a
 		best = b.bestCandidates(candidates, actual)
 	}
 	if len(best) == 1 {
-		return b.call(best[0], b.alikeRecords(args), location)
+		return b.call(best[0], args, location)
 	}
 	written := name + " " + actual[len(actual)-1].SQLName
 	if len(args) == 2 {

@@ -76,16 +76,6 @@ func sameFieldTypes(x, y *value.Type) bool {
 	return slices.EqualFunc(x.Fields, y.Fields, func(f, g value.Field) bool { return f.Type.Underlying() == g.Type.Underlying() })
 }
 
-// alikeRecords gives an operator's two composite arguments one type if only their names differ, so that they can be keys.
-func (b *binder) alikeRecords(args []*algebra.Expr) []*algebra.Expr {
-	x, y := args[0].Type, args[len(args)-1].Type
-	if x == y || !isComposite(x) || !isComposite(y) || !sameFieldTypes(x, y) {
-		return args
-	}
-	shared := value.RecordOf(x.Fields)
-	return algebra.MapExprs(args, func(e *algebra.Expr) *algebra.Expr { return b.relabel(e, shared, value.NoTypmod) })
-}
-
 // convertRecord converts a row to another composite type, field by field.
 func (b *binder) convertRecord(e *algebra.Expr, to *value.Type, context builtin.CastContext, location int32) *algebra.Expr {
 	if e.Op != algebra.Row && isAnonymous(to) && sameFieldTypes(e.Type, to) {
@@ -104,7 +94,10 @@ func (b *binder) convertRecord(e *algebra.Expr, to *value.Type, context builtin.
 		if i == len(e.Type.Fields) {
 			fail(impossible.WithDetail("Input has too few columns."))
 		}
-		from := b.fieldOf(subject, i)
+		from := b.readField(subject, i)
+		if e.Op == algebra.Row {
+			from = e.Args[i]
+		}
 		converted := b.convert(from, f.Type, f.Typmod, context, algebra.Nowhere)
 		if converted == nil {
 			fail(impossible.WithDetail("Cannot cast type %s to %s in column %d.", from.Type, f.Type, i+1))

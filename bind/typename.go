@@ -20,7 +20,8 @@ const (
 )
 
 func (b *binder) typeName(name *pg.TypeName) (*value.Type, int32) {
-	t, err := b.Catalog.Type(splitName(name.Names))
+	schema, bare := b.objectName(name.Names, name.Location)
+	t, err := b.Catalog.Type(schema, bare)
 	check(err, name.Location)
 	written := strings.Join(names(name.Names), ".")
 	element := t
@@ -30,6 +31,7 @@ func (b *binder) typeName(name *pg.TypeName) (*value.Type, int32) {
 		}
 	}
 	if t == nil {
+		b.checkSchema(schema, name.Location)
 		failAt(name.Location, pgerr.UndefinedObject, `type "%s" does not exist`, written)
 	}
 	if t.Category == value.PseudoCategory && t != anyRecord && t != anyRecord.Array {

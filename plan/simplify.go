@@ -59,7 +59,8 @@ func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
 func (p *planner) argument(param *algebra.Expr) *algebra.Expr {
 	d := p.Params[param.Index]
 	if !param.Type.ReadsInput() && !d.Null { // It is text that no one has read yet, like a literal.
-		text := param.WithArgs(algebra.NewConst(value.Unknown, d))
+		written := []byte(constantFor(param, d).Text(p.Env.Settings))
+		text := param.WithArgs(algebra.NewConst(value.Unknown, value.Datum{Bytes: written}))
 		text.Op, text.Index = algebra.ConvertIO, 0
 		return text
 	}
@@ -93,34 +94,26 @@ func (p *planner) fold(e *algebra.Expr) *algebra.Expr {
 	return e
 }
 
-// builtRow returns the Row that e is, or that it is where it is not NULL; or nil.
-func builtRow(e *algebra.Expr) *algebra.Expr {
+// isRowOfLeaves reports whether e is a row of plain columns and constants, or is one wherever it is not NULL.
+func isRowOfLeaves(e *algebra.Expr) bool {
 	if e.Op == algebra.Case && len(e.Args) == 3 && e.Args[2].IsNullConst() {
 		e = e.Args[1]
 	}
-	if e.Op != algebra.Row {
-		return nil
-	}
-	return e
-}
-
-func isRowOfLeaves(e *algebra.Expr) bool {
-	row := builtRow(e)
-	return row != nil && all(row.Args, func(arg *algebra.Expr) bool { return len(arg.Args) == 0 })
+	return e.Op == algebra.Row && all(e.Args, func(arg *algebra.Expr) bool { return len(arg.Args) == 0 })
 }
 
 // builtField reads a field of a row that is built on the spot without building it, or returns nil.
 func builtField(e *algebra.Expr) *algebra.Expr {
-	switch of := e.Args[0]; builtRow(of) {
-	case nil:
+	of := e.Args[0]
+	switch {
+	case !isRowOfLeaves(of): // Another field might raise an error.
 		return nil
-	case of:
+	case of.Op == algebra.Row:
 		return of.Args[e.Index]
-	default:
-		field := e.WithArgs(of.Args[0], of.Args[1].Args[e.Index], algebra.NewNull(e.Type))
-		field.Op, field.Index = algebra.Case, 0
-		return field
 	}
+	field := e.WithArgs(of.Args[0], of.Args[1].Args[e.Index], algebra.NewNull(e.Type))
+	field.Op, field.Index = algebra.Case, 0
+	return field
 }
 
 // asList returns = ANY or <> ALL of a constant array as IN or NOT IN, which is hashed and estimated; or nil.
@@ -136,7 +129,7 @@ func asList(e *algebra.Expr) *algebra.Expr {
 	}
 	elements := &value.Vector{Type: array.Type.Element.Underlying()}
 	if value.ReadElements(array.Value.Bytes, elements); elements.Len() == 0 {
-		return algebra.NewBool(e.Op == algebra.AllOf)
+		return nil
 	}
 	in := e.WithArgs(e.Args[0])
 	in.Op, in.Func = algebra.In, equal

@@ -130,7 +130,7 @@ func changeSignedness(to *value.Type, arg evaluator) evaluator {
 
 func (p *Program) convertIO(e *algebra.Expr, arg evaluator) (evaluator, error) {
 	settings := p.env.Settings
-	if !e.Type.ReadsInput() { // Only a source can check the text of an opaque value, and put it in its usual form.
+	if !e.Type.ReadsInput() { // Only a source can check the text, and put it in its usual form.
 		return p.delegate(e, arg)
 	}
 	var text []byte

@@ -94,3 +94,11 @@ SELECT id FROM a.pets LIMIT -1;
 SELECT id FROM a.pets OFFSET -1;
 SELECT id FROM a.pets LIMIT id;
 SELECT id FROM a.pets LIMIT true;
+
+-- Qualified names of functions, operators, types and collations.
+\errors
+SELECT nosuch.f(1);
+SELECT a.b.c.d(1);
+SELECT 1 OPERATOR(nosuch.+) 2;
+SELECT 1::nosuch.t;
+SELECT 'a' COLLATE nosuch.x;

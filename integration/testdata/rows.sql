@@ -39,6 +39,7 @@ SELECT x.id, y.id, p = q, p < q, p = ROW(k, s), ROW(i, t)::pair = q FROM a.x, b.
 SELECT x.id, y.id FROM a.x JOIN b.y ON p = ROW(k, s);
 SELECT id FROM a.x WHERE p = ROW(i, t);
 SELECT id FROM a.x WHERE ROW(i, t)::record = ROW(i, t)::record;
+SELECT id, ROW(i, t)::pair IN (ROW(i, t)::pair), ROW(i, t)::pair = ROW(i, t)::pair FROM a.x;
 
 -- Fields.
 SELECT id, (p).n, (x.p).s, (deep).p.s, (deep).tags[2], (deep).price, n(p), (p).*, ((deep).p).* FROM a.x;
@@ -88,3 +89,4 @@ SELECT q::nest FROM b.y;
 SELECT q = '(1,a)' FROM b.y;
 SELECT coalesce(q, ROW(1, 'a')) FROM b.y;
 SELECT COLLATION FOR (1);
+SELECT (ROW(1 / 0, 1)).f2;

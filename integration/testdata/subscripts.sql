@@ -24,7 +24,6 @@ INSERT INTO bare VALUES (1, 'a'), (NULL, NULL), (2, NULL);
 SELECT ARRAY[i, id], ARRAY[t, 'z', NULL], ARRAY[i, 0.5], ARRAY[[i, 1], [id, 2]], ARRAY[v, v], ARRAY['a'], ARRAY[ROW(i, t)] FROM a.x;
 SELECT ARRAY[]::int[], ARRAY[[]]::text[], ARRAY['1', 2.5]::int[], ARRAY['abc', t]::varchar(2)[], ARRAY[t::varchar(3)], ARRAY[NULL::int[]] FROM a.x;
 SELECT id, v[1], v[0], v[i], v[2][1], v[NULL], v[1.6], v['2'], w[1], (ARRAY[id, i])[2] FROM a.x;
-SELECT id, v[1:2], v[:1], v[2:], v[:], v[3:1], v[i:], v[1:2][2:2], v[2][1:1], v[-5:50], v[1:1][1:1][1:1], w[1:1], (v[2:])[1] FROM a.x;
 SELECT id FROM a.x WHERE v[1] = 1 OR v[:0] = ARRAY[4] OR w[2] = 'a b';
 SELECT id, v::text[], v::numeric(4,1)[], v::int8[], w::text[], w::char(2)[], w::varchar(1)[], v::text, '{1.26}'::numeric(3,1)[] FROM a.x;
 SELECT id FROM a.x WHERE v::int8[] = '{1,2,3}' OR w::varchar(1)[] = '{NULL,a}';
@@ -41,7 +40,12 @@ SELECT id, jsonb_extract_path(j, 'a', '0'), jsonb_extract_path_text(j, VARIADIC 
 SELECT concat(VARIADIC v), concat_ws('-', VARIADIC w), num_nulls(VARIADIC v), format('%s', VARIADIC ARRAY[t]) FROM a.x;
 SELECT pt[0], pt[i], ('abc'::name)[1] FROM a.x;
 
+-- The binary form of a slice says whether the array that it was cut from has a NULL.
+\rows text
+SELECT id, v[1:2], v[:1], v[2:], v[:], v[3:1], v[i:], v[1:2][2:2], v[2][1:1], v[-5:50], v[1:1][1:1][1:1], w[1:1], (v[2:])[1] FROM a.x;
+
 \errors
+SELECT 1 / 0 = ANY ('{}'::int[]);
 SELECT ARRAY[];
 SELECT ARRAY[1, true];
 SELECT ARRAY[1, 'x'];
