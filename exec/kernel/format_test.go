@@ -30,7 +30,7 @@ func TestRandomTemplates(t *testing.T) {
 			}
 			for range 4 {
 				calls = append(calls, []sampleValue{
-					values[random.IntN(len(values))], {rarePrefix + strconv.Quote(template), []byte(template)},
+					values[random.IntN(len(values))], {input: rarePrefix + strconv.Quote(template), binary: []byte(template)},
 				})
 			}
 		}
