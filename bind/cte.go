@@ -74,7 +74,7 @@ func (b *binder) cteBody(c *cte) *algebra.Query {
 	defer func(outer *cte) { c.binding, c.clause.current = false, outer }(c.clause.current)
 	c.binding, c.clause.current = true, c
 	statement := c.Ctequery.GetSelectStmt()
-	if c.clause.recursive && statement.GetOp() == pg.SetOperation_SETOP_UNION && mentions(c.Ctequery, c.Ctename) {
+	if c.clause.recursive && statement.GetOp() == pg.SetOperation_SETOP_UNION && mentions(c.Ctequery.ProtoReflect(), c.Ctename) {
 		return b.recursiveBody(c, statement)
 	}
 	if c.SearchClause != nil || c.CycleClause != nil {

@@ -4,9 +4,6 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
-	"google.golang.org/protobuf/reflect/protopath"
-	"google.golang.org/protobuf/reflect/protorange"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"pgsmj/algebra"
 	"pgsmj/pgerr"
@@ -20,18 +17,6 @@ type recursion struct {
 	declared int // how many of the columns the query itself returns; SEARCH and CYCLE add others
 	working  *algebra.Replay
 	location int32 // of the reference to working
-}
-
-// mentions reports whether a statement has a table of the given name anywhere in it.
-func mentions(tree *pg.Node, name string) (found bool) {
-	_ = protorange.Range(tree.ProtoReflect(), func(path protopath.Values) error { // It fails only if the callback does.
-		if message, is := path.Index(-1).Value.Interface().(protoreflect.Message); is {
-			ref, isTable := message.Interface().(*pg.RangeVar)
-			found = found || isTable && ref.Schemaname == "" && ref.Relname == name
-		}
-		return nil
-	})
-	return found
 }
 
 func (b *binder) recursiveBody(c *cte, statement *pg.SelectStmt) *algebra.Query {

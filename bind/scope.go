@@ -18,6 +18,7 @@ type level struct {
 	all           []*relation
 	hasAggregates bool
 	lent          map[*algebra.Column]*algebra.Expr // its aggregates that are written in subqueries, by the columns that stand for them
+	subqueries    []boundSubquery
 	windows       *windows
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 func (b *binder) subquery(s *scope, link *pg.SubLink) *algebra.Expr {
-	query := b.query(link.Subselect, s)
+	query := b.subselect(s, link.Subselect)
 	switch link.SubLinkType {
 	case pg.SubLinkType_EXISTS_SUBLINK:
 		e := predicate(algebra.Exists, link.Location)
@@ -26,6 +26,28 @@ func (b *binder) subquery(s *scope, link *pg.SubLink) *algebra.Expr {
 	}
 	b.subqueryNames[link] = query.Names[0]
 	return scalar(query.Root, query.Output[0], link.Location)
+}
+
+// boundSubquery is a subquery of a select list, or of a clause that may repeat part of one.
+type boundSubquery struct {
+	tree  *pg.Node
+	query *algebra.Query
+}
+
+// subselect binds a subquery. One that is written twice, as in the select list and in GROUP BY, gets one plan, so that the
+// two are the same expression.
+func (b *binder) subselect(s *scope, tree *pg.Node) *algebra.Query {
+	if s.clause != "" && s.clause != "GROUP BY" {
+		return b.query(tree, s)
+	}
+	for _, earlier := range s.level.subqueries {
+		if sameTree(earlier.tree.ProtoReflect(), tree.ProtoReflect()) {
+			return earlier.query
+		}
+	}
+	query := b.query(tree, s)
+	s.level.subqueries = append(s.level.subqueries, boundSubquery{tree, query})
+	return query
 }
 
 func scalar(plan algebra.Node, c *algebra.Column, location int32) *algebra.Expr {

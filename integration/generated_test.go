@@ -15,14 +15,11 @@ import (
 	"pgsmj/pgcluster/pgtest"
 )
 
-// disabledFeatures are the parts of SQL that TestGenerated leaves out unless -without says otherwise.
-const disabledFeatures = "cte,distincton,lateral,recursive,setop,srf,subquery,ties,values,window"
-
 var (
 	queryCount = flag.Int("queries", 400, "how many queries TestGenerated runs")
 	firstSeed  = flag.Uint64("seed", 1, "the seed of TestGenerated's first schema; the next ones count up from it")
 	onlyQuery  = flag.Int("only", -1, "the one query of that schema to run, and to print with the schema")
-	without    = flag.String("without", disabledFeatures, "features for TestGenerated to leave out, such as window,cte")
+	without    = flag.String("without", "", "features for TestGenerated to leave out, such as window,cte")
 )
 
 const (

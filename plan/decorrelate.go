@@ -5,7 +5,6 @@ import (
 
 	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
-	"pgsmj/pgerr"
 	"pgsmj/value"
 )
 
@@ -62,7 +61,7 @@ func (x *extraction) fromNode(n algebra.Node) algebra.Node {
 	}
 	switch n := n.(type) {
 	case *algebra.Join:
-		return x.fromJoin(*n)
+		return fromJoin(*n)
 	case *algebra.Values:
 		return computedRows(algebra.OneRow(), n, algebra.Keep)
 	case *algebra.Limit, *algebra.Scan:
@@ -85,30 +84,30 @@ func (x *extraction) fromNode(n algebra.Node) algebra.Node {
 	return n.Map(func(algebra.Node) algebra.Node { return x.input }, algebra.Keep)
 }
 
-func (x *extraction) fromJoin(join algebra.Join) algebra.Node {
+// fromJoin moves a join's conditions to a filter, where subqueries can be computed for the pairs.
+func fromJoin(join algebra.Join) algebra.Node {
 	if join.Kind != algebra.FullJoin {
 		join = withoutNotIn(join)
 		join.Right, join.Conditions, join.Lateral = filtered(join.Right, join.Conditions), nil, true
 		return &join
 	}
-	for _, side := range []*algebra.Node{&join.Left, &join.Right} {
-		x.input = *side
-		own := columnsOf(*side)
-		join.Conditions = algebra.MapExprs(join.Conditions, func(e *algebra.Expr) *algebra.Expr {
-			return e.Replace(func(e *algebra.Expr) *algebra.Expr {
-				if isSubquery(e) && own.Covers(e) {
-					return x.extract(e, nil)
-				}
-				return nil
-			})
-		})
-		*side = x.input
+	// The inner join finds the numbers of the rows that match, and both sides are then outer-joined with those.
+	var whole, paired [2]*algebra.Replay
+	var lets [2]*algebra.Let
+	conditions := join.Conditions
+	for side, input := range join.Inputs() {
+		rows, columns := spool(input), input.Columns()
+		whole[side], paired[side] = rows.replay(columns, columns), rows.replay(columns, algebra.Copies(columns))
+		conditions = algebra.MapExprs(conditions, renaming(columns, paired[side].Output))
+		lets[side] = &algebra.Let{Definition: rows.definition, Plan: input}
 	}
-	if slices.ContainsFunc(join.Conditions, hasSubquery) {
-		check(pgerr.Unsupported("a subquery in a FULL JOIN's condition that reads both sides").
-			WithHint("Write the join as a LEFT JOIN, and add the unmatched right rows with UNION ALL."))
+	on := func(side int) []*algebra.Expr {
+		return []*algebra.Expr{sameNumber(whole[side].Position, paired[side].Position)}
 	}
-	return &join
+	matches := filtered(&algebra.Join{Left: paired[0], Right: paired[1]}, conditions)
+	left := &algebra.Join{Kind: algebra.LeftJoin, Left: whole[0], Right: matches, Conditions: on(0)}
+	lets[0].Input, lets[1].Input = lets[1], &algebra.Join{Kind: algebra.FullJoin, Left: left, Right: whole[1], Conditions: on(1)}
+	return lets[0]
 }
 
 func withoutNotIn(join algebra.Join) algebra.Join {

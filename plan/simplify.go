@@ -49,7 +49,7 @@ func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
 			return p.simplify(e.Body())
 		}
 	case algebra.Call:
-		if e.Func.Strict && slices.ContainsFunc(e.Args, (*algebra.Expr).IsNullConst) {
+		if e.Func.Strict && !e.Func.ReturnsSet && slices.ContainsFunc(e.Args, (*algebra.Expr).IsNullConst) {
 			return constantFor(e, value.Datum{Null: true})
 		}
 	}

@@ -40,6 +40,9 @@ SELECT t.id, p.id, x.n FROM a.team t, b.player p JOIN LATERAL (SELECT t.id + p.i
 SELECT t.id, x.* FROM a.team t, LATERAL (SELECT score FROM b.player ORDER BY score FETCH FIRST t.id ROWS WITH TIES) x;
 SELECT p.id, u.* FROM b.player p LEFT JOIN unnest(tags, ARRAY[id]) WITH ORDINALITY u(tag, n, at) ON n IS NULL;
 SELECT generate_series(1, generate_series(1, id)), generate_series(1, 2) FROM a.team WHERE id < 4;
+SELECT * FROM generate_series(0, NULL::int);
+SELECT (SELECT max(score) FROM b.player WHERE team = t.id) > 5, count(*) FROM a.team t GROUP BY (SELECT max(score) FROM b.player WHERE team = t.id);
+SELECT t.id, p.id FROM a.team t FULL JOIN b.player p ON p.team = t.id AND p.id IN (SELECT child FROM a.link WHERE parent = t.id);
 SELECT g, g.g FROM generate_series(1, 3000) g WHERE g % 1000 = 0;
 SELECT * FROM upper('x') u, coalesce(NULL, 1) c, json_to_record('{"a": 1}') r(a int, b text);
 SELECT count(*) FROM b.player TABLESAMPLE bernoulli (100) REPEATABLE (1), a.team TABLESAMPLE system (0);
