@@ -100,6 +100,10 @@ func (b *binder) same(location int32, left, right *algebra.Expr) *algebra.Expr {
 }
 
 func (b *binder) between(e *pg.A_Expr, subject operand, bounds []operand) *algebra.Expr {
+	if whole := subject.Expr; !subject.isRow && whole.Contains(func(e *algebra.Expr) bool { return e.Plan != nil }) {
+		subject.Expr = subjectOf(whole) // A subquery is too costly to repeat.
+		return withSubject(whole, subject.Expr, b.between(e, subject, bounds))
+	}
 	within, either, low, high := algebra.And, algebra.Or, ">=", "<="
 	if e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN || e.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM {
 		within, either, low, high = algebra.Or, algebra.And, "<", ">"

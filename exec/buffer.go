@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	bufferBlockSize = 64 * memory.KB
+	bufferBlockSize = 32 * memory.KB
 	// bufferFloor is what a Buffer may keep in memory however tight the budget is.
-	bufferFloor = 2 * memory.MeterStep
+	bufferFloor = memory.MeterStep
 	// forcedBlockSize makes a block of every few rows, when spilling is forced.
 	forcedBlockSize = 64
 )

@@ -56,6 +56,21 @@ func (a *Account) TryGrow(n int64) bool {
 	return true
 }
 
+// Demand reserves n bytes that the query would fail without. Unlike TryGrow it passes the queue and revokes caches, and is
+// refused only if the budget has no room at all.
+func (a *Account) Demand(n int64) bool {
+	b, granted := a.budget, false
+	b.revokeCachesUntil(func() bool {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if granted = b.used+a.charge(a.used+n)-a.charge(a.used) <= b.limit; granted {
+			a.set(a.used + n)
+		}
+		return granted
+	})
+	return granted
+}
+
 // Overdraw records n bytes that cannot be done without, such as one very large row. The budget may be exceeded
 // meanwhile, which stops all admission and growth until it is not.
 func (a *Account) Overdraw(n int64) {
@@ -108,12 +123,17 @@ type Meter struct {
 const MeterStep = 64 * KB
 
 // Fits reports whether size bytes are, or can now be, reserved.
-func (m *Meter) Fits(size int64) bool {
+func (m *Meter) Fits(size int64) bool { return m.reserve(size, m.Account.TryGrow) }
+
+// Demand is Fits for data that cannot spill.
+func (m *Meter) Demand(size int64) bool { return m.reserve(size, m.Account.Demand) }
+
+func (m *Meter) reserve(size int64, grow func(int64) bool) bool {
 	if size <= m.reserved {
 		return true
 	}
 	more := (size - m.reserved + MeterStep - 1) / MeterStep * MeterStep
-	if !m.Account.TryGrow(more) {
+	if !grow(more) {
 		return false
 	}
 	m.reserved += more

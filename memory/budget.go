@@ -76,7 +76,7 @@ func (b *Budget) Admit(ctx context.Context, minimum int64, holdsGrant bool) (*Gr
 	b.admitWaiting()
 	b.mu.Unlock()
 
-	b.revokeCachesFor(w)
+	b.revokeCachesUntil(w.done)
 	select {
 	case <-w.admitted:
 	case <-ctx.Done():
@@ -87,15 +87,15 @@ func (b *Budget) Admit(ctx context.Context, minimum int64, holdsGrant bool) (*Gr
 	return &Grant{budget: b, minimum: minimum}, nil
 }
 
-func (b *Budget) revokeCachesFor(w *waiter) {
-	if w.done() {
+func (b *Budget) revokeCachesUntil(enough func() bool) {
+	if enough() {
 		return
 	}
 	b.mu.Lock()
 	caches := slices.Collect(maps.Values(b.caches))
 	b.mu.Unlock()
 	for _, revoke := range caches {
-		if revoke(); w.done() {
+		if revoke(); enough() {
 			return
 		}
 	}

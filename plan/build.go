@@ -13,8 +13,8 @@ import (
 const (
 	// parallelRows is the size from which partitions repay the goroutines and memory that they take.
 	parallelRows = 50_000
-	// vectorBytes is roughly what one column of a batch takes, and each operator has a batch per stream.
-	vectorBytes = 8 * value.BatchRows
+	// valueBytes is roughly what a value takes in a batch, and each operator has a batch per stream.
+	valueBytes = 8
 )
 
 // step is an operator, and what the planner knows about it.
@@ -78,7 +78,7 @@ func (p *planner) build(n algebra.Node, needed algebra.ColumnSet) *step {
 
 // over returns a step that reads input and, unless the caller changes them, has its columns, streams and order.
 func (p *planner) over(input *step, label string, op exec.Operator, details ...detail) *step {
-	p.plan.Minimum += int64(input.streams * len(input.columns) * vectorBytes)
+	p.plan.Minimum += int64(input.streams*len(input.columns)*valueBytes) * int64(min(input.rows, value.BatchRows))
 	delegated := p.delegated
 	p.delegated = nil
 	return &step{

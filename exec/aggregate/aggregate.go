@@ -28,7 +28,7 @@ import (
 )
 
 // StreamMinimum is the memory that each input stream needs, besides the sorter's. Afterwards each partition needs as much.
-const StreamMinimum = 4 * memory.MeterStep
+const StreamMinimum = 2 * memory.MeterStep
 
 // Call is one aggregate to compute. Its numbers are those of input columns.
 type Call struct {

@@ -128,7 +128,7 @@ func (f *final) charge() error {
 			size += f.states[i].Size()
 		}
 	}
-	if f.read < 2*value.BatchBytes || f.meter.Fits(size) { // Up to a batch or so is the operator's ordinary output.
+	if f.read < 2*value.BatchBytes || f.meter.Demand(size) { // Up to a batch or so is the operator's ordinary output.
 		return nil
 	}
 	return pgerr.New(pgerr.OutOfMemory, "out of memory").

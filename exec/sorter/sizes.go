@@ -8,15 +8,15 @@ import (
 
 const (
 	// A buffer is sorted in the CPU's last-level cache. Beyond maxBuffer that costs more than the longer runs save.
-	minBuffer = 128 * memory.KB
+	minBuffer = 48 * memory.KB
 	maxBuffer = 8 * memory.MB
 	// Smaller blocks let more runs be merged at once, but each costs a Badger transaction.
-	minBlock = 16 * memory.KB
+	minBlock = 8 * memory.KB
 	maxBlock = 256 * memory.KB
 	// wantedFanIn is the number of runs that blocks are sized for.
 	wantedFanIn = 128
 	// leastCache keeps a sort of a few rows off the disk however busy the server is.
-	leastCache = 64 * memory.KB
+	leastCache = 32 * memory.KB
 	// forcedFanIn makes a few dozen rows need several merge passes, when spilling is forced.
 	forcedFanIn = 3
 )
