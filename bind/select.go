@@ -81,6 +81,7 @@ func (b *binder) selectQuery(statement *pg.SelectStmt, s *scope, untyped literal
 	grouping := b.groupBy(s, list, statement)
 	distinct := b.distinct(s, list, statement.DistinctClause, &order)
 	limit := b.limit(s, statement)
+	b.checkUnusedWindows(s)
 	for i, t := range list.targets {
 		if untyped == nil {
 			list.targets[i].expr = b.known(t.expr)

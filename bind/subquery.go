@@ -37,7 +37,7 @@ type boundSubquery struct {
 // subselect binds a subquery. One that is written twice, as in the select list and in GROUP BY, gets one plan, so that the
 // two are the same expression.
 func (b *binder) subselect(s *scope, tree *pg.Node) *algebra.Query {
-	if s.clause != "" && s.clause != "GROUP BY" {
+	if s.clause != "" && s.clause != "GROUP BY" && s.clause != "FILTER" {
 		return b.query(tree, s)
 	}
 	for _, earlier := range s.level.subqueries {

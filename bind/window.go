@@ -79,7 +79,6 @@ type windower struct {
 
 // computeWindows puts Window nodes over input for the selection's window functions, and rewrites it to match.
 func (b *binder) computeWindows(s *scope, input algebra.Node, list *selection) algebra.Node {
-	b.checkUnusedWindows(s)
 	if len(s.level.windows.list) == 0 {
 		return input
 	}

@@ -90,17 +90,13 @@ func (b *binder) namedWindow(s *scope, name string, among int, location int32) i
 	return at
 }
 
-// checkUnusedWindows finds the errors in the definitions that no call refers to.
+// checkUnusedWindows finds the errors in the definitions that no call refers to, and their aggregates.
 func (b *binder) checkUnusedWindows(s *scope) {
-	all, grouped := s.level.windows, s.level.hasAggregates
+	all := s.level.windows
 	for i, node := range all.clause {
 		definition := node.GetWindowDef()
 		if b.namedWindow(s, definition.Name, len(all.clause), definition.Location) != i {
 			failAt(definition.Location, pgerr.WindowingError, `window "%s" is already defined`, definition.Name)
-		}
-		if s.level.hasAggregates != grouped {
-			fail(pgerr.Unsupported("a query whose only aggregate is in an unused window").
-				WithHint("Remove the window.").At(definition.Location))
 		}
 	}
 }

@@ -91,6 +91,9 @@ func average(call *algebra.Expr, use func(*algebra.Expr) *algebra.Expr) *algebra
 	}
 	sum := builtin.Exact("sum", arg.Type)
 	total, count := use(call.Calling(sum, sum.Result, arg)), use(countOf(call, arg))
+	if call.Type == value.Float8 { // PostgreSQL starts this sum from 0, so it is never -0.
+		total = builtin.Call("+", algebra.NewConst(value.Float8, value.Datum{}), total)
+	}
 	return algebra.NewCall(builtin.Exact("/", call.Type, divisor), cast(total, call.Type), cast(count, divisor))
 }
 

@@ -43,6 +43,9 @@ SELECT generate_series(1, generate_series(1, id)), generate_series(1, 2) FROM a.
 SELECT * FROM generate_series(0, NULL::int);
 SELECT (SELECT max(score) FROM b.player WHERE team = t.id) > 5, count(*) FROM a.team t GROUP BY (SELECT max(score) FROM b.player WHERE team = t.id);
 SELECT t.id, p.id FROM a.team t FULL JOIN b.player p ON p.team = t.id AND p.id IN (SELECT child FROM a.link WHERE parent = t.id);
+SELECT avg('-0'::float8), sum('-0'::float8) FROM a.team;
+SELECT 1 FROM a.team WINDOW unused AS (ORDER BY count(*));
+SELECT DISTINCT count(*) FILTER (WHERE EXISTS (TABLE b.player)) FROM a.team ORDER BY count(*) FILTER (WHERE EXISTS (TABLE b.player));
 SELECT g, g.g FROM generate_series(1, 3000) g WHERE g % 1000 = 0;
 SELECT * FROM upper('x') u, coalesce(NULL, 1) c, json_to_record('{"a": 1}') r(a int, b text);
 SELECT count(*) FROM b.player TABLESAMPLE bernoulli (100) REPEATABLE (1), a.team TABLESAMPLE system (0);
