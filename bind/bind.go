@@ -29,6 +29,8 @@ type Bound struct {
 	*algebra.Query
 	Params  []*value.Type
 	Explain *Explain // nil unless the query is to be explained
+	// ReadsCatalog says that the query reads system catalogs, which should show the sources' latest changes.
+	ReadsCatalog bool
 }
 
 // Query binds a SELECT, a VALUES, or the EXPLAIN of one.
@@ -42,7 +44,7 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 		bound.Explain, tree = explainOptions(explain), explain.Query
 	}
 	bound.Query = b.query(tree, nil)
-	bound.Params = b.params.finish()
+	bound.Params, bound.ReadsCatalog = b.params.finish(), b.readsCatalog
 	return bound, nil
 }
 
@@ -51,6 +53,7 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 type binder struct {
 	Env
 	params        params
+	readsCatalog  bool
 	subqueryNames map[*pg.SubLink]string // of the columns of scalar subqueries
 	padded        []*paddedInput
 	constructs    map[string]*algebra.Function // made up for special syntax

@@ -66,6 +66,7 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 	}
 	table, err := b.Catalog.Table(catalog.Name{Catalog: ref.Catalogname, Schema: ref.Schemaname, Table: ref.Relname}, b.Path)
 	check(err, ref.Location)
+	b.readsCatalog = b.readsCatalog || table.IsSystem()
 	scan := &algebra.Scan{Table: table, Alias: cmp.Or(ref.Alias.GetAliasname(), table.Name), Only: !ref.Inh}
 	columnNames := make([]string, len(table.Attributes))
 	for i, a := range table.Attributes {

@@ -6,6 +6,7 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,10 @@ import (
 // Catalog is everything in the sources at one moment. It is immutable.
 type Catalog struct {
 	DefaultCollation *collate.Collation
+
+	registry  *Registry
+	servers   []Server
+	temporary []*algebra.Table
 
 	sources []string
 	// schemas holds more than one schema under a name where names clash, as crm's audit and crm_audit's public would.
@@ -44,9 +49,10 @@ func SchemaName(source, remote string) string {
 	return source + "_" + remote
 }
 
-func assemble(sources []string, descriptions []*Description, defaultCollation *collate.Collation) *Catalog {
+func assemble(registry *Registry, sources []string, descriptions []*Description) *Catalog {
 	c := &Catalog{
-		DefaultCollation: defaultCollation,
+		DefaultCollation: registry.Collation(collate.NewDefault(collate.C.Spec)),
+		registry:         registry,
 		sources:          sources,
 		schemas:          map[string][]*schema{},
 		tables:           map[string][]*algebra.Table{},
@@ -99,6 +105,9 @@ type Path struct {
 
 // Table resolves a table's name.
 func (c *Catalog) Table(name Name, path Path) (table *algebra.Table, err error) {
+	if local := c.localTable(name.Schema, name.Table); local != nil && (name.Catalog == "" || name.Catalog == path.Database) {
+		return local, nil
+	}
 	if slices.Contains(c.sources, name.Catalog) {
 		for _, s := range c.schemas[SchemaName(name.Catalog, name.Schema)] {
 			if s.source == name.Catalog && s.tables[name.Table] != nil {
@@ -118,15 +127,13 @@ func (c *Catalog) Table(name Name, path Path) (table *algebra.Table, err error) 
 		table, err = c.onlyTableNamed(name.Table)
 	default:
 		for i := 0; i < len(path.Schemas) && table == nil && err == nil; i++ {
-			table, err = c.tableIn(path.Schemas[i], name.Table)
+			if table = c.localTable(path.Schemas[i], name.Table); table == nil {
+				table, err = c.tableIn(path.Schemas[i], name.Table)
+			}
 		}
 	}
 	if table != nil || err != nil {
 		return table, err
-	}
-	if name.Schema == "pg_catalog" || name.Schema == "information_schema" ||
-		name.Schema == "" && strings.HasPrefix(name.Table, "pg_") {
-		return nil, pgerr.Unsupported("the system catalogs, such as %s", name)
 	}
 	missing := pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name)
 	if others := c.tables[name.Table]; len(others) > 0 {
@@ -216,4 +223,16 @@ func (c *Catalog) FirstSchema(path []string) string {
 		}
 	}
 	return ""
+}
+
+// Schemas returns the names of the schemas that are neither the system's nor temporary, in order.
+func (c *Catalog) Schemas() []string {
+	names := append(slices.Collect(maps.Keys(c.schemas)), "public")
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Tables returns the tables and views in those schemas, in no order.
+func (c *Catalog) Tables() []*algebra.Table {
+	return slices.Concat(slices.Collect(maps.Values(c.tables))...)
 }

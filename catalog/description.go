@@ -12,8 +12,8 @@ import (
 type Loader interface {
 	Name() string
 	// Describe reads the source's tables. Their types and collations come from the registry, so that what two sources
-	// define alike is one thing.
-	Describe(ctx context.Context, registry *Registry) (*Description, error)
+	// define alike is one thing. If nothing has changed since last, which may be nil, it returns that at little cost.
+	Describe(ctx context.Context, registry *Registry, last *Description) (*Description, error)
 }
 
 // Description is what one source holds. Its tables have neither a Schema nor an OID yet.

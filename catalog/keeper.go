@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -79,26 +80,33 @@ func (k *Keeper) Refresh(ctx context.Context, since time.Time, wanted func(sourc
 		return context.Cause(ctx)
 	}
 	var group errgroup.Group
+	before := slices.Clone(k.descriptions)
 	for i, loader := range k.loaders {
 		if wanted(loader.Name()) && k.readAt[i].Before(since) {
 			group.Go(func() error { return k.read(ctx, i) })
 		}
 	}
-	defer k.publish()
-	return group.Wait()
+	err := group.Wait()
+	if !slices.Equal(before, k.descriptions) {
+		k.publish()
+	}
+	return err
 }
 
 func (k *Keeper) read(ctx context.Context, i int) error {
 	start := time.Now()
-	d, err := k.loaders[i].Describe(ctx, k.registry)
+	d, err := k.loaders[i].Describe(ctx, k.registry, k.descriptions[i])
 	if err != nil {
 		return err
+	}
+	if k.readAt[i] = start; d == k.descriptions[i] {
+		return nil
 	}
 	for _, table := range d.Tables {
 		table.Schema = SchemaName(table.Source, table.RemoteSchema)
 		table.OID = k.registry.OID("table " + table.Source + "\x00" + table.RemoteSchema + "\x00" + table.Name)
 	}
-	k.descriptions[i], k.readAt[i] = d, start
+	k.descriptions[i] = d
 	return nil
 }
 
@@ -107,5 +115,5 @@ func (k *Keeper) publish() {
 	for i, loader := range k.loaders {
 		names[i] = loader.Name()
 	}
-	k.current.Store(assemble(names, k.descriptions, k.registry.Collation(collate.NewDefault(collate.C.Spec))))
+	k.current.Store(assemble(k.registry, names, k.descriptions))
 }

@@ -21,6 +21,9 @@ const (
 // scan reads the needed columns of the rows that meet the conditions. limit, if not 0, is how many will be used.
 func (p *planner) scan(n *algebra.Scan, conditions []*algebra.Expr, needed algebra.ColumnSet, limit int64) *step {
 	table, dialect := n.Table, p.Dialects[n.Table.Source]
+	if table.Source == "" {
+		return p.localScan(n, conditions, needed)
+	}
 	query := &source.Query{Table: table, Only: n.Only, SendForm: p.sendForm, Streams: 1}
 	if query.Sample = n.Sample; n.Sample != nil {
 		p.vetConstants(algebra.Exprs(n))
@@ -52,12 +55,29 @@ func (p *planner) scan(n *algebra.Scan, conditions []*algebra.Expr, needed algeb
 	p.plan.Minimum += int64(query.Streams) * source.StreamMemory
 
 	s := &step{op: &exec.Scan{Query: query}, columns: query.Columns, streams: query.Streams, rows: rows}
-	s.label = fmt.Sprintf("Foreign Scan on %s.%s", algebra.QuoteName(table.Schema), algebra.QuoteName(table.Name))
-	if n.Alias != table.Name {
-		s.label += " " + algebra.QuoteName(n.Alias)
-	}
+	s.label = scanLabel("Foreign Scan", n)
 	s.details = slices.Concat([]detail{note("Source", table.Source), note("Remote SQL", query.SQL)}, parallelism("Streams", s.streams))
 	return p.filter(s, local)
+}
+
+// localScan reads a table that pgsmj holds.
+func (p *planner) localScan(n *algebra.Scan, conditions []*algebra.Expr, needed algebra.ColumnSet) *step {
+	if n.Sample != nil {
+		check(pgerr.Unsupported("TABLESAMPLE on a table that is not a source's").WithHint("Filter on random()."))
+	}
+	query := &source.Query{Table: n.Table, Columns: needed.With(conditions...).Filter(n.Output), Streams: 1}
+	p.plan.Queries = append(p.plan.Queries, query)
+	p.plan.Minimum += source.StreamMemory
+	s := &step{op: &exec.Scan{Query: query}, columns: query.Columns, streams: 1, rows: max(1, n.Table.Rows), label: scanLabel("Seq Scan", n)}
+	return p.filter(s, conditions)
+}
+
+func scanLabel(kind string, n *algebra.Scan) string {
+	label := fmt.Sprintf("%s on %s.%s", kind, algebra.QuoteName(n.Table.Schema), algebra.QuoteName(n.Table.Name))
+	if n.Alias != n.Table.Name {
+		label += " " + algebra.QuoteName(n.Alias)
+	}
+	return label
 }
 
 // cannotFail reports whether e raises no error, whatever the row.

@@ -15,6 +15,9 @@ func (p *planner) withSendForm(n algebra.Node, c *algebra.Column) (algebra.Node,
 	defines := func(a algebra.Assignment) bool { return a.Column == c }
 	switch n := n.(type) {
 	case *algebra.Scan:
+		if n.Table.Source == "" {
+			break
+		}
 		twin.Table, twin.Attribute, p.sendForm[twin] = c.Table, c.Attribute, true
 		scan := *n
 		scan.Output = append(slices.Clip(n.Output), twin)

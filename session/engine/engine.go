@@ -4,6 +4,7 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"pgsmj/catalog"
 	"pgsmj/memory"
@@ -77,4 +78,12 @@ func (e *Engine) Close() {
 	for _, s := range e.sources {
 		s.Close()
 	}
+}
+
+// refresh catches up with what the sources' catalogs were at a given time. It fails only if ctx ends.
+func (e *Engine) refresh(ctx context.Context, since time.Time) error {
+	if err := e.catalogs.Refresh(ctx, since, func(string) bool { return true }); err != nil && ctx.Err() == nil {
+		e.log.Warn("could not read a catalog again", "error", err)
+	}
+	return context.Cause(ctx)
 }

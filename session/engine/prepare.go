@@ -46,10 +46,8 @@ func (c *Client) Prepare(ctx context.Context, statement *bind.Statement, declare
 	p, err := prepare(statement, params, catalogs.Current(), options)
 	if slices.ContainsFunc(unknownName, func(code pgerr.Code) bool { return pgerr.Is(err, code) }) || value.IsUnknownLabel(err) {
 		// It may have been created since the catalogs were read.
-		if err := catalogs.Refresh(ctx, start, func(string) bool { return true }); ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		} else if err != nil {
-			c.engine.log.Warn("could not read a catalog again", "error", err)
+		if err := c.engine.refresh(ctx, start); err != nil {
+			return nil, err
 		}
 		p, err = prepare(statement, params, catalogs.Current(), options)
 	}

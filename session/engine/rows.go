@@ -58,6 +58,11 @@ func (c *Client) Bind(ctx context.Context, p *Prepared, arguments []Argument, bi
 		}
 		r.params = append(r.params, d)
 	}
+	if p.bound.ReadsCatalog {
+		if err := c.engine.refresh(ctx, time.Now()); err != nil {
+			return nil, err
+		}
+	}
 	if err := r.makePlan(ctx); err != nil {
 		return nil, err
 	}

@@ -37,7 +37,9 @@ func (n *run) release() {
 func (r *Rows) sourceNames() []string {
 	var names []string
 	for _, query := range r.plan.Queries {
-		names = append(names, query.Table.Source)
+		if query.Table.Source != "" {
+			names = append(names, query.Table.Source)
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -71,7 +73,7 @@ func (r *Rows) acquire(ctx context.Context) (_ *run, err error) {
 	query := &exec.Query{
 		Tuning: exec.Tuning{ForceSpill: r.options.ForceSpill, FanIn: r.options.FanIn, BackgroundMerge: r.options.BackgroundMerge},
 		Env:    r.env, Share: e.budget.Limit() / 100 * workingPercent / int64(max(1, r.plan.Holders)),
-		Store: e.spill.NewStore(r.options.SpillCompression), Readers: map[string]source.Reader{},
+		Store: e.spill.NewStore(r.options.SpillCompression), Readers: map[string]source.Reader{"": localReader{r}},
 	}
 	if query.Grant, err = c.admit(ctx, r.plan.Minimum+int64(r.plan.Streams)*outputMemory, hasPortals); err != nil {
 		return nil, err

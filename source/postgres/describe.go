@@ -81,7 +81,7 @@ type (
 )
 
 // Describe implements catalog.Loader.
-func (s *Source) Describe(ctx context.Context, registry *catalog.Registry) (*catalog.Description, error) {
+func (s *Source) Describe(ctx context.Context, registry *catalog.Registry, last *catalog.Description) (*catalog.Description, error) {
 	var info databaseInfo
 	err := s.pool.borrow(ctx, func(c *conn) error {
 		got, err := c.exchange(ctx, "BEGIN READ ONLY; SET LOCAL search_path = pg_catalog; SET LOCAL jit = off;"+describeSQL)

@@ -1,0 +1,49 @@
+package catalog
+
+import (
+	"slices"
+
+	"pgsmj/algebra"
+	"pgsmj/value"
+)
+
+// TemporarySchema holds a session's temporary tables. Queries may also call it pg_temp.
+const TemporarySchema = "pg_temp_1"
+
+// Server describes a source as pg_foreign_server does.
+type Server struct {
+	Name, Wrapper, Owner, Type, Version string
+	Options                             []string // each name=value
+	Mappings                            []Mapping
+}
+
+// Mapping describes a user mapping. Its options hold no password.
+type Mapping struct {
+	User    string // empty for PUBLIC
+	Options []string
+}
+
+// WithTemporary returns the catalog as a session with these temporary tables sees it.
+func (c Catalog) WithTemporary(tables []*algebra.Table) *Catalog {
+	c.temporary = tables
+	return &c
+}
+
+// Temporary returns the session's temporary tables.
+func (c *Catalog) Temporary() []*algebra.Table { return c.temporary }
+
+// Servers describes the sources.
+func (c *Catalog) Servers() []Server { return c.servers }
+
+// OID returns the OID of the object that key names.
+func (c *Catalog) OID(key string) value.OID { return c.registry.OID(key) }
+
+// localTable finds a temporary table or a system catalog. Both come before the search path, as in PostgreSQL.
+func (c *Catalog) localTable(schema, name string) *algebra.Table {
+	if schema == "" || schema == "pg_temp" || schema == TemporarySchema {
+		if at := slices.IndexFunc(c.temporary, func(t *algebra.Table) bool { return t.Name == name }); at >= 0 {
+			return c.temporary[at]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,29 @@
+package engine
+
+import (
+	"context"
+
+	"pgsmj/algebra"
+	"pgsmj/source"
+	"pgsmj/value"
+)
+
+// localReader serves the scans of what pgsmj holds itself.
+type localReader struct{ rows *Rows }
+
+func (l localReader) Scan(query *source.Query) source.Scan { return localScan{l.rows, query} }
+
+func (localReader) Close() {}
+
+type localScan struct {
+	rows  *Rows
+	query *source.Query
+}
+
+func (s localScan) Read(ctx context.Context, emit func(*value.Batch) error) error {
+	attributes := make([]*algebra.Attribute, len(s.query.Columns))
+	for i, c := range s.query.Columns {
+		attributes[i] = c.Attribute
+	}
+	return s.query.Table.Contents.Read(ctx, attributes, emit)
+}
