@@ -207,7 +207,7 @@ func (s *Session) run(ctx context.Context, p *portal, limit int) error {
 	st := p.statement
 	if !st.returnsRows() {
 		p.spent = true
-		return s.runUtility(st.utility)
+		return s.runUtility(ctx, st.utility)
 	}
 	if show, ok := st.utility.(bind.Show); ok && !p.started {
 		_, rows, err := s.show(show)

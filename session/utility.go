@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+	"context"
 	"encoding/binary"
 
 	"pgsmj/bind"
@@ -10,8 +12,9 @@ import (
 	"pgsmj/value"
 )
 
-// runUtility carries out a statement that returns no rows.
-func (s *Session) runUtility(utility bind.Utility) (err error) {
+// runUtility carries out a statement that returns no rows. A case sets tag if its completion says more than its name.
+func (s *Session) runUtility(ctx context.Context, utility bind.Utility) (err error) {
+	var tag string
 	if commit, ok := utility.(bind.Commit); ok && s.tx.state == failedBlock {
 		utility = bind.Rollback(commit)
 	}
@@ -45,7 +48,7 @@ func (s *Session) runUtility(utility bind.Utility) (err error) {
 		err = pgerr.Bug("no way to run %s", utility.Tag())
 	}
 	if err == nil {
-		s.out.Complete(utility.Tag())
+		s.out.Complete(cmp.Or(tag, utility.Tag()))
 	}
 	return err
 }
