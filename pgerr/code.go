@@ -5,6 +5,7 @@ type Code string
 
 // The SQLSTATEs that pgsmj raises itself, in order. A source's errors keep their own.
 const (
+	SuccessfulCompletion         Code = "00000"
 	UnableToConnect              Code = "08001"
 	ConnectionFailure            Code = "08006"
 	ProtocolViolation            Code = "08P01"

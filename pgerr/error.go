@@ -14,6 +14,8 @@ type Error struct {
 	Message string
 	Detail  string
 	Hint    string
+	// Where says what was being done, such as which line of a COPY was being read. Clients show it as CONTEXT.
+	Where string
 	// Offset is one more than the byte offset in the statement's text that the error points at; 0 points nowhere.
 	Offset int
 	// Stack is set for a recovered panic. It is for the log, not for the client.
@@ -46,6 +48,12 @@ func (e Error) WithDetail(format string, args ...any) *Error {
 // WithHint returns e with advice on what to do.
 func (e Error) WithHint(format string, args ...any) *Error {
 	e.Hint = fmt.Sprintf(format, args...)
+	return &e
+}
+
+// Within returns e with a note of what was being done.
+func (e Error) Within(format string, args ...any) *Error {
+	e.Where = fmt.Sprintf(format, args...)
 	return &e
 }
 

@@ -28,6 +28,7 @@ type Output interface {
 	// Empty stands in for Complete where there was no statement.
 	Empty()
 	Warning(*pgerr.Error)
+	Notice(*pgerr.Error)
 }
 
 // Session is one client's state. It is not safe for concurrent use.
@@ -35,6 +36,7 @@ type Output interface {
 // After any error, whether a method returned it or the caller found it, the caller must call Fail.
 type Session struct {
 	client     *engine.Client
+	backend    *engine.Backend
 	out        Output
 	settings   *settings.State
 	tx         transaction
@@ -53,6 +55,7 @@ func New(e *engine.Engine, out Output, user, database string, startup []settings
 	}
 	return &Session{
 		client:     e.NewClient(),
+		backend:    e.NewBackend(user, database),
 		out:        out,
 		settings:   state,
 		statements: map[string]*statement{},
@@ -98,6 +101,7 @@ func withTimeout(ctx context.Context, timeout time.Duration, cause error) (conte
 func (s *Session) receive(source string) {
 	s.source, s.received = source, datetime.FromTime(time.Now())
 	s.ensureTransaction()
+	s.backend.Started(source, s.received, s.tx.started)
 }
 
 // guard runs one step of a statement under statement_timeout, and turns a panic into its error.
@@ -116,6 +120,13 @@ func (s *Session) guard(ctx context.Context, step func(context.Context) error) (
 func (s *Session) warn(warning *pgerr.Error) {
 	if s.settings.Effect().Warnings {
 		s.out.Warning(warning)
+	}
+}
+
+// notice tells the client of something harmless, such as a DROP … IF EXISTS that found nothing.
+func (s *Session) notice(notice *pgerr.Error) {
+	if s.settings.Effect().Notices {
+		s.out.Notice(notice)
 	}
 }
 

@@ -44,6 +44,7 @@ func (r *recorded) Columns([]engine.Column) {}
 func (r *recorded) Suspended()              { r.words = append(r.words, "suspended") }
 func (r *recorded) Empty()                  { r.words = append(r.words, "empty") }
 func (r *recorded) Complete(tag string)     { r.words = append(r.words, tag) }
+func (r *recorded) Notice(*pgerr.Error)     { r.words = append(r.words, "notice") }
 func (r *recorded) Warning(warning *pgerr.Error) {
 	r.words = append(r.words, "warning "+string(warning.Code))
 }

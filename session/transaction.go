@@ -133,6 +133,7 @@ func (s *Session) beginQuery() *engine.Options {
 	s.tx.queried = true
 	options := s.settings.Options()
 	options.Values.Now, options.StatementStart = s.tx.started, s.received
+	options.Backend = s.backend
 	return options
 }
 

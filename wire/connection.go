@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"net/netip"
 	"strings"
 	"time"
 
@@ -25,7 +26,6 @@ type connection struct {
 	in      *reader
 	out     *writer
 	session *session.Session
-	target  *cancelTarget
 
 	skipping bool // an extended query has failed, so messages are dropped until Sync
 	resting  bool // the last message sent was ReadyForQuery
@@ -63,13 +63,15 @@ func (c *connection) serve(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	backend := c.session.Backend()
+	client, _ := netip.ParseAddrPort(c.socket.conn.RemoteAddr().String()) // a Unix socket has none
+	ctx = backend.List(ctx, client)
+	defer backend.Unlist()
 	defer c.session.Close()
-	c.target = c.server.cancels.add()
-	defer c.server.cancels.remove(c.target)
-	c.log = c.log.With("user", request.user, "session", c.target.processID)
+	c.log = c.log.With("user", request.user, "session", backend.PID())
 
 	c.reportSettings()
-	c.out.send(&pgproto3.BackendKeyData{ProcessID: c.target.processID, SecretKey: c.target.key[:]})
+	c.out.send(&pgproto3.BackendKeyData{ProcessID: uint32(backend.PID()), SecretKey: backend.Key()})
 	for err = c.ready(ctx); err == nil; {
 		var message received
 		if message, err = c.receive(ctx); err != nil || message.kind == 'X' {
@@ -123,6 +125,7 @@ func (c *connection) ready(ctx context.Context) error {
 	c.reportSettings()
 	c.out.send(&pgproto3.ReadyForQuery{TxStatus: c.session.Status()})
 	c.resting = true
+	c.session.Rest()
 	return c.out.flushAndRest(ctx)
 }
 

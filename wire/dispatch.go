@@ -42,7 +42,7 @@ func (c *connection) dispatch(ctx context.Context, message pgproto3.FrontendMess
 
 // stoppably runs work that may take long, under a context that a cancel request or the client's leaving ends.
 func (c *connection) stoppably(ctx context.Context, work func(context.Context) error) error {
-	ctx, stop := c.target.begin(ctx)
+	ctx, stop := c.session.Backend().Cancelable(ctx)
 	defer stop(nil)
 	return c.socket.watch(stop, func() error { return work(ctx) })
 }

@@ -23,9 +23,8 @@ var errShutdown = pgerr.New(pgerr.AdminShutdown, "terminating connection due to 
 
 // Server serves clients from one engine.
 type Server struct {
-	engine  *engine.Engine
-	log     *slog.Logger
-	cancels cancelRegistry
+	engine *engine.Engine
+	log    *slog.Logger
 }
 
 // NewServer returns a server that is not yet listening.

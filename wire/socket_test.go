@@ -13,6 +13,8 @@ import (
 	"pgsmj/pgerr"
 )
 
+var errCanceled = pgerr.New(pgerr.QueryCanceled, "canceled")
+
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // pipe returns a connection with no buffer, so that each side knows when the other has acted.
@@ -78,23 +80,5 @@ func TestWatchNoticesADisconnect(t *testing.T) {
 	})
 	if !errors.Is(err, errClientGone) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestCancelNeedsTheKey(t *testing.T) {
-	var registry cancelRegistry
-	target := registry.add()
-	ctx, stop := target.begin(t.Context())
-	defer stop(nil)
-	wrong := target.key
-	wrong[3]++
-	registry.cancel(target.processID, wrong[:])
-	registry.cancel(target.processID+1, target.key[:])
-	if ctx.Err() != nil {
-		t.Fatal("canceled without the key")
-	}
-	registry.cancel(target.processID, target.key[:])
-	if !pgerr.Is(context.Cause(ctx), pgerr.QueryCanceled) {
-		t.Errorf("got %v", context.Cause(ctx))
 	}
 }

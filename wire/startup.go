@@ -50,7 +50,7 @@ func (c *connection) negotiate(ctx context.Context) (*login, error) {
 		switch {
 		case code == cancelRequestCode:
 			if len(body) == 8 {
-				c.server.cancels.cancel(binary.BigEndian.Uint32(body), body[4:])
+				c.server.engine.Cancel(int32(binary.BigEndian.Uint32(body)), body[4:])
 			}
 			return nil, errNoSession
 		case (code == sslRequestCode || code == gssRequestCode) && !slices.Contains(declined, code):

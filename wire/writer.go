@@ -88,6 +88,10 @@ func (w *writer) Warning(warning *pgerr.Error) {
 	w.send((*pgproto3.NoticeResponse)(errorResponse("WARNING", warning, "")))
 }
 
+func (w *writer) Notice(notice *pgerr.Error) {
+	w.send((*pgproto3.NoticeResponse)(errorResponse("NOTICE", notice, "")))
+}
+
 // describeRows sends a RowDescription. A nil binary is all text.
 func (w *writer) describeRows(columns []engine.Column, binary []bool) {
 	fields := make([]pgproto3.FieldDescription, len(columns))
@@ -116,6 +120,7 @@ func errorResponse(severity string, err *pgerr.Error, source string) *pgproto3.E
 		Message:             printable(err.Message),
 		Detail:              printable(err.Detail),
 		Hint:                printable(err.Hint),
+		Where:               printable(err.Where),
 	}
 	if err.Offset > 0 && err.Offset <= len(source)+1 {
 		response.Position = int32(utf8.RuneCountInString(source[:err.Offset-1])) + 1

@@ -16,6 +16,7 @@ type Session struct {
 	Schema         string // the first of the search path; empty if there is none
 	StatementStart int64
 	Setting        func(name string) (value string, ok bool)
+	Backend        Backend
 }
 
 func init() {

@@ -42,6 +42,7 @@ type Engine struct {
 	budget     *memory.Budget
 	spill      *spillstore.Dir
 	log        *slog.Logger
+	backends   backends
 }
 
 // New connects to the sources and reads their catalogs. Its errors name the source, and never hold a password.

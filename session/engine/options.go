@@ -5,6 +5,7 @@ import "pgsmj/value"
 // Options is what a session's state contributes to one statement.
 type Options struct {
 	User, Database string
+	Backend        *Backend
 	Values         value.Settings
 	StatementStart int64    // as a timestamp
 	SearchPath     []string // nil until the user sets one

@@ -43,7 +43,7 @@ func (c *Client) Bind(ctx context.Context, p *Prepared, arguments []Argument, bi
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
 	r.env = &eval.Env{Settings: &options.Values, Done: r.ctx.Done(), Session: kernel.Session{
 		User: options.User, Database: options.Database, Schema: "public",
-		StatementStart: options.StatementStart, Setting: options.Setting,
+		StatementStart: options.StatementStart, Setting: options.Setting, Backend: options.Backend,
 	}}
 	if options.SearchPath != nil {
 		r.env.Session.Schema = p.catalog.FirstSchema(options.SearchPath)

@@ -171,7 +171,8 @@ func parseApplicationName(_, input string, _ *Effect) (value, error) {
 			clean = fmt.Appendf(clean, `\x%02x`, b)
 		}
 	}
-	return value{text: string(clean)}, nil
+	name := string(clean)
+	return value{name, func(e *Effect) { e.ApplicationName = name }}, nil
 }
 
 // parseSessionAuthorization accepts only the user who logged in.

@@ -19,7 +19,8 @@ type Effect struct {
 	StatementTimeout         time.Duration // 0 is none, for all three
 	IdleTimeout              time.Duration
 	IdleInTransactionTimeout time.Duration
-	Warnings                 bool // client_min_messages lets them through
+	Warnings, Notices        bool // client_min_messages lets them through
+	ApplicationName          string
 }
 
 // value is what a setting makes of an input that it accepts.

@@ -90,7 +90,7 @@ var honored = []*setting{
 	{"bytea_output", "hex", 0, "How bytea is shown.",
 		oneOf(func(e *Effect, i int) { e.Values.ByteaEscape = i == 0 }, "escape", "hex")},
 	{"client_min_messages", "notice", 0, "The least severe message that the client is sent.",
-		oneOf(func(e *Effect, i int) { e.Warnings = messageLevels[i] != "error" }, messageLevels...)},
+		oneOf(storeMessageLevel, messageLevels...)},
 	{"statement_timeout", "0", 0, "How long a statement may run; 0 is no limit.",
 		timeout(func(e *Effect) *time.Duration { return &e.StatementTimeout })},
 	{"idle_session_timeout", "0", 0, "How long a session may idle outside a transaction; 0 is no limit.",
@@ -100,6 +100,10 @@ var honored = []*setting{
 }
 
 var messageLevels = []string{"debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error"}
+
+func storeMessageLevel(e *Effect, i int) {
+	e.Notices, e.Warnings = i <= slices.Index(messageLevels, "notice"), i <= slices.Index(messageLevels, "warning")
+}
 
 // facts describe the server, and cannot be changed.
 var facts = []*setting{
