@@ -56,6 +56,8 @@ type Attribute struct {
 	Type    *value.Type
 	Typmod  int32
 	NotNull bool
+	// DefaultValue is the default of a temporary table's column, or nil.
+	DefaultValue *Expr
 	// RemoteType is the OID that the source reports for the column.
 	RemoteType value.OID
 	// Collation is nil for a type that has none. A column with its database's default has pgsmj's default, which may

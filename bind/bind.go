@@ -29,21 +29,26 @@ type Bound struct {
 	*algebra.Query
 	Params  []*value.Type
 	Explain *Explain // nil unless the query is to be explained
+	Write   *Write   // nil if the rows are for the client
 	// ReadsCatalog says that the query reads system catalogs, which should show the sources' latest changes.
 	ReadsCatalog bool
 }
 
-// Query binds a SELECT, a VALUES, or the EXPLAIN of one.
+// Query binds a SELECT, a VALUES, the EXPLAIN of one, or a statement that puts rows in a temporary table.
 func (s *Statement) Query(env Env) (bound *Bound, err error) {
 	defer catch(&err)
-	b := &binder{Env: env, levels: map[*algebra.Column]*level{}, subqueryNames: map[*pg.SubLink]string{}}
+	b := newBinder(env)
 	b.params.types = append(b.params.types, env.Params...)
 	bound = new(Bound)
 	tree := s.tree
 	if explain := tree.GetExplainStmt(); explain != nil {
 		bound.Explain, tree = explainOptions(explain), explain.Query
 	}
-	bound.Query = b.query(tree, nil)
+	if isWrite(s.tree) {
+		bound.Query, bound.Write = b.write(tree)
+	} else {
+		bound.Query = b.query(tree, nil)
+	}
 	bound.Params, bound.ReadsCatalog = b.params.finish(), b.readsCatalog
 	return bound, nil
 }
@@ -58,6 +63,10 @@ type binder struct {
 	padded        []*paddedInput
 	constructs    map[string]*algebra.Function // made up for special syntax
 	levels        map[*algebra.Column]*level   // which query's FROM each column belongs to
+}
+
+func newBinder(env Env) *binder {
+	return &binder{Env: env, levels: map[*algebra.Column]*level{}, subqueryNames: map[*pg.SubLink]string{}}
 }
 
 type failure struct{ err error }

@@ -79,7 +79,10 @@ func failCollationConflict(e *algebra.Expr) {
 }
 
 func (b *binder) collateClause(s *scope, clause *pg.CollateClause) *algebra.Expr {
-	arg := b.expr(s, clause.Arg)
+	return b.collate(b.expr(s, clause.Arg), clause)
+}
+
+func (b *binder) collate(arg *algebra.Expr, clause *pg.CollateClause) *algebra.Expr {
 	if !arg.Type.Collatable && arg.Type != value.Unknown {
 		failAt(clause.Location, pgerr.DatatypeMismatch, "collations are not supported by type %s", arg.Type)
 	}

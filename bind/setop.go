@@ -51,12 +51,21 @@ func checkSetOrder(list *selection) {
 	}
 }
 
-func (b *binder) arm(s *scope, statement *pg.SelectStmt) arm {
-	bare := statement.SortClause == nil && statement.LimitCount == nil && statement.LimitOffset == nil &&
+// isBare reports whether a set operation or a VALUES list has no clauses of its own.
+func isBare(statement *pg.SelectStmt) bool {
+	return statement.SortClause == nil && statement.LimitCount == nil && statement.LimitOffset == nil &&
 		statement.WithClause == nil && statement.LockingClause == nil
-	if statement.Op != pg.SetOperation_SETOP_NONE && bare {
+}
+
+func (b *binder) arm(s *scope, statement *pg.SelectStmt) arm {
+	if statement.Op != pg.SetOperation_SETOP_NONE && isBare(statement) {
 		return b.combine(statement, b.arm(s, statement.Larg), b.arm(s, statement.Rarg))
 	}
+	return b.branch(s, statement)
+}
+
+// branch binds a query whose literals take their types from where its rows go.
+func (b *binder) branch(s *scope, statement *pg.SelectStmt) arm {
 	untyped := literals{}
 	query := b.statement(statement, s, untyped)
 	o := arm{node: query.Root, names: query.Names}

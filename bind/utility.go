@@ -89,8 +89,11 @@ func (d Discard) Tag() string { return "DISCARD " + d.Target }
 func (Unlisten) Tag() string { return "UNLISTEN" }
 
 // Utility returns the statement in typed form, or nil if it is a query for the engine: SELECT, VALUES, TABLE, or
-// EXPLAIN of one. It refuses statements that write, and those that pgsmj does not have.
+// EXPLAIN of one, or a statement that writes rows. It refuses other writes, and statements that pgsmj does not have.
 func (s *Statement) Utility() (Utility, error) {
+	if utility := tableUtility(s.tree); utility != nil || isWrite(s.tree) {
+		return utility, nil
+	}
 	switch node := s.tree.Node.(type) {
 	case *pg.Node_SelectStmt:
 		return nil, refuseWritingSelect(node.SelectStmt)

@@ -11,7 +11,7 @@ import (
 // refuseStatement explains why a statement is not run: because it writes, or else because pgsmj does not have it.
 func refuseStatement(node *pg.Node) error {
 	if command := writingCommand(node); command != "" {
-		return refuseWrite(command)
+		return RefuseWrite(command)
 	}
 	if command, ok := missingCommands[statementKind(node)]; ok {
 		return pgerr.Unsupported("%s", command)
@@ -19,7 +19,8 @@ func refuseStatement(node *pg.Node) error {
 	return pgerr.Unsupported("this statement")
 }
 
-func refuseWrite(command string) error {
+// RefuseWrite returns the error for a command that would change a source, or that a read-only transaction forbids.
+func RefuseWrite(command string) error {
 	return pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", command)
 }
 
@@ -27,14 +28,11 @@ func refuseWrite(command string) error {
 func refuseWritingSelect(query *pg.SelectStmt) error {
 	for _, cte := range query.GetWithClause().GetCtes() {
 		if cte.GetCommonTableExpr().Ctequery.GetSelectStmt() == nil {
-			return refuseWrite("SELECT")
+			return RefuseWrite("SELECT")
 		}
 	}
-	for query.Larg != nil {
-		query = query.Larg
-	}
-	if query.IntoClause != nil {
-		return refuseWrite("SELECT INTO")
+	if leftmost(query).IntoClause != nil {
+		return RefuseWrite("SELECT INTO")
 	}
 	return nil
 }
@@ -126,12 +124,11 @@ var missingCommands = map[string]string{
 	"CopyStmt":           "COPY TO",
 	"ListenStmt":         "LISTEN",
 	"NotifyStmt":         "NOTIFY",
-	"LockStmt":           "LOCK TABLE",
-	"ConstraintsSetStmt": "SET CONSTRAINTS",
+	"ConstraintsSetStmt": "SET CONSTRAINTS with names",
 	"DoStmt":             "DO",
 	"CallStmt":           "CALL",
 	"LoadStmt":           "LOAD",
-	"VacuumStmt":         "VACUUM and ANALYZE",
+	"VacuumStmt":         "VACUUM, and ANALYZE of every table",
 	"ClusterStmt":        "CLUSTER",
 	"ReindexStmt":        "REINDEX",
 	"CheckPointStmt":     "CHECKPOINT",

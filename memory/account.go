@@ -33,6 +33,9 @@ func (g *Grant) Cache(minimum int64, revoke func()) *Account {
 	return a
 }
 
+// Cache is Grant.Cache for data that belongs to no query.
+func (b *Budget) Cache(revoke func()) *Account { return (&Grant{budget: b}).Cache(0, revoke) }
+
 // Account tracks what one operator holds. It is safe for concurrent use. Every call takes the budget's lock, so callers
 // count in blocks, not rows.
 type Account struct {

@@ -205,6 +205,15 @@ func (s *Session) Execute(ctx context.Context, name string, limit int) error {
 
 func (s *Session) run(ctx context.Context, p *portal, limit int) error {
 	st := p.statement
+	if st.query != nil && st.query.Writes {
+		p.spent = true
+		defer p.release()
+		tag, err := s.write(ctx, p.rows.(*engine.Rows))
+		if err == nil {
+			s.out.Complete(tag)
+		}
+		return err
+	}
 	if !st.returnsRows() {
 		p.spent = true
 		return s.runUtility(ctx, st.utility)

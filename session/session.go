@@ -67,6 +67,8 @@ func New(e *engine.Engine, out Output, user, database string, startup []settings
 func (s *Session) Close() {
 	s.closePortals(0)
 	s.client.EndTransaction()
+	s.client.RestoreTables(engine.Tables{})
+	s.client.SettleTables()
 }
 
 // Source returns the text in which the last error's Offset counts.

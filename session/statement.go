@@ -25,7 +25,9 @@ type statement struct {
 func (st *statement) empty() bool { return st.parsed == nil }
 
 // returnsRows is true even of a query with no columns.
-func (st *statement) returnsRows() bool { return st.query != nil || st.columns != nil }
+func (st *statement) returnsRows() bool {
+	return st.query != nil && !st.query.Writes || st.columns != nil
+}
 
 func (st *statement) source() string {
 	if st.empty() {

@@ -19,12 +19,12 @@ const (
 	failedBlock                    // after an error in a block; only ending it or ROLLBACK TO is admitted
 )
 
-// transaction has nothing to write, so all that it commits or rolls back is settings. What it holds is portals and
-// the sources' snapshots.
+// transaction writes to no source, so all that it commits or rolls back is the session's own state. What it holds is
+// portals and the sources' snapshots.
 type transaction struct {
 	state      transactionState
 	started    int64 // as a timestamp
-	before     settings.Snapshot
+	before     checkpoint
 	savepoints []savepoint
 	queried    bool // which fixes the modes
 	pipelined  bool // an Execute has run in it
@@ -32,8 +32,23 @@ type transaction struct {
 
 type savepoint struct {
 	name   string
-	before settings.Snapshot
+	before checkpoint
 	modes  settings.Modes
+}
+
+// checkpoint is a state to roll back to.
+type checkpoint struct {
+	settings settings.Snapshot
+	tables   engine.Tables
+}
+
+func (s *Session) checkpoint() checkpoint {
+	return checkpoint{s.settings.Snapshot(), s.client.Tables()}
+}
+
+func (s *Session) restore(to checkpoint) {
+	s.settings.Restore(to.settings)
+	s.client.RestoreTables(to.tables)
 }
 
 var errAborted = pgerr.New(pgerr.InFailedSQLTransaction,
@@ -79,9 +94,9 @@ func (s *Session) Fail() {
 	}
 	level := len(s.tx.savepoints)
 	if level == 0 {
-		s.settings.Restore(s.tx.before)
+		s.restore(s.tx.before)
 	} else {
-		s.settings.Restore(s.tx.savepoints[level-1].before)
+		s.restore(s.tx.savepoints[level-1].before)
 	}
 	if s.tx.state != block {
 		s.endTransaction()
@@ -108,12 +123,13 @@ func (s *Session) ensureTransaction() {
 
 func (s *Session) startTransaction(state transactionState, modes settings.Modes) {
 	s.settings.SetModes(modes)
-	s.tx = transaction{state: state, started: s.received, before: s.settings.Snapshot()}
+	s.tx = transaction{state: state, started: s.received, before: s.checkpoint()}
 }
 
 func (s *Session) endTransaction() {
 	s.closePortals(0)
 	s.releaseSnapshots()
+	s.client.SettleTables()
 	s.settings.EndTransaction()
 	s.tx = transaction{}
 }
@@ -158,7 +174,7 @@ func (s *Session) finish(command bind.Utility, chain bool) error {
 	}
 	modes := s.settings.Modes()
 	if _, rollback := command.(bind.Rollback); rollback {
-		s.settings.Restore(s.tx.before)
+		s.restore(s.tx.before)
 	}
 	s.endTransaction()
 	if chain {
@@ -175,7 +191,7 @@ func (s *Session) savepoint(name string) error {
 	if !s.tx.inBlock() {
 		return outsideBlock("SAVEPOINT")
 	}
-	s.tx.savepoints = append(s.tx.savepoints, savepoint{name, s.settings.Snapshot(), s.settings.Modes()})
+	s.tx.savepoints = append(s.tx.savepoints, savepoint{name, s.checkpoint(), s.settings.Modes()})
 	return nil
 }
 
@@ -211,7 +227,7 @@ func (s *Session) rollbackTo(name string) error {
 		return err
 	}
 	s.closePortals(i + 1)
-	s.settings.Restore(s.tx.savepoints[i].before)
+	s.restore(s.tx.savepoints[i].before)
 	s.tx.savepoints = s.tx.savepoints[:i+1]
 	s.tx.state = block
 	return nil

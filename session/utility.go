@@ -40,10 +40,22 @@ func (s *Session) runUtility(ctx context.Context, utility bind.Utility) (err err
 	case bind.Deallocate:
 		err = s.deallocate(u.Name)
 	case bind.Discard:
-		if u.Target == "ALL" { // pgsmj keeps none of the other things to discard
-			err = s.discardAll()
-		}
-	case bind.Unlisten: // nor can a session be listening
+		err = s.discard(u.Target)
+	case bind.CreateTable:
+		err = s.createTable(ctx, u)
+	case bind.DropTable:
+		err = s.dropTables(ctx, u)
+	case bind.Truncate:
+		err = s.truncate(ctx, u)
+	case bind.CreateIndex:
+		err = s.createIndex(ctx, u)
+	case bind.Analyze:
+		err = s.analyze(ctx, u)
+	case bind.Lock:
+		err = s.lock(ctx, u)
+	case bind.SetConstraints: // there is none to defer
+		s.warnIfAlone(u.Tag())
+	case bind.Unlisten: // a session cannot be listening
 	default:
 		err = pgerr.Bug("no way to run %s", utility.Tag())
 	}
@@ -53,14 +65,20 @@ func (s *Session) runUtility(ctx context.Context, utility bind.Utility) (err err
 	return err
 }
 
-func (s *Session) discardAll() error {
+func (s *Session) discard(target string) error {
 	switch {
+	case target == "TEMP":
+		s.client.RestoreTables(engine.Tables{})
+		return nil
+	case target != "ALL": // pgsmj keeps no plans or sequences
+		return nil
 	case s.tx.state != single:
 		return pgerr.New(pgerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
 	case s.tx.pipelined:
 		return pgerr.New(pgerr.ActiveSQLTransaction, "DISCARD ALL cannot be executed within a pipeline")
 	}
 	s.settings.ResetAll()
+	s.client.RestoreTables(engine.Tables{})
 	s.endTransaction()
 	return s.deallocate("")
 }

@@ -20,6 +20,8 @@ type Client struct {
 	// held has the transaction's snapshots by source, and is nil if each statement takes its own.
 	held    map[string]source.Snapshot
 	running atomic.Int32 // queries
+
+	temporary temporary
 }
 
 // NewClient returns a client outside any transaction.

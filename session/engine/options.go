@@ -1,6 +1,10 @@
 package engine
 
-import "pgsmj/value"
+import (
+	"pgsmj/bind"
+	"pgsmj/catalog"
+	"pgsmj/value"
+)
 
 // Options is what a session's state contributes to one statement.
 type Options struct {
@@ -19,4 +23,12 @@ type Options struct {
 	BackgroundMerge  bool // pgsmj.background_merge
 	SpillCompression bool // pgsmj.spill_compression
 	Workers          int  // pgsmj.workers; 0 is one per core
+}
+
+func (o *Options) path() catalog.Path {
+	return catalog.Path{Database: o.Database, Schemas: o.SearchPath}
+}
+
+func (o *Options) bindEnv(current *catalog.Catalog) bind.Env {
+	return bind.Env{Catalog: current, Path: o.path(), Settings: &o.Values}
 }

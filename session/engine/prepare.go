@@ -21,11 +21,12 @@ type Column struct {
 	Attribute int16
 }
 
-// Prepared is a SELECT, VALUES or EXPLAIN with its names and types resolved. It holds no resources.
+// Prepared is a query with its names and types resolved. It holds no resources.
 type Prepared struct {
 	Params  []*value.Type
 	Columns []Column
 	Explain bool // the command tag is EXPLAIN, not SELECT n
+	Writes  bool // its rows go to a temporary table, so it has no Columns
 
 	statement *bind.Statement
 	catalog   *catalog.Catalog // that bound was resolved against
@@ -36,33 +37,45 @@ var unknownName = []pgerr.Code{pgerr.UndefinedTable, pgerr.UndefinedColumn, pger
 
 // Prepare binds a query. declared holds the parameter types that the client gave, with 0 for those to infer.
 func (c *Client) Prepare(ctx context.Context, statement *bind.Statement, declared []value.OID, options *Options) (*Prepared, error) {
-	start, catalogs := time.Now(), c.engine.catalogs
 	params := make([]*value.Type, len(declared))
 	for i, oid := range declared {
-		if params[i] = catalogs.Current().TypeWithOID(oid); params[i] == nil && oid != 0 {
+		if params[i] = c.catalog().TypeWithOID(oid); params[i] == nil && oid != 0 {
 			return nil, pgerr.New(pgerr.UndefinedObject, "type with OID %d does not exist", oid)
 		}
 	}
-	p, err := prepare(statement, params, catalogs.Current(), options)
-	if slices.ContainsFunc(unknownName, func(code pgerr.Code) bool { return pgerr.Is(err, code) }) || value.IsUnknownLabel(err) {
-		// It may have been created since the catalogs were read.
-		if err := c.engine.refresh(ctx, start); err != nil {
-			return nil, err
-		}
-		p, err = prepare(statement, params, catalogs.Current(), options)
-	}
+	var p *Prepared
+	err := c.resolve(ctx, func() (err error) {
+		p, err = prepare(statement, params, c.catalog(), options)
+		return err
+	})
 	return p, err
 }
 
+// resolve runs something that looks up names. If one is unknown, it reads the catalogs and tries again, since the object
+// may be new.
+func (c *Client) resolve(ctx context.Context, attempt func() error) error {
+	start := time.Now()
+	err := attempt()
+	if !slices.ContainsFunc(unknownName, func(code pgerr.Code) bool { return pgerr.Is(err, code) }) && !value.IsUnknownLabel(err) {
+		return err
+	}
+	if err := c.engine.refresh(ctx, start); err != nil {
+		return err
+	}
+	return attempt()
+}
+
 func prepare(statement *bind.Statement, params []*value.Type, current *catalog.Catalog, options *Options) (*Prepared, error) {
-	bound, err := statement.Query(bind.Env{
-		Catalog: current, Path: catalog.Path{Database: options.Database, Schemas: options.SearchPath},
-		Settings: &options.Values, Params: params,
-	})
+	env := options.bindEnv(current)
+	env.Params = params
+	bound, err := statement.Query(env)
 	if err != nil {
 		return nil, err
 	}
 	p := &Prepared{Params: bound.Params, Explain: bound.Explain != nil, statement: statement, catalog: current, bound: bound}
+	if p.Writes = bound.Write != nil; p.Writes {
+		return p, nil
+	}
 	if p.Explain {
 		p.Columns = []Column{{Name: "QUERY PLAN", Type: value.Text, Typmod: value.NoTypmod}}
 		return p, nil
@@ -111,26 +124,29 @@ type Argument struct {
 }
 
 func (a Argument) decode(t *value.Type, env *eval.Env) (value.Datum, error) {
-	t = t.Underlying()
-	v, data := value.NewVector(t, 1), slices.Clone(a.Data)
-	var err error
-	switch {
-	case a.Data == nil:
-		v.Nulls[0] = true
+	v := value.NewVector(t.Underlying(), 1)
+	err := decodeInput(env, v.Type, v, 0, slices.Clone(a.Data), a.Binary)
+	return v.Datum(0), err
+}
+
+// decodeInput reads a value of type t, as a client sent it, into a row of v. Nil data is NULL.
+func decodeInput(env *eval.Env, t *value.Type, v *value.Vector, row int, data []byte, binary bool) (err error) {
+	switch v.Nulls[row] = data == nil; {
+	case data == nil:
 	case !t.ReadsInput(): // It stays text, for a source to read as it would a literal.
-		if a.Binary {
+		if binary {
 			data, err = env.Delegator.Receive(t, data)
 		}
-		v.Bytes[0] = data
-	case !a.Binary:
-		err = t.Codec.ParseText(v, 0, data, env.Settings)
+		v.Bytes[row] = data
+	case !binary:
+		err = t.Codec.ParseText(v, row, data, env.Settings)
 	default:
 		if t.Category == value.StringCategory {
 			err = value.CheckUTF8(data)
 		}
 		if err == nil {
-			err = t.Codec.ParseBinary(v, 0, data)
+			err = t.Codec.ParseBinary(v, row, data)
 		}
 	}
-	return v.Datum(0), err
+	return err
 }

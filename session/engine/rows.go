@@ -41,15 +41,7 @@ type Rows struct {
 func (c *Client) Bind(ctx context.Context, p *Prepared, arguments []Argument, binary []bool, options *Options) (*Rows, error) {
 	r := &Rows{client: c, prepared: p, options: options, binary: slices.Clone(binary)}
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
-	r.env = &eval.Env{Settings: &options.Values, Done: r.ctx.Done(), Session: kernel.Session{
-		User: options.User, Database: options.Database, Schema: "public",
-		StatementStart: options.StatementStart, Setting: options.Setting, Backend: options.Backend,
-	}}
-	if options.SearchPath != nil {
-		r.env.Session.Schema = p.catalog.FirstSchema(options.SearchPath)
-	}
-	r.env.Delegator = &source.Delegator{Ctx: r.ctx, Settings: r.env.Settings, Evaluators: c.engine.evaluators}
-	r.env.DefaultCollation = p.catalog.DefaultCollation
+	r.env = c.newEnv(r.ctx, options)
 	defer r.stopWith(ctx)()
 	for i, argument := range arguments {
 		d, err := argument.decode(p.Params[i], r.env)
@@ -69,6 +61,21 @@ func (c *Client) Bind(ctx context.Context, p *Prepared, arguments []Argument, bi
 	return r, nil
 }
 
+// newEnv returns what expressions are evaluated in, until ctx ends.
+func (c *Client) newEnv(ctx context.Context, options *Options) *eval.Env {
+	current := c.catalog()
+	env := &eval.Env{Settings: &options.Values, Done: ctx.Done(), Session: kernel.Session{
+		User: options.User, Database: options.Database, Schema: "public",
+		StatementStart: options.StatementStart, Setting: options.Setting, Backend: options.Backend,
+	}}
+	if options.SearchPath != nil {
+		env.Session.Schema = current.FirstSchema(options.SearchPath)
+	}
+	env.Delegator = &source.Delegator{Ctx: ctx, Settings: env.Settings, Evaluators: c.engine.evaluators}
+	env.DefaultCollation = current.DefaultCollation
+	return env
+}
+
 // stopWith makes the query stop if ctx ends before the returned function is called.
 func (r *Rows) stopWith(ctx context.Context) func() bool {
 	return context.AfterFunc(ctx, func() { r.cancel(context.Cause(ctx)) })
@@ -78,7 +85,7 @@ func (r *Rows) stopWith(ctx context.Context) func() bool {
 func (r *Rows) makePlan(ctx context.Context) (err error) {
 	defer r.stopWith(ctx)()
 	start, e := time.Now(), r.client.engine
-	if err := r.prepared.revalidate(e.catalogs.Current(), r.options); err != nil {
+	if err := r.prepared.revalidate(r.client.catalog(), r.options); err != nil {
 		return err
 	}
 	options := plan.Options{
@@ -130,8 +137,8 @@ func (r *Rows) Next(ctx context.Context) (Chunk, error) {
 	return Chunk{}, r.err
 }
 
-// start gets the query what it needs and sets it running. If a table has changed, it plans once more.
-func (r *Rows) start(ctx context.Context) error {
+// acquireFresh gets the query what it needs. If a table has changed, it plans once more.
+func (r *Rows) acquireFresh(ctx context.Context) (*run, error) {
 	began := time.Now()
 	run, err := r.acquire(ctx)
 	if errors.Is(err, source.ErrStale) {
@@ -142,6 +149,13 @@ func (r *Rows) start(ctx context.Context) error {
 			run, err = r.acquire(ctx)
 		}
 	}
+	return run, err
+}
+
+// start sets the query running.
+func (r *Rows) start(ctx context.Context) error {
+	began := time.Now()
+	run, err := r.acquireFresh(ctx)
 	if err != nil {
 		return err
 	}

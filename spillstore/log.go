@@ -1,0 +1,241 @@
+package spillstore
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"sort"
+	"sync"
+
+	"pgsmj/memory"
+)
+
+const (
+	logBlockSize = 64 * memory.KB
+	// A log keeps at most this fraction of the budget in memory, since its owner may idle for hours.
+	logBudgetDivisor = 32
+)
+
+// Log is a list of records that outlives a query, such as a temporary table. It grows at its end and is read from any
+// place, also while it grows. It is safe for concurrent use.
+//
+// Its blocks are a cache that the budget can revoke. They spill to a plain file, sealed like a Store's: an open Badger
+// database would cost an idle session Overhead, and could not give back the disk space of rows that are rolled back.
+type Log struct {
+	dir     *Dir
+	account *memory.Account
+	limit   int64 // on held
+
+	mu      sync.Mutex
+	blocks  []logBlock // the first spilled of them are on disk, and the rest in memory
+	spilled int
+	held    int64
+	records int64
+
+	file   *os.File // made at the first spill
+	size   int64
+	sealer *sealer
+	seals  uint64 // so that no nonce is used twice, even after Truncate
+}
+
+type logBlock struct {
+	first int64  // the number of its first record
+	data  []byte // nil once spilled
+
+	id         blockID
+	start, end int64 // in the file
+}
+
+// NewLog returns an empty log. One that may not use memory writes each record to disk when the next comes.
+func (d *Dir) NewLog(budget *memory.Budget, useMemory bool) *Log {
+	l := &Log{dir: d}
+	if useMemory {
+		l.limit = budget.Limit() / logBudgetDivisor
+	}
+	l.account = budget.Cache(l.revoke)
+	return l
+}
+
+// Len returns the number of records.
+func (l *Log) Len() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.records
+}
+
+// Append adds a copy of a record.
+func (l *Log) Append(record []byte) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.spilled == len(l.blocks) || l.isFull(l.blocks[len(l.blocks)-1].data) {
+		// The last block is always in memory, so a refusal costs the earlier ones their place.
+		if l.held+logBlockSize <= l.limit && l.account.TryGrow(logBlockSize) {
+			l.account.Shrink(logBlockSize)
+		} else if err := l.spill(); err != nil {
+			return err
+		}
+		l.blocks = append(l.blocks, logBlock{first: l.records})
+	}
+	last := &l.blocks[len(l.blocks)-1]
+	l.setData(last, AppendRecord(last.data, nil, record))
+	l.records++
+	return nil
+}
+
+func (l *Log) isFull(block []byte) bool {
+	return len(block) >= logBlockSize || l.limit == 0 && len(block) > 0
+}
+
+func (l *Log) setData(block *logBlock, data []byte) {
+	if change := int64(cap(data) - cap(block.data)); change != 0 {
+		l.held += change
+		l.account.Resize(l.held)
+	}
+	block.data = data
+}
+
+// revoke has nobody to report to. What cannot be written stays in memory, and Append meets the failure again.
+func (l *Log) revoke() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_ = l.spill()
+}
+
+func (l *Log) spill() error {
+	for ; l.spilled < len(l.blocks); l.spilled++ {
+		if err := l.write(&l.blocks[l.spilled]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Log) write(block *logBlock) (err error) {
+	if l.file == nil {
+		if l.sealer, err = newSealer(true); err == nil {
+			l.file, err = os.CreateTemp(l.dir.path, "session-")
+		}
+		if err != nil {
+			return ioError("open the spill store", err)
+		}
+	}
+	l.seals++
+	id, scratch := newBlockID(l.seals, l.spilled), scratchPool.Get().(*[]byte)
+	defer scratchPool.Put(scratch)
+	*scratch = l.sealer.seal(*scratch, id, block.data)
+	size := int64(len(*scratch))
+	if err := l.dir.reserve(size); err != nil {
+		return err
+	}
+	if _, err := l.file.WriteAt(*scratch, l.size); err != nil {
+		l.dir.used.Add(-size)
+		return ioError("write to the spill store", err)
+	}
+	block.id, block.start, block.end = id, l.size, l.size+size
+	l.size += size
+	l.setData(block, nil)
+	return nil
+}
+
+// Truncate forgets all but the first n records. Those may be being read meanwhile.
+func (l *Log) Truncate(n int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if n >= l.records {
+		return
+	}
+	kept := l.blockOf(n-1) + 1
+	for i := range l.blocks[kept:] {
+		l.setData(&l.blocks[kept+i], nil)
+	}
+	if kept < l.spilled {
+		end := l.blocks[kept].start
+		l.dir.used.Add(end - l.size)
+		l.size, l.spilled = end, kept
+		_ = l.file.Truncate(end) // If it fails, the space is still reused.
+	}
+	l.blocks, l.records = l.blocks[:kept], n
+	if kept > l.spilled { // In a spilled block the surplus stays, but no number leads to it.
+		last, end := &l.blocks[kept-1], 0
+		for range n - last.first {
+			_, _, size := RecordBounds(last.data[end:])
+			end += size
+		}
+		l.setData(last, slices.Clone(last.data[:end]))
+	}
+}
+
+// blockOf returns the index of the block that has record n, and -1 for -1.
+func (l *Log) blockOf(n int64) int {
+	return sort.Search(len(l.blocks), func(i int) bool { return l.blocks[i].first > n }) - 1
+}
+
+// Close deletes the log. Nothing may be reading it.
+func (l *Log) Close() (err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.file != nil {
+		err = errors.Join(l.file.Close(), os.Remove(l.file.Name()))
+		l.dir.used.Add(-l.size)
+	}
+	l.account.Close()
+	l.file, l.blocks, l.spilled = nil, nil, 0
+	return err
+}
+
+// LogReader reads a log's records in any order, fastest when each is near the last. It holds one block.
+type LogReader struct {
+	log     *Log
+	first   int64 // the number of the block's first record
+	block   []byte
+	offsets []int32 // of its records
+	buffer  []byte
+}
+
+// Reader returns a reader of the log.
+func (l *Log) Reader() *LogReader { return &LogReader{log: l} }
+
+// Record returns record n, counting from 0. It is valid until the next call.
+func (r *LogReader) Record(n int64) ([]byte, error) {
+	if n < r.first || n >= r.first+int64(len(r.offsets)) {
+		if err := r.load(n); err != nil {
+			return nil, err
+		}
+	}
+	record := r.block[r.offsets[n-r.first]:]
+	_, start, end := RecordBounds(record)
+	return record[start:end], nil
+}
+
+func (r *LogReader) load(n int64) error {
+	l := r.log
+	l.mu.Lock()
+	at := l.blockOf(n)
+	block, next := l.blocks[at], l.records
+	if at+1 < len(l.blocks) {
+		next = l.blocks[at+1].first
+	}
+	l.mu.Unlock()
+
+	r.first, r.block, r.offsets = block.first, slices.Clip(block.data), r.offsets[:0]
+	if block.data == nil {
+		sealed := scratchPool.Get().(*[]byte)
+		defer scratchPool.Put(sealed)
+		*sealed = slices.Grow((*sealed)[:0], int(block.end-block.start))[:block.end-block.start]
+		_, err := l.file.ReadAt(*sealed, block.start)
+		if err != nil {
+			return ioError("read from the spill store", err)
+		}
+		if r.buffer, err = l.sealer.open(r.buffer, block.id, *sealed); err != nil {
+			return err
+		}
+		r.block = r.buffer
+	}
+	offset := 0
+	for range next - block.first {
+		r.offsets = append(r.offsets, int32(offset))
+		_, _, size := RecordBounds(r.block[offset:])
+		offset += size
+	}
+	return nil
+}
