@@ -61,6 +61,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling # Close, Flush, Remove and printing
+    rules:
+      - linters: [staticcheck]
+        text: S2 is superseded # it is still maintained, and Badger needs its module anyway
 
 formatters:
   enable:

@@ -231,11 +231,12 @@ func (r *relation) starred() []field { return r.fields[:len(r.fields)-r.unstarre
 // expandStar returns the columns that * or t.* stands for.
 func (b *binder) expandStar(s *scope, ref *pg.ColumnRef) []field {
 	var fields []field
-	if len(ref.Fields) > 1 {
+	switch {
+	case len(ref.Fields) > 1:
 		fields = slices.Clone(b.mustRelation(s, names(ref.Fields[:len(ref.Fields)-1]), ref.Location).starred())
-	} else if len(s.relations) == 0 {
+	case len(s.relations) == 0:
 		failAt(ref.Location, pgerr.SyntaxError, "SELECT * with no tables specified is not valid")
-	} else {
+	default:
 		for _, r := range s.relations {
 			if !r.onlyQualified {
 				fields = append(fields, r.starred()...)

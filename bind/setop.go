@@ -110,7 +110,8 @@ func (b *binder) combine(statement *pg.SelectStmt, left, right arm) arm {
 	result := arm{node: union, names: left.names, distinct: !statement.All}
 	if statement.Op == pg.SetOperation_SETOP_UNION {
 		if left.union != nil && (result.distinct || !left.distinct) && sameTypes(left.union.Output, columns) {
-			union.Branches = append(left.union.Branches, branches[1])
+			union.Branches = left.union.Branches
+			union.Branches = append(union.Branches, branches[1])
 		}
 		if result.union = union; result.distinct {
 			result.node, columns = groupAll(union, columns)

@@ -97,7 +97,8 @@ func (f *textFormatter) appendSpecified(dst []byte) ([]byte, error) {
 	for f.accept('-') {
 		left = true
 	}
-	indirect, width := f.accept('*'), 0
+	var width int
+	indirect := f.accept('*')
 	if indirect {
 		width = f.position()
 	} else {

@@ -190,7 +190,7 @@ func (r *Rows) refreshIfStale(began time.Time) {
 func (r *Rows) Close() {
 	r.cancel(context.Canceled)
 	if r.chunks != nil {
-		for range r.chunks { //nolint:revive // The rows are not wanted, only the end.
+		for range r.chunks { // The rows are not wanted, only the end.
 		}
 	}
 }

@@ -103,7 +103,8 @@ func (t *transfer) next() ([]byte, error) {
 
 // receive reads at least one whole message from the socket. The caller holds mu.
 func (t *transfer) receive() ([]byte, error) {
-	data := append(t.buffer[:0], t.partial...)
+	data := t.buffer[:0]
+	data = append(data, t.partial...)
 	for {
 		whole, wanted := 0, messageHeader
 		for len(data)-whole >= messageHeader {

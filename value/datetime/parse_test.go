@@ -42,7 +42,7 @@ func (g grammar) sentences(t *testing.T, random *rand.Rand, template string) (se
 			words := strings.Fields(text + " " + g.expand(random, "<stray>"))
 			random.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
 			text = strings.Join(words, " ")
-		case random.IntN(5) == 0:
+		case random.IntN(4) == 0:
 			text = text[:at] + pick(random, strings.Split("||| |-|+|.|:|/|,|0|7|T|j", "|")...) +
 				text[min(at+random.IntN(2), len(text)):]
 		}
