@@ -42,6 +42,7 @@ type Function struct {
 	ArgNames          []string
 	Defaults          string        // a SQL list, for the last arguments
 	Outputs           []value.Field // the OUT parameters
+	Modes             string        // pg_proc's letter for each parameter, in or out; empty if the outputs are all OUT, and last
 	Strict            bool          // a null argument gives NULL
 	ReturnsSet        bool
 	Volatility        Volatility

@@ -102,7 +102,7 @@ func (b *binder) quantifiedOverArray(op algebra.Op, operator string, location in
 
 // fixedArrays gives the element type of each type that takes subscripts without being an array.
 var fixedArrays = map[string]string{
-	"point": "float8", "line": "float8", "lseg": "point", "box": "point", "name": "char", "int2vector": "int2", "oidvector": "oid",
+	"point": "float8", "line": "float8", "lseg": "point", "box": "point", "name": "char",
 }
 
 // subscript binds an element or a slice of e.
@@ -110,6 +110,8 @@ func (b *binder) subscript(s *scope, e *algebra.Expr, subscripts []*pg.A_Indices
 	sliced := slices.ContainsFunc(subscripts, (*pg.A_Indices).GetIsSlice)
 	fixed := builtin.TypeNamed(fixedArrays[e.Type.Name])
 	switch {
+	case e.Type.IsVector():
+		e = b.relabel(e, e.Type.Element.Array, value.NoTypmod)
 	case e.Type == value.JSONB:
 		return b.jsonbSubscript(s, e, subscripts)
 	case e.Type.FromExtension() || fixed != nil && sliced:

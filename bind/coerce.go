@@ -23,7 +23,7 @@ func (b *binder) castBetween(from, to *value.Type, context builtin.CastContext) 
 	}
 	viaText := builtin.Cast{ViaText: true}
 	switch {
-	case from.Category == value.ArrayCategory && to.IsArray():
+	case from.Category == value.ArrayCategory && to.IsArray() && !to.IsVector():
 		_, found := b.castBetween(from.Element, to.Element, context)
 		return builtin.Cast{}, found
 	case isComposite(from) && isComposite(to):

@@ -8,6 +8,7 @@ import (
 
 	"pgsmj/algebra"
 	"pgsmj/catalog"
+	"pgsmj/catalog/builtin"
 	"pgsmj/pgerr"
 	"pgsmj/value"
 )
@@ -77,6 +78,10 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 	item := b.newItem(s, scan, scan.Output, columnNames, scan.Alias, ref.Alias)
 	if ref.Alias == nil {
 		item.relations[0].table = table
+	}
+	if a := builtin.TableOID; table.IsSystem() {
+		c := &algebra.Column{Name: a.Name, Qualifier: scan.Alias, Type: a.Type, Typmod: a.Typmod, Table: table, Attribute: a}
+		scan.Output, b.levels[c], item.relations[0].system = append(scan.Output, c), s.level, []field{{a.Name, c.Ref()}}
 	}
 	return item
 }
@@ -176,7 +181,7 @@ func (b *binder) join(s *scope, join *pg.JoinExpr) fromItem {
 		inside = append(inside, alias)
 	}
 	for i, r := range inside {
-		inside[i] = &relation{name: r.name, table: r.table, fields: r.fields, onlyQualified: true}
+		inside[i] = &relation{name: r.name, table: r.table, fields: r.fields, system: r.system, onlyQualified: true}
 	}
 	return fromItem{node, append(inside, joined)}
 }

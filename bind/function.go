@@ -77,7 +77,7 @@ func (b *binder) completeCall(s *scope, call *pg.FuncCall, e *algebra.Expr) *alg
 	}
 	switch e.Func.Signature() {
 	case "pg_typeof(any)":
-		return located(algebra.NewConst(e.Type, value.Datum{Bytes: []byte(e.Args[0].Type.SQLName)}), call.Location)
+		return located(algebra.NewConst(e.Type, value.Datum{Int: int64(e.Args[0].Type.OID)}), call.Location)
 	case "pg_collation_for(any)":
 		return b.collationFor(e.Args[0], call.Location)
 	}

@@ -27,6 +27,7 @@ type relation struct {
 	name   string
 	table  *algebra.Table // if it is a table with no alias, and so can be named with its schema
 	fields []field
+	system []field // found by name, but not part of the row
 	// A table inside a join lends its columns to the join, and is still there to qualify them.
 	onlyQualified bool
 	unstarred     int  // how many of the last fields * leaves out
@@ -71,7 +72,7 @@ func (s scope) seeing(relations []*relation) *scope {
 
 func (r *relation) find(name string, location int32) *algebra.Expr {
 	var found *algebra.Expr
-	for _, f := range r.fields {
+	for _, f := range append(slices.Clip(r.fields), r.system...) {
 		if f.name != name {
 			continue
 		}

@@ -111,3 +111,29 @@ func encodeTypmod(t *value.Type, numbers []int32) (int32, error) {
 	}
 	return 0, pgerr.New(pgerr.SyntaxError, `type modifier is not allowed for type "%s"`, t.Name)
 }
+
+// TypeNamed resolves a type's name, written as in a cast.
+func TypeNamed(text string, env Env) (t *value.Type, typmod int32, err error) {
+	defer func() {
+		if err != nil { // A position in text is none in the client's statement.
+			moved := *pgerr.From(err)
+			moved.Offset, err = 0, &moved
+		}
+	}()
+	defer catch(&err)
+	statements, err := Parse("DROP TYPE " + text) // whose grammar is a bare list of types
+	if err != nil {
+		return nil, 0, err
+	}
+	listed := statements[0].tree.GetDropStmt().Objects
+	if len(statements) > 1 || len(listed) > 1 {
+		return nil, 0, pgerr.New(pgerr.SyntaxError, `invalid type name "%s"`, text)
+	}
+	b, name := &binder{Env: env}, listed[0].GetTypeName()
+	schema, bare := splitName(name.Names)
+	if t, _ = b.Catalog.Type(schema, bare); t != nil && t.Category == value.PseudoCategory {
+		return t, value.NoTypmod, nil
+	}
+	t, typmod = b.typeName(name)
+	return t, typmod, nil
+}

@@ -24,6 +24,7 @@ type Catalog struct {
 	registry  *Registry
 	servers   []Server
 	temporary []*algebra.Table
+	shared    *Catalog // see Shared
 
 	sources []string
 	// schemas holds more than one schema under a name where names clash, as crm's audit and crm_audit's public would.

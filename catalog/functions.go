@@ -82,7 +82,7 @@ func builtins(name functionName) []*algebra.Function {
 }
 
 func (c *Catalog) lookUp(name functionName) []*algebra.Function {
-	if found := c.functions[name]; found != nil || name.schema != "" && name.schema != "pg_catalog" {
+	if found := c.functions[name]; found != nil || !slices.Contains([]string{"", "pg_catalog", "information_schema"}, name.schema) {
 		return found
 	}
 	return builtins(name)

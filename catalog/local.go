@@ -1,10 +1,14 @@
 package catalog
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"pgsmj/algebra"
+	"pgsmj/catalog/builtin"
 	"pgsmj/value"
+	"pgsmj/value/collate"
 )
 
 // TemporarySchema holds a session's temporary tables. Queries may also call it pg_temp.
@@ -24,9 +28,40 @@ type Mapping struct {
 }
 
 // WithTemporary returns the catalog as a session with these temporary tables sees it.
-func (c Catalog) WithTemporary(tables []*algebra.Table) *Catalog {
-	c.temporary = tables
-	return &c
+func (c *Catalog) WithTemporary(tables []*algebra.Table) *Catalog {
+	own := *c
+	own.temporary, own.shared = tables, c.Shared()
+	return &own
+}
+
+// Shared returns the catalog without a session's temporary tables.
+func (c *Catalog) Shared() *Catalog { return cmp.Or(c.shared, c) }
+
+// Types returns the types that the sources define, but not their arrays.
+func (c *Catalog) Types() []*value.Type {
+	return slices.Concat(slices.Collect(maps.Values(c.types))...)
+}
+
+// Collations returns the collation that each name stands for.
+func (c *Catalog) Collations() []*collate.Collation {
+	var all []*collate.Collation
+	for _, named := range c.collations {
+		all = append(all, named[0])
+	}
+	return all
+}
+
+// OwnFunctions returns the functions that the sources define.
+func (c *Catalog) OwnFunctions() []*algebra.Function {
+	all := map[*algebra.Function]bool{}
+	for name, functions := range c.functions {
+		for _, f := range functions {
+			if name.schema != "" && !name.operator {
+				all[f] = true
+			}
+		}
+	}
+	return slices.Collect(maps.Keys(all))
 }
 
 // Temporary returns the session's temporary tables.
@@ -45,5 +80,5 @@ func (c *Catalog) localTable(schema, name string) *algebra.Table {
 			return c.temporary[at]
 		}
 	}
-	return nil
+	return builtin.Relation(cmp.Or(schema, "pg_catalog"), name)
 }

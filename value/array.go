@@ -105,9 +105,12 @@ func appendArrayHeader(dst []byte, dims []Dimension, element *Type) []byte {
 func markNulls(array []byte) { array[7] = 1 }
 
 // DefineArray gives t, an array type whose Element is set, its Codec.
-func DefineArray(t *Type) { t.Codec = arrayCodec{t.Element} }
+func DefineArray(t *Type) { t.Codec = arrayCodec{element: t.Element} }
 
-type arrayCodec struct{ element *Type }
+type arrayCodec struct {
+	element *Type
+	spaced  bool // see DefineVector
+}
 
 func (a arrayCodec) ParseBinary(v *Vector, row int, data []byte) error {
 	if err := a.checkHeader(data); err != nil {

@@ -13,6 +13,9 @@ import (
 func (a arrayCodec) delimiter() byte { return cmp.Or(a.element.Underlying().Delimiter, ',') }
 
 func (a arrayCodec) AppendText(dst []byte, v *Vector, row int, s *Settings) []byte {
+	if a.spaced {
+		return a.appendSpaced(dst, v.Bytes[row], s)
+	}
 	data := v.Bytes[row]
 	dims := AppendDimensions(make([]Dimension, 0, MaxDimensions), data)
 	if len(dims) == 0 {
@@ -74,6 +77,9 @@ func appendElementText(dst, text []byte, delimiter byte) []byte {
 func spellsNull(text []byte) bool { return len(text) == 4 && bytes.EqualFold(text, []byte("null")) }
 
 func (a arrayCodec) ParseText(v *Vector, row int, text []byte, s *Settings) error {
+	if a.spaced {
+		return a.parseSpaced(v, row, text, s)
+	}
 	p := arrayParser{arrayCodec: a, literal: text, rest: text, settings: s, cell: borrowCell()}
 	defer p.cell.release()
 	if err := p.bounds(); err != nil {

@@ -18,7 +18,7 @@ const nullPart = 0xFFFFFFFF
 
 var errShortMessage = pgerr.New(pgerr.ProtocolViolation, "insufficient data left in message")
 
-// IsArray reports whether t's values can be given to ReadArray. That rules out int2vector and oidvector.
+// IsArray reports whether t's values can be given to ReadArray.
 func (t *Type) IsArray() bool {
 	_, is := t.Codec.(arrayCodec)
 	return is

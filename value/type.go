@@ -114,6 +114,7 @@ type Codec interface {
 // Settings is what a session contributes to the text of values.
 type Settings struct {
 	datetime.Settings
-	ExtraFloatDigits int  // PostgreSQL's default is 1: the shortest text that reads back exactly
-	ByteaEscape      bool // bytea_output is "escape", not "hex"
+	ExtraFloatDigits int     // PostgreSQL's default is 1: the shortest text that reads back exactly
+	ByteaEscape      bool    // bytea_output is "escape", not "hex"
+	Objects          Objects // may be nil
 }

@@ -8,6 +8,8 @@ package builtin
 //go:generate go run ./generate
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"pgsmj/algebra"
@@ -37,9 +39,36 @@ type tables struct {
 	casts       map[[2]*value.Type]Cast
 	functions   map[string][]*algebra.Function
 	operators   map[string][]*algebra.Function
+	storage     map[*value.Type]Storage
 }
 
 var all = load()
+
+// Storage is what pg_type says of how PostgreSQL holds a type's values.
+type Storage struct {
+	Kind, Alignment, Strategy byte
+	ByValue                   bool
+	// The functions for the type's text, its binary form, its modifier and its subscripts.
+	Input, Output, Receive, Send, ModifierIn, ModifierOut, Subscript value.OID
+}
+
+// StorageOf returns a built-in type's Storage.
+func StorageOf(t *value.Type) Storage { return all.storage[t] }
+
+// AllTypes returns the types, in order of OID.
+func AllTypes() []*value.Type {
+	return slices.SortedFunc(maps.Values(all.typesByOID), func(a, b *value.Type) int { return cmp.Compare(a.OID, b.OID) })
+}
+
+// AllFunctions returns the functions, aggregates and window functions, in order of OID.
+func AllFunctions() []*algebra.Function {
+	functions := slices.Concat(slices.Collect(maps.Values(all.functions))...)
+	slices.SortFunc(functions, func(a, b *algebra.Function) int { return cmp.Compare(a.OID, b.OID) })
+	return functions
+}
+
+// Keywords returns each of the grammar's keywords, its category, and "t" if it can be a label without AS.
+func Keywords() [][]string { return rows("keywords.csv") }
 
 // TypeNamed returns the type with a pg_type name, or nil.
 func TypeNamed(name string) *value.Type { return all.typesByName[name] }

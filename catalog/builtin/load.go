@@ -35,6 +35,7 @@ func load() *tables {
 		casts:       map[[2]*value.Type]Cast{},
 		functions:   map[string][]*algebra.Function{},
 		operators:   map[string][]*algebra.Function{},
+		storage:     map[*value.Type]Storage{},
 	}
 	t.loadTypes()
 	functions := t.loadFunctions()
@@ -56,13 +57,22 @@ func (t *tables) loadTypes() {
 		typ.Size, typ.Category = int16(must(strconv.ParseInt(row[3], 10, 16))), value.Category(row[4][0])
 		typ.Preferred, typ.Collatable = strings.Contains(row[5], "p"), strings.Contains(row[5], "c")
 		t.typesByName[typ.Name], t.typesByOID[typ.OID] = typ, typ
+		code := strings.Fields(row[12])
+		t.storage[typ] = Storage{
+			Kind: row[8][0], ByValue: row[9] == "t", Alignment: row[10][0], Strategy: row[11][0],
+			Input: oid(code[0]), Output: oid(code[1]), Receive: oid(code[2]), Send: oid(code[3]),
+			ModifierIn: oid(code[4]), ModifierOut: oid(code[5]), Subscript: oid(code[6]),
+		}
 	}
 	for _, row := range table {
 		typ := t.typesByName[row[1]]
 		typ.Element, typ.Array = t.typesByName[row[6]], t.typesByName[row[7]]
-		// Not int2vector and oidvector, whose text is not an array's, nor arrays of records whose fields are unknown.
-		if typ.Category == value.ArrayCategory && strings.HasPrefix(typ.Name, "_") {
+		switch {
+		case typ.Category != value.ArrayCategory: // as for arrays of records whose fields are unknown
+		case strings.HasPrefix(typ.Name, "_"):
 			value.DefineArray(typ)
+		default:
+			value.DefineVector(typ)
 		}
 	}
 	for _, typ := range t.typesByOID {

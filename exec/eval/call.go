@@ -102,7 +102,7 @@ func (p *Program) relabel(e *algebra.Expr, arg evaluator) (evaluator, error) {
 	if (from.Opaque() || e.Type.Opaque()) && from.Underlying() != e.Type.Underlying() {
 		return p.delegate(e, arg)
 	}
-	if from == value.ObjectID || e.Type == value.ObjectID {
+	if from.IsOID() != e.Type.IsOID() {
 		return changeSignedness(e.Type, arg), nil
 	}
 	var out value.Vector
@@ -119,7 +119,7 @@ func (p *Program) relabel(e *algebra.Expr, arg evaluator) (evaluator, error) {
 func changeSignedness(to *value.Type, arg evaluator) evaluator {
 	convert := func(args []*value.Vector, out *value.Vector, rows []int32) error {
 		for _, row := range rows {
-			if out.Ints[row] = int64(int32(args[0].Ints[row])); to == value.ObjectID {
+			if out.Ints[row] = int64(int32(args[0].Ints[row])); to.IsOID() {
 				out.Ints[row] = int64(uint32(out.Ints[row]))
 			}
 		}

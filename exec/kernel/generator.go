@@ -25,7 +25,12 @@ func registerGenerator(factory GeneratorFactory, signatures ...string) {
 }
 
 // LookupGenerator returns the factory for a signature, or nil.
-func LookupGenerator(signature string) GeneratorFactory { return generators[signature] }
+func LookupGenerator(signature string) GeneratorFactory {
+	if factory := generators[signature]; factory != nil {
+		return factory
+	}
+	return catalogGenerator(signature)
+}
 
 // GeneratorSignatures lists all that have a generator, in order.
 func GeneratorSignatures() []string { return slices.Sorted(maps.Keys(generators)) }

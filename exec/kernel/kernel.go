@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"pgsmj/algebra"
+	"pgsmj/catalog/system"
 	"pgsmj/pgerr"
 	"pgsmj/source"
 	"pgsmj/value"
@@ -27,6 +28,7 @@ type Kernel func(args []*value.Vector, out *value.Vector, rows []int32) error
 type Env struct {
 	Settings *value.Settings
 	Session  Session
+	Catalog  *system.View
 	// Done is closed when the query is to stop, for a function that waits.
 	Done <-chan struct{}
 	// Delegator has sources compute what kernels cannot. It may be nil.
@@ -62,7 +64,12 @@ func register(factory Factory, signatures ...string) {
 }
 
 // Lookup returns the factory for a signature, or nil.
-func Lookup(signature string) Factory { return registry[signature] }
+func Lookup(signature string) Factory {
+	if factory := registry[signature]; factory != nil {
+		return factory
+	}
+	return catalogFunction(signature)
+}
 
 // Signatures lists all that have a kernel, in order.
 func Signatures() []string { return slices.Sorted(maps.Keys(registry)) }

@@ -1,12 +1,13 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"pgsmj/algebra"
 	"pgsmj/catalog"
@@ -33,6 +34,7 @@ type (
 		Version    int
 		Encoding   string
 		CanExport  bool
+		Partial    bool // some definitions are missing
 		Functions  []value.OID
 		Schemas    []string
 		Collations []collationInfo
@@ -68,6 +70,10 @@ type (
 		Pages              int64
 		PrimaryKey         []int16
 		Columns            []columnInfo
+		Analyzed           bool
+		Comment            string
+		Indexes            []*algebra.Index
+		Constraints        []*algebra.Constraint
 	}
 	columnInfo struct {
 		Name            string
@@ -77,14 +83,24 @@ type (
 		NotNull         bool
 		Distinct, Nulls float64
 		Width           int
+
+		Default, Comment, Identity, Generated, Sequence string
 	}
 )
 
-// Describe implements catalog.Loader.
+// Describe implements catalog.Loader. Calls must not overlap.
 func (s *Source) Describe(ctx context.Context, registry *catalog.Registry, last *catalog.Description) (*catalog.Description, error) {
+	if last == nil {
+		s.stamp = stamp{}
+	}
 	var info databaseInfo
-	err := s.pool.borrow(ctx, func(c *conn) error {
-		got, err := c.exchange(ctx, "BEGIN READ ONLY; SET LOCAL search_path = pg_catalog; SET LOCAL jit = off;"+describeSQL)
+	var now stamp
+	var changed bool
+	err := s.pool.borrow(ctx, func(c *conn) (err error) {
+		if now, changed, err = s.stamp.stampNow(ctx, c); !changed {
+			return err
+		}
+		got, err := c.exchange(ctx, describeSQL)
 		if err != nil {
 			return err
 		}
@@ -92,6 +108,12 @@ func (s *Source) Describe(ctx context.Context, registry *catalog.Registry, last 
 	})
 	if err != nil {
 		return nil, s.translate(ctx, err)
+	}
+	if s.stamp = now; !changed {
+		return last, nil
+	}
+	if s.stamp.took = time.Since(now.readAt); info.Partial {
+		s.stamp = stamp{}
 	}
 	l := &loader{
 		source: s, registry: registry, info: &info, dialect: newDialect(s.name, &info),
@@ -233,44 +255,21 @@ func (l *loader) baseOf(oid value.OID, typmod int32) (value.OID, int32) {
 	return oid, typmod
 }
 
-// unknownRows is the guess for a view, or a table that has never been analyzed.
-const unknownRows = 10_000
-
-func (l *loader) table(info *tableInfo) *algebra.Table {
-	table := &algebra.Table{
-		Source: l.source.name, RemoteSchema: info.Schema, RemoteOID: info.OID, Name: info.Name,
-		Rows: info.Rows, Bytes: info.Pages * pageSize,
-		Lockable:   info.Selectable && slices.Contains([]string{"r", "p", "v"}, info.Kind),
-		Splittable: info.Selectable && info.Heap && l.info.CanExport && l.info.Version >= tidRangeVersion,
-	}
-	if table.Rows <= 0 {
-		table.Rows = unknownRows
-	}
-	for _, column := range info.Columns {
-		base, typmod := l.baseOf(column.Type, column.Typmod)
-		a := &algebra.Attribute{
-			Name: column.Name, Number: column.Number, Type: l.typeOf(base), Typmod: typmod, NotNull: column.NotNull,
-			RemoteType: base, Collation: l.collations[column.Collation],
-			Distinct: column.Distinct, NullFraction: column.Nulls, Width: column.Width,
-		}
-		if a.Distinct < 0 { // a fraction of the rows
-			a.Distinct *= -table.Rows
-		}
-		if column.Collation == defaultOID {
-			a.RemoteCollation = l.dialect.defaultCollation
-		} else if a.Collation != nil {
-			a.RemoteCollation = a.Collation.Spec
-		}
-		if table.Attributes = append(table.Attributes, a); slices.Contains(info.PrimaryKey, a.Number) {
-			table.PrimaryKey = append(table.PrimaryKey, a)
-		}
-	}
-	return table
-}
-
 func (d *dialect) typeWithOID(oid value.OID) *value.Type {
-	if t := builtin.TypeWithOID(oid); t != nil {
-		return t
-	}
-	return d.types[oid]
+	return cmp.Or(foreignReferences[oid], builtin.TypeWithOID(oid), d.types[oid])
 }
+
+// foreignReferences stand for regclass and the like in a source's columns. Their OIDs mean nothing in pgsmj's catalog, so
+// they pass through as the source's text.
+var foreignReferences = func() map[value.OID]*value.Type {
+	twins := map[value.OID]*value.Type{}
+	for _, t := range value.NativeTypes() {
+		if t.IsOID() && t != value.ObjectID {
+			twin, array := *t, *t.Array
+			twin.Codec, twin.Layout, twin.Array, array.Element = nil, value.BytesLayout, &array, &twin
+			value.DefineArray(&array)
+			twins[twin.OID], twins[array.OID] = &twin, &array
+		}
+	}
+	return twins
+}()

@@ -13,11 +13,51 @@ WITH RECURSIVE schemas AS (
 ), statistics AS MATERIALIZED (
     SELECT DISTINCT ON (schemaname, tablename, attname) schemaname, tablename, attname, n_distinct, null_frac, avg_width
     FROM pg_stats WHERE schemaname IN (SELECT nspname FROM schemas) ORDER BY schemaname, tablename, attname, inherited DESC
+), locked AS MATERIALIZED (
+    -- Writing out an expression locks its table. Those that are being altered are left for the next reading.
+    SELECT ARRAY(SELECT relation FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND relation IN (SELECT oid FROM relations)
+                 AND database = (SELECT oid FROM pg_database WHERE datname = current_database())) AS locked
+), comments AS MATERIALIZED (
+    SELECT * FROM pg_description WHERE objoid >= 16384
+), sequences AS MATERIALIZED (
+    SELECT refobjid, refobjsubid, min(objid::regclass::text) AS sequence FROM pg_depend JOIN pg_sequence ON seqrelid = objid
+    WHERE classid = 'pg_class'::regclass AND refclassid = classid GROUP BY 1, 2
+), indexes AS (
+    SELECT indrelid, json_agg(json_build_object(
+        'Name', relname, 'Method', amname, 'Comment', description, 'Columns', indkey::int2[], 'Keys', indnkeyatts,
+        'Options', indoption::int2[], 'Definition', pg_get_indexdef(indexrelid), 'Predicate', pg_get_expr(indpred, indrelid),
+        'Pretty', CASE WHEN indpred IS NOT NULL OR indexprs IS NOT NULL THEN pg_get_indexdef(indexrelid, 0, true) END,
+        'Terms', CASE WHEN indexprs IS NOT NULL THEN
+            ARRAY(SELECT pg_get_indexdef(indexrelid, n, true) FROM generate_series(1, indnatts) n) END,
+        'Rows', reltuples, 'Bytes', relpages * 8192::int8, 'Unique', indisunique, 'Primary', indisprimary,
+        'Exclusion', indisexclusion, 'Valid', indisvalid, 'Clustered', indisclustered, 'Deferrable', NOT indimmediate)
+        ORDER BY indexrelid) AS indexes
+    FROM locked, pg_index JOIN pg_class c ON c.oid = indexrelid JOIN pg_am am ON am.oid = relam
+    LEFT JOIN comments ON (classoid, objoid, objsubid) = (c.tableoid, c.oid, 0)
+    WHERE indrelid IN (SELECT oid FROM relations) AND indrelid <> ALL (locked) GROUP BY indrelid
+), constraints AS (
+    SELECT conrelid, json_agg(json_build_object(
+        'Name', conname, 'Kind', contype, 'Comment', description, 'Columns', conkey, 'Definition', pg_get_constraintdef(c.oid),
+        'Pretty', CASE WHEN contype IN ('c', 'x') THEN pg_get_constraintdef(c.oid, true) END,
+        'Index', (SELECT relname FROM pg_class WHERE oid = conindid),
+        'Deferrable', condeferrable, 'Deferred', condeferred, 'Valid', convalidated, 'Referenced', confrelid::int8,
+        'ReferencedColumns', confkey, 'OnUpdate', confupdtype, 'OnDelete', confdeltype, 'Match', confmatchtype)
+        ORDER BY c.oid) AS constraints
+    FROM locked, pg_constraint c LEFT JOIN comments ON (classoid, objoid, objsubid) = (c.tableoid, c.oid, 0)
+    WHERE conrelid IN (SELECT oid FROM relations) AND conrelid <> ALL (locked) AND contype IN ('c', 'f', 'p', 'u', 'x')
+        -- A foreign key to a partitioned table is repeated for each partition.
+        AND NOT EXISTS (SELECT FROM pg_constraint parent WHERE (parent.oid, parent.conrelid) = (c.conparentid, c.conrelid))
+    GROUP BY conrelid
 ), columns AS (
     SELECT attrelid, json_agg(json_build_object(
         'Name', a.attname, 'Number', attnum, 'Type', atttypid::int8, 'Typmod', atttypmod, 'Collation', attcollation::int8,
-        'NotNull', attnotnull, 'Distinct', n_distinct, 'Nulls', null_frac, 'Width', avg_width) ORDER BY attnum) AS list
-    FROM pg_attribute a JOIN relations r ON r.oid = attrelid
+        'NotNull', attnotnull, 'Distinct', n_distinct, 'Nulls', null_frac, 'Width', avg_width,
+        'Default', CASE WHEN attrelid <> ALL (locked) THEN pg_get_expr(adbin, adrelid) END, 'Comment', description,
+        'Identity', attidentity, 'Generated', attgenerated, 'Sequence', sequence) ORDER BY attnum) AS list
+    FROM locked, pg_attribute a JOIN relations r ON r.oid = attrelid
+    LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+    LEFT JOIN sequences ON (refobjid, refobjsubid) = (attrelid, attnum)
+    LEFT JOIN comments ON (classoid, objoid, objsubid) = ('pg_class'::regclass, attrelid, attnum)
     LEFT JOIN statistics s ON (schemaname, tablename, s.attname) = (nspname, relname, a.attname)
     WHERE attnum > 0 AND NOT attisdropped GROUP BY attrelid
 ), extension_members AS MATERIALIZED (
@@ -58,6 +98,7 @@ WITH RECURSIVE schemas AS (
 )
 SELECT json_build_object(
     'Version', current_setting('server_version_num')::int,
+    'Partial', (SELECT locked <> '{}' FROM locked),
     'Encoding', current_setting('server_encoding'),
     'CanExport', has_function_privilege('pg_export_snapshot()', 'execute'),
     'Functions', (SELECT json_agg(oid::int8) FROM pg_proc WHERE oid < 10000),
@@ -110,6 +151,9 @@ SELECT json_build_object(
         SELECT json_agg(json_build_object(
             'OID', r.oid::int8, 'Schema', nspname, 'Name', relname, 'Kind', relkind, 'Columns', list,
             'Selectable', has_table_privilege(r.oid, 'select'), 'Heap', heap, 'Rows', rows, 'Pages', pages,
-            'PrimaryKey', (SELECT conkey FROM pg_constraint WHERE conrelid = r.oid AND contype = 'p' AND NOT condeferrable))
+            'Analyzed', reltuples >= 0 OR rows > 0, 'Comment', description, 'Indexes', indexes, 'Constraints', constraints,
+            'PrimaryKey', (SELECT conkey FROM pg_constraint k WHERE k.conrelid = r.oid AND contype = 'p' AND NOT condeferrable))
             ORDER BY nspname, relname)
-        FROM relations r JOIN storage ON root = r.oid LEFT JOIN columns ON attrelid = r.oid))
+        FROM relations r JOIN storage ON root = r.oid LEFT JOIN columns ON attrelid = r.oid
+        LEFT JOIN indexes ON indrelid = r.oid LEFT JOIN constraints ON conrelid = r.oid
+        LEFT JOIN comments ON (classoid, objoid, objsubid) = ('pg_class'::regclass, r.oid, 0)))

@@ -24,6 +24,7 @@ type Source struct {
 	pool    *pool
 	reserve *pool                   // one more connection, for delegated calls while scans hold all the others
 	dialect atomic.Pointer[dialect] // from the last Describe
+	stamp   stamp
 }
 
 var (

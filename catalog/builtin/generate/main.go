@@ -43,7 +43,10 @@ var tables = map[string]string{
 			(SELECT rngsubtype FROM pg_range WHERE rngtypid = t.oid),
 			(SELECT rngtypid FROM pg_range WHERE rngmultitypid = t.oid),
 			CASE WHEN t.typsubscript = 'array_subscript_handler'::regproc THEN t.typelem END)`) + ` AS element,
-		` + typeName("t.typarray") + ` AS array
+		` + typeName("t.typarray") + ` AS array,
+		typtype AS kind, typbyval AS by_value, typalign AS alignment, typstorage AS storage,
+		concat_ws(' ', typinput::oid, typoutput::oid, typreceive::oid, typsend::oid, typmodin::oid, typmodout::oid,
+			typsubscript::oid) AS functions
 		FROM pg_type t WHERE oid IN ` + usable + ` ORDER BY oid`,
 
 	"casts.csv": `SELECT ` + typeName("castsource") + ` AS source, ` + typeName("casttarget") + ` AS target,
@@ -60,12 +63,23 @@ var tables = map[string]string{
 			FROM unnest(proargnames, proargmodes, proallargtypes) WITH ORDINALITY a(name, mode, id, n)
 			WHERE mode IN ('o', 't')) AS outputs
 		FROM pg_proc p LEFT JOIN pg_aggregate ON aggfnoid = p.oid
-		WHERE pronamespace = 'pg_catalog'::regnamespace
+		WHERE pronamespace IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
 			AND proargtypes::oid[] || prorettype || proallargtypes <@ ARRAY` + usable + ` ORDER BY p.oid`,
 
 	"operators.csv": `SELECT oprname AS name, ` + typeNames("array_remove(ARRAY[oprleft, oprright], 0)") + ` AS args,
 		` + typeName("oprresult") + ` AS result, oprcode::oid AS function,
 		` + flags("e oprcanmerge AND oprname = '='") + ` FROM pg_operator ORDER BY oid`,
+
+	// A domain of information_schema is given as its base type. An asterisk marks a column that is NOT NULL.
+	"relations.csv": `SELECT c.oid, relnamespace::regnamespace AS schema, relname AS name, relkind AS kind,
+		string_agg(attname || ':' || ` + typeName("coalesce(nullif(t.typbasetype, 0), t.oid)") + `
+			|| CASE WHEN attnotnull THEN '*' ELSE '' END, ' ' ORDER BY attnum) AS columns
+		FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
+		WHERE relkind IN ('r', 'v') AND relname !~ '^_' AND attnum > 0 AND atttypid NOT IN (
+			SELECT typarray FROM pg_type WHERE typrelid <> 0)
+		GROUP BY c.oid ORDER BY c.oid`,
+
+	"keywords.csv": `SELECT word, catcode AS category, barelabel AS bare_label FROM pg_get_keywords()`,
 }
 
 func main() {

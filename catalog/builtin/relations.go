@@ -1,0 +1,56 @@
+package builtin
+
+import (
+	"strings"
+	"sync"
+
+	"pgsmj/algebra"
+	"pgsmj/value"
+	"pgsmj/value/collate"
+)
+
+// otherVersions has the columns that PostgreSQL 15, 16 or 18 has and 17 lacks. A client may ask for any version's.
+var otherVersions = map[string]string{
+	"pg_class":       "relallfrozen:int4*",
+	"pg_collation":   "colliculocale:text",
+	"pg_constraint":  "conenforced:bool* conperiod:bool*",
+	"pg_database":    "daticulocale:text",
+	"pg_publication": "pubgencols:char*",
+}
+
+// systemRows is the planner's guess for every system relation.
+const systemRows = 1000
+
+// Relations returns the relations of pg_catalog and information_schema.
+var Relations = sync.OnceValue(func() (relations []*algebra.Table) {
+	for _, row := range rows("relations.csv") {
+		table := &algebra.Table{OID: oid(row[0]), Schema: row[1], Name: row[2], IsView: row[3] == "v", Rows: systemRows}
+		for i, column := range strings.Fields(row[4] + " " + otherVersions[table.Name]) {
+			column, notNull := strings.CutSuffix(column, "*")
+			name, typeName, _ := strings.Cut(column, ":")
+			a := &algebra.Attribute{Name: name, Number: int16(i + 1), Type: TypeNamed(typeName), Typmod: value.NoTypmod, NotNull: notNull}
+			if table.Attributes = append(table.Attributes, a); a.Type.Collatable {
+				a.Collation = collate.C
+			}
+			if name == "oid" && notNull {
+				table.PrimaryKey = []*algebra.Attribute{a}
+			}
+		}
+		relations = append(relations, table)
+	}
+	return relations
+})
+
+var relationsByName = sync.OnceValue(func() map[[2]string]*algebra.Table {
+	byName := map[[2]string]*algebra.Table{}
+	for _, table := range Relations() {
+		byName[[2]string{table.Schema, table.Name}] = table
+	}
+	return byName
+})
+
+// Relation returns a relation of pg_catalog or information_schema, or nil.
+func Relation(schema, name string) *algebra.Table { return relationsByName()[[2]string{schema, name}] }
+
+// TableOID is the system column that says which catalog a row is from. Descriptions and dependencies are keyed by it.
+var TableOID = &algebra.Attribute{Name: "tableoid", Number: -6, Type: value.ObjectID, Typmod: value.NoTypmod, NotNull: true}

@@ -1,0 +1,276 @@
+package system
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+
+	"pgsmj/algebra"
+	"pgsmj/catalog"
+	"pgsmj/catalog/builtin"
+	"pgsmj/value"
+	"pgsmj/value/collate"
+)
+
+// OIDs that are the same in every PostgreSQL, and that clients rely on.
+const (
+	ownerOID         value.OID = 10 // the session's user, who appears to own everything
+	catalogSchemaOID value.OID = 11
+	publicSchemaOID  value.OID = 2200
+	heapOID          value.OID = 2
+	tablespaceOID    value.OID = 1663
+	utf8Encoding               = 6
+	pageSize                   = 8192
+)
+
+var fixedSchemas = map[string]value.OID{"pg_catalog": catalogSchemaOID, "public": publicSchemaOID, "information_schema": 13000}
+
+var fixedCollations = map[string]value.OID{"default": 100, "C": 950, "POSIX": 951}
+
+// object is what all things with an OID have.
+type object struct {
+	oid          value.OID
+	schema, name string
+	namespace    value.OID
+}
+
+// class is a row of pg_class: a table, a view, an index, or the fields of a composite type.
+type class struct {
+	object
+	kind       byte
+	rowType    value.OID
+	attributes []*algebra.Attribute
+	table      *algebra.Table // of an index, the one that it is on
+	index      *algebra.Index
+	indexes    []*class
+}
+
+// constraint is a row of pg_constraint.
+type constraint struct {
+	object
+	*algebra.Constraint
+	on, referenced *class
+}
+
+// typeEntry is a row of pg_type. A table's row type, and its array, have no Type.
+type typeEntry struct {
+	object
+	*value.Type
+	class          *class
+	element, array value.OID
+}
+
+// listing keeps objects in order, and finds them by OID.
+type listing[T any] struct {
+	all   []*T
+	byOID map[value.OID]*T
+}
+
+func (l *listing[T]) add(oid value.OID, item *T) *T {
+	if l.byOID == nil {
+		l.byOID = map[value.OID]*T{}
+	}
+	l.all, l.byOID[oid] = append(l.all, item), item
+	return item
+}
+
+// directory gives a catalog's objects OIDs, and finds them by those. It is immutable once built.
+type directory struct {
+	catalog     *catalog.Catalog
+	schemas     listing[object]
+	classes     listing[class]
+	constraints listing[constraint]
+	types       listing[typeEntry]
+	functions   listing[algebra.Function]
+	collations  listing[collate.Collation]
+	// remote finds a source's table by the names that the source has for it.
+	remote map[remoteName]*class
+}
+
+type remoteName struct{ source, schema, name string }
+
+func sharedDirectory(c *catalog.Catalog) *directory {
+	d := &directory{catalog: c, remote: map[remoteName]*class{}}
+	for _, name := range append([]string{"pg_catalog", "information_schema"}, c.Schemas()...) {
+		d.addSchema(name)
+	}
+	for _, t := range append(builtin.AllTypes(), sortedByName(c.Types(), func(t *value.Type) string { return t.Schema + t.Name })...) {
+		d.addType(t)
+	}
+	d.addTables(append(slices.Clip(builtin.Relations()), sortedByName(c.Tables(), func(t *algebra.Table) string { return t.Schema + t.Name })...))
+	for _, f := range append(builtin.AllFunctions(), sortedByName(c.OwnFunctions(), (*algebra.Function).Signature)...) {
+		d.functions.add(f.OID, f)
+	}
+	for _, collation := range sortedByName(c.Collations(), func(c *collate.Collation) string { return c.Name }) {
+		d.collations.add(collationOID(c, collation), collation)
+	}
+	return d
+}
+
+func temporaryDirectory(c *catalog.Catalog) *directory {
+	d := &directory{catalog: c, remote: map[remoteName]*class{}}
+	if len(c.Temporary()) > 0 {
+		d.addSchema(catalog.TemporarySchema)
+		d.addTables(c.Temporary())
+	}
+	return d
+}
+
+func sortedByName[T any](items []T, name func(T) string) []T {
+	slices.SortFunc(items, func(a, b T) int { return cmp.Compare(name(a), name(b)) })
+	return items
+}
+
+func schemaOID(c *catalog.Catalog, name string) value.OID {
+	if oid := fixedSchemas[name]; oid != 0 {
+		return oid
+	}
+	return c.OID("schema " + name)
+}
+
+func collationOID(c *catalog.Catalog, collation *collate.Collation) value.OID {
+	if collation == nil {
+		return 0
+	}
+	if oid := fixedCollations[collation.Name]; oid != 0 {
+		return oid
+	}
+	return c.OID("collation " + collation.Name)
+}
+
+func (d *directory) object(oid value.OID, schema, name string) object {
+	return object{oid: oid, schema: schema, name: name, namespace: schemaOID(d.catalog, schema)}
+}
+
+// part names an object that belongs to another.
+func (d *directory) part(of object, kind, name string) object {
+	of.oid, of.name = d.catalog.OID(fmt.Sprint(kind, " ", of.oid, " ", name)), name
+	return of
+}
+
+func (d *directory) addSchema(name string) {
+	oid := schemaOID(d.catalog, name)
+	d.schemas.add(oid, &object{oid: oid, name: name})
+}
+
+func (d *directory) addType(t *value.Type) {
+	entry := d.types.add(t.OID, &typeEntry{object: d.object(t.OID, t.Schema, t.Name), Type: t})
+	if t.Category == value.ArrayCategory && t.Base == nil || t == builtin.TypeNamed("_record") {
+		entry.element = t.Element.OID
+	}
+	if t.Array != nil {
+		entry.array = t.Array.OID
+	}
+	if t.OID < value.FirstUserOID {
+		return
+	}
+	if t.Array != nil {
+		d.addType(t.Array)
+	}
+	if t.IsRecord() {
+		entry.class = &class{object: d.part(entry.object, "fields", t.Name), kind: 'c', rowType: t.OID}
+		for i, f := range t.Fields {
+			entry.class.attributes = append(entry.class.attributes,
+				&algebra.Attribute{Name: f.Name, Number: int16(i + 1), Type: f.Type, Typmod: f.Typmod, Collation: f.Collation})
+		}
+		d.classes.add(entry.class.oid, entry.class)
+	}
+}
+
+func (d *directory) addTables(tables []*algebra.Table) {
+	type remoteOID struct {
+		source string
+		oid    value.OID
+	}
+	byRemoteOID := map[remoteOID]*class{}
+	for _, table := range tables {
+		c := d.addTable(table)
+		d.remote[remoteName{table.Source, table.RemoteSchema, table.Name}], byRemoteOID[remoteOID{table.Source, table.RemoteOID}] = c, c
+	}
+	for _, table := range tables {
+		on := d.classes.byOID[table.OID]
+		for _, described := range table.Constraints {
+			c := &constraint{object: d.part(on.object, "constraint", described.Name), Constraint: described, on: on}
+			if c.referenced = byRemoteOID[remoteOID{table.Source, c.Referenced}]; c.referenced != nil || c.Kind != "f" {
+				d.constraints.add(c.oid, c)
+			}
+		}
+	}
+}
+
+func (d *directory) addTable(table *algebra.Table) *class {
+	c := d.classes.add(table.OID, &class{
+		object: d.object(table.OID, table.Schema, table.Name), kind: 'r', attributes: table.Attributes, table: table,
+	})
+	if table.IsView {
+		c.kind = 'v'
+	}
+	if !table.IsSystem() {
+		row, array := d.part(c.object, "row", c.name), d.part(c.object, "row", "_"+c.name)
+		c.rowType = row.oid
+		d.types.add(row.oid, &typeEntry{object: row, class: c, array: array.oid})
+		d.types.add(array.oid, &typeEntry{object: array, element: row.oid})
+	}
+	for _, index := range table.Indexes {
+		own := &class{object: d.part(c.object, "index", index.Name), kind: 'i', table: table, index: index}
+		for i, number := range index.Columns {
+			a := algebra.Attribute{Name: "expr", Type: value.Text, Typmod: value.NoTypmod}
+			if column := c.attribute(number); column != nil {
+				a = algebra.Attribute{Name: column.Name, Type: column.Type, Typmod: column.Typmod, Collation: column.Collation}
+			}
+			a.Number, own.attributes = int16(i+1), append(own.attributes, &a)
+		}
+		c.indexes = append(c.indexes, d.classes.add(own.oid, own))
+	}
+	return c
+}
+
+// attribute returns the column with a number, or nil.
+func (c *class) attribute(number int16) *algebra.Attribute {
+	if at := slices.IndexFunc(c.attributes, func(a *algebra.Attribute) bool { return a.Number == number }); at >= 0 {
+		return c.attributes[at]
+	}
+	return nil
+}
+
+func (c *class) isRelation() bool { return c.kind == 'r' || c.kind == 'v' }
+
+func (c *class) isTemporary() bool { return c.schema == catalog.TemporarySchema }
+
+// indexOID returns the OID of the index that the constraint depends on, or 0.
+func (c *constraint) indexOID() value.OID {
+	for _, index := range cmp.Or(c.referenced, c.on).indexes {
+		if index.name == c.Index {
+			return index.oid
+		}
+	}
+	return 0
+}
+
+// each yields one kind of object from both of a view's directories.
+func each[T any](v *View, kind func(*directory) *listing[T]) iter.Seq[*T] {
+	return func(yield func(*T) bool) {
+		for _, d := range v.directories() {
+			for _, item := range kind(d).all {
+				if !yield(item) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// find returns the object of one kind that has an OID, or nil.
+func find[T any](v *View, kind func(*directory) *listing[T], oid value.OID) *T {
+	both := v.directories()
+	return cmp.Or(kind(both[0]).byOID[oid], kind(both[1]).byOID[oid])
+}
+
+// The kinds of object, for each and find.
+func schemas(d *directory) *listing[object]               { return &d.schemas }
+func classes(d *directory) *listing[class]                { return &d.classes }
+func constraints(d *directory) *listing[constraint]       { return &d.constraints }
+func types(d *directory) *listing[typeEntry]              { return &d.types }
+func functions(d *directory) *listing[algebra.Function]   { return &d.functions }
+func collations(d *directory) *listing[collate.Collation] { return &d.collations }

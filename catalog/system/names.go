@@ -1,0 +1,233 @@
+package system
+
+import (
+	"slices"
+	"strings"
+
+	"pgsmj/algebra"
+	"pgsmj/catalog"
+	"pgsmj/pgerr"
+	"pgsmj/value"
+)
+
+// searchPath returns the schemas that bare names are looked for in, besides the implicit ones. By default that is all.
+func (v *View) searchPath() []string {
+	if v.Path.Schemas == nil {
+		return append([]string{"public"}, slices.DeleteFunc(v.Catalog.Schemas(), func(name string) bool { return name == "public" })...)
+	}
+	return slices.DeleteFunc(slices.Clone(v.Path.Schemas), func(name string) bool { return v.schemaNamed(name) == nil })
+}
+
+func (v *View) onPath(schema string) bool {
+	return schema == "pg_catalog" || schema == catalog.TemporarySchema || slices.Contains(v.Path.Schemas, schema) ||
+		v.Path.Schemas == nil && schema != "information_schema"
+}
+
+// findsClass reports whether a bare name finds c.
+func (v *View) findsClass(c *class) bool {
+	if !c.isRelation() {
+		return v.onPath(c.schema)
+	}
+	found, _ := v.Catalog.Table(catalog.Name{Table: c.name}, v.Path)
+	return found != nil && found.OID == c.oid
+}
+
+// isVisible is findsClass, but under the default path a name that two sources share hides neither's table from a listing.
+func (v *View) isVisible(c *class) bool {
+	return v.onPath(c.schema) && (v.Path.Schemas == nil || v.findsClass(c))
+}
+
+func (v *View) findsType(t *value.Type) bool {
+	found, _ := v.Catalog.Type("", t.Name)
+	return found == t && v.onPath(t.Schema)
+}
+
+func (v *View) className(c *class) string { return qualifyUnless(v.findsClass(c), c.schema, c.name) }
+
+func qualifyUnless(bare bool, schema, name string) string {
+	if bare {
+		return algebra.QuoteName(name)
+	}
+	return algebra.QuoteName(schema) + "." + algebra.QuoteName(name)
+}
+
+func (v *View) schemaNamed(name string) *object {
+	for s := range each(v, schemas) {
+		if s.name == name || name == "pg_temp" && s.name == catalog.TemporarySchema {
+			return s
+		}
+	}
+	return nil
+}
+
+// Name implements value.Objects.
+func (v *View) Name(kind *value.Type, oid value.OID) string {
+	switch kind {
+	case value.RegType:
+		return v.formatType(oid, value.NoTypmod, false)
+	case value.RegClass:
+		if c := find(v, classes, oid); c != nil {
+			return v.className(c)
+		}
+	case value.RegNamespace:
+		if s := find(v, schemas, oid); s != nil {
+			return algebra.QuoteName(s.name)
+		}
+	case value.RegRole:
+		if oid == ownerOID {
+			return algebra.QuoteName(v.User)
+		}
+	case value.RegCollation:
+		if c := find(v, collations, oid); c != nil {
+			return algebra.QuoteName(c.Name)
+		}
+	default:
+		if f := find(v, functions, oid); f != nil {
+			return v.functionName(f, kind == value.RegProcedure)
+		}
+	}
+	return ""
+}
+
+func (v *View) functionName(f *algebra.Function, withArguments bool) string {
+	schema := functionSchema(f)
+	if !withArguments {
+		return qualifyUnless(v.onPath(schema) && len(v.Catalog.Functions("", f.Name)) == 1, schema, f.Name)
+	}
+	names := make([]string, len(f.Args))
+	for i, t := range f.Args {
+		names[i] = v.formatType(t.OID, value.NoTypmod, false)
+	}
+	return qualifyUnless(v.onPath(schema), schema, f.Name) + "(" + strings.Join(names, ",") + ")"
+}
+
+// Find implements value.Objects.
+func (v *View) Find(kind *value.Type, text string) (value.OID, error) {
+	switch kind {
+	case value.RegType:
+		t, _, err := v.ParseType(text)
+		if err == nil {
+			return t.OID, nil
+		}
+		if c, _ := v.classNamed(text); c != nil && c.rowType != 0 {
+			return c.rowType, nil
+		}
+		return 0, err
+	case value.RegClass:
+		c, err := v.classNamed(text)
+		if err != nil {
+			return 0, err
+		}
+		return c.oid, nil
+	case value.RegProc, value.RegProcedure:
+		return v.functionNamed(text, kind == value.RegProcedure)
+	}
+	name, err := splitName(text)
+	switch {
+	case err != nil:
+		return 0, err
+	case kind == value.RegCollation:
+		if c := v.Catalog.Collation(name.Table); c != nil {
+			return collationOID(v.Catalog, c), nil
+		}
+		return 0, pgerr.New(pgerr.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, name)
+	case name.Schema != "":
+		return 0, errNameSyntax
+	case kind == value.RegRole:
+		return ownerOID, v.checkRole(name.Table)
+	}
+	if s := v.schemaNamed(name.Table); s != nil {
+		return s.oid, nil
+	}
+	return 0, missingSchema(name.Table)
+}
+
+func missingSchema(name string) error {
+	return pgerr.New(pgerr.InvalidSchemaName, `schema "%s" does not exist`, name)
+}
+
+func (v *View) checkRole(name string) error {
+	if name != v.User {
+		return pgerr.New(pgerr.UndefinedObject, `role "%s" does not exist`, name)
+	}
+	return nil
+}
+
+func (v *View) classNamed(text string) (*class, error) {
+	name, err := splitName(text)
+	if err != nil {
+		return nil, err
+	}
+	table, err := v.Catalog.Table(name, v.Path)
+	if err == nil {
+		return find(v, classes, table.OID), nil
+	}
+	for c := range each(v, classes) {
+		if !c.isRelation() && c.name == name.Table && (c.schema == name.Schema || name.Schema == "" && v.onPath(c.schema)) {
+			return c, nil
+		}
+	}
+	return nil, err
+}
+
+func (v *View) functionNamed(text string, withArguments bool) (value.OID, error) {
+	written, list, found := strings.Cut(text, "(")
+	if withArguments && !found {
+		return 0, pgerr.New(pgerr.InvalidTextRepresentation, "expected a left parenthesis")
+	}
+	name, err := splitName(written)
+	if err != nil {
+		return 0, err
+	}
+	var args []*value.Type
+	for _, arg := range splitList(strings.TrimSuffix(strings.TrimSpace(list), ")")) {
+		t, _, err := v.ParseType(arg)
+		if err != nil {
+			return 0, err
+		}
+		args = append(args, t)
+	}
+	candidates := slices.DeleteFunc(slices.Clone(v.Catalog.Functions(name.Schema, name.Table)), func(f *algebra.Function) bool {
+		return withArguments && !slices.Equal(f.Args, args)
+	})
+	switch len(candidates) {
+	case 0:
+		return 0, pgerr.New(pgerr.UndefinedFunction, `function "%s" does not exist`, text)
+	case 1:
+		return candidates[0].OID, nil
+	}
+	return 0, pgerr.New(pgerr.AmbiguousFunction, `more than one function named "%s"`, text)
+}
+
+var errNameSyntax = pgerr.New(pgerr.InvalidName, "invalid name syntax")
+
+// splitName reads a name of up to three parts, each of which may be quoted.
+func splitName(text string) (catalog.Name, error) {
+	parts := []string{"", ""}
+	for rest, more := text, true; more; rest, more = strings.CutPrefix(rest, ".") {
+		rest = strings.TrimSpace(rest)
+		part := namePart.FindString(rest)
+		if rest = strings.TrimSpace(rest[len(part):]); part == "" || rest != "" && rest[0] != '.' {
+			return catalog.Name{}, errNameSyntax
+		}
+		parts = append(parts, unquote(part))
+	}
+	if len(parts) > 5 {
+		return catalog.Name{}, pgerr.New(pgerr.SyntaxError, "improper relation name (too many dotted names): %s", text)
+	}
+	parts = parts[len(parts)-3:]
+	return catalog.Name{Catalog: parts[0], Schema: parts[1], Table: parts[2]}, nil
+}
+
+// unquote returns the name that an identifier stands for. As in PostgreSQL, only ASCII letters are folded.
+func unquote(identifier string) string {
+	if inner, quoted := strings.CutPrefix(identifier, `"`); quoted {
+		return strings.ReplaceAll(inner[:len(inner)-1], `""`, `"`)
+	}
+	return strings.Map(func(c rune) rune {
+		if 'A' <= c && c <= 'Z' {
+			return c + 'a' - 'A'
+		}
+		return c
+	}, identifier)
+}

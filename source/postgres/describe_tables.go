@@ -1,0 +1,70 @@
+package postgres
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"pgsmj/algebra"
+)
+
+// unknownRows is the guess for a view, or a table that has never been analyzed.
+const unknownRows = 10_000
+
+// indexHeading matches CREATE INDEX up to USING, which a quoted name may hold too.
+var indexHeading = regexp.MustCompile(`^(?:[^"]|"[^"]*")*? USING `)
+
+func (l *loader) table(info *tableInfo) *algebra.Table {
+	table := &algebra.Table{
+		Source: l.source.name, RemoteSchema: info.Schema, RemoteOID: info.OID, Name: info.Name,
+		Rows: info.Rows, Bytes: info.Pages * pageSize,
+		Lockable:   info.Selectable && slices.Contains([]string{"r", "p", "v"}, info.Kind),
+		Splittable: info.Selectable && info.Heap && l.info.CanExport && l.info.Version >= tidRangeVersion,
+
+		IsView: info.Kind == "v", Analyzed: info.Analyzed, Forbidden: !info.Selectable, Comment: info.Comment,
+		Indexes: info.Indexes, Constraints: info.Constraints,
+	}
+	if table.Rows <= 0 && (table.Bytes > 0 || !table.Analyzed) {
+		table.Rows, table.Analyzed = unknownRows, false
+	}
+	if source := l.source; table.IsView {
+		table.Definition = func(ctx context.Context, pretty bool) (string, error) {
+			return source.viewDefinition(ctx, tableName(table), pretty)
+		}
+	}
+	for _, index := range table.Indexes {
+		index.Definition = indexHeading.ReplaceAllString(index.Definition, "USING ")
+		index.Pretty = indexHeading.ReplaceAllString(index.Pretty, "USING ")
+	}
+	for _, column := range info.Columns {
+		a := l.attribute(&column, table.Rows)
+		if table.Attributes = append(table.Attributes, a); slices.Contains(info.PrimaryKey, a.Number) {
+			table.PrimaryKey = append(table.PrimaryKey, a)
+		}
+	}
+	return table
+}
+
+func (l *loader) attribute(column *columnInfo, rows float64) *algebra.Attribute {
+	base, typmod := l.baseOf(column.Type, column.Typmod)
+	a := &algebra.Attribute{
+		Name: column.Name, Number: column.Number, Type: l.typeOf(base), Typmod: typmod, NotNull: column.NotNull,
+		RemoteType: base, Collation: l.collations[column.Collation],
+		Distinct: column.Distinct, NullFraction: column.Nulls, Width: column.Width,
+
+		Default: column.Default, Comment: column.Comment, Sequence: column.Sequence,
+		Identity: (column.Identity + "\x00")[0], Generated: (column.Generated + "\x00")[0],
+	}
+	if base != column.Type {
+		a.Domain = l.typeOf(column.Type)
+	}
+	if a.Distinct < 0 { // a fraction of the rows
+		a.Distinct *= -rows
+	}
+	if column.Collation == defaultOID {
+		a.RemoteCollation = l.dialect.defaultCollation
+	} else if a.Collation != nil {
+		a.RemoteCollation = a.Collation.Spec
+	}
+	return a
+}
