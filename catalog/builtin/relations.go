@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"strconv"
 	"strings"
 	"sync"
 
@@ -27,12 +28,14 @@ var Relations = sync.OnceValue(func() (relations []*algebra.Table) {
 		table := &algebra.Table{OID: oid(row[0]), Schema: row[1], Name: row[2], IsView: row[3] == "v", Rows: systemRows}
 		for i, column := range strings.Fields(row[4] + " " + otherVersions[table.Name]) {
 			column, notNull := strings.CutSuffix(column, "*")
-			name, typeName, _ := strings.Cut(column, ":")
-			a := &algebra.Attribute{Name: name, Number: int16(i + 1), Type: TypeNamed(typeName), Typmod: value.NoTypmod, NotNull: notNull}
+			parts := strings.Split(column+":-1", ":") // name, type and modifier
+			a := &algebra.Attribute{
+				Name: parts[0], Number: int16(i + 1), Type: TypeNamed(parts[1]), Typmod: int32(must(strconv.Atoi(parts[2]))), NotNull: notNull,
+			}
 			if table.Attributes = append(table.Attributes, a); a.Type.Collatable {
 				a.Collation = collate.C
 			}
-			if name == "oid" && notNull {
+			if a.Name == "oid" && notNull {
 				table.PrimaryKey = []*algebra.Attribute{a}
 			}
 		}

@@ -19,7 +19,6 @@ type View struct {
 	Catalog *catalog.Catalog
 	Path    catalog.Path
 	User    string
-	Cache   *Cache
 	// ParseType resolves a type's name, written as in SQL.
 	ParseType func(name string) (t *value.Type, typmod int32, err error)
 	// Session writes the rows of the relations that describe sessions rather than objects.
@@ -28,20 +27,18 @@ type View struct {
 	indexed atomic.Pointer[[2]*directory]
 }
 
-// Cache keeps the directory of the latest catalog between statements. The zero value is ready to use.
-type Cache struct {
-	last atomic.Pointer[directory]
-}
+// latest keeps the directory of the latest catalog between statements.
+var latest atomic.Pointer[directory]
 
 // directories returns the shared objects, and then the session's temporary ones.
 func (v *View) directories() [2]*directory {
 	if both := v.indexed.Load(); both != nil {
 		return *both
 	}
-	shared := v.Cache.last.Load()
+	shared := latest.Load()
 	if shared == nil || shared.catalog != v.Catalog.Shared() {
 		shared = sharedDirectory(v.Catalog.Shared())
-		v.Cache.last.Store(shared)
+		latest.Store(shared)
 	}
 	both := [2]*directory{shared, temporaryDirectory(v.Catalog)}
 	v.indexed.Store(&both)

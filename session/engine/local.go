@@ -25,5 +25,8 @@ func (s localScan) Read(ctx context.Context, emit func(*value.Batch) error) erro
 	for i, c := range s.query.Columns {
 		attributes[i] = c.Attribute
 	}
+	if table := s.query.Table; table.IsSystem() {
+		return s.rows.env.Catalog.Read(ctx, table, attributes, emit)
+	}
 	return s.query.Table.Contents.Read(ctx, attributes, emit)
 }

@@ -14,7 +14,8 @@ type Options struct {
 	StatementStart int64    // as a timestamp
 	SearchPath     []string // nil until the user sets one
 	// Setting looks up a run-time parameter, for current_setting.
-	Setting func(name string) (value string, ok bool)
+	Setting  func(name string) (value string, ok bool)
+	Settings func() []Setting
 
 	Pushdown         bool // pgsmj.pushdown
 	ForceMergeJoin   bool // pgsmj.join_method = merge
@@ -30,5 +31,6 @@ func (o *Options) path() catalog.Path {
 }
 
 func (o *Options) bindEnv(current *catalog.Catalog) bind.Env {
+	o.see(current)
 	return bind.Env{Catalog: current, Path: o.path(), Settings: &o.Values}
 }

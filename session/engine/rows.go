@@ -72,7 +72,7 @@ func (c *Client) newEnv(ctx context.Context, options *Options) *eval.Env {
 		env.Session.Schema = current.FirstSchema(options.SearchPath)
 	}
 	env.Delegator = &source.Delegator{Ctx: ctx, Settings: env.Settings, Evaluators: c.engine.evaluators}
-	env.DefaultCollation = current.DefaultCollation
+	env.DefaultCollation, env.Catalog = current.DefaultCollation, options.see(current)
 	return env
 }
 
@@ -88,6 +88,8 @@ func (r *Rows) makePlan(ctx context.Context) (err error) {
 	if err := r.prepared.revalidate(r.client.catalog(), r.options); err != nil {
 		return err
 	}
+	r.env.Catalog = r.options.see(r.prepared.catalog)
+	r.env.Catalog.Session = r.writeSessions
 	options := plan.Options{
 		Env: r.env, Params: r.params, Dialects: e.dialects, Pushdown: r.options.Pushdown,
 		Workers: cmp.Or(r.options.Workers, runtime.GOMAXPROCS(0)), Eager: r.options.Workers > 0 || r.options.ForceSpill,

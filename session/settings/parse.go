@@ -27,7 +27,7 @@ func stored[T any](text string, x T, store func(*Effect, T)) value {
 	if store == nil {
 		return value{text: text}
 	}
-	return value{text, func(e *Effect) { store(e, x) }}
+	return value{text: text, store: func(e *Effect) { store(e, x) }}
 }
 
 func anyText(_, input string, _ *Effect) (value, error) { return value{text: input}, nil }
@@ -56,9 +56,9 @@ func boolean(store func(*Effect, bool)) parser {
 		abbreviates := func(full string) bool { return word != "" && strings.HasPrefix(full, word) }
 		switch {
 		case abbreviates("true"), abbreviates("yes"), word == on, word == "1":
-			return stored(on, true, store), nil
+			return stored(on, true, store).shownAs(form{kind: "bool"}), nil
 		case abbreviates("false"), abbreviates("no"), word == off, word == "of", word == "0":
-			return stored(off, false, store), nil
+			return stored(off, false, store).shownAs(form{kind: "bool"}), nil
 		}
 		return value{}, pgerr.New(pgerr.InvalidParameterValue, `parameter "%s" requires a Boolean value`, name)
 	}
@@ -77,7 +77,7 @@ func oneOf(store func(*Effect, int), words ...string) parser {
 			word = synonym
 		}
 		if i := slices.Index(words, word); i >= 0 {
-			return stored(word, i, store), nil
+			return stored(word, i, store).shownAs(form{kind: "enum"}), nil
 		}
 		return value{}, invalidValue(name, input).WithHint("Available values: %s.", strings.Join(words, ", "))
 	}
@@ -167,7 +167,7 @@ func integer(store func(*Effect, int), in scale, least, most int) parser {
 				`%d%s is outside the valid range for parameter "%s" (%d%[2]s .. %[5]d%[2]s)`,
 				n, suffix, name, least, most)
 		}
-		return stored(in.write(n), n, store), nil
+		return stored(in.write(n), n, store).shownAs(form{"integer", strconv.Itoa(n), in.base.name}), nil
 	}
 }
 
@@ -181,6 +181,6 @@ func realNumber(least, most float64) parser {
 			return value{}, pgerr.New(pgerr.InvalidParameterValue,
 				`%.6g is outside the valid range for parameter "%s" (%.6g .. %.6g)`, n, name, least, most)
 		}
-		return value{text: strconv.FormatFloat(n, 'g', 6, 64)}, nil
+		return value{text: strconv.FormatFloat(n, 'g', 6, 64), form: form{kind: "real"}}, nil
 	}
 }

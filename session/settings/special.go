@@ -43,7 +43,7 @@ func truncateName(name string) string { return string(types.TruncateName([]byte(
 
 func parseSearchPath(name, input string, _ *Effect) (value, error) {
 	schemas, err := splitIdentifiers(name, input)
-	return value{input, func(e *Effect) { e.SearchPath = schemas }}, err
+	return value{text: input, store: func(e *Effect) { e.SearchPath = schemas }}, err
 }
 
 var (
@@ -104,7 +104,7 @@ func parseDateStyle(name, input string, now *Effect) (value, error) {
 		return value{}, invalidValue(name, input).WithDetail(`Conflicting "datestyle" specifications.`)
 	}
 	text := dateStyleNames[style.value] + ", " + dateOrderNames[order.value]
-	return value{text, func(e *Effect) { e.Values.DateStyle, e.Values.DateOrder = style.value, order.value }}, nil
+	return value{text: text, store: func(e *Effect) { e.Values.DateStyle, e.Values.DateOrder = style.value, order.value }}, nil
 }
 
 var zoneInterval = regexp.MustCompile(`^(?i:interval)\s*'([^']*)'$`)
@@ -114,7 +114,7 @@ func parseTimeZone(name, input string, now *Effect) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
-	return value{zone.Name(), func(e *Effect) { e.Values.Zone = zone }}, nil
+	return value{text: zone.Name(), store: func(e *Effect) { e.Values.Zone = zone }}, nil
 }
 
 func loadZone(name, input string, now *Effect) (*datetime.Zone, error) {
@@ -172,7 +172,7 @@ func parseApplicationName(_, input string, _ *Effect) (value, error) {
 		}
 	}
 	name := string(clean)
-	return value{name, func(e *Effect) { e.ApplicationName = name }}, nil
+	return value{text: name, store: func(e *Effect) { e.ApplicationName = name }}, nil
 }
 
 // parseSessionAuthorization accepts only the user who logged in.
@@ -181,7 +181,7 @@ func parseSessionAuthorization(name, input string, now *Effect) (value, error) {
 	if input != user {
 		return value{}, pgerr.Unsupported("changing %s", name)
 	}
-	return value{user, func(e *Effect) { e.User, e.Database = user, database }}, nil
+	return value{text: user, store: func(e *Effect) { e.User, e.Database = user, database }}, nil
 }
 
 func timeout(field func(*Effect) *time.Duration) parser {

@@ -27,6 +27,7 @@ type Effect struct {
 type value struct {
 	text  string        // as SHOW prints it
 	store func(*Effect) // nil if the value is merely kept
+	form  form
 }
 
 // layer is one value for every setting. It never changes, so saving one or lending it to a query costs nothing.
@@ -97,7 +98,7 @@ type Assignment struct {
 
 // New returns the defaults with a client's start-up settings applied in order.
 func New(user, database string, startup []Assignment) (*State, error) {
-	first := defaults().with(sessionAuthorization, value{user, func(e *Effect) { e.User, e.Database = user, database }})
+	first := defaults().with(sessionAuthorization, value{text: user, store: func(e *Effect) { e.User, e.Database = user, database }})
 	s := &State{now: Snapshot{first, first}}
 	for _, a := range startup {
 		if err := s.Set(a.Name, []string{a.Value}, false); err != nil {
@@ -122,6 +123,7 @@ func (s *State) Options() *engine.Options {
 		}
 		return current.get(found).text, true
 	}
+	options.Settings = func() []engine.Setting { return describe(current, s.startup) }
 	return &options
 }
 

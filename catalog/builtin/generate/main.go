@@ -70,10 +70,10 @@ var tables = map[string]string{
 		` + typeName("oprresult") + ` AS result, oprcode::oid AS function,
 		` + flags("e oprcanmerge AND oprname = '='") + ` FROM pg_operator ORDER BY oid`,
 
-	// A domain of information_schema is given as its base type. An asterisk marks a column that is NOT NULL.
+	// A domain of information_schema is given as its base type and modifier. An asterisk marks a column that is NOT NULL.
 	"relations.csv": `SELECT c.oid, relnamespace::regnamespace AS schema, relname AS name, relkind AS kind,
 		string_agg(attname || ':' || ` + typeName("coalesce(nullif(t.typbasetype, 0), t.oid)") + `
-			|| CASE WHEN attnotnull THEN '*' ELSE '' END, ' ' ORDER BY attnum) AS columns
+			|| coalesce(':' || nullif(t.typtypmod, -1), '') || CASE WHEN attnotnull THEN '*' ELSE '' END, ' ' ORDER BY attnum) AS columns
 		FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid
 		WHERE relkind IN ('r', 'v') AND relname !~ '^_' AND attnum > 0 AND atttypid NOT IN (
 			SELECT typarray FROM pg_type WHERE typrelid <> 0)

@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"pgsmj/bind"
+	"pgsmj/catalog"
+	"pgsmj/catalog/system"
+	"pgsmj/value"
+)
+
+// Setting is a row of pg_settings.
+type Setting struct {
+	Name, Description, Context, Kind, Source string
+	Value, Default, Reset, Unit              string
+}
+
+// see returns a catalog as the statement sees it, and has the statement's values name their objects by it.
+func (o *Options) see(current *catalog.Catalog) *system.View {
+	view := &system.View{Catalog: current, Path: o.path(), User: o.User}
+	view.ParseType = func(name string) (*value.Type, int32, error) {
+		return bind.TypeNamed(name, bind.Env{Catalog: current, Path: view.Path})
+	}
+	o.Values.Objects = view
+	return view
+}
+
+// writeSessions writes the system relations that describe sessions.
+func (r *Rows) writeSessions(relation string, w *system.Writer) {
+	switch relation {
+	case "pg_stat_activity":
+		for _, a := range r.client.engine.Activity() {
+			r.writeActivity(w, &a)
+		}
+	case "pg_settings":
+		for _, s := range r.options.Settings() {
+			w.Row().Text("name", s.Name).Text("setting", s.Value).TextOrNull("unit", s.Unit).Text("short_desc", s.Description).
+				Text("category", "pgsmj").Text("context", s.Context).Text("vartype", s.Kind).Text("source", s.Source).
+				Text("boot_val", s.Default).Text("reset_val", s.Reset).Bool("pending_restart", false)
+		}
+	}
+}
+
+// writeActivity shows of another user's session only that it exists, as PostgreSQL does.
+func (r *Rows) writeActivity(w *system.Writer, a *Activity) {
+	view := r.env.Catalog
+	w.Row().OID("datid", view.DatabaseOID()).Text("datname", a.Database).Int("pid", int64(a.PID)).OID("usesysid", view.RoleOID(a.User)).
+		Text("usename", a.User).Text("application_name", a.ApplicationName)
+	if a.User != view.User {
+		w.Text("query", "<insufficient privilege>")
+		return
+	}
+	w.Text("state", string(a.State)).Text("query", a.Query).Text("backend_type", "client backend")
+	if a.Client.IsValid() {
+		w.Text("client_addr", a.Client.Addr().Unmap().WithZone("").String()).Int("client_port", int64(a.Client.Port()))
+	}
+	for column, time := range map[string]int64{
+		"backend_start": a.BackendStart, "xact_start": a.TransactionStart, "query_start": a.QueryStart, "state_change": a.StateChange,
+	} {
+		if time != 0 {
+			w.Int(column, time)
+		}
+	}
+}
