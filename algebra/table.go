@@ -21,6 +21,7 @@ type Table struct {
 	Bytes        int64   // on the source's disk; 0 if unknown
 	// Lockable tables can be locked before the snapshot is taken. Splittable ones can be read in ranges.
 	Lockable, Splittable bool
+	Partitioned          bool // so that ONLY finds no rows in it
 
 	// View is set for one of pgsmj's views, and Contents for a temporary table.
 	View     *View

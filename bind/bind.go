@@ -28,13 +28,14 @@ type Env struct {
 type Bound struct {
 	*algebra.Query
 	Params  []*value.Type
-	Explain *Explain // nil unless the query is to be explained
-	Write   *Write   // nil if the rows are for the client
+	Explain *Explain  // nil unless the query is to be explained
+	Write   *Write    // nil if the rows are for the client
+	Copy    *Transfer // nil unless the statement is a COPY
 	// ReadsCatalog says that the query reads system catalogs, which should show the sources' latest changes.
 	ReadsCatalog bool
 }
 
-// Query binds a SELECT, a VALUES, the EXPLAIN of one, or a statement that puts rows in a temporary table.
+// Query binds a SELECT, a VALUES, the EXPLAIN of one, a COPY, or a statement that puts rows in a temporary table.
 func (s *Statement) Query(env Env) (bound *Bound, err error) {
 	defer catch(&err)
 	b := newBinder(env)
@@ -44,9 +45,12 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 	if explain := tree.GetExplainStmt(); explain != nil {
 		bound.Explain, tree = explainOptions(explain), explain.Query
 	}
-	if isWrite(s.tree) {
+	switch {
+	case isWrite(s.tree):
 		bound.Query, bound.Write = b.write(tree)
-	} else {
+	case tree.GetCopyStmt() != nil:
+		bound.Query, bound.Copy = b.copy(tree.GetCopyStmt())
+	default:
 		bound.Query = b.query(tree, nil)
 	}
 	bound.Params, bound.ReadsCatalog = b.params.finish(), b.readsCatalog

@@ -112,6 +112,8 @@ func (s *Statement) Utility() (Utility, error) {
 		return Deallocate{Name: node.DeallocateStmt.Name}, nil
 	case *pg.Node_DiscardStmt:
 		return Discard{Target: strings.TrimPrefix(node.DiscardStmt.Target.String(), "DISCARD_")}, nil
+	case *pg.Node_CopyStmt:
+		return Copy{Statement: s, From: node.CopyStmt.IsFrom}, nil
 	case *pg.Node_UnlistenStmt:
 		return Unlisten{}, nil
 	default:

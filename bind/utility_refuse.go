@@ -52,8 +52,6 @@ func writingCommand(node *pg.Node) string {
 		return b
 	}
 	switch n := node.Node.(type) {
-	case *pg.Node_CopyStmt:
-		return either(n.CopyStmt.IsFrom, "COPY FROM", "")
 	case *pg.Node_GrantStmt:
 		return either(n.GrantStmt.IsGrant, "GRANT", "REVOKE")
 	case *pg.Node_GrantRoleStmt:
@@ -121,7 +119,6 @@ var missingCommands = map[string]string{
 	"ClosePortalStmt":    "CLOSE",
 	"PrepareStmt":        "PREPARE",
 	"ExecuteStmt":        "EXECUTE",
-	"CopyStmt":           "COPY TO",
 	"ListenStmt":         "LISTEN",
 	"NotifyStmt":         "NOTIFY",
 	"ConstraintsSetStmt": "SET CONSTRAINTS with names",

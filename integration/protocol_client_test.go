@@ -154,6 +154,8 @@ func (c *rawClient) describe(message pgproto3.BackendMessage) string {
 			}
 		}
 		return line
+	case *pgproto3.CopyData:
+		return fmt.Sprintf("CopyData %q", m.Data)
 	case *pgproto3.CommandComplete:
 		return "CommandComplete " + string(m.CommandTag)
 	case *pgproto3.ReadyForQuery:
@@ -167,6 +169,9 @@ func (c *rawClient) describeError(e *pgproto3.ErrorResponse) string {
 	line := fmt.Sprintf("%s %s at %d", cmp.Or(e.SeverityUnlocalized, e.Severity), e.Code, e.Position)
 	if c.wording {
 		line += ": " + e.Message
+		if strings.HasPrefix(e.Where, "COPY") {
+			line += " in " + e.Where
+		}
 	}
 	return line
 }

@@ -39,6 +39,7 @@ const (
 	DuplicateJSONObjectKeyValue  Code = "22030"
 	InvalidTextRepresentation    Code = "22P02"
 	InvalidBinaryRepresentation  Code = "22P03"
+	BadCopyFileFormat            Code = "22P04"
 	UntranslatableCharacter      Code = "22P05"
 	NotNullViolation             Code = "23502"
 	ActiveSQLTransaction         Code = "25001"

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"pgsmj/bind"
+	"pgsmj/charset"
 	"pgsmj/pgerr"
 	"pgsmj/session/engine"
 	"pgsmj/value"
@@ -75,7 +76,7 @@ func (s *Session) Bind(ctx context.Context, b Binding) error {
 	if err := s.checkBinding(b, st); err != nil {
 		return err
 	}
-	arguments, err := b.arguments()
+	arguments, err := b.arguments(s.Encoding())
 	if err != nil {
 		return err
 	}
@@ -110,19 +111,24 @@ func (s *Session) checkBinding(b Binding, st *statement) error {
 	return nil
 }
 
-func (b Binding) arguments() ([]engine.Argument, error) {
+func (b Binding) arguments(encoding *charset.Encoding) ([]engine.Argument, error) {
 	isBinary, err := b.ArgumentFormats.binary(len(b.Arguments))
 	if err != nil {
 		return nil, err
 	}
 	arguments := make([]engine.Argument, len(b.Arguments))
 	for i, data := range b.Arguments {
-		if !isBinary[i] {
-			if err := value.CheckUTF8(data); err != nil {
-				return nil, err
-			}
+		switch {
+		case isBinary[i] || data == nil:
+		case encoding == nil:
+			err = value.CheckUTF8(data)
+		default:
+			data, err = encoding.Decode([]byte{}, data)
 		}
-		arguments[i] = engine.Argument{Data: data, Binary: isBinary[i]}
+		if err != nil {
+			return nil, err
+		}
+		arguments[i] = engine.Argument{Data: data, Binary: isBinary[i], Encoding: encoding}
 	}
 	return arguments, nil
 }
@@ -226,7 +232,7 @@ func (s *Session) run(ctx context.Context, p *portal, limit int) error {
 		p.pending = textRows(rows)
 	}
 	p.started = true
-	sent, err := p.send(ctx, s.out, limit)
+	sent, err := p.send(ctx, s.outputFor(st.columns, p.binary), limit)
 	switch {
 	case err != nil:
 		return err

@@ -17,8 +17,9 @@ import (
 
 // Output is where a session's results go.
 type Output interface {
-	// Columns announces the rows of a simple query. Their format is text.
-	Columns([]engine.Column)
+	Copier
+	// Columns announces the rows of a simple query. Their format is text. It fails if the client's encoding lacks a name.
+	Columns([]engine.Column) error
 	// Rows sends DataRow messages, and keeps no reference to them. It waits for a slow client until ctx ends.
 	Rows(ctx context.Context, messages []byte) error
 	// Suspended ends an execution that reached its row limit.
@@ -173,7 +174,9 @@ func (s *Session) runSimple(ctx context.Context, parsed *bind.Statement) error {
 	}
 	defer s.ClosePortal("")
 	if prepared.returnsRows() {
-		s.out.Columns(prepared.columns)
+		if err := s.out.Columns(prepared.columns); err != nil {
+			return err
+		}
 	}
 	return s.run(ctx, p, 0)
 }

@@ -18,6 +18,7 @@ import (
 // recorded is a session whose output is kept as words.
 type recorded struct {
 	*Session
+	Copier
 	t       *testing.T
 	words   []string
 	stalled bool // the client has stopped reading
@@ -40,11 +41,11 @@ func record(t *testing.T) *recorded {
 	return r
 }
 
-func (r *recorded) Columns([]engine.Column) {}
-func (r *recorded) Suspended()              { r.words = append(r.words, "suspended") }
-func (r *recorded) Empty()                  { r.words = append(r.words, "empty") }
-func (r *recorded) Complete(tag string)     { r.words = append(r.words, tag) }
-func (r *recorded) Notice(*pgerr.Error)     { r.words = append(r.words, "notice") }
+func (r *recorded) Columns([]engine.Column) error { return nil }
+func (r *recorded) Suspended()                    { r.words = append(r.words, "suspended") }
+func (r *recorded) Empty()                        { r.words = append(r.words, "empty") }
+func (r *recorded) Complete(tag string)           { r.words = append(r.words, tag) }
+func (r *recorded) Notice(*pgerr.Error)           { r.words = append(r.words, "notice") }
 func (r *recorded) Warning(warning *pgerr.Error) {
 	r.words = append(r.words, "warning "+string(warning.Code))
 }

@@ -55,6 +55,8 @@ func (s *Session) runUtility(ctx context.Context, utility bind.Utility) (err err
 		err = s.lock(ctx, u)
 	case bind.SetConstraints: // there is none to defer
 		s.warnIfAlone(u.Tag())
+	case bind.Copy:
+		tag, err = s.copy(ctx, u)
 	case bind.Unlisten: // a session cannot be listening
 	default:
 		err = pgerr.Bug("no way to run %s", utility.Tag())

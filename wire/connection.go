@@ -27,8 +27,9 @@ type connection struct {
 	out     *writer
 	session *session.Session
 
-	skipping bool // an extended query has failed, so messages are dropped until Sync
-	resting  bool // the last message sent was ReadyForQuery
+	skipping  bool // an extended query has failed, so messages are dropped until Sync
+	outOfStep bool // a COPY has met a message that does not belong in one
+	resting   bool // the last message sent was ReadyForQuery
 }
 
 func (s *Server) serveClient(ctx context.Context, conn net.Conn) {
@@ -59,10 +60,11 @@ func (c *connection) serve(ctx context.Context) (err error) {
 		return err
 	}
 	c.out.send(&pgproto3.AuthenticationOk{})
-	c.session, err = session.New(c.server.engine, c.out, request.user, request.database, request.settings)
+	c.session, err = session.New(c.server.engine, output{c.out, c}, request.user, request.database, request.settings)
 	if err != nil {
 		return err
 	}
+	c.out.session = c.session
 	backend := c.session.Backend()
 	client, _ := netip.ParseAddrPort(c.socket.conn.RemoteAddr().String()) // a Unix socket has none
 	ctx = backend.List(ctx, client)
@@ -110,6 +112,9 @@ func (c *connection) respond(ctx context.Context, message received) error {
 		c.report("ERROR", err, c.session.Source())
 		c.session.Fail()
 	}
+	if c.outOfStep {
+		return errOutOfStep
+	}
 	c.skipping = err != nil && strings.IndexByte(extendedTypes, message.kind) >= 0
 	switch {
 	case strings.IndexByte(finalTypes, message.kind) >= 0:
@@ -131,7 +136,7 @@ func (c *connection) ready(ctx context.Context) error {
 
 func (c *connection) reportSettings() {
 	for _, setting := range c.session.ChangedSettings() {
-		c.out.send(&pgproto3.ParameterStatus{Name: setting.Name, Value: setting.Value})
+		c.out.send(&pgproto3.ParameterStatus{Name: setting.Name, Value: c.out.printable(setting.Value)})
 	}
 }
 
@@ -143,5 +148,5 @@ func (c *connection) report(severity string, err error, source string) {
 	} else {
 		c.log.Debug(failure.Message, "sqlstate", failure.Code)
 	}
-	c.out.send(errorResponse(severity, failure, source))
+	c.out.send(c.out.errorResponse(severity, failure, source))
 }

@@ -12,6 +12,9 @@ import (
 
 // dispatch has the session act on a message, and sends the replies that mean success.
 func (c *connection) dispatch(ctx context.Context, message pgproto3.FrontendMessage) error {
+	if err := c.decodeMessage(message); err != nil {
+		return err
+	}
 	switch m := message.(type) {
 	case *pgproto3.Query:
 		return c.stoppably(ctx, func(ctx context.Context) error { return c.session.Query(ctx, m.String) })
@@ -85,10 +88,9 @@ func (c *connection) describe(m *pgproto3.Describe) (err error) {
 		return pgerr.New(pgerr.ProtocolViolation, "invalid DESCRIBE message subtype %d", m.ObjectType)
 	}
 	if description.ReturnsRows {
-		c.out.describeRows(description.Columns, description.Binary)
-	} else {
-		c.out.send(&pgproto3.NoData{})
+		return c.out.describeRows(description.Columns, description.Binary)
 	}
+	c.out.send(&pgproto3.NoData{})
 	return nil
 }
 

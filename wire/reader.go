@@ -36,6 +36,7 @@ type reader struct {
 	buffered *bufio.Reader
 	message  io.LimitedReader
 	decoder  *pgproto3.Backend
+	unread   int64 // of a CopyData message that a COPY is reading, or was when it failed
 }
 
 func newReader(s *socket) *reader {
@@ -67,6 +68,12 @@ func (r *reader) receive(ctx context.Context) (message received, err error) {
 }
 
 func (r *reader) decode() (received, error) {
+	if r.unread > 0 {
+		if _, err := r.buffered.Discard(int(r.unread)); err != nil {
+			return received{}, err
+		}
+		r.unread = 0
+	}
 	header, err := r.buffered.Peek(headerLength)
 	if err != nil {
 		return received{}, err
@@ -81,6 +88,10 @@ func (r *reader) decode() (received, error) {
 	}
 	if length < 4 {
 		return received{}, fmt.Errorf("invalid message length %d", length)
+	}
+	if kind == 'd' { // It is left over from a failed COPY, and is dropped before the next message.
+		r.unread = 1 + length
+		return received{kind, &pgproto3.CopyData{}}, nil
 	}
 
 	decoder := r.decoder

@@ -78,23 +78,35 @@ func (s *socket) close() {
 
 // watch runs work, which must not read, and calls gone if the client disconnects meanwhile.
 func (s *socket) watch(gone func(error), work func() error) error {
+	s.startWatch(gone)
+	defer s.endWatch()
+	return work()
+}
+
+// unwatched runs a part of some watched work that does read.
+func (s *socket) unwatched(read func() error) error {
+	defer s.startWatch(s.endWatch())
+	return read()
+}
+
+func (s *socket) startWatch(gone func(error)) {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.gone = gone
 	if s.timer == nil {
 		s.timer = time.AfterFunc(watchDelay, s.watchCurrentWork)
 	}
-	s.mu.Unlock()
+}
 
-	defer func() {
-		s.mu.Lock()
-		stop := s.stopWatching
-		s.gone, s.stopWatching = nil, nil
-		s.mu.Unlock()
-		if stop != nil {
-			stop()
-		}
-	}()
-	return work()
+func (s *socket) endWatch() (gone func(error)) {
+	s.mu.Lock()
+	gone, stop := s.gone, s.stopWatching
+	s.gone, s.stopWatching = nil, nil
+	s.mu.Unlock()
+	if stop != nil {
+		stop()
+	}
+	return gone
 }
 
 func (s *socket) watchCurrentWork() {

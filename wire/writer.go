@@ -8,7 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"pgsmj/charset"
 	"pgsmj/pgerr"
+	"pgsmj/session"
 	"pgsmj/session/engine"
 )
 
@@ -19,12 +21,20 @@ const (
 	idleCapacity = 4 << 10
 )
 
-// writer sends messages, and is a session's Output. It holds them until a flush, so that a small result and the
+// writer sends messages. It holds them until a flush, so that a small result and the
 // messages around it share one write.
 type writer struct {
 	conn    net.Conn
+	session *session.Session // whose client's encoding it writes in; nil during start-up
 	pending []byte
 	broken  error // once set, the client has missed a message and nothing more may be sent
+}
+
+func (w *writer) encoding() *charset.Encoding {
+	if w.session == nil {
+		return nil
+	}
+	return w.session.Encoding()
 }
 
 func (w *writer) send(message pgproto3.BackendMessage) {
@@ -79,25 +89,30 @@ func (w *writer) Rows(ctx context.Context, messages []byte) error {
 	return nil
 }
 
-func (w *writer) Columns(columns []engine.Column) { w.describeRows(columns, nil) }
-func (w *writer) Suspended()                      { w.send(&pgproto3.PortalSuspended{}) }
-func (w *writer) Complete(tag string)             { w.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)}) }
-func (w *writer) Empty()                          { w.send(&pgproto3.EmptyQueryResponse{}) }
+func (w *writer) Columns(columns []engine.Column) error { return w.describeRows(columns, nil) }
+
+func (w *writer) Suspended()          { w.send(&pgproto3.PortalSuspended{}) }
+func (w *writer) Complete(tag string) { w.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)}) }
+func (w *writer) Empty()              { w.send(&pgproto3.EmptyQueryResponse{}) }
 
 func (w *writer) Warning(warning *pgerr.Error) {
-	w.send((*pgproto3.NoticeResponse)(errorResponse("WARNING", warning, "")))
+	w.send((*pgproto3.NoticeResponse)(w.errorResponse("WARNING", warning, "")))
 }
 
 func (w *writer) Notice(notice *pgerr.Error) {
-	w.send((*pgproto3.NoticeResponse)(errorResponse("NOTICE", notice, "")))
+	w.send((*pgproto3.NoticeResponse)(w.errorResponse("NOTICE", notice, "")))
 }
 
 // describeRows sends a RowDescription. A nil binary is all text.
-func (w *writer) describeRows(columns []engine.Column, binary []bool) {
+func (w *writer) describeRows(columns []engine.Column, binary []bool) error {
 	fields := make([]pgproto3.FieldDescription, len(columns))
 	for i, column := range columns {
+		name, err := w.encoding().Encode(nil, []byte(column.Name))
+		if err != nil {
+			return err
+		}
 		fields[i] = pgproto3.FieldDescription{
-			Name:                 []byte(column.Name),
+			Name:                 name,
 			TableOID:             uint32(column.Table),
 			TableAttributeNumber: uint16(column.Attribute),
 			DataTypeOID:          uint32(column.Type.OID),
@@ -109,18 +124,19 @@ func (w *writer) describeRows(columns []engine.Column, binary []bool) {
 		}
 	}
 	w.send(&pgproto3.RowDescription{Fields: fields})
+	return nil
 }
 
 // errorResponse turns the error's byte offset in source into the character position that clients expect.
-func errorResponse(severity string, err *pgerr.Error, source string) *pgproto3.ErrorResponse {
+func (w *writer) errorResponse(severity string, err *pgerr.Error, source string) *pgproto3.ErrorResponse {
 	response := &pgproto3.ErrorResponse{
 		Severity:            severity,
 		SeverityUnlocalized: severity,
 		Code:                string(err.Code),
-		Message:             printable(err.Message),
-		Detail:              printable(err.Detail),
-		Hint:                printable(err.Hint),
-		Where:               printable(err.Where),
+		Message:             w.printable(err.Message),
+		Detail:              w.printable(err.Detail),
+		Hint:                w.printable(err.Hint),
+		Where:               w.printable(err.Where),
 	}
 	if err.Offset > 0 && err.Offset <= len(source)+1 {
 		response.Position = int32(utf8.RuneCountInString(source[:err.Offset-1])) + 1
@@ -129,6 +145,6 @@ func errorResponse(severity string, err *pgerr.Error, source string) *pgproto3.E
 }
 
 // printable makes safe a message that quotes a client's bytes: a zero byte would end the field early.
-func printable(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?")
+func (w *writer) printable(text string) string {
+	return strings.ReplaceAll(w.encoding().Approximate(text), "\x00", "?")
 }

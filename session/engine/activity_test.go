@@ -34,7 +34,8 @@ func TestActivityFollowsASession(t *testing.T) {
 	b.List(t.Context(), client)
 	b.Started(strings.Repeat("é", 600), 20, 10)
 	a := e.Activity()[0]
-	if a.State != Active || a.Query != strings.Repeat("é", 511) || a.QueryStart != 20 || a.TransactionStart != 10 || a.Client != client {
+	if a.State != Active || a.Query != strings.Repeat("é", 511) || a.QueryStart != 20 || a.TransactionStart != 10 ||
+		a.Client != client {
 		t.Errorf("while active: %+v", a)
 	}
 	b.Rested(Idle, 0, "psql")

@@ -3,6 +3,7 @@ package engine
 import (
 	"pgsmj/bind"
 	"pgsmj/catalog"
+	"pgsmj/charset"
 	"pgsmj/value"
 )
 
@@ -10,6 +11,7 @@ import (
 type Options struct {
 	User, Database string
 	Backend        *Backend
+	Encoding       *charset.Encoding // the client's; nil for UTF-8
 	Values         value.Settings
 	StatementStart int64    // as a timestamp
 	SearchPath     []string // nil until the user sets one

@@ -35,11 +35,18 @@ func (c chunk) recycle() {
 	c.home <- c.Data[:0]
 }
 
+// encoder appends the message for one row.
+type encoder func(dst []byte, b *value.Batch, row int) ([]byte, error)
+
 // send encodes one stream's rows for the client, on that stream's goroutine.
 func (r *Rows) send(ctx context.Context, stream exec.Stream) error {
 	buffers := make(chan []byte, chunksPerStream)
 	for range chunksPerStream {
 		buffers <- nil
+	}
+	encode := r.appendDataRow
+	if r.prepared.bound.Copy != nil {
+		encode = r.copyEncoder()
 	}
 	return stream(func(b *value.Batch) error {
 		for row := 0; row < b.Rows; {
@@ -50,7 +57,10 @@ func (r *Rows) send(ctx context.Context, stream exec.Stream) error {
 				return context.Cause(ctx)
 			}
 			for ; row < b.Rows && len(next.Data) < chunkSize; row++ {
-				next.Data = r.appendDataRow(next.Data, b, row)
+				var err error
+				if next.Data, err = encode(next.Data, b, row); err != nil {
+					return err
+				}
 				next.Rows++
 			}
 			select {
@@ -64,7 +74,7 @@ func (r *Rows) send(ctx context.Context, stream exec.Stream) error {
 }
 
 // appendDataRow appends a DataRow message: 'D', its length, a count of fields, and each one's length and bytes.
-func (r *Rows) appendDataRow(dst []byte, b *value.Batch, row int) []byte {
+func (r *Rows) appendDataRow(dst []byte, b *value.Batch, row int) ([]byte, error) {
 	start := len(dst)
 	dst = binary.BigEndian.AppendUint16(append(dst, 'D', 0, 0, 0, 0), uint16(len(b.Columns)))
 	for i, v := range b.Columns {
@@ -80,7 +90,7 @@ func (r *Rows) appendDataRow(dst []byte, b *value.Batch, row int) []byte {
 		binary.BigEndian.PutUint32(dst[field-4:], uint32(len(dst)-field))
 	}
 	binary.BigEndian.PutUint32(dst[start+1:], uint32(len(dst)-start-1))
-	return dst
+	return dst, nil
 }
 
 // explain sends the plan's text. With ANALYZE it first runs the plan and discards the rows.

@@ -7,6 +7,7 @@ import (
 
 	"pgsmj/bind"
 	"pgsmj/catalog"
+	"pgsmj/charset"
 	"pgsmj/exec/eval"
 	"pgsmj/pgerr"
 	"pgsmj/value"
@@ -119,11 +120,18 @@ func (p *Prepared) SameResult(other *Prepared) bool {
 
 // Argument is a parameter's value as the client sent it. Nil Data is NULL.
 type Argument struct {
-	Data   []byte
-	Binary bool
+	Data     []byte
+	Binary   bool
+	Encoding *charset.Encoding // of the text inside a binary value; nil for UTF-8
 }
 
 func (a Argument) decode(t *value.Type, env *eval.Env) (value.Datum, error) {
+	if a.Binary && a.Encoding != nil && a.Data != nil {
+		var err error
+		if a.Data, err = a.Encoding.DecodeBinary([]byte{}, t, a.Data); err != nil {
+			return value.Datum{}, err
+		}
+	}
 	v := value.NewVector(t.Underlying(), 1)
 	err := decodeInput(env, v.Type, v, 0, slices.Clone(a.Data), a.Binary)
 	return v.Datum(0), err

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"pgsmj/charset"
 	"pgsmj/pgerr"
 	types "pgsmj/value"
 	"pgsmj/value/datetime"
@@ -139,26 +140,17 @@ func loadZone(name, input string, now *Effect) (*datetime.Zone, error) {
 	return datetime.FixedZone(int(offset)), nil
 }
 
-var (
-	notAlphanumeric = regexp.MustCompile(`[^a-z0-9]`)
-	otherEncodings  = regexp.MustCompile(`^(latin\d+|iso8859\d+|win(dows)?\d*|euc\w+|koi8[ru]?|big5|gbk|gb18030|` +
-		`sjis|shiftjis(2004)?|mskanji|uhc|johab|muleinternal|alt|abc|tcvn(5712)?|vscii)$`)
-)
-
-// parseClientEncoding accepts the encodings that need no conversion.
 func parseClientEncoding(name, input string, _ *Effect) (value, error) {
-	switch key := notAlphanumeric.ReplaceAllString(strings.ToLower(input), ""); {
-	case input == "UNICODE": // old JDBC drivers expect to read back what they sent
-		return value{text: input}, nil
-	case key == "utf8", key == "unicode":
-		return value{text: "UTF8"}, nil
-	case key == "sqlascii":
-		return value{text: "SQL_ASCII"}, nil
-	case otherEncodings.MatchString(key):
-		return value{}, pgerr.Unsupported("%s = %s", name, input).WithHint("Use UTF8.")
-	default:
+	encoding, proper, err := charset.Lookup(input)
+	switch {
+	case err != nil:
+		return value{}, err
+	case proper == "":
 		return value{}, invalidValue(name, input)
+	case input == "UNICODE": // old JDBC drivers expect to read back what they sent
+		proper = input
 	}
+	return value{proper, func(e *Effect) { e.Encoding = encoding }}, nil
 }
 
 // parseApplicationName escapes all but printable ASCII, since the name ends up in logs.

@@ -18,8 +18,9 @@ func (l *loader) table(info *tableInfo) *algebra.Table {
 	table := &algebra.Table{
 		Source: l.source.name, RemoteSchema: info.Schema, RemoteOID: info.OID, Name: info.Name,
 		Rows: info.Rows, Bytes: info.Pages * pageSize,
-		Lockable:   info.Selectable && slices.Contains([]string{"r", "p", "v"}, info.Kind),
-		Splittable: info.Selectable && info.Heap && l.info.CanExport && l.info.Version >= tidRangeVersion,
+		Partitioned: info.Kind == "p",
+		Lockable:    info.Selectable && slices.Contains([]string{"r", "p", "v"}, info.Kind),
+		Splittable:  info.Selectable && info.Heap && l.info.CanExport && l.info.Version >= tidRangeVersion,
 
 		IsView: info.Kind == "v", Analyzed: info.Analyzed, Forbidden: !info.Selectable, Comment: info.Comment,
 		Indexes: info.Indexes, Constraints: info.Constraints,
