@@ -23,7 +23,8 @@ func (Copy) Tag() string { return "COPY" }
 // Transfer is what a COPY adds to its query. The query of a COPY FROM selects the columns to fill, and is never run.
 type Transfer struct {
 	copyformat.Options
-	// Table and Attributes are nil for the COPY of a query.
+	// These three are not set for the COPY of a query.
+	Name       catalog.Name
 	Table      *algebra.Table
 	Attributes []*algebra.Attribute
 
@@ -42,15 +43,16 @@ func (b *binder) copy(node *pg.CopyStmt) (*algebra.Query, *Transfer) {
 	if tree.GetSelectStmt() == nil {
 		fail(refuseStatement(tree))
 	}
-	if err := refuseWritingSelect(tree.GetSelectStmt()); err != nil {
-		if pgerr.From(err).Message == RefuseWrite("SELECT INTO").Error() {
-			err = pgerr.New(pgerr.FeatureNotSupported, "COPY (SELECT INTO) is not supported")
-		}
-		fail(err)
+	if leftmost(tree.GetSelectStmt()).IntoClause != nil {
+		failAt(algebra.Nowhere, pgerr.FeatureNotSupported, "COPY (SELECT INTO) is not supported")
 	}
+	check(refuseWritingSelect(tree.GetSelectStmt()), algebra.Nowhere)
 	query := b.query(tree, nil)
 	for i, name := range query.Names {
 		t.Columns = append(t.Columns, copyformat.Column{Name: name, Type: query.Output[i].Type})
+	}
+	for i, a := range t.Attributes {
+		t.Columns[i].HasDefault = a.DefaultValue != nil
 	}
 	t.force(forced["force_quote"], func(c *copyformat.Column) { c.ForceQuote = true })
 	t.force(forced["force_not_null"], func(c *copyformat.Column) { c.ForceNotNull = true })
@@ -77,8 +79,9 @@ func refuseServerFiles(node *pg.CopyStmt) {
 // copiedTable resolves the table and its columns, and returns the SELECT of them.
 func (b *binder) copiedTable(node *pg.CopyStmt, t *Transfer) *pg.Node {
 	ref := node.Relation
-	table, err := b.Catalog.Table(catalog.Name{Catalog: ref.Catalogname, Schema: ref.Schemaname, Table: ref.Relname}, b.Path)
-	check(err, -1)
+	t.Name = catalog.Name{Catalog: ref.Catalogname, Schema: ref.Schemaname, Table: ref.Relname}
+	table, err := b.Catalog.Table(t.Name, b.Path)
+	check(err, algebra.Nowhere)
 	t.Table = table
 	t.Attributes = slices.DeleteFunc(slices.Clone(table.Attributes), func(a *algebra.Attribute) bool { return a.Generated != 0 })
 	if node.Attlist != nil {
@@ -90,33 +93,27 @@ func (b *binder) copiedTable(node *pg.CopyStmt, t *Transfer) *pg.Node {
 	case node.WhereClause != nil:
 		fail(pgerr.Unsupported("COPY FROM with WHERE").WithHint("Load every row, and filter in the query."))
 	case table.IsView || table.View != nil:
-		fail(pgerr.New(pgerr.WrongObjectType, `cannot copy from view "%s"`, table.Name).WithHint("Try the COPY (SELECT ...) TO variant."))
+		fail(pgerr.New(pgerr.WrongObjectType, `cannot copy from view "%s"`, table.Name).
+			WithHint("Try the COPY (SELECT ...) TO variant."))
 	}
 	from := &pg.RangeVar{
-		Catalogname: ref.Catalogname, Schemaname: ref.Schemaname, Relname: ref.Relname, Location: -1,
+		Catalogname: ref.Catalogname, Schemaname: ref.Schemaname, Relname: ref.Relname, Location: algebra.Nowhere,
 		Inh: table.Partitioned, // A table's children are left out, but its partitions are all that it has.
 	}
 	query := &pg.SelectStmt{Op: pg.SetOperation_SETOP_NONE, FromClause: []*pg.Node{{Node: &pg.Node_RangeVar{RangeVar: from}}}}
 	for _, a := range t.Attributes {
-		column := pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(a.Name)}, -1)
-		query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithVal(column, -1))
+		column := pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(a.Name)}, algebra.Nowhere)
+		query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithVal(column, algebra.Nowhere))
 	}
 	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}
 }
 
 func copiedAttributes(table *algebra.Table, list []string) (attributes []*algebra.Attribute) {
 	for _, name := range list {
-		i := slices.IndexFunc(table.Attributes, func(a *algebra.Attribute) bool { return a.Name == name })
-		switch {
-		case i < 0:
-			failAt(-1, pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table.Name)
-		case table.Attributes[i].Generated != 0:
+		if attributes = appendTarget(attributes, table, name, algebra.Nowhere); attributes[len(attributes)-1].Generated != 0 {
 			fail(pgerr.New(pgerr.InvalidColumnReference, `column "%s" is a generated column`, name).
 				WithDetail("Generated columns cannot be used in COPY."))
-		case slices.Contains(attributes, table.Attributes[i]):
-			failAt(-1, pgerr.DuplicateColumn, `column "%s" specified more than once`, name)
 		}
-		attributes = append(attributes, table.Attributes[i])
 	}
 	return attributes
 }

@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"pgsmj/algebra"
 	"pgsmj/charset"
 	"pgsmj/copyformat"
 	"pgsmj/pgerr"
@@ -61,10 +62,10 @@ func (t *Transfer) readOptions(node *pg.CopyStmt) map[string]*pg.DefElem {
 	if t.Format == copyformat.Binary {
 		t.NamesEncoding = false // The option does not reach the text inside binary values.
 		if t.SkipsErrors {
-			failAt(-1, pgerr.SyntaxError, "only ON_ERROR STOP is allowed in BINARY mode")
+			failAt(algebra.Nowhere, pgerr.SyntaxError, "only ON_ERROR STOP is allowed in BINARY mode")
 		}
 	}
-	check(t.SetMarkers(markers), -1)
+	check(t.SetMarkers(markers), algebra.Nowhere)
 	if !freeze {
 		delete(given, "freeze")
 	}
@@ -91,9 +92,9 @@ func (t *Transfer) checkDirection(given map[string]*pg.DefElem, from bool) {
 		switch name := strings.ToUpper(rule.option); {
 		case given[rule.option] == nil:
 		case rule.csv && t.Format != copyformat.CSV:
-			failAt(-1, pgerr.FeatureNotSupported, "COPY %s requires CSV mode", name)
+			failAt(algebra.Nowhere, pgerr.FeatureNotSupported, "COPY %s requires CSV mode", name)
 		case rule.from != from:
-			failAt(-1, rule.code, "COPY %s cannot be used with COPY %s", name, direction)
+			failAt(algebra.Nowhere, rule.code, "COPY %s cannot be used with COPY %s", name, direction)
 		}
 	}
 }
@@ -114,11 +115,12 @@ func (t *Transfer) force(option *pg.DefElem, mark func(*copyformat.Column)) {
 		i := slices.IndexFunc(t.Columns, func(c copyformat.Column) bool { return c.Name == name })
 		switch {
 		case i < 0 && t.Table != nil:
-			failAt(-1, pgerr.InvalidColumnReference, `%s column "%s" not referenced by COPY`, strings.ToUpper(option.Defname), name)
+			failAt(algebra.Nowhere, pgerr.InvalidColumnReference,
+				`%s column "%s" not referenced by COPY`, strings.ToUpper(option.Defname), name)
 		case i < 0:
-			failAt(-1, pgerr.UndefinedColumn, `column "%s" does not exist`, name)
+			failAt(algebra.Nowhere, pgerr.UndefinedColumn, `column "%s" does not exist`, name)
 		case slices.Contains(list[:n], name):
-			failAt(-1, pgerr.DuplicateColumn, `column "%s" specified more than once`, name)
+			failAt(algebra.Nowhere, pgerr.DuplicateColumn, `column "%s" specified more than once`, name)
 		}
 		mark(&t.Columns[i])
 	}
@@ -139,7 +141,7 @@ func copyText(option *pg.DefElem) string {
 	case *pg.Node_AStar:
 		return "*"
 	default:
-		failAt(-1, pgerr.SyntaxError, "%s requires a parameter", option.Defname)
+		failAt(algebra.Nowhere, pgerr.SyntaxError, "%s requires a parameter", option.Defname)
 		return ""
 	}
 }
@@ -161,7 +163,7 @@ func copyBoolean(option *pg.DefElem, orElse string) bool {
 	text, isNumber := strings.ToLower(copyText(option)), option.Arg.GetInteger() != nil
 	isTrue := text == "true" || text == "on" || isNumber && text == "1"
 	if isFalse := text == "false" || text == "off" || isNumber && text == "0"; !isTrue && !isFalse {
-		failAt(-1, pgerr.SyntaxError, "%s requires a Boolean value%s", option.Defname, orElse)
+		failAt(algebra.Nowhere, pgerr.SyntaxError, "%s requires a Boolean value%s", option.Defname, orElse)
 	}
 	return isTrue
 }
@@ -170,7 +172,7 @@ func copyHeader(option *pg.DefElem, from bool) copyformat.Header {
 	switch {
 	case option.Arg != nil && strings.EqualFold(copyText(option), "match"):
 		if !from {
-			failAt(-1, pgerr.FeatureNotSupported, `cannot use "%s" with HEADER in COPY TO`, copyText(option))
+			failAt(algebra.Nowhere, pgerr.FeatureNotSupported, `cannot use "%s" with HEADER in COPY TO`, copyText(option))
 		}
 		return copyformat.MatchHeader
 	case copyBoolean(option, ` or "match"`):

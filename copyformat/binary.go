@@ -6,26 +6,25 @@ import (
 	"errors"
 	"io"
 	"slices"
-
-	"pgsmj/pgerr"
 )
 
-// take reads the next n bytes onto r.data. If the data ends first, it fails with the message.
+// take returns the next n bytes, valid until the next call. If the data ends first, it fails with the message.
 func (r *Reader) take(n int, message string) ([]byte, error) {
-	start := len(r.data)
-	for len(r.data) < start+n { // It grows with what arrives, not with what a length promises.
-		if len(r.data) > maxRowBytes {
+	for r.data = r.data[:0]; len(r.data) < n; { // It grows with what arrives, not with what a length promises.
+		if r.held+len(r.data) > maxRowBytes {
 			return nil, errRowTooLong
 		}
-		end, step := len(r.data), min(start+n-len(r.data), readSize)
+		end, step := len(r.data), min(n-len(r.data), readSize)
 		r.data = slices.Grow(r.data, step)[:end+step]
-		if _, err := io.ReadFull(r.binary, r.data[end:]); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return nil, badFormat("%s", message)
-		} else if err != nil {
+		_, err := io.ReadFull(r.binary, r.data[end:])
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			err = badFormat("%s", message)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
-	return r.data[start:], nil
+	return r.data, nil
 }
 
 func (r *Reader) takeWord(message string) (int, error) {
@@ -37,7 +36,11 @@ func (r *Reader) takeWord(message string) (int, error) {
 }
 
 func (r *Reader) readBinaryHeader() error {
-	const withOIDs, unrecognized, noLength = 1 << 16, "COPY file signature not recognized", "invalid COPY file header (missing length)"
+	const (
+		withOIDs     = 1 << 16
+		unrecognized = "COPY file signature not recognized"
+		noLength     = "invalid COPY file header (missing length)"
+	)
 	r.binary = bufio.NewReaderSize(r.in, readSize)
 	start, err := r.take(len(signature), unrecognized)
 	if err != nil {
@@ -65,10 +68,9 @@ func (r *Reader) readBinaryHeader() error {
 	return err
 }
 
-func (r *Reader) readBinaryRow() error {
-	const truncated = "unexpected EOF in COPY data"
+func (r *Reader) readBinaryRow(row *Row) error {
 	r.number++
-	r.fields, r.data = r.fields[:0], r.data[:0]
+	row.Line = r.number
 	head, err := r.binary.Peek(2)
 	if err != nil { // PostgreSQL does not insist on the trailer.
 		return err
@@ -85,21 +87,24 @@ func (r *Reader) readBinaryRow() error {
 		return badFormat("row field count is %d, expected %d", count, len(r.Columns))
 	}
 	for i := range count {
-		size, err := r.takeWord(truncated)
-		field := Field{Null: size == -1}
-		switch {
-		case err != nil, field.Null:
-		case size < 0:
-			err = badFormat("invalid field size")
-		default:
-			field.Data, err = r.take(size, truncated)
+		data, err := r.readBinaryField()
+		if err != nil {
+			return row.LocateField(err, i)
 		}
-		if _, ours := errors.AsType[*pgerr.Error](err); ours {
-			return r.InField(err, i)
-		} else if err != nil {
-			return err
-		}
-		r.fields = append(r.fields, field)
+		r.add(row, Field{Data: data})
 	}
 	return nil
+}
+
+func (r *Reader) readBinaryField() ([]byte, error) {
+	const truncated = "unexpected EOF in COPY data"
+	switch size, err := r.takeWord(truncated); {
+	case err != nil, size == -1:
+		return nil, err
+	case size < 0:
+		return nil, badFormat("invalid field size")
+	default:
+		data, err := r.take(size, truncated)
+		return r.keep(data), err
+	}
 }

@@ -1,45 +1,49 @@
 package copyformat
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"pgsmj/value"
 )
 
-// split cuts the current line into fields. Those beyond the last column are only counted.
-func (r *Reader) split() (err error) {
-	r.fields, r.count, r.data = r.fields[:0], 0, slices.Grow(r.data[:0], len(r.line)+1)
-	if len(r.Columns) == 0 && len(r.line) == 0 {
-		return nil
+// split cuts a row's text into fields, and counts them. Those beyond the last column are only counted.
+func (r *Reader) split(row *Row) (count int, err error) {
+	if len(r.Columns) == 0 && len(row.text) == 0 {
+		return 0, nil
 	}
-	for rest := r.line; ; rest = rest[1:] {
-		start, written := len(r.data), rest
+	for rest := row.text; ; rest = rest[1:] {
+		written := rest
 		if r.Format == CSV {
 			rest, err = r.cutCSV(rest)
 		} else {
 			rest, err = r.cutText(rest)
 		}
 		written = written[:len(written)-len(rest)]
-		field := Field{Null: string(written) == r.Null, Default: r.Default != nil && string(written) == *r.Default}
-		if !field.Null && !field.Default {
-			if field.Data = r.data[start:]; err != nil {
-				return err
+		switch {
+		case string(written) == r.Null:
+			if count < len(r.Columns) {
+				r.add(row, Field{})
 			}
+		case count < len(r.Columns) && r.Default != nil && string(written) == *r.Default:
+			if c := r.Columns[count]; !c.HasDefault {
+				return 0, badFormat("unexpected default marker in COPY data").WithDetail(`Column "%s" has no default value.`, c.Name)
+			}
+			r.add(row, Field{Default: true})
+		case err != nil:
+			return 0, err
+		case count < len(r.Columns):
+			r.add(row, Field{Data: r.keep(r.data)})
 		}
-		if r.count++; r.count <= len(r.Columns) {
-			r.fields = append(r.fields, field)
-		}
-		if len(rest) == 0 {
-			return nil
+		if count++; len(rest) == 0 {
+			return count, nil
 		}
 	}
 }
 
-// cutText adds to r.data the field that text starts with, and returns the rest from its delimiter on.
+// cutText puts in r.data the field that text starts with, and returns the rest from its delimiter on.
 func (r *Reader) cutText(text []byte) (rest []byte, err error) {
-	data, start, unchecked, i := r.data, len(r.data), false, 0
+	data, unchecked, i := r.data[:0], false, 0
 	for ; i < len(text) && text[i] != r.Delimiter; i++ {
 		b := text[i]
 		if b == '\\' {
@@ -54,7 +58,7 @@ func (r *Reader) cutText(text []byte) (rest []byte, err error) {
 		data = append(data, b)
 	}
 	if r.data = data; unchecked {
-		err = value.CheckUTF8(data[start:])
+		err = value.CheckUTF8(data)
 	}
 	return text[i:], err
 }
@@ -89,7 +93,7 @@ func number(text []byte, base byte, most int) (n byte, length int) {
 
 // cutCSV is cutText for CSV. Quotes may open and close anywhere in a field.
 func (r *Reader) cutCSV(text []byte) (rest []byte, err error) {
-	data, quoted, i := r.data, false, 0
+	data, quoted, i := r.data[:0], false, 0
 	for ; i < len(text) && (quoted || text[i] != r.Delimiter); i++ {
 		switch b := text[i]; {
 		case quoted && b == r.Escape && i+1 < len(text) && (text[i+1] == r.Escape || text[i+1] == r.Quote):

@@ -1,7 +1,6 @@
 package copyformat
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -174,29 +173,4 @@ func (l *lines) endsData(i int) (bool, error) {
 		return false, badFormat(otherStyle)
 	}
 	return true, nil
-}
-
-const byteOrderMark = "\xEF\xBB\xBF"
-
-// suspicion names what in the way that the file was saved is likely to have caused an error in a line, if anything.
-func (l *lines) suspicion(err *pgerr.Error, line []byte) string {
-	switch start := string(l.start); {
-	case len(start) > 1 && (start[:2] == "\xFF\xFE" || start[:2] == "\xFE\xFF" || (start[0] == 0) != (start[1] == 0)):
-		return "The data looks like UTF-16, which COPY cannot read. Save it as UTF-8."
-	case err.Code == pgerr.CharacterNotInRepertoire && l.Encoding == nil:
-		return "If the data is not UTF-8, name its encoding, as in ENCODING 'WIN1252'."
-	case start == byteOrderMark && l.number == 1:
-		return "The data starts with a byte order mark, which COPY takes for part of the first field. " +
-			"Save it without one, or skip the first line with HEADER."
-	case err.Code == pgerr.BadCopyFileFormat && line != nil && len(line) == 0:
-		return "The line is empty."
-	case len(l.Columns) < 2 || bytes.IndexByte(line, l.Delimiter) >= 0 && bytes.Count(line, []byte{';'}) != len(l.Columns)-1:
-		return ""
-	}
-	for _, other := range []struct{ delimiter, spelled string }{{";", "';'"}, {"\t", `E'\t'`}, {",", "','"}, {"|", "'|'"}} {
-		if other.delimiter[0] != l.Delimiter && bytes.Count(line, []byte(other.delimiter)) >= len(l.Columns)-1 {
-			return "The fields seem to have another separator. Try DELIMITER " + other.spelled + "."
-		}
-	}
-	return ""
 }

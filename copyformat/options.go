@@ -45,6 +45,7 @@ type Column struct {
 	Name                                string
 	Type                                *value.Type
 	ForceQuote, ForceNotNull, ForceNull bool
+	HasDefault                          bool
 }
 
 // Markers are the options that mark up the text formats, as written. Nil is an option that was not given.

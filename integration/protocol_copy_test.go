@@ -16,6 +16,7 @@ const copyTables = protocolTables + `;
 	CREATE TABLE split (i int) PARTITION BY LIST (i);
 	CREATE TABLE split_1 PARTITION OF split DEFAULT;
 	INSERT INTO split VALUES (1);
+	CREATE VIEW quick AS SELECT 1 AS i;
 	CREATE TABLE nothing (); INSERT INTO nothing DEFAULT VALUES;
 	CREATE TABLE typed AS SELECT date '2024-02-29' AS d, timestamptz '2024-02-29 12:00Z' AS ts, interval '1 day 2 hours' AS i,
 		'\x5c00'::bytea AS b, 0.1::float8 / 3 AS f, ARRAY['a b', NULL, 'é"'] AS a, '{"é": 1}'::jsonb AS j, inet '10.0.0.1' AS n`
@@ -55,7 +56,7 @@ func TestCopyTo(t *testing.T) {
 			"SET extra_float_digits = -3; SET bytea_output = escape", "COPY typed TO STDOUT; COPY typed TO STDOUT CSV")},
 		"extended": {extended("COPY odd TO STDOUT"), opened("p", "COPY odd TO STDOUT"), executeFrame("p", 1), executeFrame("p", 1),
 			syncFrame, extended("COPY nonesuch TO STDOUT"), syncFrame},
-		"bad names": {simple("COPY slow TO STDOUT", "COPY odd (x) TO STDOUT", "COPY odd (t, t) TO STDOUT", "COPY odd (twice) TO STDOUT",
+		"bad names": {simple("COPY quick TO STDOUT", "COPY odd (x) TO STDOUT", "COPY odd (t, t) TO STDOUT", "COPY odd (twice) TO STDOUT",
 			"COPY (SELECT x) TO STDOUT", "COPY (SELECT $1::int) TO STDOUT", "COPY (SELECT 1 INTO t) TO STDOUT",
 			"COPY (SELECT 1) TO STDOUT CSV FORCE QUOTE x", "COPY odd TO STDOUT CSV FORCE QUOTE x",
 			`COPY odd (t) TO STDOUT CSV FORCE QUOTE "the, name"`, "BEGIN; COPY odd (x) TO STDOUT", "COPY odd TO STDOUT")},

@@ -33,8 +33,32 @@ func (s *Session) copy(ctx context.Context, command bind.Copy) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	count, err := s.copyOut(ctx, prepared, options)
+	transfer := s.copyOut
+	if command.From {
+		transfer = s.copyIn
+	}
+	count, err := transfer(ctx, prepared, options)
 	return command.Tag() + " " + strconv.Itoa(count), err
+}
+
+func (s *Session) copyIn(ctx context.Context, prepared *engine.Prepared, options *engine.Options) (count int, err error) {
+	transfer := prepared.Transfer(options)
+	intake, err := s.client.Intake(ctx, transfer, options, s.notice)
+	if err != nil {
+		return 0, err
+	}
+	err = s.out.CopyIn(ctx, transfer.Format == copyformat.Binary, len(transfer.Columns), func(data io.Reader) (err error) {
+		count, err = intake.Read(data)
+		return err
+	})
+	if err == nil && intake.Skipped > 0 {
+		rows := "rows were"
+		if intake.Skipped == 1 {
+			rows = "row was"
+		}
+		s.notice(pgerr.New(pgerr.SuccessfulCompletion, "%d %s skipped due to data type incompatibility", intake.Skipped, rows))
+	}
+	return count, err
 }
 
 func (s *Session) copyOut(ctx context.Context, prepared *engine.Prepared, options *engine.Options) (count int, err error) {

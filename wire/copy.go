@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -54,8 +55,8 @@ type copyData struct {
 
 func (d *copyData) Read(p []byte) (n int, err error) {
 	in := d.c.in
-	if d.err == nil {
-		d.err = context.Cause(d.ctx)
+	if d.err == nil { // Notices of skipped rows must not pile up.
+		d.err = cmp.Or(context.Cause(d.ctx), d.c.out.flushIfFull(d.ctx))
 	}
 	for d.err == nil && in.unread == 0 {
 		d.err = d.nextMessage()

@@ -150,7 +150,7 @@ func parseClientEncoding(name, input string, _ *Effect) (value, error) {
 	case input == "UNICODE": // old JDBC drivers expect to read back what they sent
 		proper = input
 	}
-	return value{proper, func(e *Effect) { e.Encoding = encoding }}, nil
+	return value{text: proper, store: func(e *Effect) { e.Encoding = encoding }}, nil
 }
 
 // parseApplicationName escapes all but printable ASCII, since the name ends up in logs.
