@@ -28,6 +28,7 @@ type Table struct {
 	Contents Contents
 
 	// The rest only describes the table to clients. Its SQL is the source's, with every name qualified.
+	IsPartition bool
 	IsView      bool
 	Analyzed    bool // Rows is more than a guess
 	Comment     string

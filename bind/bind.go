@@ -62,6 +62,7 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 type binder struct {
 	Env
 	params        params
+	views         views
 	readsCatalog  bool
 	subqueryNames map[*pg.SubLink]string // of the columns of scalar subqueries
 	padded        []*paddedInput

@@ -7,7 +7,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"pgsmj/algebra"
-	"pgsmj/catalog"
 	"pgsmj/catalog/builtin"
 	"pgsmj/pgerr"
 	"pgsmj/value"
@@ -65,7 +64,7 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 	if c := s.ctes.find(ref); c != nil {
 		return b.cteTable(s, c, ref)
 	}
-	table, err := b.Catalog.Table(catalog.Name{Catalog: ref.Catalogname, Schema: ref.Schemaname, Table: ref.Relname}, b.Path)
+	table, err := b.Catalog.Table(relationName(ref), b.Path)
 	check(err, ref.Location)
 	b.readsCatalog = b.readsCatalog || table.IsSystem()
 	scan := &algebra.Scan{Table: table, Alias: cmp.Or(ref.Alias.GetAliasname(), table.Name), Only: !ref.Inh}
@@ -75,7 +74,19 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 			Name: a.Name, Type: a.Type, Typmod: a.Typmod, Collation: a.Collation, Table: table, Attribute: a,
 		})
 	}
-	item := b.newItem(s, scan, scan.Output, columnNames, scan.Alias, ref.Alias)
+	node, columns := algebra.Node(scan), scan.Output
+	if b.views.draft != nil {
+		b.noteScan(scan, ref)
+	} else if table.View != nil {
+		query := b.expandView(table)
+		node, columns = query.Root, query.Output
+	}
+	var item fromItem
+	if len(b.views.open) > 0 {
+		item = b.itemInView(s, node, table, columns, scan.Alias, ref.Alias)
+	} else {
+		item = b.newItem(s, node, columns, columnNames, scan.Alias, ref.Alias)
+	}
 	if ref.Alias == nil {
 		item.relations[0].table = table
 	}
@@ -181,7 +192,7 @@ func (b *binder) join(s *scope, join *pg.JoinExpr) fromItem {
 		inside = append(inside, alias)
 	}
 	for i, r := range inside {
-		inside[i] = &relation{name: r.name, table: r.table, fields: r.fields, system: r.system, onlyQualified: true}
+		inside[i] = &relation{name: r.name, table: r.table, fields: r.fields, system: r.system, whole: r.whole, onlyQualified: true}
 	}
 	return fromItem{node, append(inside, joined)}
 }
@@ -244,7 +255,7 @@ func (b *binder) sampledTable(s *scope, sample *pg.RangeTableSample) fromItem {
 	ref := sample.Relation.GetRangeVar()
 	item := b.table(s, ref)
 	scan, isTable := item.node.(*algebra.Scan)
-	if !isTable {
+	if !isTable || scan.Table.View != nil {
 		failAt(ref.Location, pgerr.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables and materialized views")
 	}
 	_, method := splitName(sample.Method)

@@ -19,6 +19,7 @@ type Statement struct {
 	// Source is the whole text that was parsed. Error positions count from its start.
 	Source string
 	tree   *pg.Node
+	end    int // of the statement, in Source
 }
 
 // Parse splits sql into statements. Text that holds only spaces, comments and semicolons has none.
@@ -38,7 +39,10 @@ func Parse(sql string) ([]*Statement, error) {
 	}
 	statements := make([]*Statement, len(result.Stmts))
 	for i, raw := range result.Stmts {
-		statements[i] = &Statement{Source: sql, tree: raw.Stmt}
+		statements[i] = &Statement{Source: sql, tree: raw.Stmt, end: len(sql)}
+		if raw.StmtLen > 0 {
+			statements[i].end = int(raw.StmtLocation + raw.StmtLen)
+		}
 	}
 	return statements, nil
 }
@@ -80,6 +84,9 @@ func parseError(sql string, err error) error {
 	result := pgerr.New(code, "%s", failure.Message)
 	if failure.Cursorpos > 0 {
 		result.Offset = offsetOfCharacter(sql, failure.Cursorpos-1) + 1
+		if WithoutPassword(sql) != sql { // The message may be logged.
+			result.Message, _, _ = strings.Cut(result.Message, " at or near ")
+		}
 	}
 	return result
 }

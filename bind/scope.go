@@ -28,6 +28,7 @@ type relation struct {
 	table  *algebra.Table // if it is a table with no alias, and so can be named with its schema
 	fields []field
 	system []field // found by name, but not part of the row
+	whole  []field // its whole row, where a view sees other columns than the table now has
 	// A table inside a join lends its columns to the join, and is still there to qualify them.
 	onlyQualified bool
 	unstarred     int  // how many of the last fields * leaves out

@@ -116,6 +116,7 @@ func (b *binder) selectList(s *scope, targets []*pg.Node) *selection {
 		target := node.GetResTarget()
 		switch fields, expanded := b.expandFields(s, target.Val); {
 		case expanded:
+			b.noteStar(s, target, fields)
 			list.targets = append(list.targets, fields...)
 		case target.Name != "":
 			list.targets = append(list.targets, field{target.Name, b.expr(s, target.Val)})

@@ -94,6 +94,9 @@ func (s *Statement) Utility() (Utility, error) {
 	if utility := tableUtility(s.tree); utility != nil || isWrite(s.tree) {
 		return utility, nil
 	}
+	if isDefinition(s.tree) {
+		return Define{writingCommand(s.tree), s}, nil
+	}
 	switch node := s.tree.Node.(type) {
 	case *pg.Node_SelectStmt:
 		return nil, refuseWritingSelect(node.SelectStmt)

@@ -29,6 +29,9 @@ func (b *binder) wholeRow(r *relation, location int32) *algebra.Expr {
 		return located(r.fields[0].expr, location)
 	}
 	fields := slices.Clone(r.starred())
+	if r.whole != nil {
+		fields = slices.Clone(r.whole)
+	}
 	for i, f := range fields {
 		fields[i].expr = located(f.expr, location)
 	}

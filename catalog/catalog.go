@@ -1,6 +1,7 @@
 // Package catalog knows what the sources hold, and under which names clients see it.
 //
-// Source crm's schema public appears as schema crm, and its schema audit as crm_audit.
+// Source crm's schema public appears as schema crm, and its schema audit as crm_audit. A server that was made in SQL shows only
+// what has been imported from it. Imported tables and views are pgsmj's own relations.
 package catalog
 
 import (
@@ -12,6 +13,7 @@ import (
 
 	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
+	"pgsmj/catalog/definition"
 	"pgsmj/pgerr"
 	"pgsmj/value"
 	"pgsmj/value/collate"
@@ -26,7 +28,16 @@ type Catalog struct {
 	temporary []*algebra.Table
 	shared    *Catalog // see Shared
 
-	sources []string
+	members  []*member
+	readings []*reading      // of each member, as assembled
+	inUse    map[string]bool // the sources that are configured, or have been imported from
+
+	defined     *definition.Set
+	own         map[string]map[string]*algebra.Table // by schema and name
+	unavailable map[*algebra.Table]*pgerr.Error      // why some imported tables cannot be read
+	unread      *pgerr.Error                         // why a stored server has never been read, if one has not
+
+	sources []string // the configured ones
 	// schemas holds more than one schema under a name where names clash, as crm's audit and crm_audit's public would.
 	schemas    map[string][]*schema
 	tables     map[string][]*algebra.Table // by bare name
@@ -50,42 +61,61 @@ func SchemaName(source, remote string) string {
 	return source + "_" + remote
 }
 
-func assemble(registry *Registry, sources []string, descriptions []*Description) *Catalog {
+// provisionalDefault is the default collation until a source has been read.
+var provisionalDefault = collate.NewDefault(collate.C.Spec)
+
+func assemble(registry *Registry, defined *definition.Set, members []*member) *Catalog {
 	c := &Catalog{
-		DefaultCollation: registry.Collation(collate.NewDefault(collate.C.Spec)),
-		registry:         registry,
-		sources:          sources,
-		schemas:          map[string][]*schema{},
-		tables:           map[string][]*algebra.Table{},
-		types:            map[string][]*value.Type{},
-		typesByOID:       map[value.OID]*value.Type{},
-		collations:       map[string][]*collate.Collation{},
-		functions:        map[functionName][]*algebra.Function{},
-		casts:            map[[2]*value.Type]builtin.Cast{},
+		registry:    registry,
+		members:     members,
+		inUse:       map[string]bool{},
+		defined:     defined,
+		own:         map[string]map[string]*algebra.Table{},
+		unavailable: map[*algebra.Table]*pgerr.Error{},
+		schemas:     map[string][]*schema{},
+		tables:      map[string][]*algebra.Table{},
+		types:       map[string][]*value.Type{},
+		typesByOID:  map[value.OID]*value.Type{},
+		collations:  map[string][]*collate.Collation{},
+		functions:   map[functionName][]*algebra.Function{},
+		casts:       map[[2]*value.Type]builtin.Cast{},
 	}
-	for i, d := range descriptions {
-		own := map[string]*schema{}
-		for _, remote := range d.Schemas {
-			own[remote] = &schema{source: sources[i], remote: remote, tables: map[string]*algebra.Table{}}
-			name := SchemaName(sources[i], remote)
-			c.schemas[name] = append(c.schemas[name], own[remote])
+	for i, m := range members {
+		if c.readings = append(c.readings, m.reading.Load()); m.fixed != nil {
+			c.addSource(m.name, c.readings[i].description)
 		}
-		for _, table := range d.Tables {
-			own[table.RemoteSchema].tables[table.Name] = table
-			c.tables[table.Name] = append(c.tables[table.Name], table)
-		}
-		for _, t := range d.Types {
-			if c.typesByOID[t.OID] == nil {
-				c.types[t.Name] = append(c.types[t.Name], t)
-				c.typesByOID[t.OID], c.typesByOID[t.Array.OID] = t, t.Array
-			}
-		}
-		c.addFunctions(sources[i], d)
-		for _, collation := range d.Collations {
+	}
+	c.DefaultCollation = cmp.Or(registry.knownDefault(), provisionalDefault)
+	c.addCollations([]*collate.Collation{c.DefaultCollation, collate.C})
+	c.addDefinitions()
+	return c
+}
+
+func (c *Catalog) addSource(source string, d *Description) {
+	c.sources, c.inUse[source] = append(c.sources, source), true
+	byRemote := map[string]*schema{}
+	for _, remote := range d.Schemas {
+		byRemote[remote] = &schema{source: source, remote: remote, tables: map[string]*algebra.Table{}}
+		name := SchemaName(source, remote)
+		c.schemas[name] = append(c.schemas[name], byRemote[remote])
+	}
+	for _, table := range d.Tables {
+		byRemote[table.RemoteSchema].tables[table.Name] = table
+		c.tables[table.Name] = append(c.tables[table.Name], table)
+	}
+	for _, t := range d.Types {
+		c.addType(t)
+	}
+	c.addFunctions(source, d)
+	c.addCollations(d.Collations)
+}
+
+func (c *Catalog) addCollations(collations []*collate.Collation) {
+	for _, collation := range collations {
+		if !slices.Contains(c.collations[collation.Name], collation) {
 			c.collations[collation.Name] = append(c.collations[collation.Name], collation)
 		}
 	}
-	return c
 }
 
 // Name is a table's name as a statement writes it. Catalog and Schema may be empty.
@@ -104,8 +134,17 @@ type Path struct {
 	Schemas []string
 }
 
-// Table resolves a table's name.
-func (c *Catalog) Table(name Name, path Path) (table *algebra.Table, err error) {
+// Table resolves the name of a table that is to be read.
+func (c *Catalog) Table(name Name, path Path) (*algebra.Table, error) {
+	table, err := c.Relation(name, path)
+	if why := c.unavailable[table]; why != nil {
+		return nil, why
+	}
+	return table, err
+}
+
+// Relation resolves a table's name, even that of an imported one which cannot be read now.
+func (c *Catalog) Relation(name Name, path Path) (table *algebra.Table, err error) {
 	if local := c.localTable(name.Schema, name.Table); local != nil && (name.Catalog == "" || name.Catalog == path.Database) {
 		return local, nil
 	}
@@ -144,11 +183,15 @@ func (c *Catalog) Table(name Name, path Path) (table *algebra.Table, err error) 
 }
 
 func (c *Catalog) tableIn(schemaName, name string) (*algebra.Table, error) {
-	switch found := c.schemas[schemaName]; len(found) {
-	case 0:
-		return nil, nil
-	case 1:
-		return found[0].tables[name], nil
+	switch own, found := c.own[schemaName][name], c.schemas[schemaName]; {
+	case len(found) == 0:
+		return own, nil
+	case len(found) == 1 && (own == nil || found[0].tables[name] == nil):
+		return cmp.Or(own, found[0].tables[name]), nil
+	case len(found) == 1:
+		return nil, pgerr.New(pgerr.AmbiguousAlias, `table name "%s.%s" is ambiguous: it is both a %s and a table of source "%s"`,
+			schemaName, name, c.Definition(own).Object().Kind, found[0].source).
+			WithHint("Write source.schema.table for the source's, or drop the other.")
 	default:
 		return nil, pgerr.New(pgerr.AmbiguousAlias,
 			`schema name "%s" is ambiguous: it is both schema "%s" of source "%s" and schema "%s" of source "%s"`,
@@ -157,14 +200,28 @@ func (c *Catalog) tableIn(schemaName, name string) (*algebra.Table, error) {
 	}
 }
 
-// onlyTableNamed resolves a bare name under the default path. Within a source, public wins, as it would there.
+// onlyTableNamed resolves a bare name under the default path. That has pgsmj's public, and then all the sources' tables. Within
+// a source, public wins, as it would there. A table that appears under several schemas counts once.
 func (c *Catalog) onlyTableNamed(name string) (*algebra.Table, error) {
-	all := c.tables[name]
-	candidates := slices.DeleteFunc(slices.Clone(all), func(t *algebra.Table) bool {
-		return t.RemoteSchema != "public" && slices.ContainsFunc(all, func(other *algebra.Table) bool {
-			return other.Source == t.Source && other.RemoteSchema == "public"
-		})
-	})
+	if own := c.own["public"][name]; own != nil {
+		return own, nil
+	}
+	if c.unread != nil {
+		return nil, c.unread.WithDetail(`Until it has been read, "%s" could be any source's table.`, name).
+			WithHint("Qualify the name, or set search_path.")
+	}
+	var candidates []*algebra.Table
+	for i, t := range c.tables[name] {
+		wins := func(other *algebra.Table) bool {
+			return other.Source == t.Source && other.RemoteSchema == "public" && t.RemoteSchema != "public"
+		}
+		repeats := func(other *algebra.Table) bool {
+			return other.Source == t.Source && other.RemoteSchema == t.RemoteSchema
+		}
+		if t.View == nil && !slices.ContainsFunc(c.tables[name], wins) && !slices.ContainsFunc(c.tables[name][:i], repeats) {
+			candidates = append(candidates, t)
+		}
+	}
 	switch len(candidates) {
 	case 0:
 		return nil, nil
@@ -219,7 +276,7 @@ func (c *Catalog) Collation(name string) *collate.Collation {
 // FirstSchema returns the first schema of a search path that exists, or "".
 func (c *Catalog) FirstSchema(path []string) string {
 	for _, name := range path {
-		if name == "public" || name == "pg_catalog" || len(c.schemas[name]) > 0 {
+		if name == "pg_catalog" || c.own[name] != nil || len(c.schemas[name]) > 0 {
 			return name
 		}
 	}
@@ -228,7 +285,7 @@ func (c *Catalog) FirstSchema(path []string) string {
 
 // Schemas returns the names of the schemas that are neither the system's nor temporary, in order.
 func (c *Catalog) Schemas() []string {
-	names := append(slices.Collect(maps.Keys(c.schemas)), "public")
+	names := slices.AppendSeq(slices.Collect(maps.Keys(c.schemas)), maps.Keys(c.own))
 	slices.Sort(names)
 	return slices.Compact(names)
 }

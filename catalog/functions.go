@@ -67,11 +67,48 @@ func (c *Catalog) addFunctions(source string, d *Description) {
 			c.functions[name] = append(slices.Clip(known), f.Function)
 		}
 	}
-	for _, cast := range d.Casts {
+	c.addCasts(d.Casts)
+}
+
+func (c *Catalog) addCasts(casts []Cast) {
+	for _, cast := range casts {
 		if _, found := c.FindCast(cast.From, cast.To); !found {
 			c.casts[[2]*value.Type{cast.From, cast.To}] = cast.Cast
 		}
 	}
+}
+
+// addExtensions offers what the extensions of a server made in SQL define, since its imported columns may be of their types.
+// They never displace a function that is known already.
+func (c *Catalog) addExtensions(server string, d *Description) {
+	for _, f := range d.Functions {
+		if f.Extension == "" {
+			continue
+		}
+		for _, schemaName := range []string{SchemaName(server, f.RemoteSchema), ""} {
+			name := functionName{schemaName, f.Name, f.Kind == algebra.Operator}
+			known := c.lookUp(name)
+			if !slices.ContainsFunc(known, func(other *algebra.Function) bool { return slices.Equal(other.Args, f.Args) }) {
+				c.functions[name] = append(slices.Clip(known), f.Function)
+			}
+		}
+		for _, t := range append(slices.Clip(f.Args), f.Result) {
+			c.addType(t)
+		}
+	}
+	c.addCasts(slices.DeleteFunc(slices.Clone(d.Casts), func(cast Cast) bool {
+		return !cast.From.Holds((*value.Type).FromExtension) && !cast.To.Holds((*value.Type).FromExtension)
+	}))
+}
+
+// SchemaOf returns a schema under which a source's function can be called, or "".
+func (c *Catalog) SchemaOf(f *algebra.Function) (found string) {
+	for name, functions := range c.functions {
+		if name.name == f.Name && name.schema != "" && (found == "" || name.schema < found) && slices.Contains(functions, f) {
+			found = name.schema
+		}
+	}
+	return found
 }
 
 func builtins(name functionName) []*algebra.Function {

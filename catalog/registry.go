@@ -57,10 +57,17 @@ func (r *Registry) Collation(c *collate.Collation) *collate.Collation {
 	return r.collations[key]
 }
 
+// knownDefault returns the default collation, or nil if none has been registered.
+func (r *Registry) knownDefault() *collate.Collation {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.defaultCollation
+}
+
 // Type returns the registered type with t's name and definition, which is t, given an OID and an array type, if there
 // was none. The types that t is made of must be registered.
 func (r *Registry) Type(t *value.Type) *value.Type {
-	key := definition(t)
+	key := typeKey(t)
 	oid, arrayOID := r.OID("type "+key), r.OID("array "+key)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -92,7 +99,7 @@ func (r *Registry) chooseCodec(t *value.Type) {
 	}
 }
 
-func definition(t *value.Type) string {
+func typeKey(t *value.Type) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%q %c %q", t.Name, t.Category, t.Labels)
 	for _, part := range []*value.Type{t.Base, t.Element} {

@@ -68,6 +68,7 @@ func New(e *engine.Engine, out Output, user, database string, startup []settings
 func (s *Session) Close() {
 	s.closePortals(0)
 	s.client.EndTransaction()
+	s.client.Draft().Undo(0)
 	s.client.RestoreTables(engine.Tables{})
 	s.client.SettleTables()
 }
@@ -154,8 +155,7 @@ func (s *Session) Query(ctx context.Context, sql string) (err error) {
 			return err
 		}
 	}
-	s.Sync()
-	return nil
+	return s.Sync()
 }
 
 func (s *Session) runSimple(ctx context.Context, parsed *bind.Statement) error {

@@ -19,8 +19,8 @@ const (
 	failedBlock                    // after an error in a block; only ending it or ROLLBACK TO is admitted
 )
 
-// transaction writes to no source, so all that it commits or rolls back is the session's own state. What it holds is
-// portals and the sources' snapshots.
+// transaction writes to no source, so all that it commits or rolls back is the session's own state, and definitions.
+// What it holds is portals and the sources' snapshots.
 type transaction struct {
 	state      transactionState
 	started    int64 // as a timestamp
@@ -38,17 +38,19 @@ type savepoint struct {
 
 // checkpoint is a state to roll back to.
 type checkpoint struct {
-	settings settings.Snapshot
-	tables   engine.Tables
+	settings    settings.Snapshot
+	tables      engine.Tables
+	definitions int
 }
 
 func (s *Session) checkpoint() checkpoint {
-	return checkpoint{s.settings.Snapshot(), s.client.Tables()}
+	return checkpoint{s.settings.Snapshot(), s.client.Tables(), s.client.Draft().Mark()}
 }
 
 func (s *Session) restore(to checkpoint) {
 	s.settings.Restore(to.settings)
 	s.client.RestoreTables(to.tables)
+	s.client.Draft().Undo(to.definitions)
 }
 
 var errAborted = pgerr.New(pgerr.InFailedSQLTransaction,
@@ -79,11 +81,11 @@ func (s *Session) Status() byte {
 }
 
 // Sync commits the transaction, unless BEGIN has made it a block.
-func (s *Session) Sync() {
-	s.source = ""
-	if !s.tx.inBlock() {
-		s.endTransaction()
+func (s *Session) Sync() error {
+	if s.source = ""; s.tx.inBlock() {
+		return nil
 	}
+	return s.commit()
 }
 
 // Fail undoes the work since the last savepoint, or else all of the transaction's. A block stays open, as failed.
@@ -176,7 +178,9 @@ func (s *Session) finish(command bind.Utility, chain bool) error {
 	if _, rollback := command.(bind.Rollback); rollback {
 		s.restore(s.tx.before)
 	}
-	s.endTransaction()
+	if err := s.commit(); err != nil {
+		return err
+	}
 	if chain {
 		s.startTransaction(block, modes)
 	}

@@ -41,6 +41,8 @@ func (s *Session) runUtility(ctx context.Context, utility bind.Utility) (err err
 		err = s.deallocate(u.Name)
 	case bind.Discard:
 		err = s.discard(u.Target)
+	case bind.Define:
+		err = s.define(ctx, u)
 	case bind.CreateTable:
 		err = s.createTable(ctx, u)
 	case bind.DropTable:

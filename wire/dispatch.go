@@ -30,8 +30,7 @@ func (c *connection) dispatch(ctx context.Context, message pgproto3.FrontendMess
 	case *pgproto3.Close:
 		return c.close(m)
 	case *pgproto3.Sync:
-		c.session.Sync()
-		return nil
+		return c.session.Sync()
 	case *pgproto3.Flush:
 		return nil
 	case *pgproto3.CopyData, *pgproto3.CopyDone, *pgproto3.CopyFail:

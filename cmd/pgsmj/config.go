@@ -42,12 +42,14 @@ type setting struct {
 var settings = []setting{
 	{name: "source", repeatable: true, set: (*config).addSource,
 		usage: "a database to read, as `name=URL` or name='key=value ...'; repeat it for each"},
-	{name: "source-connections", fallback: "16", set: (*config).setSourceConnections,
+	{name: "source-connections", fallback: strconv.Itoa(engine.DefaultConnections), set: (*config).setSourceConnections,
 		usage: "the greatest `number` of connections to each source"},
 	{name: "allow-function", repeatable: true, set: (*config).allowFunction,
 		usage: "a source's STABLE function that queries may call, as `source.name`; repeat it for each"},
 	{name: "default-collation", set: (*config).setDefaultCollation,
 		usage: "the `name` of the collation for text that has no other (default: the first source's)"},
+	{name: "data-dir", set: (*config).setDataDir,
+		usage: "the `folder` that keeps the views and servers made in SQL (default: they end with the process)"},
 	{name: "listen", fallback: "127.0.0.1:6543", set: (*config).setListen,
 		usage: "the loopback `address` to accept clients on"},
 	{name: "memory", fallback: "512MB", set: (*config).setMemory,
@@ -112,8 +114,8 @@ func loadConfig(flags *pflag.FlagSet, environ []string) (*config, error) {
 			}
 		}
 	}
-	if len(c.engine.Sources) == 0 {
-		return nil, errors.New("no sources: give each as --source name=URL, or try pgsmj demo")
+	if len(c.engine.Sources) == 0 && c.engine.DataDir == "" {
+		return nil, errors.New("no sources: give each as --source name=URL, or a --data-dir to define them in SQL, or try pgsmj demo")
 	}
 	return c, nil
 }
@@ -182,6 +184,7 @@ func (c *config) setSourceConnections(text string) error {
 	if err != nil || limit < 1 {
 		return fmt.Errorf("%q is not a whole number of at least 1", text)
 	}
+	c.engine.ServerConnections = int(limit)
 	for i := range c.engine.Sources {
 		c.engine.Sources[i].MaxConnections = int(limit)
 	}
@@ -226,20 +229,27 @@ func (c *config) setMemory(text string) (err error) {
 	return err
 }
 
-func (c *config) setSpillDir(text string) error {
+func (c *config) setDataDir(text string) (err error) {
+	c.engine.DataDir, err = parseFolder(text)
+	return err
+}
+
+func (c *config) setSpillDir(text string) (err error) {
+	c.engine.SpillDir, err = parseFolder(text)
+	return err
+}
+
+func parseFolder(text string) (string, error) {
 	if text == "" {
-		return errors.New("the folder's name is empty")
+		return "", errors.New("the folder's name is empty")
 	}
 	// No shell has expanded a tilde in a config file, or after --spill-dir=.
-	if below, ok := strings.CutPrefix(text, "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return err
-		}
-		text = filepath.Join(home, below)
+	below, inHome := strings.CutPrefix(text, "~/")
+	if !inHome {
+		return text, nil
 	}
-	c.engine.SpillDir = text
-	return nil
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, below), err
 }
 
 func (c *config) setSpillLimit(text string) (err error) {

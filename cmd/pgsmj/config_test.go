@@ -67,8 +67,9 @@ func sourceNames(c *config) (names []string) {
 func TestDefaults(t *testing.T) {
 	got := invocation{args: []string{anySource}}.load(t)
 	want := &config{listen: "127.0.0.1:6543", logLevel: slog.LevelInfo, engine: engine.Config{
-		Sources: []engine.Source{{Name: "crm", URL: "dbname=crm", MaxConnections: 16}},
-		Memory:  512 << 20, SpillDir: got.engine.SpillDir,
+		Sources:           []engine.Source{{Name: "crm", URL: "dbname=crm", MaxConnections: 16}},
+		ServerConnections: 16,
+		Memory:            512 << 20, SpillDir: got.engine.SpillDir,
 	}}
 	if !reflect.DeepEqual(got, want) || filepath.Dir(got.engine.SpillDir) != filepath.Clean(os.TempDir()) {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -82,7 +83,8 @@ func TestEveryWayToSaySettings(t *testing.T) {
 			{Name: "zoo", URL: "postgres://h1,h2/zoo?user=me@corp", MaxConnections: 3},
 			{Name: "ant", URL: "host=db2 password='a;b é'", MaxConnections: 3},
 		},
-		Memory: 3 << 29, SpillDir: "/home/zoë/spill", SpillLimit: 20 << 30,
+		ServerConnections: 3,
+		Memory:            3 << 29, SpillDir: "/home/zoë/spill", SpillLimit: 20 << 30,
 	}}
 	const file = `# Zoë's settings
 listen = "[::1]:7000"
@@ -269,5 +271,15 @@ func TestHelpListsEverySetting(t *testing.T) {
 	}
 	if strings.Contains(output.String(), secret) {
 		t.Errorf("the help shows the password: %s", &output)
+	}
+}
+
+func TestDataDirStandsInForSources(t *testing.T) {
+	for _, in := range []invocation{
+		{args: []string{"--data-dir=here"}}, {environ: []string{"PGSMJ_DATA_DIR=here"}}, {file: "data-dir = 'here'"},
+	} {
+		if got := in.load(t).engine.DataDir; got != "here" {
+			t.Errorf("%+v gives the data folder %q", in, got)
+		}
 	}
 }

@@ -50,7 +50,7 @@ func serve(ctx context.Context, c *config) error {
 	}
 	log := c.engine.Log
 	log.Info("listening", "address", listener.Addr().String(), "sources", len(c.engine.Sources),
-		"memory_mb", c.engine.Memory>>20, "spill_dir", c.engine.SpillDir)
+		"memory_mb", c.engine.Memory>>20, "spill_dir", c.engine.SpillDir, "data_dir", c.engine.DataDir)
 	if err := wire.NewServer(e, log).Serve(ctx, listener); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"pgsmj/bind"
 	"pgsmj/pgerr"
 	"pgsmj/value/datetime"
 )
@@ -122,6 +123,7 @@ func (b *Backend) Started(query string, at, transactionStart int64) {
 	if len(query) > maxQueryShown {
 		query = strings.Clone(strings.ToValidUTF8(query[:maxQueryShown], ""))
 	}
+	query = bind.WithoutPassword(query)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	a := &b.activity

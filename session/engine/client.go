@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"pgsmj/catalog"
 	"pgsmj/memory"
 	"pgsmj/pgerr"
 	"pgsmj/source"
@@ -17,20 +18,26 @@ const holderPatience = 5 * time.Second
 // Client is one session's use of the engine. It is not safe for concurrent use.
 type Client struct {
 	engine *Engine
+	draft  *catalog.Draft
 	// held has the transaction's snapshots by source, and is nil if each statement takes its own.
-	held    map[string]source.Snapshot
+	held    map[string]heldSnapshot
 	running atomic.Int32 // queries
 
 	temporary temporary
 }
 
+type heldSnapshot struct {
+	source.Snapshot
+	of source.Source
+}
+
 // NewClient returns a client outside any transaction.
-func (e *Engine) NewClient() *Client { return &Client{engine: e} }
+func (e *Engine) NewClient() *Client { return &Client{engine: e, draft: e.catalogs.NewDraft()} }
 
 // HoldSnapshots makes every statement until EndTransaction see one snapshot per source, as REPEATABLE READ does.
 func (c *Client) HoldSnapshots() {
 	if c.held == nil {
-		c.held = map[string]source.Snapshot{}
+		c.held = map[string]heldSnapshot{}
 	}
 }
 
@@ -43,9 +50,12 @@ func (c *Client) EndTransaction() {
 }
 
 // snapshot returns a snapshot of a source: the transaction's, or one that the caller must close.
-func (c *Client) snapshot(ctx context.Context, name string, isHolder bool) (source.Snapshot, error) {
-	if snapshot := c.held[name]; snapshot != nil {
-		return snapshot, nil
+func (c *Client) snapshot(ctx context.Context, from source.Source, isHolder bool) (source.Snapshot, error) {
+	name := from.Name()
+	if held, found := c.held[name]; found && held.of == from {
+		return held.Snapshot, nil
+	} else if found {
+		return nil, pgerr.New(pgerr.SerializationFailure, "server %q has been altered since this transaction took its snapshot", name)
 	}
 	if isHolder {
 		var cancel context.CancelFunc
@@ -54,9 +64,9 @@ func (c *Client) snapshot(ctx context.Context, name string, isHolder bool) (sour
 				WithHint("Close this session's other portals, or raise --source-connections."))
 		defer cancel()
 	}
-	snapshot, err := c.engine.sources[name].Connect(ctx)
+	snapshot, err := from.Connect(ctx)
 	if err == nil && c.held != nil {
-		c.held[name] = snapshot
+		c.held[name] = heldSnapshot{snapshot, from}
 	}
 	return snapshot, err
 }

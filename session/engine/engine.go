@@ -2,16 +2,19 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
-	"time"
 
 	"pgsmj/catalog"
+	"pgsmj/catalog/definition"
 	"pgsmj/memory"
-	"pgsmj/source"
 	"pgsmj/source/postgres"
 	"pgsmj/spillstore"
 )
+
+// DefaultConnections is the limit on the connections to a source, unless one is configured.
+const DefaultConnections = 16
 
 // Source names a database to read.
 type Source struct {
@@ -24,7 +27,11 @@ type Source struct {
 
 // Config is what an Engine is made from.
 type Config struct {
-	Sources    []Source
+	Sources []Source
+	// ServerConnections is MaxConnections for each server that is made in SQL. 0 means DefaultConnections.
+	ServerConnections int
+	DataDir           string // where definitions are stored, created if missing; if empty, they last as long as the Engine
+
 	Memory     int64  // the budget of all queries together, in bytes
 	SpillDir   string // created if missing
 	SpillLimit int64  // the most that all queries together may hold on disk; 0 leaves only the free-space floor
@@ -35,14 +42,11 @@ type Config struct {
 
 // Engine is the state that all sessions share.
 type Engine struct {
-	sources    map[string]source.Source
-	dialects   map[string]source.Dialect
-	evaluators []source.Evaluator
-	catalogs   *catalog.Keeper
-	budget     *memory.Budget
-	spill      *spillstore.Dir
-	log        *slog.Logger
-	backends   backends
+	catalogs *catalog.Keeper
+	budget   *memory.Budget
+	spill    *spillstore.Dir
+	log      *slog.Logger
+	backends backends
 }
 
 // New connects to the sources and reads their catalogs. Its errors name the source, and never hold a password.
@@ -51,40 +55,34 @@ func New(ctx context.Context, config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{
-		sources: map[string]source.Source{}, dialects: map[string]source.Dialect{},
-		budget: memory.NewBudget(config.Memory), spill: spill, log: config.Log,
+	keeping := catalog.Config{DataDir: config.DataDir, DefaultCollation: config.DefaultCollation, Log: config.Log}
+	keeping.Open = func(name string, settings map[string]string) (catalog.Source, error) {
+		opened, err := postgres.NewServer(name, settings, cmp.Or(config.ServerConnections, DefaultConnections))
+		if err != nil {
+			return nil, err
+		}
+		return opened, nil
 	}
-	var loaders []catalog.Loader
 	for _, s := range config.Sources {
 		opened, err := postgres.New(s.Name, s.URL, s.MaxConnections, s.AllowedFunctions...)
 		if err != nil {
 			return nil, err
 		}
-		e.sources[s.Name], e.dialects[s.Name], loaders = opened, opened, append(loaders, opened)
-		e.evaluators = append(e.evaluators, opened)
+		options, user := opened.Address()
+		keeping.Sources = append(keeping.Sources, catalog.Configured{Source: opened, Server: catalog.Server{
+			Name: s.Name, Wrapper: definition.PostgresWrapper, Options: options,
+			Mappings: []catalog.Mapping{{Options: []string{"user=" + user}}},
+		}})
 	}
-	if e.catalogs, err = catalog.NewKeeper(ctx, loaders, config.DefaultCollation); err != nil {
-		e.Close()
+	catalogs, err := catalog.NewKeeper(ctx, keeping)
+	if err != nil {
 		return nil, err
 	}
-	return e, nil
+	return &Engine{catalogs: catalogs, budget: memory.NewBudget(config.Memory), spill: spill, log: config.Log}, nil
 }
 
 // MemoryInUse returns how much of the budget is reserved.
 func (e *Engine) MemoryInUse() int64 { return e.budget.Used() }
 
 // Close disconnects from the sources. Every Client must be closed first.
-func (e *Engine) Close() {
-	for _, s := range e.sources {
-		s.Close()
-	}
-}
-
-// refresh catches up with what the sources' catalogs were at a given time. It fails only if ctx ends.
-func (e *Engine) refresh(ctx context.Context, since time.Time) error {
-	if err := e.catalogs.Refresh(ctx, since, func(string) bool { return true }); err != nil && ctx.Err() == nil {
-		e.log.Warn("could not read a catalog again", "error", err)
-	}
-	return context.Cause(ctx)
-}
+func (e *Engine) Close() { e.catalogs.Close() }

@@ -34,7 +34,11 @@ type Prepared struct {
 	bound     *bind.Bound
 }
 
-var unknownName = []pgerr.Code{pgerr.UndefinedTable, pgerr.UndefinedColumn, pgerr.UndefinedObject, pgerr.UndefinedFunction}
+// unknownName has the errors that a source's latest catalog may put right.
+var unknownName = []pgerr.Code{
+	pgerr.UndefinedTable, pgerr.UndefinedColumn, pgerr.UndefinedObject, pgerr.UndefinedFunction, pgerr.DatatypeMismatch,
+	pgerr.UnableToConnect,
+}
 
 // Prepare binds a query. declared holds the parameter types that the client gave, with 0 for those to infer.
 func (c *Client) Prepare(ctx context.Context, statement *bind.Statement, declared []value.OID, options *Options) (*Prepared, error) {
@@ -60,7 +64,7 @@ func (c *Client) resolve(ctx context.Context, attempt func() error) error {
 	if !slices.ContainsFunc(unknownName, func(code pgerr.Code) bool { return pgerr.Is(err, code) }) && !value.IsUnknownLabel(err) {
 		return err
 	}
-	if err := c.engine.refresh(ctx, start); err != nil {
+	if err := c.refresh(ctx, start, pgerr.Is(err, pgerr.UnableToConnect)); err != nil {
 		return err
 	}
 	return attempt()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"pgsmj/catalog"
 	"pgsmj/exec/eval"
 	"pgsmj/exec/kernel"
 	"pgsmj/pgerr"
@@ -28,6 +29,7 @@ type Rows struct {
 	cancel   context.CancelCauseFunc
 	env      *eval.Env
 	plan     *plan.Plan
+	catalog  *catalog.Catalog // that plan was made from
 	planning time.Duration
 
 	// chunks is made when the query starts. It is closed once the query has released all that it held, and set err.
@@ -51,7 +53,7 @@ func (c *Client) Bind(ctx context.Context, p *Prepared, arguments []Argument, bi
 		r.params = append(r.params, d)
 	}
 	if p.bound.ReadsCatalog {
-		if err := c.engine.refresh(ctx, time.Now()); err != nil {
+		if err := c.refresh(ctx, time.Now(), false); err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +73,7 @@ func (c *Client) newEnv(ctx context.Context, options *Options) *eval.Env {
 	if options.SearchPath != nil {
 		env.Session.Schema = current.FirstSchema(options.SearchPath)
 	}
-	env.Delegator = &source.Delegator{Ctx: ctx, Settings: env.Settings, Evaluators: c.engine.evaluators}
+	env.Delegator = &source.Delegator{Ctx: ctx, Settings: env.Settings, Evaluators: evaluators(current)}
 	env.DefaultCollation, env.Catalog = current.DefaultCollation, options.see(current)
 	return env
 }
@@ -88,10 +90,11 @@ func (r *Rows) makePlan(ctx context.Context) (err error) {
 	if err := r.prepared.revalidate(r.client.catalog(), r.options); err != nil {
 		return err
 	}
-	r.env.Catalog = r.options.see(r.prepared.catalog)
+	r.catalog = r.prepared.catalog
+	r.env.Catalog = r.options.see(r.catalog)
 	r.env.Catalog.Session = r.writeSessions
 	options := plan.Options{
-		Env: r.env, Params: r.params, Dialects: e.dialects, Pushdown: r.options.Pushdown,
+		Env: r.env, Params: r.params, Dialects: dialects(r.catalog), Pushdown: r.options.Pushdown,
 		Workers: cmp.Or(r.options.Workers, runtime.GOMAXPROCS(0)), Eager: r.options.Workers > 0 || r.options.ForceSpill,
 	}
 	if !r.prepared.Explain {
@@ -144,7 +147,7 @@ func (r *Rows) acquireFresh(ctx context.Context) (*run, error) {
 	began := time.Now()
 	run, err := r.acquire(ctx)
 	if errors.Is(err, source.ErrStale) {
-		if err = r.client.engine.catalogs.Refresh(ctx, began, r.reads); err == nil {
+		if err = r.client.engine.catalogs.Refresh(ctx, r.catalog, began, r.reads); err == nil {
 			err = r.makePlan(ctx)
 		}
 		if err == nil {
@@ -183,7 +186,7 @@ func (r *Rows) refreshIfStale(began time.Time) {
 	if !errors.Is(r.err, source.ErrStale) {
 		return
 	}
-	if err := r.client.engine.catalogs.Refresh(r.ctx, began, r.reads); err != nil {
+	if err := r.client.engine.catalogs.Refresh(r.ctx, r.catalog, began, r.reads); err != nil {
 		r.client.engine.log.Warn("could not read a catalog again", "error", err)
 	}
 }

@@ -63,7 +63,7 @@ func (r *Rows) acquire(ctx context.Context) (_ *run, err error) {
 
 	snapshots, isHolder := map[string]source.Snapshot{}, hasPortals || len(c.held) > 0
 	for _, name := range r.sourceNames() {
-		if snapshots[name], err = c.snapshot(ctx, name, isHolder); err != nil {
+		if snapshots[name], err = c.snapshot(ctx, sourceNamed(r.catalog, name), isHolder); err != nil {
 			return nil, err
 		}
 		if c.held == nil {

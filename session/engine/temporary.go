@@ -71,7 +71,7 @@ type temporary struct {
 
 // catalog returns what the client's names are resolved against.
 func (c *Client) catalog() *catalog.Catalog {
-	t, current := &c.temporary, c.engine.catalogs.Current()
+	t, current := &c.temporary, c.draft.Catalog()
 	if len(t.list) == 0 {
 		return current
 	}

@@ -26,16 +26,22 @@ var ignoredKeys = []string{
 
 // parseConfig reads a connection string as libpq does. Its errors quote no part of the string, which may be a password.
 func parseConfig(connection string) (*pgconn.Config, error) {
+	return parseSettings(connection, func(string) bool { return true })
+}
+
+// parseSettings is parseConfig, but of the keys that pgx does not itself act on, it keeps only those that are wanted.
+func parseSettings(connection string, wanted func(key string) bool) (*pgconn.Config, error) {
 	if scheme := urlScheme.FindString(connection); scheme != "" && scheme != "postgres://" && scheme != "postgresql://" {
 		return nil, fmt.Errorf("%s is not a kind of source; a URL starts with postgres://", scheme)
 	}
 	config, err := pgconn.ParseConfig(connection)
-	if err == nil && config.RuntimeParams["hostaddr"] != "" && strings.HasPrefix(config.Host, "/") {
+	if err == nil && wanted("hostaddr") && config.RuntimeParams["hostaddr"] != "" && strings.HasPrefix(config.Host, "/") {
 		config, err = parseWithHost(connection, config.RuntimeParams["hostaddr"])
 	}
 	if err != nil {
 		return nil, fmt.Errorf("invalid connection string: %s", parseProblem(connection, err))
 	}
+	maps.DeleteFunc(config.RuntimeParams, func(key, _ string) bool { return !wanted(key) })
 	// The tail of a password can land in a host, and a whole URL in a key. Errors on connecting would quote them.
 	if slices.ContainsFunc(hosts(config), func(host string) bool { return host[0] != '/' && strings.Contains(host, "@") }) ||
 		slices.ContainsFunc(slices.Collect(maps.Keys(config.RuntimeParams)), notAName.MatchString) {

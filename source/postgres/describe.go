@@ -65,6 +65,7 @@ type (
 	tableInfo struct {
 		OID                value.OID
 		Schema, Name, Kind string
+		Partition          bool
 		Selectable, Heap   bool
 		Rows               float64
 		Pages              int64
@@ -182,6 +183,9 @@ func inUTF8(locale string) string {
 
 // sortText has the source sort some strings under one of its collations.
 func (s *Source) sortText(collation string, texts []string) (sorted []string, err error) {
+	if s.pool.isClosed() {
+		return nil, collate.ErrNoReference
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), defaultConnectTimeout)
 	defer cancel()
 	list, err := json.Marshal(texts)

@@ -149,7 +149,8 @@ SELECT json_build_object(
         FROM types JOIN pg_type t USING (oid) JOIN pg_namespace n ON n.oid = typnamespace),
     'Tables', (
         SELECT json_agg(json_build_object(
-            'OID', r.oid::int8, 'Schema', nspname, 'Name', relname, 'Kind', relkind, 'Columns', list,
+            'OID', r.oid::int8, 'Schema', nspname, 'Name', relname, 'Kind', relkind, 'Partition', relispartition,
+            'Columns', list,
             'Selectable', has_table_privilege(r.oid, 'select'), 'Heap', heap, 'Rows', rows, 'Pages', pages,
             'Analyzed', reltuples >= 0 OR rows > 0, 'Comment', description, 'Indexes', indexes, 'Constraints', constraints,
             'PrimaryKey', (SELECT conkey FROM pg_constraint k WHERE k.conrelid = r.oid AND contype = 'p' AND NOT condeferrable))

@@ -22,7 +22,8 @@ func (l *loader) table(info *tableInfo) *algebra.Table {
 		Lockable:    info.Selectable && slices.Contains([]string{"r", "p", "v"}, info.Kind),
 		Splittable:  info.Selectable && info.Heap && l.info.CanExport && l.info.Version >= tidRangeVersion,
 
-		IsView: info.Kind == "v", Analyzed: info.Analyzed, Forbidden: !info.Selectable, Comment: info.Comment,
+		IsView: info.Kind == "v", IsPartition: info.Partition,
+		Analyzed: info.Analyzed, Forbidden: !info.Selectable, Comment: info.Comment,
 		Indexes: info.Indexes, Constraints: info.Constraints,
 	}
 	if table.Rows <= 0 && (table.Bytes > 0 || !table.Analyzed) {

@@ -25,8 +25,9 @@ type pool struct {
 	config *pgconn.Config
 	slots  chan struct{} // a token per connection in use
 
-	mu   sync.Mutex
-	idle []*conn
+	mu     sync.Mutex
+	idle   []*conn
+	closed bool // none is kept any more, though statements that were planned before may still take one
 }
 
 func newPool(config *pgconn.Config, size int) *pool {
@@ -113,6 +114,10 @@ func (p *pool) put(c *conn) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.closed {
+		c.close()
+		return
+	}
 	c.settings, c.failed, c.expiry = "", false, time.AfterFunc(maxIdleTime, func() { p.expire(c) })
 	p.idle = append(p.idle, c)
 }
@@ -126,7 +131,16 @@ func (p *pool) expire(c *conn) {
 	}
 }
 
+func (p *pool) isClosed() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.closed
+}
+
 func (p *pool) close() {
+	p.mu.Lock()
+	p.closed = true
+	p.mu.Unlock()
 	for c := p.takeIdle(); c != nil; c = p.takeIdle() {
 		c.close()
 	}

@@ -39,7 +39,11 @@ func New(name, connection string, maxConnections int, allowed ...string) (*Sourc
 	if err != nil {
 		return nil, fmt.Errorf("source %q: %w", name, err)
 	}
-	return &Source{name: name, allowed: allowed, pool: newPool(config, maxConnections), reserve: newPool(config, 1)}, nil
+	return newSource(name, config, maxConnections, allowed), nil
+}
+
+func newSource(name string, config *pgconn.Config, maxConnections int, allowed []string) *Source {
+	return &Source{name: name, allowed: allowed, pool: newPool(config, maxConnections), reserve: newPool(config, 1)}
 }
 
 // Name implements catalog.Loader.

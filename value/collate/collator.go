@@ -2,6 +2,7 @@ package collate
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"sync"
 
@@ -15,6 +16,9 @@ type Collator struct {
 	icu              *icuCollator
 	nondeterministic bool
 }
+
+// ErrNoReference is the error of a Reference whose source has been removed. The collation then goes unchecked.
+var ErrNoReference = errors.New("the collation's source is gone")
 
 // Collator loads the collation's library, and checks it against Reference, the first time that it is called.
 // If Reference itself fails, the next call tries again.
@@ -30,16 +34,17 @@ func (c *Collation) Collator() (*Collator, error) {
 		return nil, c.refusal
 	}
 	if c.Reference != nil && !c.Bytewise() {
-		sorted, err := c.Reference(slices.Clone(probes))
-		if err != nil {
+		switch sorted, err := c.Reference(slices.Clone(probes)); {
+		case errors.Is(err, ErrNoReference):
+		case err != nil:
 			return nil, err
-		}
-		if len(sorted) != len(probes) {
+		case len(sorted) != len(probes):
 			return nil, pgerr.Bug("a source returned %d of %d collation probes", len(sorted), len(probes))
-		}
-		if differs := collator.checkOrder(sorted); differs != nil {
-			c.refusal = c.refuse(differs)
-			return nil, c.refusal
+		default:
+			if differs := collator.checkOrder(sorted); differs != nil {
+				c.refusal = c.refuse(differs)
+				return nil, c.refusal
+			}
 		}
 	}
 	c.collator = collator

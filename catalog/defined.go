@@ -1,0 +1,189 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+
+	"pgsmj/algebra"
+	"pgsmj/catalog/definition"
+	"pgsmj/pgerr"
+	"pgsmj/value"
+)
+
+// Defined returns what clients have defined in SQL.
+func (c *Catalog) Defined() *definition.Set { return c.defined }
+
+// Definition returns the definition of one of pgsmj's views or of an imported table. For any other table it returns nil.
+func (c *Catalog) Definition(table *algebra.Table) *definition.Relation {
+	if c.own[table.Schema][table.Name] != table {
+		return nil
+	}
+	return c.defined.Relations[definition.Key{Schema: table.Schema, Name: table.Name}]
+}
+
+// IsConfigured reports whether a source comes from the configuration, and so is not for SQL to change.
+func (c *Catalog) IsConfigured(source string) bool { return slices.Contains(c.sources, source) }
+
+// IsSourceSchema reports whether a configured source has a schema that appears under a name.
+func (c *Catalog) IsSourceSchema(name string) bool { return len(c.schemas[name]) > 0 }
+
+// IsDown reports whether a source is a server made in SQL that has yet to answer, or failed when it was last read.
+func (c *Catalog) IsDown(source string) bool {
+	m := c.member(source)
+	return m != nil && m.isDown()
+}
+
+// Sources returns those that the catalog has tables of: first the configured ones, in order.
+func (c *Catalog) Sources() (sources []Source) {
+	for i, m := range c.members {
+		if c.inUse[m.name] && c.readings[i].description != nil {
+			sources = append(sources, m.source)
+		}
+	}
+	return sources
+}
+
+func (c *Catalog) member(name string) *member {
+	if at := slices.IndexFunc(c.members, func(m *member) bool { return m.name == name }); at >= 0 {
+		return c.members[at]
+	}
+	return nil
+}
+
+// isOutdated reports whether a source has been read, and found different, since the catalog was assembled.
+func (c *Catalog) isOutdated() bool {
+	for i, m := range c.members {
+		if !m.reading.Load().same(c.readings[i]) {
+			return true
+		}
+	}
+	return cmp.Or(c.registry.knownDefault(), provisionalDefault) != c.DefaultCollation
+}
+
+// addDefinitions comes after the configured sources, whose types and functions take precedence.
+func (c *Catalog) addDefinitions() {
+	c.own["public"] = map[string]*algebra.Table{}
+	for name := range c.defined.Schemas {
+		c.own[name] = map[string]*algebra.Table{}
+	}
+	relations, imports := c.defined.SortedRelations(), map[string][]*definition.Relation{}
+	for _, r := range relations {
+		if r.Import != nil {
+			imports[r.Import.Server] = append(imports[r.Import.Server], r)
+		}
+	}
+	for i, m := range c.members {
+		c.servers = append(c.servers, c.describeServer(m))
+		if len(imports[m.name]) > 0 {
+			c.inUse[m.name] = true
+			c.addImports(m, c.readings[i], imports[m.name])
+		}
+	}
+	for _, r := range relations {
+		if r.View != nil {
+			c.addOwn(r, c.view(r))
+		} else if c.member(r.Import.Server) == nil {
+			c.addUnavailable(r, pgerr.New(pgerr.UndefinedObject, "source %q is no longer configured", r.Import.Server))
+		}
+	}
+}
+
+func (c *Catalog) describeServer(m *member) Server {
+	if m.fixed != nil {
+		return *m.fixed
+	}
+	s := c.defined.Servers[m.name]
+	described := Server{
+		Name: s.Name, Wrapper: s.Wrapper, Owner: s.Owner, Type: s.Type, Version: s.Version, Options: definition.Shown(s.Options),
+	}
+	for _, mapping := range s.Mappings {
+		described.Mappings = append(described.Mappings, Mapping{User: mapping.User, Options: definition.Shown(mapping.Options)})
+	}
+	return described
+}
+
+func (c *Catalog) addOwn(r *definition.Relation, table *algebra.Table) {
+	table.Schema, table.Name, table.OID = r.Schema, r.Name, c.registry.OID("relation "+r.Schema+"\x00"+r.Name)
+	if c.own[r.Schema] == nil {
+		c.own[r.Schema] = map[string]*algebra.Table{}
+	}
+	c.own[r.Schema][r.Name], c.tables[r.Name] = table, append(c.tables[r.Name], table)
+}
+
+// addUnavailable keeps the name of an imported table that cannot be read, so that it does not come to mean another.
+func (c *Catalog) addUnavailable(r *definition.Relation, why *pgerr.Error) {
+	table := &algebra.Table{Source: r.Import.Server, RemoteSchema: r.Import.Schema}
+	c.addOwn(r, table)
+	c.unavailable[table] = why.WithDetail("Foreign table %s.%s was imported from it.", r.Schema, r.Name)
+}
+
+func (c *Catalog) addImports(m *member, read *reading, imports []*definition.Relation) {
+	d := read.description
+	if d == nil {
+		why := read.failure(m.name)
+		for _, r := range imports {
+			c.addUnavailable(r, why)
+		}
+		if m.stored && m.source != nil {
+			c.unread = why
+		}
+		return
+	}
+	remote := make(map[definition.Key]*algebra.Table, len(d.Tables))
+	for _, table := range d.Tables {
+		remote[definition.Key{Schema: table.RemoteSchema, Name: table.Name}] = table
+	}
+	for _, r := range imports {
+		original := remote[definition.Key{Schema: r.Import.Schema, Name: r.Name}]
+		if original == nil {
+			c.addUnavailable(r, pgerr.New(pgerr.UndefinedTable, `relation "%s.%s" does not exist in source %q`,
+				r.Import.Schema, r.Name, m.name))
+			continue
+		}
+		table := *original
+		c.addOwn(r, &table)
+		for _, a := range table.Attributes {
+			c.addType(cmp.Or(a.Domain, a.Type))
+		}
+	}
+	if m.fixed == nil {
+		c.addExtensions(m.name, d)
+		c.addCollations(d.Collations)
+	}
+}
+
+// addType adds a source's type, and those that it is made of.
+func (c *Catalog) addType(t *value.Type) {
+	switch {
+	case t == nil || t.OID < value.FirstUserOID || c.typesByOID[t.OID] != nil:
+	case t.Array == nil:
+		c.addType(t.Element)
+	default:
+		c.types[t.Name] = append(c.types[t.Name], t)
+		c.typesByOID[t.OID], c.typesByOID[t.Array.OID] = t, t.Array
+		c.addType(t.Base)
+		c.addType(t.Element)
+		for _, f := range t.Fields {
+			c.addType(f.Type)
+		}
+	}
+}
+
+func (c *Catalog) view(r *definition.Relation) *algebra.Table {
+	table := &algebra.Table{View: &algebra.View{SQL: r.View.SQL}, IsView: true, Comment: r.Comment}
+	for i, column := range r.View.Columns {
+		a := &algebra.Attribute{Name: column.Name, Number: int16(i + 1), Typmod: column.Type.Modifier, Comment: column.Comment}
+		// A type is missing only while its source is, and then the view cannot be read either.
+		if a.Type, _ = c.Type(column.Type.Schema, column.Type.Name); a.Type == nil {
+			a.Type, a.Typmod = value.Text, value.NoTypmod
+		}
+		if column.Type.Array {
+			a.Type = a.Type.Array
+		}
+		if a.Type.Collatable {
+			a.Collation = cmp.Or(c.Collation(column.Collation), c.DefaultCollation)
+		}
+		table.Attributes = append(table.Attributes, a)
+	}
+	return table
+}

@@ -1,0 +1,137 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"pgsmj/catalog/definition"
+	"pgsmj/pgerr"
+)
+
+var errSlowServer = pgerr.New(pgerr.UnableToConnect, "a server did not answer within %s", serverPatience)
+
+// Draft is the catalog as one session sees it: what all share, with its transaction's changes on top. It is not safe for
+// concurrent use.
+//
+// A draft locks nothing. When another transaction commits, the changes are made again on top of the result, so the
+// transactions behave as if they had run in the order of their commits. One whose changes no longer apply cannot commit.
+type Draft struct {
+	keeper  *Keeper
+	changes []definition.Change
+	results []*definition.Set // of each change, when it was first made
+	opened  []*member         // for servers as only this transaction has them
+
+	base    *definition.Set // the shared set that catalog was made from
+	catalog *Catalog
+}
+
+// NewDraft returns a draft with no changes.
+func (k *Keeper) NewDraft() *Draft { return &Draft{keeper: k} }
+
+// Catalog returns the latest catalog.
+func (d *Draft) Catalog() *Catalog {
+	switch shared := d.keeper.Current(); {
+	case len(d.changes) == 0:
+		return shared
+	case shared.defined != d.base:
+		set, _, err := shared.defined.Apply(d.changes...)
+		if err != nil { // Commit will say so.
+			set = d.results[len(d.results)-1]
+		}
+		d.base = shared.defined
+		d.show(set)
+	case d.catalog.isOutdated():
+		d.show(d.catalog.defined)
+	}
+	return d.catalog
+}
+
+func (d *Draft) show(set *definition.Set) {
+	known := slices.Concat(d.keeper.Current().members, d.opened)
+	members := d.keeper.members(set, known)
+	for _, m := range members {
+		if !slices.Contains(known, m) {
+			d.opened = append(d.opened, m)
+		}
+	}
+	d.catalog = assemble(d.keeper.registry, set, members)
+}
+
+// Apply makes a change, and returns its notices. If it leaves imported tables out of reach, there is a warning too.
+func (d *Draft) Apply(ctx context.Context, change definition.Change) (notices []*pgerr.Error, warning *pgerr.Error, err error) {
+	before := d.Catalog()
+	set, notices, err := before.defined.Apply(change)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(d.changes) == 0 {
+		d.base = before.defined
+	}
+	d.changes, d.results = append(d.changes, change), append(d.results, set)
+	d.show(set)
+	altered := func(name string) bool {
+		return set.Servers[name] != before.defined.Servers[name] && d.catalog.IsDown(name)
+	}
+	if err := d.keeper.tryServers(ctx, d.catalog, altered); err != nil {
+		warning = unreachable(err).WithDetail("The tables that were imported from it cannot be read.")
+	}
+	return notices, warning, context.Cause(ctx)
+}
+
+// Describe reads what a source holds now, whether or not anything has been imported from it.
+func (d *Draft) Describe(ctx context.Context, source string) (*Description, error) {
+	m := d.Catalog().member(source)
+	if m == nil {
+		return nil, definition.NoServer(source)
+	}
+	defer d.keeper.publish()
+	if err := m.read(ctx, d.keeper.registry, time.Now()); err != nil {
+		return nil, cmp.Or(context.Cause(ctx), error(unreachable(err)))
+	}
+	return m.reading.Load().description, nil
+}
+
+// Mark returns the number of changes so far.
+func (d *Draft) Mark() int { return len(d.changes) }
+
+// Undo forgets the changes since a mark. Undo(0) ends the draft's transaction.
+func (d *Draft) Undo(mark int) {
+	if mark == 0 {
+		closeAllBut(d.opened, nil)
+		*d = Draft{keeper: d.keeper}
+	} else if mark < len(d.changes) {
+		d.changes, d.results, d.base = d.changes[:mark], d.results[:mark], nil
+	}
+}
+
+// Commit stores the changes and shows them to all, or else none of them. Either way it ends the draft's transaction.
+func (d *Draft) Commit() error {
+	defer d.Undo(0)
+	if len(d.changes) == 0 {
+		return nil
+	}
+	k := d.keeper
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	shared := k.Current()
+	set, _, err := shared.defined.Apply(d.changes...)
+	if err != nil {
+		return pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent definition").
+			WithDetail("Another transaction committed first, and now: %v.", err).WithHint("The transaction might succeed if retried.")
+	}
+	if adopted := k.registry.knownDefault(); k.adoptsCollation && adopted != nil {
+		set.Collation = &adopted.Spec
+	}
+	if k.folder != nil {
+		if err := k.folder.Write(set); err != nil {
+			return err
+		}
+	}
+	known := slices.Concat(shared.members, d.opened)
+	members := k.members(set, known)
+	k.current.Store(assemble(k.registry, set, members))
+	d.opened = slices.DeleteFunc(known, func(m *member) bool { return slices.Contains(members, m) })
+	return nil
+}

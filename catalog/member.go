@@ -1,0 +1,140 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"pgsmj/catalog/definition"
+	"pgsmj/pgerr"
+)
+
+// Source is a database whose catalog can be read.
+type Source interface {
+	Loader
+	// Close stops it from keeping connections. What is using one may finish.
+	Close()
+}
+
+// member is a source, and what is known of it. A server whose connection settings change becomes another member.
+type member struct {
+	name string
+	// fixed describes a source from the configuration. For a server made in SQL it is nil.
+	fixed      *Server
+	connection map[string]string
+	source     Source // nil if the settings are of no use, as the reading then explains
+	// stored marks a server that pgsmj started with.
+	stored bool
+
+	reading atomic.Pointer[reading]
+
+	turn     chan struct{} // a lock on what follows, which a waiter can give up on
+	readAt   time.Time     // when the last success began
+	failedAt time.Time     // when the last failure ended
+}
+
+// reading is what came of reading a source. After a failure, the description is the one from before, or nil.
+type reading struct {
+	description *Description
+	err         error
+}
+
+func newMember(name string, source Source, err error) *member {
+	m := &member{name: name, source: source, turn: make(chan struct{}, 1)}
+	m.reading.Store(&reading{err: err})
+	return m
+}
+
+// members returns a member for each source: the configuration's, and then the set's. It opens those that are not known.
+func (k *Keeper) members(set *definition.Set, known []*member) []*member {
+	members := slices.Clone(k.fixed)
+	for _, server := range set.SortedServers() {
+		connection, err := server.Connection()
+		at := slices.IndexFunc(known, func(m *member) bool { return m.name == server.Name && maps.Equal(m.connection, connection) })
+		if at >= 0 && err == nil {
+			members = append(members, known[at])
+			continue
+		}
+		var source Source
+		if err == nil {
+			source, err = k.open(server.Name, connection)
+		}
+		m := newMember(server.Name, source, err)
+		m.connection, members = connection, append(members, m)
+	}
+	return members
+}
+
+// closeAllBut closes the members that are not to be kept.
+func closeAllBut(members, kept []*member) {
+	for _, m := range members {
+		if m.source != nil && !slices.Contains(kept, m) {
+			m.source.Close()
+		}
+	}
+}
+
+// isDown reports whether m is a server that has yet to be read, or that failed when it last was.
+func (m *member) isDown() bool {
+	r := m.reading.Load()
+	return m.fixed == nil && (r.description == nil || r.err != nil)
+}
+
+// read reads the source, unless that has been tried since the given time.
+func (m *member) read(ctx context.Context, registry *Registry, since time.Time) error {
+	select {
+	case m.turn <- struct{}{}:
+		defer func() { <-m.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	start, last := time.Now(), m.reading.Load()
+	if m.source == nil || !m.readAt.Before(since) || !m.failedAt.Before(since) {
+		return last.err
+	}
+	d, err := m.source.Describe(ctx, registry, last.description)
+	switch {
+	case err == nil:
+		if d != last.description {
+			nameTables(d, registry)
+		}
+		m.readAt = start
+		m.reading.Store(&reading{description: d})
+	case ctx.Err() == nil:
+		m.failedAt = time.Now()
+		m.reading.Store(&reading{last.description, err})
+	}
+	return err
+}
+
+func nameTables(d *Description, registry *Registry) {
+	for _, table := range d.Tables {
+		table.Schema = SchemaName(table.Source, table.RemoteSchema)
+		table.OID = registry.OID("table " + table.Source + "\x00" + table.RemoteSchema + "\x00" + table.Name)
+	}
+}
+
+// same reports whether two readings make the same catalog.
+func (r *reading) same(other *reading) bool {
+	return r.description == other.description && (r.description != nil || fmt.Sprint(r.err) == fmt.Sprint(other.err))
+}
+
+// failure says why a reading has no description.
+func (r *reading) failure(source string) *pgerr.Error {
+	if r.err == nil {
+		return pgerr.New(pgerr.UnableToConnect, "source %q has not answered yet", source)
+	}
+	return unreachable(r.err)
+}
+
+// unreachable gives a SQLSTATE to a mistake in a source's settings, whose error starts with the source's name.
+func unreachable(err error) *pgerr.Error {
+	if known, is := errors.AsType[*pgerr.Error](err); is {
+		return known
+	}
+	return pgerr.New(pgerr.UnableToConnect, "could not connect to %v", err)
+}

@@ -1,0 +1,35 @@
+package session
+
+import (
+	"context"
+
+	"pgsmj/bind"
+)
+
+// define runs a statement such as CREATE VIEW. Other sessions see its effect once the transaction commits.
+func (s *Session) define(ctx context.Context, statement bind.Define) error {
+	if err := s.checkReadWrite(statement.Tag()); err != nil {
+		return err
+	}
+	notices, warning, err := s.client.Define(ctx, statement, s.beginQuery())
+	if err != nil {
+		return err
+	}
+	for _, notice := range notices {
+		s.notice(notice)
+	}
+	if warning != nil {
+		s.warn(warning)
+	}
+	return nil
+}
+
+// commit ends the transaction, keeping what has not been rolled back. If its definitions cannot be kept, nothing is.
+func (s *Session) commit() error {
+	err := s.client.Draft().Commit()
+	if err != nil {
+		s.restore(s.tx.before)
+	}
+	s.endTransaction()
+	return err
+}

@@ -1,0 +1,49 @@
+package postgres
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// blankSettings has a value for every setting that pgx would otherwise take from a PG* variable, a service or a file in the
+// home folder.
+var blankSettings = map[string]string{
+	"host": "", "port": "", "dbname": "", "password": "", "passfile": "", "connect_timeout": "0", "target_session_attrs": "any",
+	"sslmode": "", "sslnegotiation": "", "sslsni": "", "sslrootcert": "", "sslcert": "", "sslkey": "", "sslpassword": "",
+	"sslcertmode": "disable", "channel_binding": "", "require_auth": "", "krbsrvname": "", "krbspn": "",
+	"min_protocol_version": "", "max_protocol_version": "",
+}
+
+// NewServer returns a source for libpq settings that a client gave, which must include a user. Unlike New it borrows nothing
+// from the process's environment, whose passwords and keys are not the client's to use.
+func NewServer(name string, settings map[string]string, maxConnections int) (*Source, error) {
+	all := maps.Clone(blankSettings)
+	maps.Copy(all, settings)
+	escaper := strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+	var connection strings.Builder
+	for key, value := range all {
+		fmt.Fprintf(&connection, "%s='%s' ", key, escaper.Replace(value))
+	}
+	config, err := parseSettings(connection.String(), func(key string) bool { return settings[key] != "" })
+	if err != nil {
+		return nil, fmt.Errorf("source %q: %w", name, err)
+	}
+	return newSource(name, config, maxConnections, nil), nil
+}
+
+// Address returns where the source is, as a server's options, and the role that it is read as.
+func (s *Source) Address() (options []string, user string) {
+	config := s.pool.config
+	ports := []string{strconv.Itoa(int(config.Port))}
+	for _, fallback := range config.Fallbacks {
+		ports = append(ports, strconv.Itoa(int(fallback.Port)))
+	}
+	options = []string{"host=" + strings.Join(hosts(config), ","), "port=" + strings.Join(slices.Compact(ports), ",")}
+	if config.Database != "" {
+		options = append(options, "dbname="+config.Database)
+	}
+	return options, config.User
+}
