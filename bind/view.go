@@ -21,6 +21,9 @@ import (
 // maxExpansions bounds the views in one statement. Twenty that each read the last twice would come to a million.
 const maxExpansions = 2000
 
+// noPath is what a view's names are resolved under: only those that need no session's help are found.
+var noPath = catalog.Path{Schemas: []string{}}
+
 // views is the state of a statement's views.
 type views struct {
 	open       []*definition.Relation // being expanded, outermost first
@@ -34,7 +37,7 @@ func (b *binder) expandView(table *algebra.Table) *algebra.Query {
 		return b.viewQuery(table)
 	}
 	defer func(path catalog.Path) { b.Path = path }(b.Path)
-	b.Path = catalog.Path{Schemas: []string{}}
+	b.Path = noPath
 	var query *algebra.Query
 	if err := attempt(func() { query = b.viewQuery(table) }); err != nil {
 		fail(blame(*pgerr.From(err), b.views.open))

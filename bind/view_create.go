@@ -43,6 +43,7 @@ func (d *definer) createView(statement *pg.ViewStmt, text *viewText) definition.
 		fail(definition.RelationExists(r.Name))
 	}
 	inSource, before := d.Catalog.IsSourceSchema(r.Schema), d.Catalog.Defined()
+	offPath := ref.Schemaname == "" && d.Path.Schemas != nil && !slices.Contains(d.Path.Schemas, r.Schema)
 	return func(e *definition.Editor) error {
 		if !inSource && !e.HasSchema(r.Schema) {
 			return definition.NoSchema(r.Schema)
@@ -51,6 +52,9 @@ func (d *definer) createView(statement *pg.ViewStmt, text *viewText) definition.
 			if before.Relations[input.Key] != nil && e.Relations[input.Key] == nil {
 				return definition.NoRelation(input.Key)
 			}
+		}
+		if offPath {
+			e.Notify(`view "%s" is in schema public, which is not on the search path`, r.Name)
 		}
 		if statement.Replace {
 			return e.ReplaceView(r)
@@ -82,7 +86,7 @@ func (d *definer) view(statement *pg.ViewStmt, text *viewText) *definition.View 
 	b.settleText(statement.Query, query.Root)
 	view.SQL = text.finish(statement, query.Names, view.Columns)
 
-	b = newBinder(Env{Catalog: d.Catalog, Path: catalog.Path{Schemas: []string{}}, Settings: new(value.Settings)})
+	b = newBinder(Env{Catalog: d.Catalog, Path: noPath, Settings: d.Settings})
 	b.views.draft = new(viewDraft)
 	if err := attempt(func() {
 		query = b.storedQuery(view.SQL)
@@ -182,6 +186,6 @@ func (b *binder) noteScan(scan *algebra.Scan, ref *pg.RangeVar) {
 
 // resolvesAlone reports whether a name means a table whatever the session.
 func (b *binder) resolvesAlone(name catalog.Name) bool {
-	_, err := b.Catalog.Relation(name, catalog.Path{Schemas: []string{}})
+	_, err := b.Catalog.Relation(name, noPath)
 	return err == nil
 }

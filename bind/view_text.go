@@ -170,9 +170,10 @@ func (b *binder) settleText(tree *pg.Node, root algebra.Node) {
 		if e.Func != nil && e.Func.OID >= value.FirstUserOID {
 			called[e.Location] = append(called[e.Location], e.Func)
 		}
-		if literal := text.token(e.Location, 0); literal.GetToken() == pg.Token_SCONST && e.Op == algebra.Const &&
-			!e.Value.Null && isTemporal(e.Type) {
-			text.edits[e.Location] = textEdit{literal.End, plainLiteral(e)}
+		if literal := text.token(e.Location, 0); literal.GetToken() == pg.Token_SCONST && e.Op == algebra.Const && !e.Value.Null {
+			if plain := b.plainText(e); plain != "" {
+				text.edits[e.Location] = textEdit{literal.End, "'" + strings.ReplaceAll(plain, "'", "''") + "'"}
+			}
 		}
 	})
 	eachNode(tree.ProtoReflect(), func(node protoreflect.ProtoMessage) {
@@ -213,12 +214,21 @@ func isTemporal(t *value.Type) bool {
 	})
 }
 
-// plainLiteral writes a constant in the default styles, which read the same under any settings.
-func plainLiteral(e *algebra.Expr) string {
-	v := value.NewVector(e.Type, 1)
-	v.Set(0, e.Value)
-	text := e.Type.Codec.AppendText(nil, v, 0, &value.Settings{ExtraFloatDigits: 1})
-	return "'" + strings.ReplaceAll(string(text), "'", "''") + "'"
+// plainText writes a constant so that it reads the same under any settings. It returns "" for one that always does.
+func (b *binder) plainText(e *algebra.Expr) string {
+	if isTemporal(e.Type) {
+		v := value.NewVector(e.Type, 1)
+		v.Set(0, e.Value)
+		return string(v.AppendText(nil, 0, &value.Settings{ExtraFloatDigits: 1}))
+	}
+	if e.Type == value.RegClass {
+		for _, table := range b.Catalog.Tables() {
+			if int64(table.OID) == e.Value.Int {
+				return quoteNames([]string{table.Schema, table.Name}, ".")
+			}
+		}
+	}
+	return ""
 }
 
 func eachNode(tree protoreflect.Message, visit func(protoreflect.ProtoMessage)) {

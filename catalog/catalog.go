@@ -286,6 +286,11 @@ func (c *Catalog) FirstSchema(path []string) string {
 // Schemas returns the names of the schemas that are neither the system's nor temporary, in order.
 func (c *Catalog) Schemas() []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(c.schemas)), maps.Keys(c.own))
+	for _, named := range c.types { // Those of a server made in SQL are in schemas that hold nothing else.
+		for _, t := range named {
+			names = append(names, t.Schema)
+		}
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }

@@ -165,6 +165,8 @@ func TestServerBorrowsAndShowsNoSecret(t *testing.T) {
 	expectError(t, conn, importing, pgerr.UnableToConnect, "password authentication failed")
 	expectError(t, conn, "ALTER USER MAPPING FOR PUBLIC SERVER far OPTIONS (password '"+c.Password+")", pgerr.SyntaxError)
 	pgtest.Exec(t, conn, "ALTER USER MAPPING FOR PUBLIC SERVER far OPTIONS (password '"+c.Password+"');"+importing)
+	shown += fmt.Sprint(pgtest.Query(t, conn, "SELECT umoptions FROM pg_user_mappings"))
+	expectWords(t, shown, "user="+c.User)
 	shown += explained(t, conn, "EXPLAIN (ANALYZE, VERBOSE) TABLE x.t")
 
 	log.Lock()

@@ -115,7 +115,10 @@ func TestViewsAsInPostgreSQL(t *testing.T) {
 		TABLE above
 		CREATE OR REPLACE VIEW r AS SELECT id, name, born FROM people
 		COMMENT ON VIEW r IS 'about r'
-		COMMENT ON COLUMN public.r.name IS NULL
+		COMMENT ON COLUMN public.r.name IS 'gone'; COMMENT ON COLUMN r.name IS NULL; COMMENT ON COLUMN r.born IS 'when'
+		CREATE OR REPLACE VIEW r AS SELECT id, name, born, ARRAY[feel] FROM people
+		SELECT obj_description('r'::regclass, 'pg_class'), col_description('r'::regclass, 2), col_description('r'::regclass, 3)
+		SELECT attname, attnum, format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = 'r'::regclass
 		COMMENT ON COLUMN r.nonesuch IS ''
 		COMMENT ON VIEW nonesuch IS ''
 		COMMENT ON VIEW people IS ''
@@ -167,9 +170,13 @@ func TestViewKeepsItsMeaning(t *testing.T) {
 		CREATE VIEW totals AS SELECT name, sum(amount) FROM people NATURAL JOIN sales WHERE feel = 'ok'::mood GROUP BY 1;
 		CREATE VIEW everything AS SELECT * FROM pgsmj.b.sales WHERE pgsmj.b.sales.id = twice(1);
 		CREATE VIEW renamed AS SELECT n, to_json(s) FROM people p (i, n), sales s WHERE i = 2 AND s.id = 2;
+		CREATE VIEW described AS SELECT relname FROM pg_class WHERE oid = 'people'::regclass AND relnamespace = 'a'::regnamespace;
 		CREATE VIEW outermost AS TABLE totals`)
 	expectWords(t, strings.Join(conn.notices, "\n"), "NOTICE", "only until pgsmj stops")
 	expectWords(t, explained(t, conn.PgConn, "EXPLAIN SELECT id FROM everything WHERE amount > 3"), "WHERE", "amount", "3")
+	shown := pgtest.Query(t, conn.PgConn, "SELECT pg_get_viewdef('everything')")[0][0]
+	expectWords(t, shown, "SELECT sales.id, sales.amount, sales.at FROM b.sales WHERE b.sales.id = a.twice(1)")
+	pgtest.Exec(t, conn.PgConn, "CREATE OR REPLACE VIEW everything AS "+shown)
 	first := conn.ExecParams(t.Context(), "SELECT amount FROM everything", nil, nil, nil, nil).Read().FieldDescriptions[0]
 	second := conn.ExecParams(t.Context(), "SELECT amount FROM sales", nil, nil, nil, nil).Read().FieldDescriptions[0]
 	if first.TableOID == 0 || first.TableOID == second.TableOID || first.TableAttributeNumber != 2 {
@@ -185,6 +192,7 @@ func TestViewKeepsItsMeaning(t *testing.T) {
 	expectRows(t, reader, "TABLE outermost", "Ann 15.50")
 	expectRows(t, reader, "TABLE everything", "2 1.00 2024-06-01 00:00:00+00")
 	expectRows(t, reader, "SELECT n, to_json::jsonb ? 'name' FROM renamed", "bob t")
+	expectRows(t, reader, "TABLE described", "people")
 	expectError(t, reader, "CREATE VIEW bad AS TABLE people", pgerr.FeatureNotSupported, "temporary")
 	expectError(t, reader, "DROP VIEW a.theirs", pgerr.InsufficientPrivilege)
 

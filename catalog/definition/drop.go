@@ -106,7 +106,7 @@ func (e *Editor) Drop(objects []Object, ifExists, cascade bool) error {
 	case !cascade:
 		return stillNeeded(named, reasons)
 	case len(cascades) == 1:
-		e.notices = append(e.notices, pgerr.New(pgerr.SuccessfulCompletion, "%s", cascades[0]))
+		e.Notify("%s", cascades[0])
 	default:
 		e.notices = append(e.notices, pgerr.New(pgerr.SuccessfulCompletion, "drop cascades to %d other objects", len(cascades)).
 			WithDetail("%s", listed(cascades)))

@@ -155,6 +155,11 @@ func (s *Set) Apply(changes ...Change) (*Set, []*pgerr.Error, error) {
 	return &e.Set, e.notices, nil
 }
 
+// Notify adds a notice for the client.
+func (e *Editor) Notify(format string, args ...any) {
+	e.notices = append(e.notices, pgerr.New(pgerr.SuccessfulCompletion, format, args...))
+}
+
 // Refuse returns err, unless the statement said IF EXISTS or IF NOT EXISTS, which lenient tells. Then it is only a notice.
 func (e *Editor) Refuse(err *pgerr.Error, lenient bool) error {
 	if !lenient {

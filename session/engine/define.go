@@ -40,7 +40,7 @@ func (c *Client) Define(
 		return nil, nil, err
 	}
 	notices, warning, err = c.draft.Apply(ctx, change)
-	if statement.Creates() && len(notices) == 0 && !c.engine.catalogs.Durable() {
+	if statement.Creates() && !c.engine.catalogs.Durable() {
 		notices = append(notices, noticeNotStored)
 	}
 	return notices, warning, err
