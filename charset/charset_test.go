@@ -57,7 +57,8 @@ func TestConversionsArePostgreSQLs(t *testing.T) {
 			WHERE i < 256 OR i >= 32768 AND i % 256 > 32`, e.name, lastCode, step))
 		compare(e.Encode, pgtest.Query(t, conn, `
 			SELECT encode(c, 'hex'), pg_temp.try(c, 'UTF8', $1)
-			FROM (SELECT generate_series(128, $2::int, $3::int) UNION SELECT generate_series(8192, 8500)) g(i), convert_to(chr(i), 'UTF8') c
+			FROM (SELECT generate_series(128, $2::int, $3::int) UNION SELECT generate_series(8192, 8500)) g(i),
+				convert_to(chr(i), 'UTF8') c
 			WHERE i NOT BETWEEN 55296 AND 57343`, e.name, lastCharacter, step))
 	}
 }

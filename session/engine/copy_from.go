@@ -187,7 +187,8 @@ func (in *Intake) reject(row *copyformat.Row, column int, err error) error {
 		return row.LocateField(err, column)
 	}
 	if in.Skipped++; in.transfer.Verbose {
-		in.notify(pgerr.New(pgerr.SuccessfulCompletion, `skipping row due to data type incompatibility at line %d for column "%s": %s`,
+		in.notify(pgerr.New(pgerr.SuccessfulCompletion,
+			`skipping row due to data type incompatibility at line %d for column "%s": %s`,
 			row.Line, in.loader.Columns[column].Name, row.Quote(column)).Within("COPY %s", in.loader.Table.Name))
 	}
 	return nil
