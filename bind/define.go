@@ -25,7 +25,8 @@ func (d Define) IsView() bool { return d.statement.tree.GetViewStmt() != nil }
 
 // Creates reports whether the statement makes something that its author will expect to last.
 func (d Define) Creates() bool {
-	return d.statement.tree.GetCreateExtensionStmt() == nil && (strings.HasPrefix(d.tag, "CREATE") || strings.HasPrefix(d.tag, "IMPORT"))
+	return d.statement.tree.GetCreateExtensionStmt() == nil &&
+		(strings.HasPrefix(d.tag, "CREATE") || strings.HasPrefix(d.tag, "IMPORT"))
 }
 
 var droppedKinds = map[pg.ObjectType]definition.Kind{
@@ -198,7 +199,8 @@ func (d *definer) drop(statement *pg.DropStmt) definition.Change {
 func (d *definer) checkDroppable(schema string) {
 	switch {
 	case schema == "public" || isSystemSchema(schema):
-		fail(pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop schema %s because it is required by the database system", schema))
+		fail(pgerr.New(pgerr.DependentObjectsStillExist,
+			"cannot drop schema %s because it is required by the database system", schema))
 	case d.Catalog.IsSourceSchema(schema) && !d.Catalog.Defined().HasSchema(schema):
 		fail(pgerr.New(pgerr.InsufficientPrivilege, "must be owner of schema %s", schema).
 			WithDetail("It was not made in pgsmj, which changes nothing in its sources."))

@@ -192,7 +192,9 @@ func (b *binder) join(s *scope, join *pg.JoinExpr) fromItem {
 		inside = append(inside, alias)
 	}
 	for i, r := range inside {
-		inside[i] = &relation{name: r.name, table: r.table, fields: r.fields, system: r.system, whole: r.whole, onlyQualified: true}
+		inside[i] = &relation{
+			name: r.name, table: r.table, fields: r.fields, system: r.system, whole: r.whole, onlyQualified: true,
+		}
 	}
 	return fromItem{node, append(inside, joined)}
 }

@@ -91,14 +91,15 @@ func (d *definer) importSchema(s *pg.ImportForeignSchemaStmt) definition.Change 
 		fail(err)
 	}
 	if !slices.Contains(remote.Schemas, s.RemoteSchema) {
-		fail(pgerr.New(pgerr.FDWSchemaNotFound, `schema "%s" is not present on foreign server "%s"`, s.RemoteSchema, s.ServerName))
+		fail(pgerr.New(pgerr.FDWSchemaNotFound,
+			`schema "%s" is not present on foreign server "%s"`, s.RemoteSchema, s.ServerName))
 	}
 	listed := map[string]bool{}
 	for _, node := range s.TableList {
 		listed[node.GetRangeVar().Relname] = true
 	}
-	limited, origin := s.ListType == pg.ImportForeignSchemaType_FDW_IMPORT_SCHEMA_LIMIT_TO,
-		&definition.Import{Server: s.ServerName, Schema: s.RemoteSchema}
+	limited := s.ListType == pg.ImportForeignSchemaType_FDW_IMPORT_SCHEMA_LIMIT_TO
+	origin := &definition.Import{Server: s.ServerName, Schema: s.RemoteSchema}
 	inSource := d.Catalog.IsSourceSchema(s.LocalSchema)
 	var imports []*definition.Relation
 	for _, table := range remote.Tables {

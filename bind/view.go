@@ -145,7 +145,9 @@ func (b *binder) columnsAsStored(table *algebra.Table, current []*algebra.Column
 }
 
 // itemInView is newItem for a table that a view reads.
-func (b *binder) itemInView(s *scope, node algebra.Node, table *algebra.Table, current []*algebra.Column, name string, alias *pg.Alias) fromItem {
+func (b *binder) itemInView(
+	s *scope, node algebra.Node, table *algebra.Table, current []*algebra.Column, name string, alias *pg.Alias,
+) fromItem {
 	columns, names := b.columnsAsStored(table, current)
 	item := b.newItem(s, node, columns, names, name, alias)
 	r := item.relations[0]

@@ -114,7 +114,8 @@ func viewColumns(query *algebra.Query, aliases []string) []definition.Column {
 		case c.Type.Category == value.PseudoCategory || c.Type.OID == anyRecord.OID || c.Type.OID == anyRecord.Array.OID:
 			fail(pgerr.New(pgerr.InvalidTableDefinition, `column "%s" has pseudo-type %s`, names[i], c.Type))
 		case c.Type.Collatable && c.Collation == nil:
-			fail(pgerr.New(pgerr.IndeterminateCollation, `could not determine which collation to use for view column "%s"`, names[i]).
+			fail(pgerr.New(pgerr.IndeterminateCollation,
+				`could not determine which collation to use for view column "%s"`, names[i]).
 				WithHint("Use the COLLATE clause to set the collation explicitly."))
 		}
 		if columns[i] = (definition.Column{Name: names[i], Type: storedType(c.Type, c.Typmod)}); c.Type.Collatable {

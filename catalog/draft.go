@@ -119,7 +119,8 @@ func (d *Draft) Commit() error {
 	set, _, err := shared.defined.Apply(d.changes...)
 	if err != nil {
 		return pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent definition").
-			WithDetail("Another transaction committed first, and now: %v.", err).WithHint("The transaction might succeed if retried.")
+			WithDetail("Another transaction committed first, and now: %v.", err).
+			WithHint("The transaction might succeed if retried.")
 	}
 	if adopted := k.registry.knownDefault(); k.adoptsCollation && adopted != nil {
 		set.Collation = &adopted.Spec

@@ -54,7 +54,9 @@ func (k *Keeper) members(set *definition.Set, known []*member) []*member {
 	members := slices.Clone(k.fixed)
 	for _, server := range set.SortedServers() {
 		connection, err := server.Connection()
-		at := slices.IndexFunc(known, func(m *member) bool { return m.name == server.Name && maps.Equal(m.connection, connection) })
+		at := slices.IndexFunc(known, func(m *member) bool {
+			return m.name == server.Name && maps.Equal(m.connection, connection)
+		})
 		if at >= 0 && err == nil {
 			members = append(members, known[at])
 			continue

@@ -229,7 +229,8 @@ func TestViewsInConcurrentTransactions(t *testing.T) {
 		conn := p.connect(t)
 		writers.Go(func() {
 			for range 10 {
-				if err := conn.ExecParams(t.Context(), "CREATE OR REPLACE VIEW mine AS SELECT 5 AS n", nil, nil, nil, nil).Read().Err; err != nil {
+				const replace = "CREATE OR REPLACE VIEW mine AS SELECT 5 AS n"
+				if err := conn.ExecParams(t.Context(), replace, nil, nil, nil, nil).Read().Err; err != nil {
 					t.Error(err)
 				}
 			}

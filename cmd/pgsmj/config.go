@@ -115,7 +115,8 @@ func loadConfig(flags *pflag.FlagSet, environ []string) (*config, error) {
 		}
 	}
 	if len(c.engine.Sources) == 0 && c.engine.DataDir == "" {
-		return nil, errors.New("no sources: give each as --source name=URL, or a --data-dir to define them in SQL, or try pgsmj demo")
+		return nil, errors.New("no sources: give each as --source name=URL, or a --data-dir to define them in SQL, " +
+			"or try pgsmj demo")
 	}
 	return c, nil
 }
