@@ -40,6 +40,10 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 	defer catch(&err)
 	b := newBinder(env)
 	b.params.types = append(b.params.types, env.Params...)
+	for _, name := range s.paramTypes[min(len(s.paramTypes), len(env.Params)):] {
+		t, _ := b.typeName(name.GetTypeName())
+		b.params.types = append(b.params.types, t)
+	}
 	bound = new(Bound)
 	tree := s.tree
 	if explain := tree.GetExplainStmt(); explain != nil {

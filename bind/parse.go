@@ -20,6 +20,8 @@ type Statement struct {
 	Source string
 	tree   *pg.Node
 	end    int // of the statement, in Source
+	// paramTypes is the list of a PREPARE.
+	paramTypes []*pg.Node
 }
 
 // Parse splits sql into statements. Text that holds only spaces, comments and semicolons has none.

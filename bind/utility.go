@@ -104,7 +104,20 @@ func (s *Statement) Utility() (Utility, error) {
 		if query := node.ExplainStmt.Query.GetSelectStmt(); query != nil {
 			return nil, refuseWritingSelect(query)
 		}
+		if execute := node.ExplainStmt.Query.GetExecuteStmt(); execute != nil {
+			return Execute{Name: execute.Name, arguments: execute.Params, explain: node.ExplainStmt}, nil
+		}
 		return nil, refuseStatement(node.ExplainStmt.Query)
+	case *pg.Node_PrepareStmt:
+		return s.prepare(node.PrepareStmt)
+	case *pg.Node_ExecuteStmt:
+		return Execute{Name: node.ExecuteStmt.Name, arguments: node.ExecuteStmt.Params}, nil
+	case *pg.Node_DeclareCursorStmt:
+		return s.declare(node.DeclareCursorStmt)
+	case *pg.Node_FetchStmt:
+		return fetch(node.FetchStmt), nil
+	case *pg.Node_ClosePortalStmt:
+		return Close{Name: node.ClosePortalStmt.Portalname}, nil
 	case *pg.Node_TransactionStmt:
 		return transactionUtility(node.TransactionStmt)
 	case *pg.Node_VariableSetStmt:

@@ -114,11 +114,7 @@ var abbreviatedObjectKinds = map[string]string{
 
 // missingCommands names the statements that a read-only PostgreSQL runs and pgsmj does not.
 var missingCommands = map[string]string{
-	"DeclareCursorStmt":  "DECLARE",
-	"FetchStmt":          "FETCH and MOVE",
-	"ClosePortalStmt":    "CLOSE",
-	"PrepareStmt":        "PREPARE",
-	"ExecuteStmt":        "EXECUTE",
+	"DeclareCursorStmt":  "EXPLAIN DECLARE",
 	"ListenStmt":         "LISTEN",
 	"NotifyStmt":         "NOTIFY",
 	"ConstraintsSetStmt": "SET CONSTRAINTS with names",

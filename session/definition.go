@@ -23,13 +23,3 @@ func (s *Session) define(ctx context.Context, statement bind.Define) error {
 	}
 	return nil
 }
-
-// commit ends the transaction, keeping what has not been rolled back. If its definitions cannot be kept, nothing is.
-func (s *Session) commit() error {
-	err := s.client.Draft().Commit()
-	if err != nil {
-		s.restore(s.tx.before)
-	}
-	s.endTransaction()
-	return err
-}

@@ -2,8 +2,7 @@ package session
 
 import (
 	"context"
-	"encoding/binary"
-	"strconv"
+	"slices"
 
 	"pgsmj/bind"
 	"pgsmj/charset"
@@ -12,29 +11,29 @@ import (
 	"pgsmj/value"
 )
 
-// rowSource is a result as the engine offers one.
-type rowSource interface {
-	Next(context.Context) (engine.Chunk, error)
-	Close()
-}
-
-// portal is a statement with its arguments, and its place in the result. It lasts no longer than its transaction.
+// portal is a statement with its arguments, and its place in the result. A cursor is one too. Unless that is WITH HOLD, it
+// lasts no longer than its transaction.
 type portal struct {
-	statement *statement
+	result
+	statement *statement // its own copy
 	binary    []bool
 	level     int // the number of savepoints that it was opened under
 
-	rows    rowSource    // nil once they have run out; a utility statement has none until it runs
-	pending engine.Chunk // taken from rows, but held back by a row limit
-	started bool
-	spent   bool // it failed, or had one thing to do and did it
+	declared  *bind.Declare     // of a cursor, whose rows are packed
+	arguments []engine.Argument // of a DECLARE, until it runs
+
+	unannounced bool // it is a simple query's, and the client has yet to be told its columns
+	started     bool
+	spent       bool // it failed, or had one thing to do and did it
 }
 
-func (p *portal) release() {
-	if p.rows != nil {
-		p.rows.Close()
+// spoil releases all that a portal holds, and leaves it unable to run.
+func (s *Session) spoil(p *portal) {
+	p.closeRows()
+	if p.kept != nil {
+		s.client.CloseLog(p.kept)
 	}
-	p.rows, p.pending = nil, engine.Chunk{}
+	p.result, p.spent = result{}, true
 }
 
 // Formats holds the protocol's format codes for a list of values: none for all text, one for all, or one for each.
@@ -73,6 +72,7 @@ func (s *Session) Bind(ctx context.Context, b Binding) error {
 		return err
 	}
 	s.receive(st.source())
+	s.reshape(st)
 	if err := s.checkBinding(b, st); err != nil {
 		return err
 	}
@@ -86,8 +86,14 @@ func (s *Session) Bind(ctx context.Context, b Binding) error {
 	}
 	return s.guard(ctx, func(ctx context.Context) error {
 		s.ClosePortal(b.Portal)
-		_, err := s.openPortal(ctx, b.Portal, st, arguments, isBinary)
-		return err
+		p, err := s.newPortal(ctx, st, arguments, isBinary)
+		if err != nil {
+			return err
+		}
+		s.portals[b.Portal] = p
+		s.listedPortals.add(b.Portal, engine.Cursor{Name: b.Portal, Source: st.source(), Created: s.received})
+		s.countPlan(b.Statement)
+		return nil
 	})
 }
 
@@ -103,7 +109,7 @@ func (s *Session) checkBinding(b Binding, st *statement) error {
 	case !s.tx.admits(st.utility):
 		return errAborted
 	case b.Portal != "" && s.portals[b.Portal] != nil:
-		return pgerr.New(pgerr.DuplicateCursor, `cursor "%s" already exists`, b.Portal)
+		return errDuplicateCursor(b.Portal)
 	case st.returnsRows() && !b.ResultFormats.covers(len(st.columns)):
 		return pgerr.New(pgerr.ProtocolViolation, "bind message has %d result formats but query has %d columns",
 			len(b.ResultFormats), len(st.columns))
@@ -133,21 +139,34 @@ func (b Binding) arguments(encoding *charset.Encoding) ([]engine.Argument, error
 	return arguments, nil
 }
 
-func (s *Session) openPortal(
-	ctx context.Context, name string, st *statement, arguments []engine.Argument, isBinary []bool,
-) (*portal, error) {
-	p := &portal{statement: st, binary: isBinary, level: len(s.tx.savepoints)}
-	if st.query != nil {
+// newPortal makes a portal. A query takes its snapshots now, as in PostgreSQL, and so finds out whether its tables have
+// changed before the client is told any columns.
+func (s *Session) newPortal(ctx context.Context, st *statement, arguments []engine.Argument, isBinary []bool) (*portal, error) {
+	if execute, is := st.utility.(bind.Execute); is {
+		return s.openExecute(ctx, execute, st, isBinary)
+	}
+	p := &portal{binary: isBinary, level: len(s.tx.savepoints)}
+	switch {
+	case st.cursor != nil:
+		for _, argument := range arguments {
+			argument.Data = slices.Clone(argument.Data)
+			p.arguments = append(p.arguments, argument)
+		}
+	case st.query != nil:
 		if err := s.revalidate(ctx, st); err != nil {
 			return nil, err
 		}
 		rows, err := s.client.Bind(ctx, st.query, arguments, isBinary, s.beginQuery())
+		if err == nil && !st.query.Writes {
+			err = rows.Acquire(ctx)
+		}
 		if err != nil {
 			return nil, err
 		}
-		p.rows = rows
+		p.rows, p.binary, st.query.Tentative = rows, rows.Binary(), false
 	}
-	s.portals[name] = p
+	s.reshape(st)
+	p.statement = new(*st)
 	return p, nil
 }
 
@@ -171,7 +190,8 @@ func (s *Session) DescribePortal(name string) (Description, error) {
 func (s *Session) ClosePortal(name string) {
 	if p := s.portals[name]; p != nil {
 		delete(s.portals, name)
-		p.release()
+		s.listedPortals.remove(name)
+		s.spoil(p)
 	}
 }
 
@@ -198,85 +218,16 @@ func (s *Session) Execute(ctx context.Context, name string, limit int) error {
 	case !s.tx.admits(p.statement.utility), p.spent && s.tx.state == failedBlock:
 		return errAborted
 	case p.spent:
-		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, name)
+		return errCannotRun(name)
 	}
-	err = s.guard(ctx, func(ctx context.Context) error { return s.run(ctx, p, limit) })
+	err = s.guard(ctx, func(ctx context.Context) error { return s.run(ctx, p, int64(limit)) })
 	if err != nil {
-		p.spent = true
-		p.release()
+		s.spoil(p)
 	}
 	s.tx.pipelined = s.tx.state != idle
 	return err
 }
 
-func (s *Session) run(ctx context.Context, p *portal, limit int) error {
-	st := p.statement
-	if st.query != nil && st.query.Writes {
-		p.spent = true
-		defer p.release()
-		tag, err := s.write(ctx, p.rows.(*engine.Rows))
-		if err == nil {
-			s.out.Complete(tag)
-		}
-		return err
-	}
-	if !st.returnsRows() {
-		p.spent = true
-		return s.runUtility(ctx, st.utility)
-	}
-	if show, ok := st.utility.(bind.Show); ok && !p.started {
-		_, rows, err := s.show(show)
-		if err != nil {
-			return err
-		}
-		p.pending = textRows(rows)
-	}
-	p.started = true
-	sent, err := p.send(ctx, s.outputFor(st.columns, p.binary), limit)
-	switch {
-	case err != nil:
-		return err
-	case limit > 0 && sent == limit: // even if no row is left, which PostgreSQL would not know either
-		s.out.Suspended()
-	case st.utility != nil:
-		s.out.Complete(st.utility.Tag())
-	case st.query.Explain:
-		s.out.Complete("EXPLAIN")
-	default:
-		s.out.Complete("SELECT " + strconv.Itoa(sent))
-	}
-	return nil
-}
-
-func (p *portal) send(ctx context.Context, out Output, limit int) (sent int, err error) {
-	for limit <= 0 || sent < limit {
-		if p.pending.Rows == 0 && p.rows != nil {
-			if p.pending, err = p.rows.Next(ctx); err != nil {
-				return sent, err
-			}
-		}
-		if p.pending.Rows == 0 {
-			p.release()
-			break
-		}
-		chunk := p.pending
-		if limit > 0 && chunk.Rows > limit-sent {
-			chunk = firstRows(chunk, limit-sent)
-		}
-		p.pending = engine.Chunk{Data: p.pending.Data[len(chunk.Data):], Rows: p.pending.Rows - chunk.Rows}
-		if err := out.Rows(ctx, chunk.Data); err != nil {
-			return sent, err
-		}
-		sent += chunk.Rows
-	}
-	return sent, nil
-}
-
-// firstRows walks n DataRow messages. Each is a type byte, then a length that counts itself and the rest.
-func firstRows(chunk engine.Chunk, n int) engine.Chunk {
-	end := 0
-	for range n {
-		end += 1 + int(binary.BigEndian.Uint32(chunk.Data[end+1:]))
-	}
-	return engine.Chunk{Data: chunk.Data[:end], Rows: n}
+func errCannotRun(name string) error {
+	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, name)
 }

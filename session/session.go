@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"pgsmj/bind"
@@ -18,8 +19,8 @@ import (
 // Output is where a session's results go.
 type Output interface {
 	Copier
-	// Columns announces the rows of a simple query. Their format is text. It fails if the client's encoding lacks a name.
-	Columns([]engine.Column) error
+	// Columns announces the rows of a simple query. It fails if the client's encoding lacks a name.
+	Columns(columns []engine.Column, binary []bool) error
 	// Rows sends DataRow messages, and keeps no reference to them. It waits for a slow client until ctx ends.
 	Rows(ctx context.Context, messages []byte) error
 	// Suspended ends an execution that reached its row limit.
@@ -44,6 +45,11 @@ type Session struct {
 	statements map[string]*statement // "" is the unnamed one
 	portals    map[string]*portal
 
+	// What queries share with the session, from their own goroutines.
+	listedStatements listing[engine.Statement]
+	listedPortals    listing[engine.Cursor]
+	configured       settings.Inbox
+
 	source   string // see Source
 	received int64  // when the current message arrived, as a timestamp
 }
@@ -66,7 +72,7 @@ func New(e *engine.Engine, out Output, user, database string, startup []settings
 
 // Close rolls back any open transaction and releases all that the session holds.
 func (s *Session) Close() {
-	s.closePortals(0)
+	s.closePortals(heldLevel)
 	s.client.EndTransaction()
 	s.client.Draft().Undo(0)
 	s.client.RestoreTables(engine.Tables{})
@@ -114,7 +120,10 @@ func (s *Session) guard(ctx context.Context, step func(context.Context) error) (
 	ctx, cancel := withTimeout(ctx, s.settings.Effect().StatementTimeout, errStatementTimeout)
 	defer cancel()
 	if ctx.Err() == nil {
-		if err = step(ctx); !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
+		if err = step(ctx); err == nil {
+			return s.settings.Apply(&s.configured)
+		}
+		if !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
 			return err
 		}
 	}
@@ -168,13 +177,15 @@ func (s *Session) runSimple(ctx context.Context, parsed *bind.Statement) error {
 		return err
 	}
 	s.ClosePortal("")
-	p, err := s.openPortal(ctx, "", prepared, nil, make([]bool, len(prepared.columns)))
+	s.reshape(prepared)
+	p, err := s.newPortal(ctx, prepared, nil, slices.Repeat([]bool{s.fetchesBinary(prepared)}, len(prepared.columns)))
 	if err != nil {
 		return err
 	}
-	defer s.ClosePortal("")
-	if prepared.returnsRows() {
-		if err := s.out.Columns(prepared.columns); err != nil {
+	defer s.spoil(p)
+	// PostgreSQL runs a FETCH or an EXECUTE before it says what the columns are.
+	if p.unannounced = p.statement.returnsRows(); prepared.utility == nil {
+		if err := s.announce(p); err != nil {
 			return err
 		}
 	}

@@ -41,11 +41,11 @@ func record(t *testing.T) *recorded {
 	return r
 }
 
-func (r *recorded) Columns([]engine.Column) error { return nil }
-func (r *recorded) Suspended()                    { r.words = append(r.words, "suspended") }
-func (r *recorded) Empty()                        { r.words = append(r.words, "empty") }
-func (r *recorded) Complete(tag string)           { r.words = append(r.words, tag) }
-func (r *recorded) Notice(*pgerr.Error)           { r.words = append(r.words, "notice") }
+func (r *recorded) Columns([]engine.Column, []bool) error { return nil }
+func (r *recorded) Suspended()                            { r.words = append(r.words, "suspended") }
+func (r *recorded) Empty()                                { r.words = append(r.words, "empty") }
+func (r *recorded) Complete(tag string)                   { r.words = append(r.words, tag) }
+func (r *recorded) Notice(*pgerr.Error)                   { r.words = append(r.words, "notice") }
 func (r *recorded) Warning(warning *pgerr.Error) {
 	r.words = append(r.words, "warning "+string(warning.Code))
 }
@@ -112,7 +112,7 @@ func (c *counter) Close() { c.closed = true }
 func (r *recorded) open(name string, sizes ...int) *counter {
 	rows := &counter{sizes: sizes}
 	query := &statement{parsed: &bind.Statement{}, query: &engine.Prepared{}}
-	r.portals[name] = &portal{statement: query, rows: rows, level: len(r.tx.savepoints)}
+	r.portals[name] = &portal{statement: query, result: result{rows: rows}, level: len(r.tx.savepoints)}
 	return rows
 }
 
@@ -127,7 +127,7 @@ func TestSimpleQueryIsOneTransaction(t *testing.T) {
 
 func TestFailedBlock(t *testing.T) {
 	r := record(t)
-	r.query("begin; set a.b = 1; savepoint s; set a.b = 2; delete from t", "BEGIN, SET, SAVEPOINT, SET, 25006 | E")
+	r.query("begin; set a.b = 1; savepoint s; set a.b = 2; create table t ()", "BEGIN, SET, SAVEPOINT, SET, 25006 | E")
 	r.query("show a.b", "25P02 | E")
 	r.query("-- ping", "empty | E")
 	r.query("rollback to nonesuch", "3B001 | E")

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"pgsmj/bind"
@@ -16,10 +15,11 @@ type statement struct {
 	parsed  *bind.Statement
 	query   *engine.Prepared
 	utility bind.Utility
+	cursor  *statement // the query of a DECLARE
 
 	params     []value.OID
-	columns    []engine.Column
-	searchPath []string // under which query's names were resolved
+	columns    []engine.Column // see reshape
+	searchPath []string        // under which query's names were resolved
 }
 
 func (st *statement) empty() bool { return st.parsed == nil }
@@ -56,12 +56,59 @@ func (s *Session) Parse(ctx context.Context, name, sql string, declared []value.
 				return err
 			}
 		}
-		if s.statements[name] != nil {
-			return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
-		}
-		s.statements[name] = prepared
-		return nil
+		return s.addStatement(name, prepared, false)
 	})
+}
+
+func (s *Session) addStatement(name string, st *statement, fromSQL bool) error {
+	if s.statements[name] != nil {
+		return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
+	}
+	if s.statements[name] = st; name == "" {
+		return nil
+	}
+	entry := engine.Statement{Name: name, Source: st.source(), Prepared: s.received, Params: st.params, FromSQL: fromSQL}
+	if s.reshape(st); st.returnsRows() {
+		entry.Results = make([]value.OID, len(st.columns))
+	}
+	for i, column := range st.columns {
+		entry.Results[i] = column.Type.OID
+	}
+	s.listedStatements.add(name, entry)
+	return nil
+}
+
+func (s *Session) countPlan(name string) {
+	s.listedStatements.update(name, func(entry *engine.Statement) { entry.Plans++ })
+}
+
+// reshape brings a statement's columns up to date. Those of a FETCH or an EXECUTE are what it now refers to has.
+func (s *Session) reshape(st *statement) {
+	var model *statement
+	switch u := st.utility.(type) {
+	case nil:
+		if st.query != nil {
+			st.columns = st.query.Columns
+		}
+		return
+	case bind.Fetch:
+		if p := s.portals[u.Name]; p != nil && !u.Move {
+			model = p.statement
+		}
+	case bind.Execute:
+		if u.Explains() {
+			st.columns = textColumns("QUERY PLAN")
+			return
+		}
+		if model = s.statements[u.Name]; model != nil && model.query != nil {
+			s.reshape(model)
+		}
+	default:
+		return
+	}
+	if st.columns = nil; model != nil && model.returnsRows() {
+		st.columns = append([]engine.Column{}, model.columns...)
+	}
 }
 
 func (s *Session) prepare(ctx context.Context, parsed *bind.Statement, declared []value.OID) (*statement, error) {
@@ -73,6 +120,13 @@ func (s *Session) prepare(ctx context.Context, parsed *bind.Statement, declared 
 		return nil, err
 	case utility == nil:
 		return s.prepareQuery(ctx, parsed, declared)
+	}
+	if declare, is := utility.(bind.Declare); is {
+		cursor, err := s.prepareQuery(ctx, declare.Query, declared)
+		if err != nil {
+			return nil, err
+		}
+		return &statement{parsed: parsed, utility: utility, cursor: cursor, params: cursor.params}, nil
 	}
 	if i := slices.Index(declared, 0); i >= 0 {
 		return nil, pgerr.New(pgerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
@@ -90,6 +144,7 @@ func (s *Session) prepareQuery(ctx context.Context, parsed *bind.Statement, decl
 	if err != nil {
 		return nil, err
 	}
+	query.Tentative = true
 	prepared := &statement{parsed: parsed, query: query, columns: query.Columns, searchPath: options.SearchPath}
 	for _, param := range query.Params {
 		prepared.params = append(prepared.params, param.OID)
@@ -110,6 +165,7 @@ func (s *Session) revalidate(ctx context.Context, st *statement) error {
 	if !st.query.SameResult(fresh.query) {
 		return pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
 	}
+	fresh.query.Tentative = st.query.Tentative
 	*st = *fresh
 	return nil
 }
@@ -139,6 +195,14 @@ func (s *Session) DescribeStatement(name string) (Description, error) {
 	if err != nil {
 		return Description{}, err
 	}
+	s.reshape(st)
+	told := st
+	if execute, is := st.utility.(bind.Execute); is {
+		told = s.statements[execute.Name]
+	}
+	if told != nil && told.query != nil {
+		told.query.Tentative = false
+	}
 	return s.describe(st, nil)
 }
 
@@ -150,11 +214,18 @@ func (s *Session) describe(st *statement, binary []bool) (Description, error) {
 }
 
 // CloseStatement forgets a prepared statement, if it exists. Portals made from it stay open.
-func (s *Session) CloseStatement(name string) { delete(s.statements, name) }
+func (s *Session) CloseStatement(name string) {
+	delete(s.statements, name)
+	s.listedStatements.remove(name)
+}
 
 func (s *Session) deallocate(name string) error {
 	if name == "" {
-		maps.DeleteFunc(s.statements, func(name string, _ *statement) bool { return name != "" })
+		for name := range s.statements {
+			if name != "" {
+				s.CloseStatement(name)
+			}
+		}
 		return nil
 	}
 	_, err := s.statement(name)

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"slices"
-	"strconv"
 
 	"pgsmj/algebra"
 	"pgsmj/bind"
@@ -41,17 +40,17 @@ func (s *Session) skipsCreation(table *bind.NewTable) bool {
 
 // write runs an INSERT, a CREATE TABLE AS or a SELECT INTO, and returns its tag.
 func (s *Session) write(ctx context.Context, rows *engine.Rows) (string, error) {
-	tag, to := "INSERT 0 ", rows.Destination()
+	tag, to := "INSERT 0", rows.Destination()
 	if to.New != nil {
 		if err := s.checkReadWrite(to.Command); err != nil || s.skipsCreation(to.New) {
 			return to.Command, err
 		}
-		if tag = "SELECT "; to.NoData {
+		if tag = "SELECT"; to.NoData {
 			return to.Command, s.client.CreateTable(to.New)
 		}
 	}
 	added, err := rows.Write(ctx)
-	return tag + strconv.FormatInt(added, 10), err
+	return counted(tag, added), err
 }
 
 // temporaryTable resolves the table that a command changes.
@@ -144,7 +143,7 @@ func (s *Session) lock(ctx context.Context, lock bind.Lock) error {
 		return outsideBlock(lock.Tag())
 	}
 	for _, name := range lock.Tables {
-		table, err := s.client.Table(ctx, name, s.settings.Options()) // It leaves the isolation level open.
+		table, err := s.client.Table(ctx, name, s.options()) // It leaves the isolation level open.
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"slices"
 
 	"pgsmj/bind"
@@ -91,6 +92,7 @@ func (s *Session) Sync() error {
 // Fail undoes the work since the last savepoint, or else all of the transaction's. A block stays open, as failed.
 func (s *Session) Fail() {
 	s.source = ""
+	s.configured.Discard()
 	if s.tx.state == idle || s.tx.state == failedBlock {
 		return
 	}
@@ -108,8 +110,7 @@ func (s *Session) Fail() {
 	s.tx.state = failedBlock
 	for _, p := range s.portals {
 		if p.level >= level {
-			p.spent = true
-			p.release()
+			s.spoil(p)
 		}
 	}
 	if level == 0 {
@@ -126,6 +127,22 @@ func (s *Session) ensureTransaction() {
 func (s *Session) startTransaction(state transactionState, modes settings.Modes) {
 	s.settings.SetModes(modes)
 	s.tx = transaction{state: state, started: s.received, before: s.checkpoint()}
+}
+
+// commit ends the transaction and keeps its work. If its definitions cannot be kept, nothing is. The queries of cursors WITH
+// HOLD must have ended.
+func (s *Session) commit() error {
+	err := s.client.Draft().Commit()
+	if err != nil {
+		s.restore(s.tx.before)
+	}
+	for _, p := range s.portals {
+		if err == nil && p.outlivesCommit() {
+			p.level = heldLevel
+		}
+	}
+	s.endTransaction()
+	return err
 }
 
 func (s *Session) endTransaction() {
@@ -149,7 +166,18 @@ func (s *Session) beginQuery() *engine.Options {
 		s.client.HoldSnapshots()
 	}
 	s.tx.queried = true
-	options := s.settings.Options()
+	return s.options()
+}
+
+// options is for a use of the engine that takes no snapshot.
+func (s *Session) options() *engine.Options {
+	options, draft := s.settings.Options(), s.settings.Draft(&s.configured)
+	options.Setting, options.Statements, options.Cursors = draft.Get, s.listedStatements.all, s.listedPortals.all
+	options.SetConfig = func(name string, inputs []string, local bool) (string, error) {
+		return draft.Set(name, inputs, local, func(before, after settings.Modes) error {
+			return (&transaction{queried: true}).checkModes(before, after, settings.IsDeferrable(name))
+		})
+	}
 	options.Values.Now, options.StatementStart = s.tx.started, s.received
 	options.Backend = s.backend
 	return options
@@ -167,7 +195,7 @@ func (s *Session) begin(modes []bind.TransactionMode) error {
 }
 
 // finish is COMMIT or ROLLBACK, as command says.
-func (s *Session) finish(command bind.Utility, chain bool) error {
+func (s *Session) finish(ctx context.Context, command bind.Utility, chain bool) error {
 	if !s.tx.inBlock() {
 		if chain {
 			return outsideBlock(command.Tag() + " AND CHAIN")
@@ -175,16 +203,21 @@ func (s *Session) finish(command bind.Utility, chain bool) error {
 		s.warn(pgerr.New(pgerr.NoActiveSQLTransaction, "there is no transaction in progress"))
 	}
 	modes := s.settings.Modes()
-	if _, rollback := command.(bind.Rollback); rollback {
+	var err error
+	_, commits := command.(bind.Commit)
+	if commits {
+		err = s.readHeldCursors(ctx)
+	}
+	if commits && err == nil {
+		err = s.commit()
+	} else {
 		s.restore(s.tx.before)
+		s.endTransaction()
 	}
-	if err := s.commit(); err != nil {
-		return err
-	}
-	if chain {
+	if chain && err == nil {
 		s.startTransaction(block, modes)
 	}
-	return nil
+	return err
 }
 
 func outsideBlock(command string) *pgerr.Error {

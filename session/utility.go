@@ -22,9 +22,9 @@ func (s *Session) runUtility(ctx context.Context, utility bind.Utility) (err err
 	case bind.Begin:
 		err = s.begin(u.Modes)
 	case bind.Commit:
-		err = s.finish(u, u.Chain)
+		err = s.finish(ctx, u, u.Chain)
 	case bind.Rollback:
-		err = s.finish(u, u.Chain)
+		err = s.finish(ctx, u, u.Chain)
 	case bind.Savepoint:
 		err = s.savepoint(u.Name)
 	case bind.Release:
@@ -37,6 +37,10 @@ func (s *Session) runUtility(ctx context.Context, utility bind.Utility) (err err
 		err = s.runSetTransaction(u)
 	case bind.ResetAll:
 		s.settings.ResetAll()
+	case bind.Close:
+		err = s.closeCursor(u.Name)
+	case bind.Prepare:
+		err = s.runPrepare(ctx, u)
 	case bind.Deallocate:
 		err = s.deallocate(u.Name)
 	case bind.Discard:
@@ -82,6 +86,7 @@ func (s *Session) discard(target string) error {
 		return pgerr.New(pgerr.ActiveSQLTransaction, "DISCARD ALL cannot be executed within a pipeline")
 	}
 	s.settings.ResetAll()
+	s.closePortals(heldLevel)
 	s.client.RestoreTables(engine.Tables{})
 	s.endTransaction()
 	return s.deallocate("")

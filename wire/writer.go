@@ -89,7 +89,9 @@ func (w *writer) Rows(ctx context.Context, messages []byte) error {
 	return nil
 }
 
-func (w *writer) Columns(columns []engine.Column) error { return w.describeRows(columns, nil) }
+func (w *writer) Columns(columns []engine.Column, binary []bool) error {
+	return w.describeRows(columns, binary)
+}
 
 func (w *writer) Suspended()          { w.send(&pgproto3.PortalSuspended{}) }
 func (w *writer) Complete(tag string) { w.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)}) }

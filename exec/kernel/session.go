@@ -16,6 +16,7 @@ type Session struct {
 	Schema         string // the first of the search path; empty if there is none
 	StatementStart int64
 	Setting        func(name string) (value string, ok bool)
+	SetConfig      func(name string, inputs []string, local bool) (value string, err error)
 	Backend        Backend
 }
 
@@ -26,6 +27,7 @@ func init() {
 	register(sessionText(versionText), "version()")
 	register(sessionValue(func(s *Session) value.Datum { return value.Datum{Int: s.StatementStart} }), "statement_timestamp()")
 	register(currentSetting, "current_setting(text)", "current_setting(text,bool)")
+	register(setConfig, "set_config(text,text,bool)")
 	register(unaryAt(sleep), "pg_sleep(float8)")
 }
 
@@ -62,6 +64,28 @@ func currentSetting(site *Site) (Kernel, error) {
 				return pgerr.New(pgerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
 			}
 			out.Bytes[row], out.Nulls[row] = []byte(text), !found
+		}
+		return nil
+	}, nil
+}
+
+// setConfig resets the setting if it is given a NULL value.
+func setConfig(site *Site) (Kernel, error) {
+	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
+		name, input, local := args[0], args[1], args[2]
+		for _, row := range rows {
+			if name.Nulls[row] {
+				return pgerr.New(pgerr.NullValueNotAllowed, "SET requires parameter name")
+			}
+			var inputs []string
+			if !input.Nulls[row] {
+				inputs = []string{string(input.Bytes[row])}
+			}
+			text, err := site.Session.SetConfig(string(name.Bytes[row]), inputs, !local.Nulls[row] && local.Ints[row] != 0)
+			if err != nil {
+				return err
+			}
+			out.Bytes[row] = []byte(text)
 		}
 		return nil
 	}, nil

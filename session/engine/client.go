@@ -2,8 +2,7 @@ package engine
 
 import (
 	"context"
-	"sync/atomic"
-	"time"
+	"slices"
 
 	"pgsmj/catalog"
 	"pgsmj/memory"
@@ -11,17 +10,13 @@ import (
 	"pgsmj/source"
 )
 
-// holderPatience bounds the wait of a session that already holds memory or connections, in a suspended portal or a
-// snapshot. It could be waiting for itself, or for another such session that is waiting for it.
-const holderPatience = 5 * time.Second
-
 // Client is one session's use of the engine. It is not safe for concurrent use.
 type Client struct {
 	engine *Engine
 	draft  *catalog.Draft
 	// held has the transaction's snapshots by source, and is nil if each statement takes its own.
-	held    map[string]heldSnapshot
-	running atomic.Int32 // queries
+	held     map[string]heldSnapshot
+	acquired []*Rows // see holders
 
 	temporary temporary
 }
@@ -50,34 +45,38 @@ func (c *Client) EndTransaction() {
 }
 
 // snapshot returns a snapshot of a source: the transaction's, or one that the caller must close.
-func (c *Client) snapshot(ctx context.Context, from source.Source, isHolder bool) (source.Snapshot, error) {
+func (c *Client) snapshot(ctx context.Context, from source.Source, holdsSnapshots bool) (source.Snapshot, error) {
 	name := from.Name()
 	if held, found := c.held[name]; found && held.of == from {
 		return held.Snapshot, nil
 	} else if found {
 		return nil, pgerr.New(pgerr.SerializationFailure, "server %q has been altered since this transaction took its snapshot", name)
 	}
-	if isHolder {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, holderPatience,
-			pgerr.New(pgerr.TooManyConnections, "no connection to source %q is free", name).
-				WithHint("Close this session's other portals, or raise --source-connections."))
-		defer cancel()
+	var inTheWay []*Rows
+	if c.held == nil {
+		inTheWay = slices.DeleteFunc(c.holders(), func(r *Rows) bool { return !r.reads(name) })
 	}
-	snapshot, err := from.Connect(ctx)
+	var refusal error
+	if holdsSnapshots || len(c.holders()) > len(inTheWay) {
+		refusal = pgerr.New(pgerr.TooManyConnections, "no connection to source %q is free", name).
+			WithHint("End this session's transaction, or raise --source-connections.")
+	}
+	var snapshot source.Snapshot
+	err := c.await(ctx, inTheWay, refusal, func(ctx context.Context) (err error) {
+		snapshot, err = from.Connect(ctx)
+		return err
+	})
 	if err == nil && c.held != nil {
 		c.held[name] = heldSnapshot{snapshot, from}
 	}
 	return snapshot, err
 }
 
-func (c *Client) admit(ctx context.Context, minimum int64, holdsGrant bool) (*memory.Grant, error) {
-	if holdsGrant {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, holderPatience, pgerr.New(pgerr.OutOfMemory, "out of memory").
-			WithDetail("The query needs %s, which is not free while this session's other portals are open.", memory.Format(minimum)).
-			WithHint("Close the other portals, or raise --memory."))
-		defer cancel()
-	}
-	return c.engine.budget.Admit(ctx, minimum, holdsGrant)
+func (c *Client) admit(ctx context.Context, minimum int64) (grant *memory.Grant, err error) {
+	holders := c.holders()
+	err = c.await(ctx, holders, nil, func(ctx context.Context) (err error) {
+		grant, err = c.engine.budget.Admit(ctx, minimum, len(holders) > 0)
+		return err
+	})
+	return grant, err
 }

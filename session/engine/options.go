@@ -18,6 +18,11 @@ type Options struct {
 	// Setting looks up a run-time parameter, for current_setting.
 	Setting  func(name string) (value string, ok bool)
 	Settings func() []Setting
+	// SetConfig changes one, or with no inputs resets it, for set_config.
+	SetConfig func(name string, inputs []string, local bool) (value string, err error)
+	// Statements and Cursors list the session's, by name. Like the other functions here, they may be called from any goroutine.
+	Statements func() []Statement
+	Cursors    func() []Cursor
 
 	Pushdown         bool // pgsmj.pushdown
 	ForceMergeJoin   bool // pgsmj.join_method = merge
@@ -26,6 +31,23 @@ type Options struct {
 	BackgroundMerge  bool // pgsmj.background_merge
 	SpillCompression bool // pgsmj.spill_compression
 	Workers          int  // pgsmj.workers; 0 is one per core
+}
+
+// Statement is a row of pg_prepared_statements.
+type Statement struct {
+	Name, Source string
+	Prepared     int64 // a timestamp
+	Params       []value.OID
+	Results      []value.OID // nil if it returns no rows
+	FromSQL      bool
+	Plans        int64 // all of them custom, since each execution is planned for its arguments
+}
+
+// Cursor is a row of pg_cursors.
+type Cursor struct {
+	Name, Source                 string
+	Created                      int64 // a timestamp
+	Holdable, Binary, Scrollable bool
 }
 
 func (o *Options) path() catalog.Path {

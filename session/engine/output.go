@@ -44,8 +44,11 @@ func (r *Rows) send(ctx context.Context, stream exec.Stream) error {
 	for range chunksPerStream {
 		buffers <- nil
 	}
-	encode := r.appendDataRow
-	if r.prepared.bound.Copy != nil {
+	encode := rowFormat{r.binary, r.env.Settings}.appendDataRow
+	switch {
+	case r.packed:
+		encode = appendPacked
+	case r.prepared.bound.Copy != nil:
 		encode = r.copyEncoder()
 	}
 	return stream(func(b *value.Batch) error {
@@ -73,8 +76,14 @@ func (r *Rows) send(ctx context.Context, stream exec.Stream) error {
 	})
 }
 
+// rowFormat is how a client wants its rows.
+type rowFormat struct {
+	binary   []bool // for each column
+	settings *value.Settings
+}
+
 // appendDataRow appends a DataRow message: 'D', its length, a count of fields, and each one's length and bytes.
-func (r *Rows) appendDataRow(dst []byte, b *value.Batch, row int) ([]byte, error) {
+func (f rowFormat) appendDataRow(dst []byte, b *value.Batch, row int) ([]byte, error) {
 	start := len(dst)
 	dst = binary.BigEndian.AppendUint16(append(dst, 'D', 0, 0, 0, 0), uint16(len(b.Columns)))
 	for i, v := range b.Columns {
@@ -82,10 +91,10 @@ func (r *Rows) appendDataRow(dst []byte, b *value.Batch, row int) ([]byte, error
 			continue
 		}
 		field := len(dst)
-		if r.binary[i] {
+		if f.binary[i] {
 			dst = v.Type.Codec.AppendBinary(dst, v, row)
 		} else {
-			dst = v.AppendText(dst, row, r.env.Settings)
+			dst = v.AppendText(dst, row, f.settings)
 		}
 		binary.BigEndian.PutUint32(dst[field-4:], uint32(len(dst)-field))
 	}

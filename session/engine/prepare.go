@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"pgsmj/algebra"
 	"pgsmj/bind"
 	"pgsmj/catalog"
 	"pgsmj/charset"
@@ -28,6 +29,8 @@ type Prepared struct {
 	Columns []Column
 	Explain bool // the command tag is EXPLAIN, not SELECT n
 	Writes  bool // its rows go to a temporary table, so it has no Columns
+	// Tentative says that nobody relies on Columns yet, so that they may change if a table proves to have.
+	Tentative bool
 
 	statement *bind.Statement
 	catalog   *catalog.Catalog // that bound was resolved against
@@ -98,7 +101,7 @@ func prepare(statement *bind.Statement, params []*value.Type, current *catalog.C
 var errResultChanged = pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type").
 	WithDetail("A table's columns have changed at its source.").WithHint("Run the statement again.")
 
-// revalidate binds the statement again if the catalog has been read since. The client has been told its columns, so those
+// revalidate binds the statement again if the catalog has been read since. Columns that the client has been told
 // must stay as they are.
 func (p *Prepared) revalidate(current *catalog.Catalog, options *Options) error {
 	if current == p.catalog {
@@ -108,7 +111,7 @@ func (p *Prepared) revalidate(current *catalog.Catalog, options *Options) error 
 	if err != nil {
 		return err
 	}
-	if !p.SameResult(fresh) {
+	if fresh.Tentative = p.Tentative; !p.Tentative && !p.SameResult(fresh) {
 		return errResultChanged
 	}
 	*p = *fresh
@@ -127,9 +130,34 @@ type Argument struct {
 	Data     []byte
 	Binary   bool
 	Encoding *charset.Encoding // of the text inside a binary value; nil for UTF-8
+
+	computed *value.Datum // in place of the rest, from Evaluate
+}
+
+// Evaluate computes the arguments that an EXECUTE gives a statement.
+func (c *Client) Evaluate(ctx context.Context, execute bind.Execute, p *Prepared, options *Options) ([]Argument, error) {
+	var exprs []*algebra.Expr
+	if err := c.resolve(ctx, func() (err error) {
+		exprs, err = execute.Arguments(options.bindEnv(c.catalog()), p.Params)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	env, arguments := c.newEnv(ctx, options), make([]Argument, len(exprs))
+	for i, e := range exprs {
+		d, err := eval.Constant(env, e)
+		if err != nil {
+			return nil, err
+		}
+		arguments[i].computed = &d
+	}
+	return arguments, nil
 }
 
 func (a Argument) decode(t *value.Type, env *eval.Env) (value.Datum, error) {
+	if a.computed != nil {
+		return *a.computed, nil
+	}
 	if a.Binary && a.Encoding != nil && a.Data != nil {
 		var err error
 		if a.Data, err = a.Encoding.DecodeBinary([]byte{}, t, a.Data); err != nil {

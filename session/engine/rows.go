@@ -6,6 +6,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"pgsmj/catalog"
@@ -20,10 +21,12 @@ import (
 // Rows is a query's result. It is not safe for concurrent use.
 type Rows struct {
 	client   *Client
-	prepared *Prepared
+	shared   *Prepared // the session's, which is bound again as catalogs change
+	prepared *Prepared // as it was when the query was planned
 	options  *Options
 	params   []value.Datum
 	binary   []bool
+	packed   bool // for a cursor
 
 	ctx      context.Context // the query's, which outlives any one call of Next
 	cancel   context.CancelCauseFunc
@@ -32,16 +35,19 @@ type Rows struct {
 	catalog  *catalog.Catalog // that plan was made from
 	planning time.Duration
 
+	run     *run        // between Acquire and the start
+	holding atomic.Bool // from Acquire until all is released
 	// chunks is made when the query starts. It is closed once the query has released all that it held, and set err.
 	chunks chan chunk
 	lent   chunk
+	aside  *aside
 	err    error
 }
 
 // Bind decodes one argument per parameter and plans the query; binary has an entry per result column. It keeps no
 // reference to its arguments. Nothing runs until the first Next.
 func (c *Client) Bind(ctx context.Context, p *Prepared, arguments []Argument, binary []bool, options *Options) (*Rows, error) {
-	r := &Rows{client: c, prepared: p, options: options, binary: slices.Clone(binary)}
+	r := &Rows{client: c, shared: p, options: options, binary: slices.Clone(binary)}
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
 	r.env = c.newEnv(r.ctx, options)
 	defer r.stopWith(ctx)()
@@ -68,7 +74,7 @@ func (c *Client) newEnv(ctx context.Context, options *Options) *eval.Env {
 	current := c.catalog()
 	env := &eval.Env{Settings: &options.Values, Done: ctx.Done(), Session: kernel.Session{
 		User: options.User, Database: options.Database, Schema: "public",
-		StatementStart: options.StatementStart, Setting: options.Setting, Backend: options.Backend,
+		StatementStart: options.StatementStart, Setting: options.Setting, SetConfig: options.SetConfig, Backend: options.Backend,
 	}}
 	if options.SearchPath != nil {
 		env.Session.Schema = current.FirstSchema(options.SearchPath)
@@ -87,7 +93,7 @@ func (r *Rows) stopWith(ctx context.Context) func() bool {
 func (r *Rows) makePlan(ctx context.Context) (err error) {
 	defer r.stopWith(ctx)()
 	start, e := time.Now(), r.client.engine
-	if err := r.prepared.revalidate(r.client.catalog(), r.options); err != nil {
+	if err := r.revalidate(); err != nil {
 		return err
 	}
 	r.catalog = r.prepared.catalog
@@ -110,6 +116,25 @@ func (r *Rows) makePlan(ctx context.Context) (err error) {
 	}
 }
 
+// revalidate brings the statement up to date. If it has other columns now, they take the format that all had before.
+func (r *Rows) revalidate() error {
+	if err := r.shared.revalidate(r.client.catalog(), r.options); err != nil {
+		return err
+	}
+	r.prepared = new(*r.shared)
+	if count := len(r.prepared.Columns); count != len(r.binary) {
+		isBinary := slices.Contains(r.binary, true)
+		if isBinary && slices.Contains(r.binary, false) {
+			return errResultChanged
+		}
+		r.binary = slices.Repeat([]bool{isBinary}, count)
+	}
+	return nil
+}
+
+// Binary tells for each column whether it is sent in binary.
+func (r *Rows) Binary() []bool { return r.binary }
+
 // Chunk is a run of whole DataRow messages.
 type Chunk struct {
 	Data []byte
@@ -119,15 +144,17 @@ type Chunk struct {
 // Next waits for more rows, which are valid until the next call. A chunk of no rows is the end. ctx covers this call
 // only, so a suspended portal outlives it; but if ctx ends during the call, the query stops with ctx's cause.
 func (r *Rows) Next(ctx context.Context) (Chunk, error) {
-	if r.chunks == nil && r.err == nil {
-		r.err = r.start(ctx)
-	}
-	if r.chunks == nil {
+	if r.chunks == nil && r.run == nil && (r.err != nil || r.Acquire(ctx) != nil) {
 		return Chunk{}, r.err
 	}
+	r.launch()
 	r.lent.recycle()
 	r.lent = chunk{}
-	if ctx.Err() == nil {
+	switch {
+	case ctx.Err() != nil:
+	case r.aside.hasMore():
+		return r.aside.next()
+	default:
 		select {
 		case next, more := <-r.chunks:
 			if r.lent = next; more {
@@ -140,6 +167,18 @@ func (r *Rows) Next(ctx context.Context) (Chunk, error) {
 	r.Close()
 	r.err = context.Cause(ctx)
 	return Chunk{}, r.err
+}
+
+// Acquire takes the query's connections, memory and snapshots ahead of the first Next. Its columns are then certain.
+func (r *Rows) Acquire(ctx context.Context) error {
+	if r.run, r.err = r.acquireFresh(ctx); r.err != nil {
+		return r.err
+	}
+	if r.run.scope != nil { // Plain EXPLAIN holds nothing.
+		r.holding.Store(true)
+		r.client.acquired = append(r.client.acquired, r)
+	}
+	return nil
 }
 
 // acquireFresh gets the query what it needs. If a table has changed, it plans once more.
@@ -157,18 +196,19 @@ func (r *Rows) acquireFresh(ctx context.Context) (*run, error) {
 	return run, err
 }
 
-// start sets the query running.
-func (r *Rows) start(ctx context.Context) error {
-	began := time.Now()
-	run, err := r.acquireFresh(ctx)
-	if err != nil {
-		return err
+// launch sets an acquired query running, unless it has been.
+func (r *Rows) launch() {
+	run, began := r.run, time.Now()
+	if run == nil {
+		return
 	}
+	r.run = nil
 	r.chunks = make(chan chunk, r.plan.Streams)
 	go func() {
 		defer close(r.chunks)
 		defer pgerr.Recover(&r.err)
 		defer r.refreshIfStale(began)
+		defer r.holding.Store(false)
 		defer run.release()
 		if r.prepared.Explain {
 			r.err = r.explain(run, began)
@@ -176,7 +216,6 @@ func (r *Rows) start(ctx context.Context) error {
 			r.err = run.execute(r.plan.Root, r.send)
 		}
 	}()
-	return nil
 }
 
 func (r *Rows) reads(source string) bool { return slices.Contains(r.sourceNames(), source) }
@@ -193,7 +232,19 @@ func (r *Rows) refreshIfStale(began time.Time) {
 
 // Close stops the query if it still runs, and returns once all that it held is released. It may be called twice.
 func (r *Rows) Close() {
+	r.stop()
+	if r.aside != nil {
+		r.client.CloseLog(r.aside.log)
+	}
+	r.aside, r.client.acquired = nil, slices.DeleteFunc(r.client.acquired, func(other *Rows) bool { return other == r })
+}
+
+func (r *Rows) stop() {
 	r.cancel(context.Canceled)
+	if r.run != nil {
+		r.run.release()
+		r.run = nil
+	}
 	if r.chunks != nil {
 		for range r.chunks { // The rows are not wanted, only the end.
 		}

@@ -58,12 +58,9 @@ func (r *Rows) acquire(ctx context.Context) (_ *run, err error) {
 			n.release()
 		}
 	}()
-	hasPortals := c.running.Add(1) > 1
-	n.onRelease(func() { c.running.Add(-1) })
-
-	snapshots, isHolder := map[string]source.Snapshot{}, hasPortals || len(c.held) > 0
+	snapshots, holdsSnapshots := map[string]source.Snapshot{}, len(c.held) > 0
 	for _, name := range r.sourceNames() {
-		if snapshots[name], err = c.snapshot(ctx, sourceNamed(r.catalog, name), isHolder); err != nil {
+		if snapshots[name], err = c.snapshot(ctx, sourceNamed(r.catalog, name), holdsSnapshots); err != nil {
 			return nil, err
 		}
 		if c.held == nil {
@@ -75,7 +72,7 @@ func (r *Rows) acquire(ctx context.Context) (_ *run, err error) {
 		Env:    r.env, Share: e.budget.Limit() / 100 * workingPercent / int64(max(1, r.plan.Holders)),
 		Store: e.spill.NewStore(r.options.SpillCompression), Readers: map[string]source.Reader{"": localReader{r}},
 	}
-	if query.Grant, err = c.admit(ctx, r.plan.Minimum+int64(r.plan.Streams)*outputMemory, hasPortals); err != nil {
+	if query.Grant, err = c.admit(ctx, r.plan.Minimum+int64(r.plan.Streams)*outputMemory); err != nil {
 		return nil, err
 	}
 	n.onRelease(query.Grant.Close)

@@ -114,15 +114,8 @@ func (s *State) Effect() *Effect { return &s.now.current.effect }
 
 // Options returns the current values for a query, which later changes do not reach.
 func (s *State) Options() *engine.Options {
-	current, custom := s.now.current, s.custom
+	current := s.now.current
 	options := current.effect.Options
-	options.Setting = func(name string) (string, bool) {
-		found := lookup(name, custom)
-		if found == nil {
-			return "", false
-		}
-		return current.get(found).text, true
-	}
 	options.Settings = func() []engine.Setting { return describe(current, s.startup) }
 	return &options
 }

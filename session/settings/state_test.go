@@ -92,7 +92,7 @@ func TestInputs(t *testing.T) {
 
 func TestOptionsFollowSettings(t *testing.T) {
 	s := newState(t)
-	before := s.Options()
+	before, draft := s.Options(), s.Draft(new(Inbox))
 	for name, input := range map[string]string{
 		"pgsmj.pushdown": "off", "pgsmj.join_method": "merge", "pgsmj.force_spill": "on", "pgsmj.sort_fan_in": "4",
 		"pgsmj.background_merge": "off", "pgsmj.spill_compression": "on", "pgsmj.workers": "3",
@@ -110,7 +110,7 @@ func TestOptionsFollowSettings(t *testing.T) {
 		!o.Values.ByteaEscape || s.Effect().StatementTimeout != 2*time.Second {
 		t.Errorf("changed: %+v", o)
 	}
-	if got, _ := before.Setting("pgsmj.workers"); got != "0" {
+	if got, _ := draft.Get("pgsmj.workers"); got != "0" {
 		t.Errorf("a later change reached a query's options: %s", got)
 	}
 	if err := s.Set("search_path", nil, false); err != nil || s.Options().SearchPath != nil {
