@@ -68,6 +68,7 @@ type binder struct {
 	params        params
 	views         views
 	readsCatalog  bool
+	setsConfig    bool
 	subqueryNames map[*pg.SubLink]string // of the columns of scalar subqueries
 	padded        []*paddedInput
 	constructs    map[string]*algebra.Function // made up for special syntax

@@ -38,7 +38,7 @@ func (b *binder) funcCall(s *scope, call *pg.FuncCall) *algebra.Expr {
 	written := invocation{schema, name, args, argNames, call.FuncVariadic, call.Location}
 	e, err := b.resolve(written)
 	if err == nil {
-		return b.completeCall(s, call, e)
+		return b.completeCall(s, call, b.afterSetConfig(e))
 	}
 	if len(args) == 1 && schema == "" && argNames[0] == "" && call.Over == nil && !call.AggDistinct {
 		if selected := b.fieldNamed(args[0], name); selected != nil {

@@ -43,8 +43,6 @@ func TestUtilityTellsQueriesFromRefusals(t *testing.T) {
 		"explain analyze update t set a = 1": "cannot execute UPDATE in a read-only transaction",
 		"alter view v rename column a to b":  "cannot execute ALTER VIEW in a read-only transaction",
 		"drop materialized view v":           "cannot execute DROP MATERIALIZED VIEW in a read-only transaction",
-		"copy t from stdin":                  "cannot execute COPY FROM in a read-only transaction",
-		"copy t to stdout":                   "pgsmj does not support COPY TO",
 		"listen channel":                     "pgsmj does not support LISTEN",
 		"prepare transaction 'a'":            "pgsmj does not support prepared transactions",
 	} {

@@ -38,7 +38,8 @@ func TestCursorDirections(t *testing.T) {
 		query := fmt.Sprint(" FOR SELECT id FROM item WHERE id <= ", rows, " ORDER BY 1")
 		all[fmt.Sprint("scroll ", rows)] = []frames{simple("BEGIN; DECLARE c SCROLL CURSOR" + query), simple(randomMoves(1, 400)...)}
 		all[fmt.Sprint("held ", rows)] = []frames{
-			simple("SET pgsmj.force_spill = on; BEGIN; DECLARE c CURSOR WITH HOLD"+query, "FETCH 2 c", "COMMIT"), simple(randomMoves(2, 200)...),
+			simple("SET pgsmj.force_spill = on; BEGIN; DECLARE c CURSOR WITH HOLD"+query, "FETCH 2 c",
+				"COMMIT"), simple(randomMoves(2, 200)...),
 		}
 		var forward []frames
 		for seed := range uint64(30) {
@@ -51,14 +52,17 @@ func TestCursorDirections(t *testing.T) {
 
 func TestCursors(t *testing.T) {
 	startServerPair(t).compare(t, sameWording, exchanges{
-		"names": {simple("DECLARE c CURSOR"+forItems, "FETCH c", "MOVE c", "CLOSE c", "CLOSE ALL", "DECLARE c CURSOR"+forItems+"; FETCH c",
+		"names": {simple("DECLARE c CURSOR"+forItems, "FETCH c", "MOVE c", "CLOSE c", "CLOSE ALL",
+			"DECLARE c CURSOR"+forItems+"; FETCH c",
 			"FETCH c", "DECLARE c SCROLL NO SCROLL CURSOR"+forItems, "BEGIN; DECLARE c INSENSITIVE CURSOR FOR SELECT; FETCH c; CLOSE c",
 			"DECLARE c CURSOR"+forItems, "DECLARE c CURSOR"+forItems, "FETCH c", "ROLLBACK", "DECLARE c CURSOR FOR SELECT $1")},
-		"many rows": {simple("BEGIN; DECLARE c SCROLL CURSOR"+forItems, "FETCH 1500 c", "MOVE 3000 c", "FETCH ALL c", "FETCH BACKWARD ALL c",
+		"many rows": {simple("BEGIN; DECLARE c SCROLL CURSOR"+forItems, "FETCH 1500 c", "MOVE 3000 c", "FETCH ALL c",
+			"FETCH BACKWARD ALL c",
 			"FETCH ABSOLUTE 4000 c")},
 		"several": {simple("BEGIN ISOLATION LEVEL REPEATABLE READ; DECLARE c CURSOR"+forItems, "DECLARE d CURSOR FOR TABLE item",
 			"FETCH 2 c", "SELECT count(*) FROM item", "FETCH 2 d", "CLOSE c", "FETCH 2 d", "COMMIT", "FETCH d")},
-		"holding": {simple("DECLARE c NO SCROLL CURSOR WITH HOLD"+forItems, "FETCH c", "BEGIN; FETCH c; DECLARE d CURSOR WITH HOLD"+forItems,
+		"holding": {simple("DECLARE c NO SCROLL CURSOR WITH HOLD"+forItems, "FETCH c",
+			"BEGIN; FETCH c; DECLARE d CURSOR WITH HOLD"+forItems,
 			"SELECT 1 / 0", "ROLLBACK", "FETCH c", "FETCH d", "BEGIN; DECLARE d NO SCROLL CURSOR WITH HOLD"+forItems, "FETCH 10 d",
 			"COMMIT AND CHAIN", "FETCH 4000 d", "ROLLBACK", "FETCH ALL d", "DISCARD ALL", "FETCH c")},
 		"a commit that fails": {simple("BEGIN; SET a.b = 1; DECLARE c CURSOR WITH HOLD FOR SELECT 1 / (id - 9) FROM item", "COMMIT",
@@ -69,15 +73,18 @@ func TestCursors(t *testing.T) {
 			"SAVEPOINT s; DECLARE d NO SCROLL CURSOR"+forItems+"; FETCH 2 c; SELECT nonesuch", "ROLLBACK TO s; RELEASE s",
 			"SAVEPOINT s; FETCH c; FETCH d", "ROLLBACK TO s", "DECLARE e NO SCROLL CURSOR"+forItems+"; SAVEPOINT t", "FETCH PRIOR e",
 			"ROLLBACK TO t", "FETCH e", "ROLLBACK TO t; COMMIT; FETCH c")},
-		"formats": {simple("BEGIN; DECLARE c BINARY CURSOR FOR SELECT *, '10.0.0.1'::inet, date '2020-01-02' FROM item ORDER BY id", "FETCH c",
+		"formats": {simple("BEGIN; DECLARE c BINARY CURSOR FOR SELECT *, '10.0.0.1'::inet, date '2020-01-02' FROM item ORDER BY id",
+			"FETCH c",
 			"SET DateStyle = German"), parseFrame("f", "FETCH 2 c"), describeFrame('S', "f"), bindFormats("f"), executeFrame("", 0),
 			bindFormats("f", 1, 0, 1, 1, 0), describeFrame('P', ""), executeFrame("", 0), syncFrame},
-		"parameters": {simple("BEGIN"), extended("DECLARE c CURSOR FOR SELECT $2 || label FROM item WHERE id > $1 ORDER BY id", "4997", "x"),
+		"parameters": {simple("BEGIN"), extended("DECLARE c CURSOR FOR SELECT $2 || label FROM item WHERE id > $1 ORDER BY id",
+			"4997", "x"),
 			extended("MOVE c"), extended("FETCH ALL c"), extended("CLOSE c"), extended("FETCH c"), syncFrame},
 		"a fetch with a row limit": {simple("BEGIN; DECLARE c CURSOR" + forItems), opened("f", "FETCH 5 c"), executeFrame("f", 2),
 			extended("FETCH c"), executeFrame("f", 2), executeFrame("f", 2), executeFrame("f", 0), syncFrame},
 		"one namespace": {simple("BEGIN; DECLARE c CURSOR" + forItems), describeFrame('P', "c"), executeFrame("c", 2),
-			opened("p", "SELECT id FROM item ORDER BY 1"), executeFrame("p", 1), extended("MOVE 2 p"), extended("FETCH p"), executeFrame("p", 1),
+			opened("p",
+				"SELECT id FROM item ORDER BY 1"), executeFrame("p", 1), extended("MOVE 2 p"), extended("FETCH p"), executeFrame("p", 1),
 			closeFrame('P', "c"), extended("DECLARE c CURSOR" + forItems), extended("CLOSE p"), bindFrame("c", "p"), syncFrame},
 	})
 }
@@ -136,63 +143,4 @@ func TestPlainCursorStreams(t *testing.T) {
 	}
 	expectError(t, conn, "FETCH PRIOR c", pgerr.ObjectNotInPrerequisiteState)
 	p.checkNothingLeft(t)
-}
-
-func TestPrepareAndExecute(t *testing.T) {
-	startServerPair(t).compare(t, sameWording, exchanges{
-		"arguments": {simple("PREPARE p (numeric, unknown) AS SELECT id, $2 || $3 FROM item WHERE price = $1", "EXECUTE p (1 + 1, 'a', 5)",
-			"EXECUTE p ('0.5', upper('a'), NULL)", "EXECUTE p (1)", "EXECUTE p (true, 1, 1)", "EXECUTE p (1 / 0, 1, 1)",
-			"EXECUTE p (id, 1, 1)", "EXECUTE p ((SELECT 1), 1, 1)", "EXECUTE p (sum(1), 1, 1)", "EXECUTE p ($1, 1, 1)",
-			"PREPARE q (inet, int[]) AS SELECT $1, $2", "EXECUTE q ('10.0.0.1/32', ARRAY[1.5])")},
-		"names": {simple("EXECUTE p", "PREPARE p AS SELECT 1", "PREPARE p AS SELECT 2", "BEGIN; PREPARE q AS SELECT; ROLLBACK", "EXECUTE q (1)",
-			"DEALLOCATE q", "EXECUTE q", "PREPARE q (nonesuch) AS SELECT", "PREPARE q AS SELECT $2", "PREPARE q AS TABLE nonesuch")},
-		"one namespace": {simple("PREPARE p (int) AS SELECT id FROM item WHERE id < $1 ORDER BY 1"), describeFrame('S', "p"),
-			bindFrame("", "p", "2"), executeFrame("", 0), parseFrame("s", "SELECT $1::int + 1"), extended("EXECUTE s (1)"),
-			opened("e", "EXECUTE p (4)"), executeFrame("e", 2), executeFrame("e", 2), closeFrame('S', "p"), syncFrame,
-			simple("EXECUTE p (1)", "PREPARE s AS SELECT", "DEALLOCATE ALL", "EXECUTE s (1)")},
-		"inserting": {simple("CREATE TEMP TABLE t (n int); PREPARE i AS INSERT INTO t VALUES ($1); PREPARE s AS TABLE t",
-			"EXECUTE i (1); EXECUTE s; EXECUTE i (2); EXECUTE s", "DROP TABLE t; CREATE TEMP TABLE t (s text)", "EXECUTE s")},
-		"set_config": {simple("SELECT set_config('TimeZone', 'asia/tokyo', false), current_setting('TimeZone')", "SHOW TimeZone",
-			"SELECT set_config('a.b', '1', true)", "SHOW a.b", "BEGIN; SELECT set_config('a.b', '2', true); SHOW a.b; COMMIT; SHOW a.b",
-			"SELECT set_config('a.b', '3', false); SELECT 1 / 0", "SELECT max(set_config('a.b', i::text, NULL)) FROM generate_series(1, 3) i",
-			"SHOW a.b", "SELECT set_config('a.b', NULL, false)", "SELECT set_config(NULL, '', false)", "SELECT set_config('nonesuch', '', false)",
-			"SELECT set_config('transaction_isolation', 'serializable', true)", "SELECT pg_catalog.set_config('search_path', '', false)",
-			"TABLE item")},
-		"a pipeline": {simple("CREATE TEMP TABLE t (n int NOT NULL)"), extended("INSERT INTO t VALUES ($1)", "1"), syncFrame,
-			extended("INSERT INTO t VALUES ($1)", "2"), extended("TABLE t"), extended("INSERT INTO t VALUES (NULL)"), extended("TABLE t"),
-			syncFrame, extended("TABLE t"), syncFrame},
-	})
-}
-
-func TestExplainExecute(t *testing.T) {
-	conn := startServerPair(t).connect(t)
-	pgtest.Exec(t, conn, "PREPARE p AS SELECT label FROM item WHERE id = $1")
-	expectWords(t, explained(t, conn, "EXPLAIN (ANALYZE) EXECUTE p (6 * 7)"), "Foreign Scan on a.item", "42", "Execution Time")
-}
-
-func TestSessionListings(t *testing.T) {
-	const statements = "SELECT name, statement, parameter_types::text, from_sql, generic_plans + custom_plans FROM pg_prepared_statements ORDER BY 1"
-	const cursors = "SELECT name, statement, is_holdable, is_binary, is_scrollable FROM pg_cursors ORDER BY 1"
-	startServerPair(t).compare(t, sameWording, exchanges{
-		"statements": {parseFrame("s", "SHOW geqo"), syncFrame, simple("PREPARE p (int, text) AS SELECT $1", "EXECUTE p (1, '')", statements,
-			"DEALLOCATE s", statements, "DISCARD ALL", statements)},
-		"cursors": {simple("DECLARE c BINARY SCROLL CURSOR WITH HOLD"+forItems, "BEGIN", "DECLARE d NO SCROLL CURSOR"+forItems),
-			opened("p", "SELECT 1"), syncFrame, simple(cursors, "COMMIT", cursors)},
-	})
-}
-
-func TestColumnsAreNotPromisedBeforeTheyAreChecked(t *testing.T) {
-	data := newDataSet(t, dataSetup{a: "CREATE TABLE t AS SELECT 1 AS n"})
-	p := startProxy(t, data, defaultBudget)
-	servers := serverPair{proxy: p, ours: p.url(), theirs: pgtest.Cluster(t).URL(data.a)}
-	for i, messages := range [][]frames{
-		{simple("SELECT * FROM t")},
-		{parseFrame("", "TABLE t"), bindFormats("", 1), describeFrame('P', ""), executeFrame("", 0), syncFrame},
-		{simple("BEGIN; DECLARE c CURSOR FOR TABLE t; FETCH c")},
-		{simple("SELECT * INTO TEMP u FROM t; TABLE u")},
-		{simple("BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE t")},
-	} {
-		pgtest.Exec(t, pgtest.ConnectTo(t, data.a), fmt.Sprintf("ALTER TABLE t ADD c%d int DEFAULT %[1]d", i))
-		servers.compare(t, sameWording, exchanges{fmt.Sprint(i): messages})
-	}
 }

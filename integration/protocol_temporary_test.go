@@ -24,13 +24,18 @@ func TestTemporaryTables(t *testing.T) {
 	}
 	servers := startServerPair(t)
 	servers.compare(t, sameWording, exchanges{
-		"values": {simple(create, "INSERT INTO t VALUES (1, 'abc  ', 1.26), (2.6, DEFAULT, '3'), ('4', 12, NULL)", "INSERT INTO t VALUES (5)",
+		"values": {simple(create, "INSERT INTO t VALUES (1, 'abc  ', 1.26), (2.6, DEFAULT, '3'), ('4', 12, NULL)",
+			"INSERT INTO t VALUES (5)",
 			"INSERT INTO t (d, n) VALUES (1, (SELECT max(id) FROM item)), (2, (SELECT max(n) + 1 FROM t))", list,
 			"SELECT count(*) FROM pg_temp.t", "SELECT d, pg_temp.t.n FROM t WHERE n > 1 ORDER BY 2")},
-		"bad rows": {simple(create, "INSERT INTO t VALUES (1), (NULL)", "INSERT INTO t DEFAULT VALUES", "INSERT INTO t VALUES (1, 'long')",
-			"INSERT INTO t VALUES ('x')", "INSERT INTO t VALUES (true)", "INSERT INTO t VALUES (1, 2, 3, 4)", "INSERT INTO t (n, s) SELECT 1",
-			"INSERT INTO t (n, n) VALUES (1, 1)", "INSERT INTO t (z) VALUES (1)", "INSERT INTO t VALUES (1), (1, 2)", "INSERT INTO u SELECT",
-			"INSERT INTO t SELECT id, label FROM item", "INSERT INTO t SELECT 1 / (4000 - id) FROM item", "INSERT INTO t VALUES (sum(1))", list)},
+		"bad rows": {simple(create, "INSERT INTO t VALUES (1), (NULL)", "INSERT INTO t DEFAULT VALUES",
+			"INSERT INTO t VALUES (1, 'long')",
+			"INSERT INTO t VALUES ('x')", "INSERT INTO t VALUES (true)", "INSERT INTO t VALUES (1, 2, 3, 4)",
+			"INSERT INTO t (n, s) SELECT 1",
+			"INSERT INTO t (n, n) VALUES (1, 1)", "INSERT INTO t (z) VALUES (1)", "INSERT INTO t VALUES (1), (1, 2)",
+			"INSERT INTO u SELECT",
+			"INSERT INTO t SELECT id, label FROM item", "INSERT INTO t SELECT 1 / (4000 - id) FROM item",
+			"INSERT INTO t VALUES (sum(1))", list)},
 		"queries": {simple(create, "INSERT INTO t SELECT id, 'a', price FROM item ORDER BY id DESC LIMIT 3 OFFSET 4990", "TABLE t",
 			"WITH w AS (TABLE t) INSERT INTO t SELECT n + 100, NULL FROM w UNION ALL SELECT 0, 'z'", "INSERT INTO t TABLE t",
 			"SELECT t.*, label FROM t JOIN item ON id = n ORDER BY 1", "TRUNCATE t, t", "INSERT INTO t SELECT id FROM item ORDER BY -id",
@@ -38,8 +43,10 @@ func TestTemporaryTables(t *testing.T) {
 		"from a query": {simple("CREATE TEMP TABLE t (a) AS SELECT *, 'x' AS u FROM item WHERE id < 3", list, "CREATE TEMP TABLE t AS SELECT",
 			"CREATE TEMP TABLE IF NOT EXISTS t AS SELECT", "CREATE TEMP TABLE e AS TABLE item WITH NO DATA", "TABLE e",
 			"SELECT 1 AS n INTO TEMP u UNION SELECT 1", "TABLE u", "CREATE TEMP TABLE v (a, b) AS SELECT 1", "SELECT 1 a, 2 a INTO TEMP v",
-			"SELECT ROW(1) INTO TEMP v", "SELECT 1 / (id - 9) INTO TEMP v FROM item", "TABLE v", "CREATE TEMP TABLE item AS TABLE item LIMIT 0",
-			"TABLE item", "SELECT INTO TEMP z FROM t", "TABLE z"), extended("CREATE TEMP TABLE p AS SELECT $1::int", "7"), simple("TABLE p")},
+			"SELECT ROW(1) INTO TEMP v", "SELECT 1 / (id - 9) INTO TEMP v FROM item", "TABLE v",
+			"CREATE TEMP TABLE item AS TABLE item LIMIT 0",
+			"TABLE item", "SELECT INTO TEMP z FROM t", "TABLE z"), extended("CREATE TEMP TABLE p AS SELECT $1::int",
+			"7"), simple("TABLE p")},
 		"definitions": {simple(`CREATE LOCAL TEMPORARY TABLE "#T" (s text COLLATE "C" NULL, i interval minute DEFAULT '90')`,
 			`INSERT INTO "#T" VALUES ('a'), ('B')`, `TABLE "#T" ORDER BY 1`, `CREATE INDEX ON "#T" (s)`, `CREATE INDEX ON "#T" (z)`,
 			`ANALYZE "#T"`, `ANALYZE "#T" (z)`, `CREATE TABLE pg_temp.u (LIKE "#T" INCLUDING ALL, LIKE item)`, "INSERT INTO u (id) VALUES (1)",
@@ -70,7 +77,8 @@ func TestTemporaryTablesOfSourceTypes(t *testing.T) {
 	data := newDataSet(t, dataSetup{a: temporaryTypes})
 	p := startProxy(t, data, defaultBudget)
 	serverPair{proxy: p, ours: p.url(), theirs: pgtest.Cluster(t).URL(data.reference)}.compare(t, sameWording, exchanges{
-		"copied": {simple("CREATE TEMP TABLE t AS SELECT id, m, r, i, b, g, v, t FROM odd", "SELECT i, g, x::text FROM t x ORDER BY id")},
+		"copied": {simple("CREATE TEMP TABLE t AS SELECT id, m, r, i, b, g, v, t FROM odd",
+			"SELECT i, g, x::text FROM t x ORDER BY id")},
 		"inserted": {simple("CREATE TEMP TABLE t (LIKE odd)", "INSERT INTO t TABLE odd",
 			"INSERT INTO t VALUES (3, 'low', 3, ROW(1, 'b'), '1.2.3.4/32', B'111', '1,2', ARRAY['c'], 'z y z')",
 			"SELECT x::text FROM t x ORDER BY m, id", "INSERT INTO t (id, p, b) VALUES (4, 1, B'1')",
@@ -82,9 +90,11 @@ func TestTemporaryTableRefusals(t *testing.T) {
 	conn := startServerPair(t).connect(t)
 	pgtest.Query(t, conn, "CREATE TEMP TABLE t (n int)")
 	for code, statements := range map[pgerr.Code][]string{
-		"25006": {"INSERT INTO item VALUES (0)", "TRUNCATE t, item", "DROP TABLE item", "CREATE INDEX ON item (id)", "CREATE TABLE u ()"},
+		"25006": {"INSERT INTO item VALUES (0)", "TRUNCATE t, item", "DROP TABLE item", "CREATE INDEX ON item (id)",
+			"CREATE TABLE u ()"},
 		"0A000": {
-			"CREATE TEMP TABLE u (n int PRIMARY KEY)", "CREATE TEMP TABLE u (n int, UNIQUE (n))", "CREATE TEMP TABLE u (n int CHECK (n > 0))",
+			"CREATE TEMP TABLE u (n int PRIMARY KEY)", "CREATE TEMP TABLE u (n int, UNIQUE (n))",
+			"CREATE TEMP TABLE u (n int CHECK (n > 0))",
 			"CREATE TEMP TABLE u (n serial)", "CREATE TEMP TABLE u (LIKE item INCLUDING ALL)", "CREATE UNIQUE INDEX ON t (n)",
 			"UPDATE t SET n = 1", "DELETE FROM t", "INSERT INTO t VALUES (1) RETURNING n",
 		},

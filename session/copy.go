@@ -64,11 +64,16 @@ func (s *Session) copyIn(ctx context.Context, prepared *engine.Prepared, options
 func (s *Session) copyOut(ctx context.Context, prepared *engine.Prepared, options *engine.Options) (count int, err error) {
 	format := &prepared.Transfer(options).Options
 	isBinary := format.Format == copyformat.Binary
+	prepared.Tentative = true
 	rows, err := s.client.Bind(ctx, prepared, nil, slices.Repeat([]bool{isBinary}, len(format.Columns)), options)
 	if err != nil {
 		return 0, err
 	}
 	defer rows.Close()
+	if err := rows.Acquire(ctx); err != nil {
+		return 0, err
+	}
+	format = &prepared.Transfer(options).Options // A table may have proved to have other columns.
 	s.out.StartCopyOut(isBinary, len(format.Columns))
 	writer := copyformat.NewWriter(format, &options.Values)
 	header, err := writer.AppendHeader(nil)

@@ -137,6 +137,11 @@ func (w *Writer) Array(name string, elements []value.Datum) *Writer {
 	if len(elements) == 0 {
 		return w
 	}
+	return w.List(name, elements)
+}
+
+// List writes an array that may be empty.
+func (w *Writer) List(name string, elements []value.Datum) *Writer {
 	if v := w.column(name); v != nil {
 		v.Bytes[w.batch.Rows-1] = arrayOf(v.Type, elements)
 	}

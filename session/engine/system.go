@@ -30,6 +30,19 @@ func (r *Rows) writeSessions(relation string, w *system.Writer) {
 		for _, a := range r.client.engine.Activity() {
 			r.writeActivity(w, &a)
 		}
+	case "pg_prepared_statements":
+		for _, s := range r.options.Statements() {
+			w.Row().Text("name", s.Name).Text("statement", s.Source).Int("prepare_time", s.Prepared).Bool("from_sql", s.FromSQL).
+				List("parameter_types", system.Numbers(s.Params)).Int("generic_plans", 0).Int("custom_plans", s.Plans)
+			if s.Results != nil {
+				w.List("result_types", system.Numbers(s.Results))
+			}
+		}
+	case "pg_cursors":
+		for _, c := range r.options.Cursors() {
+			w.Row().Text("name", c.Name).Text("statement", c.Source).Int("creation_time", c.Created).
+				Bool("is_holdable", c.Holdable).Bool("is_binary", c.Binary).Bool("is_scrollable", c.Scrollable)
+		}
 	case "pg_settings":
 		for _, s := range r.options.Settings() {
 			w.Row().Text("name", s.Name).Text("setting", s.Value).TextOrNull("unit", s.Unit).Text("short_desc", s.Description).
