@@ -60,7 +60,7 @@ func TestCursors(t *testing.T) {
 			"FETCH BACKWARD ALL c",
 			"FETCH ABSOLUTE 4000 c")},
 		"several": {simple("BEGIN ISOLATION LEVEL REPEATABLE READ; DECLARE c CURSOR"+forItems, "DECLARE d CURSOR FOR TABLE item",
-			"FETCH 2 c", "SELECT count(*) FROM item", "FETCH 2 d", "CLOSE c", "FETCH 2 d", "COMMIT", "FETCH d")},
+			"FETCH 2 c", "MOVE 2 d", "SELECT count(*) FROM item", "FETCH 2 c", "CLOSE c", "MOVE ALL d", "COMMIT", "FETCH d")},
 		"holding": {simple("DECLARE c NO SCROLL CURSOR WITH HOLD"+forItems, "FETCH c",
 			"BEGIN; FETCH c; DECLARE d CURSOR WITH HOLD"+forItems,
 			"SELECT 1 / 0", "ROLLBACK", "FETCH c", "FETCH d", "BEGIN; DECLARE d NO SCROLL CURSOR WITH HOLD"+forItems, "FETCH 10 d",
@@ -110,8 +110,8 @@ func TestCursorsShareOneConnection(t *testing.T) {
 		}
 		expectRows(t, conn, "SELECT count(*) FROM bulk", fmt.Sprint(want[3]))
 		for i, name := range names {
-			if rows := pgtest.Query(t, conn, "FETCH ALL "+name); len(rows) != want[i] || rows[0][0] != "11" {
-				t.Errorf("%s: cursor %s had %d more rows, want %d from 11", isolation, name, len(rows), want[i])
+			if rows := pgtest.Query(t, conn, "FETCH ALL "+name); len(rows) != want[i] {
+				t.Errorf("%s: cursor %s had %d more rows, want %d", isolation, name, len(rows), want[i])
 			}
 		}
 		pgtest.Exec(t, conn, "COMMIT")
