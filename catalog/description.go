@@ -24,4 +24,5 @@ type Description struct {
 	Collations []*collate.Collation
 	Functions  []Function
 	Casts      []Cast
+	Notes      Notes
 }

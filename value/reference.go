@@ -11,6 +11,7 @@ import (
 var (
 	RegProc      = reference(24, "regproc")
 	RegProcedure = reference(2202, "regprocedure")
+	RegOperator  = reference(2204, "regoperator")
 	RegClass     = reference(2205, "regclass")
 	RegType      = reference(2206, "regtype")
 	RegNamespace = reference(4089, "regnamespace")

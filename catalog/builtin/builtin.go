@@ -85,6 +85,14 @@ func FindCast(from, to *value.Type) (Cast, bool) {
 // Functions returns the functions, aggregates and window functions with a name. The caller must not change the list.
 func Functions(name string) []*algebra.Function { return all.functions[name] }
 
+// AllOperators returns every operator, in the order of their names.
+func AllOperators() (operators []*algebra.Function) {
+	for _, name := range slices.Sorted(maps.Keys(all.operators)) {
+		operators = append(operators, all.operators[name]...)
+	}
+	return operators
+}
+
 // Operators returns the operators with a name. The caller must not change the list.
 func Operators(name string) []*algebra.Function { return all.operators[name] }
 

@@ -22,9 +22,9 @@ var (
 	sqlToken = regexp.MustCompile(`'((?:[^']|'')*)'(::regclass)?|(::)?(` + identifier + `)(?:\.(` + identifier + `)(\()?)?`)
 )
 
-// localize rewrites SQL that a table's source wrote, with the names that its tables, types and functions have here.
-func (v *View) localize(table *algebra.Table, sql string) string {
-	if table.Source == "" || !strings.Contains(sql, ".") {
+// localize rewrites SQL that a source wrote, with the names that its tables, types and functions have here.
+func (v *View) localize(source, sql string) string {
+	if source == "" || !strings.Contains(sql, ".") {
 		return sql
 	}
 	return sqlToken.ReplaceAllStringFunc(sql, func(token string) string {
@@ -32,13 +32,13 @@ func (v *View) localize(table *algebra.Table, sql string) string {
 		switch {
 		case group[2] != "":
 			if name, err := splitName(strings.ReplaceAll(group[1], "''", "'")); err == nil && name.Schema != "" {
-				return "'" + strings.ReplaceAll(v.localName(table.Source, name.Schema, name.Table), "'", "''") + "'::regclass"
+				return "'" + strings.ReplaceAll(v.localName(source, name.Schema, name.Table), "'", "''") + "'::regclass"
 			}
 		case group[5] != "":
 			schema, name := unquote(group[4]), unquote(group[5])
 			// Anything else is an alias and a column.
-			if group[3] != "" || group[6] != "" || v.directories()[0].remote[remoteName{table.Source, schema, name}] != nil {
-				return group[3] + v.localName(table.Source, schema, name) + group[6]
+			if group[3] != "" || group[6] != "" || v.directories()[0].remote[remoteName{source, schema, name}] != nil {
+				return group[3] + v.localName(source, schema, name) + group[6]
 			}
 		}
 		return token
@@ -53,6 +53,21 @@ func (v *View) localName(source, remoteSchema, name string) string {
 	return qualifyUnless(v.onPath(schema), schema, name)
 }
 
+// prettyExpression returns one of a table's expressions with fewer parentheses.
+func prettyExpression(table *algebra.Table, sql string) string {
+	for _, a := range table.Attributes {
+		if a.Default == sql {
+			return cmp.Or(a.PrettyDefault, sql)
+		}
+	}
+	for _, index := range table.Indexes {
+		if index.Predicate == sql {
+			return index.PrettyPredicate
+		}
+	}
+	return sql
+}
+
 // viewDefinition returns "" for a view of the system's, which has no SQL.
 func (v *View) viewDefinition(ctx context.Context, view *class, pretty bool) (string, error) {
 	switch table := view.table; {
@@ -62,7 +77,7 @@ func (v *View) viewDefinition(ctx context.Context, view *class, pretty bool) (st
 		return " " + table.View.SQL + ";", nil
 	default:
 		sql, err := table.Definition(ctx, pretty)
-		return v.localize(table, sql), err
+		return v.localize(table.Source, sql), err
 	}
 }
 
@@ -75,7 +90,7 @@ func (v *View) indexDefinition(c *class, pretty bool) string {
 	if pretty {
 		on, rest = v.className(find(v, classes, c.table.OID)), cmp.Or(index.Pretty, rest)
 	}
-	return heading + algebra.QuoteName(c.name) + " ON " + on + " " + v.localize(c.table, rest)
+	return heading + algebra.QuoteName(c.name) + " ON " + on + " " + v.localize(c.table.Source, rest)
 }
 
 // indexTerm returns the name or the expression of an index's nth column.
@@ -86,12 +101,12 @@ func (v *View) indexTerm(c *class, n int) string {
 	case c.index.Terms == nil:
 		return algebra.QuoteName(c.attributes[n-1].Name)
 	}
-	return v.localize(c.table, c.index.Terms[n-1])
+	return v.localize(c.table.Source, c.index.Terms[n-1])
 }
 
-func (v *View) constraintDefinition(c *constraint, pretty bool) string {
+func (v *View) constraintDefinition(source string, c *algebra.Constraint, pretty bool) string {
 	if pretty && c.Pretty != "" {
-		return v.localize(c.on.table, c.Pretty)
+		return v.localize(source, c.Pretty)
 	}
-	return v.localize(c.on.table, c.Definition)
+	return v.localize(source, c.Definition)
 }

@@ -3,7 +3,6 @@ package system
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 
 	"pgsmj/algebra"
@@ -35,13 +34,14 @@ type object struct {
 	namespace    value.OID
 }
 
-// class is a row of pg_class: a table, a view, an index, or the fields of a composite type.
+// class is a row of pg_class: a table, a view, an index, a sequence, or the fields of a composite type.
 type class struct {
 	object
 	kind       byte
 	rowType    value.OID
 	attributes []*algebra.Attribute
-	table      *algebra.Table // of an index, the one that it is on
+	table      *algebra.Table     // of an index or a sequence, the one that it belongs to
+	owner      *algebra.Attribute // of a sequence
 	index      *algebra.Index
 	indexes    []*class
 }
@@ -59,39 +59,31 @@ type typeEntry struct {
 	*value.Type
 	class          *class
 	element, array value.OID
-}
-
-// listing keeps objects in order, and finds them by OID.
-type listing[T any] struct {
-	all   []*T
-	byOID map[value.OID]*T
-}
-
-func (l *listing[T]) add(oid value.OID, item *T) *T {
-	if l.byOID == nil {
-		l.byOID = map[value.OID]*T{}
-	}
-	l.all, l.byOID[oid] = append(l.all, item), item
-	return item
+	domain         *domain
 }
 
 // directory gives a catalog's objects OIDs, and finds them by those. It is immutable once built.
 type directory struct {
-	catalog     *catalog.Catalog
-	schemas     listing[object]
-	classes     listing[class]
-	constraints listing[constraint]
-	types       listing[typeEntry]
-	functions   listing[algebra.Function]
-	collations  listing[collate.Collation]
+	catalog      *catalog.Catalog
+	schemas      listing[object]
+	classes      listing[class]
+	constraints  listing[constraint]
+	domainChecks listing[domainCheck]
+	comments     listing[comment]
+	types        listing[typeEntry]
+	functions    listing[algebra.Function]
+	operators    listing[algebra.Function]
+	collations   listing[collate.Collation]
 	// remote finds a source's table by the names that the source has for it.
 	remote map[remoteName]*class
+	// parts finds the classes that are neither tables nor views, by their bare names.
+	parts map[string][]*class
 }
 
 type remoteName struct{ source, schema, name string }
 
 func sharedDirectory(c *catalog.Catalog) *directory {
-	d := &directory{catalog: c, remote: map[remoteName]*class{}}
+	d := &directory{catalog: c, remote: map[remoteName]*class{}, parts: map[string][]*class{}}
 	for _, name := range append([]string{"pg_catalog", "information_schema"}, c.Schemas()...) {
 		d.addSchema(name)
 	}
@@ -99,11 +91,22 @@ func sharedDirectory(c *catalog.Catalog) *directory {
 		d.addType(t)
 	}
 	d.addTables(append(slices.Clip(builtin.Relations()), sortedByName(c.Tables(), func(t *algebra.Table) string { return t.Schema + t.Name })...))
+	for _, part := range d.classes.all {
+		if !part.isRelation() {
+			d.parts[part.name] = append(d.parts[part.name], part)
+		}
+	}
+	for _, f := range builtin.AllOperators() {
+		d.operators.add(operatorOID(c, f), f)
+	}
 	for _, f := range append(builtin.AllFunctions(), sortedByName(c.OwnFunctions(), (*algebra.Function).Signature)...) {
 		d.functions.add(f.OID, f)
 	}
 	for _, collation := range sortedByName(c.Collations(), func(c *collate.Collation) string { return c.Name }) {
 		d.collations.add(collationOID(c, collation), collation)
+	}
+	for source, notes := range c.Notes() {
+		d.addNotes(source, notes)
 	}
 	return d
 }
@@ -194,6 +197,7 @@ func (d *directory) addTables(tables []*algebra.Table) {
 			c := &constraint{object: d.part(on.object, "constraint", described.Name), Constraint: described, on: on}
 			if c.referenced = byRemoteOID[remoteOID{table.Source, c.Referenced}]; c.referenced != nil || c.Kind != "f" {
 				d.constraints.add(c.oid, c)
+				d.addComment("pg_constraint", c.oid, c.Comment)
 			}
 		}
 	}
@@ -203,7 +207,7 @@ func (d *directory) addTable(table *algebra.Table) *class {
 	c := d.classes.add(table.OID, &class{
 		object: d.object(table.OID, table.Schema, table.Name), kind: 'r', attributes: table.Attributes, table: table,
 	})
-	if table.IsView {
+	if d.addComment("pg_class", c.oid, table.Comment); table.IsView {
 		c.kind = 'v'
 	}
 	if !table.IsSystem() {
@@ -215,14 +219,19 @@ func (d *directory) addTable(table *algebra.Table) *class {
 	for _, index := range table.Indexes {
 		own := &class{object: d.part(c.object, "index", index.Name), kind: 'i', table: table, index: index}
 		for i, number := range index.Columns {
-			a := algebra.Attribute{Name: "expr", Type: value.Text, Typmod: value.NoTypmod}
-			if column := c.attribute(number); column != nil {
-				a = algebra.Attribute{Name: column.Name, Type: column.Type, Typmod: column.Typmod, Collation: column.Collation}
+			like := c.attribute(number)
+			if index.Attributes != nil {
+				like = index.Attributes[i]
 			}
-			a.Number, own.attributes = int16(i+1), append(own.attributes, &a)
+			own.attributes = append(own.attributes, &algebra.Attribute{
+				Name: like.Name, Number: int16(i + 1),
+				Type: like.Type, Typmod: like.Typmod, Collation: like.Collation, Domain: like.Domain,
+			})
 		}
 		c.indexes = append(c.indexes, d.classes.add(own.oid, own))
+		d.addComment("pg_class", own.oid, index.Comment)
 	}
+	d.addSequences(c)
 	return c
 }
 
@@ -247,30 +256,3 @@ func (c *constraint) indexOID() value.OID {
 	}
 	return 0
 }
-
-// each yields one kind of object from both of a view's directories.
-func each[T any](v *View, kind func(*directory) *listing[T]) iter.Seq[*T] {
-	return func(yield func(*T) bool) {
-		for _, d := range v.directories() {
-			for _, item := range kind(d).all {
-				if !yield(item) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// find returns the object of one kind that has an OID, or nil.
-func find[T any](v *View, kind func(*directory) *listing[T], oid value.OID) *T {
-	both := v.directories()
-	return cmp.Or(kind(both[0]).byOID[oid], kind(both[1]).byOID[oid])
-}
-
-// The kinds of object, for each and find.
-func schemas(d *directory) *listing[object]               { return &d.schemas }
-func classes(d *directory) *listing[class]                { return &d.classes }
-func constraints(d *directory) *listing[constraint]       { return &d.constraints }
-func types(d *directory) *listing[typeEntry]              { return &d.types }
-func functions(d *directory) *listing[algebra.Function]   { return &d.functions }
-func collations(d *directory) *listing[collate.Collation] { return &d.collations }

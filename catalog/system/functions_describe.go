@@ -16,11 +16,9 @@ func init() {
 	define(expression, "pg_get_expr")
 	define(viewDefinition, "pg_get_viewdef")
 	define(serialSequence, "pg_get_serial_sequence")
-	define(objectComment, "obj_description")
+	define(about(comments, objectComment), "obj_description")
 	define(vectorTypes, "oidvectortypes")
-	define(about(constraints, func(c *Call, found *constraint) value.Datum {
-		return text(c.constraintDefinition(found, c.flag(1)))
-	}), "pg_get_constraintdef")
+	define(constraintDefinition, "pg_get_constraintdef")
 	define(about(classes, indexDefinition), "pg_get_indexdef")
 	define(about(classes, indexColumnProperty), "pg_index_column_has_property")
 	define(about(classes, func(c *Call, table *class) value.Datum {
@@ -108,10 +106,14 @@ func vectorTypes(c *Call) (value.Datum, error) {
 
 // expression has little to do, since the catalogs hold expressions as SQL.
 func expression(c *Call) (value.Datum, error) {
-	if on := find(c.View, classes, c.oid(1)); on != nil && on.table != nil {
-		return text(c.localize(on.table, c.text(0))), nil
+	on, sql := find(c.View, classes, c.oid(1)), c.text(0)
+	if on == nil || on.table == nil {
+		return c.Args[0], nil
 	}
-	return c.Args[0], nil
+	if c.flag(2) {
+		sql = prettyExpression(on.table, sql)
+	}
+	return text(c.localize(on.table.Source, sql)), nil
 }
 
 func viewDefinition(c *Call) (value.Datum, error) {
@@ -121,6 +123,16 @@ func viewDefinition(c *Call) (value.Datum, error) {
 	}
 	sql, err := c.viewDefinition(c.Ctx, view, c.flag(1))
 	return textOrNull(sql), err
+}
+
+func constraintDefinition(c *Call) (value.Datum, error) {
+	if found := find(c.View, constraints, c.oid(0)); found != nil {
+		return text(c.constraintDefinition(found.on.table.Source, found.Constraint, c.flag(1))), nil
+	}
+	if found := find(c.View, domainChecks, c.oid(0)); found != nil {
+		return text(c.constraintDefinition(found.on.domain.source, found.Constraint, c.flag(1))), nil
+	}
+	return null, nil
 }
 
 func indexDefinition(c *Call, found *class) value.Datum {
@@ -147,17 +159,6 @@ func indexColumnProperty(c *Call, found *class) value.Datum {
 	return value.Datum{Int: value.Truth(holds && ordered), Null: !known}
 }
 
-func objectComment(c *Call) (value.Datum, error) {
-	in := func(catalogName string) bool { return len(c.Args) == 1 || c.text(1) == catalogName }
-	if found := find(c.View, classes, c.oid(0)); found != nil && in("pg_class") {
-		return textOrNull(found.comment()), nil
-	}
-	if found := find(c.View, constraints, c.oid(0)); found != nil && in("pg_constraint") {
-		return textOrNull(found.Comment), nil
-	}
-	return null, nil
-}
-
 // column returns the column that an argument names, which must exist, or has the number of, which may not.
 func (c *Call) column(of *class, i int) (*algebra.Attribute, error) {
 	if c.Types[i] != value.Text {
@@ -177,9 +178,8 @@ func serialSequence(c *Call) (value.Datum, error) {
 		return null, err
 	}
 	a, err := c.column(table, 1)
-	if err != nil || a.Sequence == "" {
+	if err != nil || a.Sequence == nil {
 		return null, err
 	}
-	name, err := splitName(a.Sequence) // A sequence is always in its owner's schema.
-	return text(qualifyUnless(false, table.schema, name.Table)), err
+	return text(qualifyUnless(false, table.schema, a.Sequence.Name)), nil
 }

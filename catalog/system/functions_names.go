@@ -40,7 +40,8 @@ func init() {
 	define(about(functions, func(c *Call, f *algebra.Function) value.Datum { return truth(c.onPath(functionSchema(f))) }),
 		"pg_function_is_visible")
 	define(about(collations, func(*Call, *collate.Collation) value.Datum { return truth(true) }), "pg_collation_is_visible")
-	define(constant(null), "pg_operator_is_visible", "pg_opclass_is_visible", "pg_opfamily_is_visible", "pg_conversion_is_visible",
+	define(about(operators, func(*Call, *algebra.Function) value.Datum { return truth(true) }), "pg_operator_is_visible")
+	define(constant(null), "pg_opclass_is_visible", "pg_opfamily_is_visible", "pg_conversion_is_visible",
 		"pg_statistics_obj_is_visible", "pg_ts_config_is_visible", "pg_ts_dict_is_visible", "pg_ts_parser_is_visible",
 		"pg_ts_template_is_visible")
 
@@ -121,8 +122,8 @@ func init() {
 	define(constant(text(encodings[utf8Encoding])), "getdatabaseencoding")
 	define(constant(truth(false)), "pg_is_in_recovery", "pg_is_other_temp_schema", "pg_relation_is_publishable",
 		"pg_column_is_updatable", "row_security_active")
-	define(constant(number(0)), "pg_relation_is_updatable")
-	define(constant(text("")), "pg_tablespace_location", "pg_advisory_unlock_all") // No advisory lock can be taken.
+	define(constant(number(0)), "pg_relation_is_updatable", "pg_stat_get_numscans") // as in pg_stat_user_tables
+	define(constant(text("")), "pg_tablespace_location", "pg_advisory_unlock_all")  // No advisory lock can be taken.
 	Generators["pg_options_to_table"] = func(c *Call, yield func(...value.Datum) error) error {
 		options := &value.Vector{Type: value.Text}
 		value.ReadElements(c.Args[0].Bytes, options)

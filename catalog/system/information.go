@@ -25,6 +25,7 @@ func init() {
 	contents["tables"] = writeStandardTables
 	contents["views"] = writeStandardViews
 	contents["columns"] = writeStandardColumns
+	contents["routines"] = writeRoutines
 	contents["table_privileges"], contents["role_table_grants"] = writeGrants, writeGrants
 	contents["table_constraints"] = writeTableConstraints
 	contents["key_column_usage"] = writeKeyColumns
@@ -98,24 +99,30 @@ func writeStandardColumns(v *View, w *Writer) {
 			v.writeColumnType(w, a)
 			if a.Identity != 0 {
 				w.Text("identity_generation", map[byte]string{'a': "ALWAYS", 'd': "BY DEFAULT"}[a.Identity])
+				writeIdentity(w, a.Sequence)
 			}
 			if a.Generated != 0 {
-				w.Text("is_generated", "ALWAYS").TextOrNull("generation_expression", v.localize(c.table, a.Default))
+				w.Text("is_generated", "ALWAYS").TextOrNull("generation_expression", v.localize(c.table.Source, a.Default))
 			} else {
-				w.Text("is_generated", "NEVER").TextOrNull("column_default", v.localize(c.table, a.Default))
+				w.Text("is_generated", "NEVER").TextOrNull("column_default", v.localize(c.table.Source, a.Default))
 			}
 		}
 	}
 }
 
-func (v *View) writeColumnType(w *Writer, a *algebra.Attribute) {
-	kind := a.Type.SQLName
-	if a.Type.Category == value.ArrayCategory {
-		kind = "ARRAY"
-	} else if a.Type.OID >= value.FirstUserOID {
-		kind = "USER-DEFINED"
+func standardType(t *value.Type) string {
+	switch {
+	case t.Category == value.ArrayCategory:
+		return "ARRAY"
+	case t.OID >= value.FirstUserOID:
+		return "USER-DEFINED"
 	}
-	v.writeName(w.Text("data_type", kind), [3]string{"udt_catalog", "udt_schema", "udt_name"}, a.Type.Schema, a.Type.Name)
+	return t.SQLName
+}
+
+func (v *View) writeColumnType(w *Writer, a *algebra.Attribute) {
+	v.writeName(w, [3]string{"udt_catalog", "udt_schema", "udt_name"}, a.Type.Schema, a.Type.Name).
+		Text("data_type", standardType(a.Type))
 	for column, size := range sizes(a.Type, a.Typmod) {
 		w.Int(column, int64(size))
 	}
@@ -162,7 +169,7 @@ func writeTableConstraints(v *View, w *Writer) {
 func writeChecks(v *View, w *Writer) {
 	for c := range each(v, constraints) {
 		if c.Kind == "c" {
-			v.writeName(w.Row(), constraintColumns, c.schema, c.name).Text("check_clause", v.localize(c.on.table, c.check()))
+			v.writeName(w.Row(), constraintColumns, c.schema, c.name).Text("check_clause", v.localize(c.on.table.Source, c.check()))
 		}
 	}
 	v.eachNotNull(func(c *class, a *algebra.Attribute, name string) {

@@ -81,6 +81,10 @@ func (v *View) Name(kind *value.Type, oid value.OID) string {
 		if c := find(v, collations, oid); c != nil {
 			return algebra.QuoteName(c.Name)
 		}
+	case value.RegOperator:
+		if f := find(v, operators, oid); f != nil {
+			return v.operatorName(f)
+		}
 	default:
 		if f := find(v, functions, oid); f != nil {
 			return v.functionName(f, kind == value.RegProcedure)
@@ -119,6 +123,8 @@ func (v *View) Find(kind *value.Type, text string) (value.OID, error) {
 			return 0, err
 		}
 		return c.oid, nil
+	case value.RegOperator:
+		return v.operatorNamed(text)
 	case value.RegProc, value.RegProcedure:
 		return v.functionNamed(text, kind == value.RegProcedure)
 	}
@@ -162,8 +168,8 @@ func (v *View) classNamed(text string) (*class, error) {
 	if err == nil {
 		return find(v, classes, table.OID), nil
 	}
-	for c := range each(v, classes) {
-		if !c.isRelation() && c.name == name.Table && (c.schema == name.Schema || name.Schema == "" && v.onPath(c.schema)) {
+	for _, c := range v.directories()[0].parts[name.Table] {
+		if c.schema == name.Schema || name.Schema == "" && v.onPath(c.schema) {
 			return c, nil
 		}
 	}
@@ -173,19 +179,15 @@ func (v *View) classNamed(text string) (*class, error) {
 func (v *View) functionNamed(text string, withArguments bool) (value.OID, error) {
 	written, list, found := strings.Cut(text, "(")
 	if withArguments && !found {
-		return 0, pgerr.New(pgerr.InvalidTextRepresentation, "expected a left parenthesis")
+		return 0, errNoArguments
 	}
 	name, err := splitName(written)
 	if err != nil {
 		return 0, err
 	}
-	var args []*value.Type
-	for _, arg := range splitList(strings.TrimSuffix(strings.TrimSpace(list), ")")) {
-		t, _, err := v.ParseType(arg)
-		if err != nil {
-			return 0, err
-		}
-		args = append(args, t)
+	args, err := v.typesNamed(argumentNames(list))
+	if err != nil {
+		return 0, err
 	}
 	candidates := slices.DeleteFunc(slices.Clone(v.Catalog.Functions(name.Schema, name.Table)), func(f *algebra.Function) bool {
 		return withArguments && !slices.Equal(f.Args, args)
@@ -199,7 +201,27 @@ func (v *View) functionNamed(text string, withArguments bool) (value.OID, error)
 	return 0, pgerr.New(pgerr.AmbiguousFunction, `more than one function named "%s"`, text)
 }
 
-var errNameSyntax = pgerr.New(pgerr.InvalidName, "invalid name syntax")
+// argumentNames splits what follows the left parenthesis of a signature.
+func argumentNames(list string) []string {
+	return splitList(strings.TrimSuffix(strings.TrimSpace(list), ")"))
+}
+
+func (v *View) typesNamed(names []string) ([]*value.Type, error) {
+	found := make([]*value.Type, len(names))
+	for i, name := range names {
+		t, _, err := v.ParseType(name)
+		if err != nil {
+			return nil, err
+		}
+		found[i] = t
+	}
+	return found, nil
+}
+
+var (
+	errNameSyntax  = pgerr.New(pgerr.InvalidName, "invalid name syntax")
+	errNoArguments = pgerr.New(pgerr.InvalidTextRepresentation, "expected a left parenthesis")
+)
 
 // splitName reads a name of up to three parts, each of which may be quoted.
 func splitName(text string) (catalog.Name, error) {

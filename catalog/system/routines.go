@@ -2,6 +2,7 @@ package system
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -86,6 +87,20 @@ func writeFunctions(v *View, w *Writer) {
 		}
 		if strings.Join(names, "") != "" {
 			w.Array("proargnames", texts(names))
+		}
+	}
+}
+
+func writeRoutines(v *View, w *Writer) {
+	for f := range each(v, functions) {
+		schema := functionSchema(f)
+		v.writeName(w.Row(), [3]string{"routine_catalog", "routine_schema", "routine_name"}, schema, f.Name)
+		v.writeName(w, [3]string{"specific_catalog", "specific_schema", "specific_name"}, schema, fmt.Sprint(f.Name, "_", f.OID))
+		v.writeName(w, [3]string{"type_udt_catalog", "type_udt_schema", "type_udt_name"}, f.Result.Schema, f.Result.Name).
+			Text("data_type", standardType(f.Result)).yesNo("is_deterministic", f.Volatility == algebra.Immutable).
+			yesNo("is_null_call", f.Strict)
+		if f.Kind == algebra.PlainFunction {
+			w.Text("routine_type", "FUNCTION")
 		}
 	}
 }

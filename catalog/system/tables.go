@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"pgsmj/algebra"
-	"pgsmj/catalog/builtin"
 	"pgsmj/value"
 )
 
@@ -18,7 +17,6 @@ func init() {
 	contents["pg_attrdef"] = writeDefaults
 	contents["pg_index"] = writeIndexes
 	contents["pg_constraint"] = writeConstraints
-	contents["pg_description"] = writeDescriptions
 }
 
 func writeNamespaces(v *View, w *Writer) {
@@ -146,6 +144,7 @@ func writeConstraints(v *View, w *Writer) {
 			w.OID("confrelid", c.referenced.oid).Array("confkey", Numbers(c.ReferencedColumns))
 		}
 	}
+	writeDomainChecks(v, w)
 }
 
 // check returns the condition of a CHECK constraint, and otherwise "".
@@ -155,34 +154,6 @@ func (c *constraint) check() string {
 		return ""
 	}
 	return condition[:strings.LastIndexByte(condition, ')')]
-}
-
-func (c *class) comment() string {
-	switch {
-	case c.index != nil:
-		return c.index.Comment
-	case c.table != nil:
-		return c.table.Comment
-	}
-	return ""
-}
-
-func writeDescriptions(v *View, w *Writer) {
-	write := func(catalogName string, oid value.OID, column int16, comment string) {
-		if comment != "" {
-			w.Row().OID("objoid", oid).OID("classoid", builtin.Relation("pg_catalog", catalogName).OID).
-				Int("objsubid", int64(column)).Text("description", comment)
-		}
-	}
-	for c := range each(v, classes) {
-		write("pg_class", c.oid, 0, c.comment())
-		for _, a := range c.attributes {
-			write("pg_class", c.oid, a.Number, a.Comment)
-		}
-	}
-	for c := range each(v, constraints) {
-		write("pg_constraint", c.oid, 0, c.Comment)
-	}
 }
 
 // builtinMethods are PostgreSQL's index access methods, by OID.

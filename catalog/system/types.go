@@ -2,6 +2,7 @@ package system
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"pgsmj/catalog/builtin"
@@ -29,6 +30,7 @@ func storageOf(t *value.Type) builtin.Storage {
 	case t.Base != nil:
 		storage := storageOf(t.Base)
 		storage.Kind, storage.Input, storage.Receive = 'd', functionOID("domain_in"), functionOID("domain_recv")
+		storage.ModifierIn, storage.ModifierOut = 0, 0
 		return storage
 	case t.Category == value.ArrayCategory:
 		return like("_text", 'b')
@@ -79,6 +81,9 @@ func writeTypes(v *View, w *Writer) {
 		if t.Base != nil {
 			w.OID("typbasetype", t.Base.OID).Int("typtypmod", int64(t.BaseTypmod))
 		}
+		if d := entry.domain; d != nil {
+			w.Bool("typnotnull", d.NotNull).TextOrNull("typdefault", v.localize(d.source, d.Default))
+		}
 	}
 }
 
@@ -98,9 +103,13 @@ func writeEnums(v *View, w *Writer) {
 		if entry.Type == nil {
 			continue
 		}
+		var oids []value.OID
+		for _, label := range entry.Labels {
+			oids = append(oids, v.Catalog.OID(fmt.Sprint("label ", entry.oid, " ", label)))
+		}
+		slices.Sort(oids) // Some clients order labels by their OIDs.
 		for i, label := range entry.Labels {
-			w.Row().OID("oid", v.Catalog.OID(fmt.Sprint("label ", entry.oid, " ", label))).OID("enumtypid", entry.oid).
-				float("enumsortorder", float64(i+1)).Text("enumlabel", label)
+			w.Row().OID("oid", oids[i]).OID("enumtypid", entry.oid).float("enumsortorder", float64(i+1)).Text("enumlabel", label)
 		}
 	}
 }

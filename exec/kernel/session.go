@@ -24,11 +24,17 @@ func init() {
 	register(sessionText(func(s *Session) string { return s.User }), "current_user()", "session_user()")
 	register(sessionText(func(s *Session) string { return s.Database }), "current_database()")
 	register(sessionText(func(s *Session) string { return s.Schema }), "current_schema()")
+	register(sessionText(clientEncoding), "pg_client_encoding()")
 	register(sessionText(versionText), "version()")
 	register(sessionValue(func(s *Session) value.Datum { return value.Datum{Int: s.StatementStart} }), "statement_timestamp()")
 	register(currentSetting, "current_setting(text)", "current_setting(text,bool)")
 	register(setConfig, "set_config(text,text,bool)")
 	register(unaryAt(sleep), "pg_sleep(float8)")
+}
+
+func clientEncoding(s *Session) string {
+	name, _ := s.Setting("client_encoding")
+	return name
 }
 
 func versionText(s *Session) string {

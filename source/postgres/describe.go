@@ -44,6 +44,9 @@ type (
 		OwnFunctions []functionInfo
 		Operators    []operatorInfo
 		Casts        []castInfo
+
+		SchemaComments                 map[string]string
+		TypeComments, FunctionComments map[value.OID]string
 	}
 	collationInfo struct {
 		OID                            value.OID
@@ -59,6 +62,7 @@ type (
 		ArrayOf, Element, Base value.OID
 		Typmod                 int32
 		Delimiter              string
+		Domain                 *catalog.Domain
 		Labels                 []string
 		Fields                 []columnInfo
 	}
@@ -73,8 +77,12 @@ type (
 		Columns            []columnInfo
 		Analyzed           bool
 		Comment            string
-		Indexes            []*algebra.Index
+		Indexes            []indexInfo
 		Constraints        []*algebra.Constraint
+	}
+	indexInfo struct {
+		algebra.Index
+		Stored []columnInfo
 	}
 	columnInfo struct {
 		Name            string
@@ -85,7 +93,8 @@ type (
 		Distinct, Nulls float64
 		Width           int
 
-		Default, Comment, Identity, Generated, Sequence string
+		Default, PrettyDefault, Comment, Identity, Generated string
+		Sequence                                             *algebra.Sequence
 	}
 )
 
@@ -118,9 +127,11 @@ func (s *Source) Describe(ctx context.Context, registry *catalog.Registry, last 
 	}
 	l := &loader{
 		source: s, registry: registry, info: &info, dialect: newDialect(s.name, &info),
-		description: &catalog.Description{Schemas: info.Schemas},
-		types:       map[value.OID]*typeInfo{},
-		collations:  map[value.OID]*collate.Collation{},
+		description: &catalog.Description{Schemas: info.Schemas, Notes: catalog.Notes{
+			SchemaComments: info.SchemaComments, Comments: map[value.OID]string{}, Domains: map[value.OID]*catalog.Domain{},
+		}},
+		types:      map[value.OID]*typeInfo{},
+		collations: map[value.OID]*collate.Collation{},
 	}
 	l.loadCollations()
 	l.loadTypes()
@@ -227,6 +238,7 @@ func (l *loader) typeOf(oid value.OID) *value.Type {
 	} else {
 		t = l.registry.Type(l.newType(info))
 		l.description.Types = append(l.description.Types, t)
+		l.description.Notes.Comments[t.OID], l.description.Notes.Domains[t.OID] = l.info.TypeComments[oid], info.Domain
 	}
 	l.dialect.types[oid], l.dialect.typeNames[t] = t, qualified(info.Schema, info.Name)
 	return t

@@ -18,15 +18,23 @@ WITH RECURSIVE schemas AS (
     SELECT ARRAY(SELECT relation FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND relation IN (SELECT oid FROM relations)
                  AND database = (SELECT oid FROM pg_database WHERE datname = current_database())) AS locked
 ), comments AS MATERIALIZED (
-    SELECT * FROM pg_description WHERE objoid >= 16384
+    SELECT * FROM pg_description WHERE objoid >= 16384 OR classoid = 'pg_namespace'::regclass
 ), sequences AS MATERIALIZED (
-    SELECT refobjid, refobjsubid, min(objid::regclass::text) AS sequence FROM pg_depend JOIN pg_sequence ON seqrelid = objid
-    WHERE classid = 'pg_class'::regclass AND refclassid = classid GROUP BY 1, 2
+    SELECT DISTINCT ON (1, 2) refobjid, refobjsubid, json_build_object(
+        'Name', relname, 'Type', seqtypid::int8, 'Start', seqstart, 'Increment', seqincrement, 'Min', seqmin, 'Max', seqmax,
+        'Cache', seqcache, 'Cycle', seqcycle) AS sequence
+    FROM pg_depend JOIN pg_sequence ON seqrelid = objid JOIN pg_class c ON c.oid = seqrelid
+    WHERE classid = 'pg_class'::regclass AND refclassid = classid ORDER BY 1, 2, c.oid
 ), indexes AS (
     SELECT indrelid, json_agg(json_build_object(
         'Name', relname, 'Method', amname, 'Comment', description, 'Columns', indkey::int2[], 'Keys', indnkeyatts,
         'Options', indoption::int2[], 'Definition', pg_get_indexdef(indexrelid), 'Predicate', pg_get_expr(indpred, indrelid),
         'Pretty', CASE WHEN indpred IS NOT NULL OR indexprs IS NOT NULL THEN pg_get_indexdef(indexrelid, 0, true) END,
+        'PrettyPredicate', pg_get_expr(indpred, indrelid, true),
+        'Stored', CASE WHEN indexprs IS NOT NULL OR amname <> 'btree' THEN (
+            SELECT json_agg(json_build_object(
+                'Name', attname, 'Type', atttypid::int8, 'Typmod', atttypmod, 'Collation', attcollation::int8) ORDER BY attnum)
+            FROM pg_attribute WHERE attrelid = indexrelid) END,
         'Terms', CASE WHEN indexprs IS NOT NULL THEN
             ARRAY(SELECT pg_get_indexdef(indexrelid, n, true) FROM generate_series(1, indnatts) n) END,
         'Rows', reltuples, 'Bytes', relpages * 8192::int8, 'Unique', indisunique, 'Primary', indisprimary,
@@ -53,6 +61,7 @@ WITH RECURSIVE schemas AS (
         'Name', a.attname, 'Number', attnum, 'Type', atttypid::int8, 'Typmod', atttypmod, 'Collation', attcollation::int8,
         'NotNull', attnotnull, 'Distinct', n_distinct, 'Nulls', null_frac, 'Width', avg_width,
         'Default', CASE WHEN attrelid <> ALL (locked) THEN pg_get_expr(adbin, adrelid) END, 'Comment', description,
+        'PrettyDefault', CASE WHEN attrelid <> ALL (locked) THEN pg_get_expr(adbin, adrelid, true) END,
         'Identity', attidentity, 'Generated', attgenerated, 'Sequence', sequence) ORDER BY attnum) AS list
     FROM locked, pg_attribute a JOIN relations r ON r.oid = attrelid
     LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
@@ -130,6 +139,11 @@ SELECT json_build_object(
             'Method', castmethod) ORDER BY oid)
         FROM casts),
     'Schemas', (SELECT json_agg(nspname) FROM schemas),
+    'SchemaComments', (
+        SELECT json_object_agg(nspname, description) FROM schemas JOIN comments ON objoid = oid
+        WHERE classoid = 'pg_namespace'::regclass),
+    'TypeComments', (SELECT json_object_agg(objoid, description) FROM comments WHERE classoid = 'pg_type'::regclass),
+    'FunctionComments', (SELECT json_object_agg(objoid, description) FROM comments WHERE classoid = 'pg_proc'::regclass),
     'Collations', (
         SELECT json_agg(json_build_object(
             'OID', c.oid::int8, 'Schema', nspname, 'Name', collname, 'Provider', collprovider, 'Ctype', collctype,
@@ -141,6 +155,12 @@ SELECT json_build_object(
             'Collatable', typcollation <> 0, 'Base', typbasetype::int8, 'Typmod', typtypmod, 'Delimiter', typdelim,
             'ArrayOf', (SELECT e.oid::int8 FROM pg_type e WHERE e.oid = t.typelem AND e.typarray = t.oid),
             'Element', (SELECT rngsubtype::int8 FROM pg_range WHERE rngtypid = t.oid),
+            'Domain', CASE WHEN typtype = 'd' THEN json_build_object(
+                'NotNull', typnotnull, 'Default', pg_get_expr(typdefaultbin, 0), 'Checks', (
+                    SELECT json_agg(json_build_object(
+                        'Name', conname, 'Valid', convalidated, 'Definition', pg_get_constraintdef(c.oid),
+                        'Pretty', pg_get_constraintdef(c.oid, true)) ORDER BY c.oid)
+                    FROM pg_constraint c WHERE contypid = t.oid AND contype = 'c')) END,
             'Labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid),
             'Fields', (
                 SELECT json_agg(json_build_object(

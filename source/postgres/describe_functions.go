@@ -52,6 +52,7 @@ func (l *loader) loadFunctions() {
 	for i := range l.info.OwnFunctions {
 		info := &l.info.OwnFunctions[i]
 		infos[info.OID], functions[info.OID] = info, l.define(l.newFunction(info), info.Schema, info)
+		l.description.Notes.Comments[functions[info.OID].OID] = l.info.FunctionComments[info.OID]
 	}
 	for _, info := range l.info.Operators {
 		code := functions[info.Function]

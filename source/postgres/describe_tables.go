@@ -24,7 +24,7 @@ func (l *loader) table(info *tableInfo) *algebra.Table {
 
 		IsView: info.Kind == "v", IsPartition: info.Partition,
 		Analyzed: info.Analyzed, Forbidden: !info.Selectable, Comment: info.Comment,
-		Indexes: info.Indexes, Constraints: info.Constraints,
+		Constraints: info.Constraints,
 	}
 	if table.Rows <= 0 && (table.Bytes > 0 || !table.Analyzed) {
 		table.Rows, table.Analyzed = unknownRows, false
@@ -34,9 +34,8 @@ func (l *loader) table(info *tableInfo) *algebra.Table {
 			return source.viewDefinition(ctx, tableName(table), pretty)
 		}
 	}
-	for _, index := range table.Indexes {
-		index.Definition = indexHeading.ReplaceAllString(index.Definition, "USING ")
-		index.Pretty = indexHeading.ReplaceAllString(index.Pretty, "USING ")
+	for _, index := range info.Indexes {
+		table.Indexes = append(table.Indexes, l.index(&index))
 	}
 	for _, column := range info.Columns {
 		a := l.attribute(&column, table.Rows)
@@ -47,6 +46,16 @@ func (l *loader) table(info *tableInfo) *algebra.Table {
 	return table
 }
 
+func (l *loader) index(info *indexInfo) *algebra.Index {
+	index := info.Index
+	index.Definition = indexHeading.ReplaceAllString(index.Definition, "USING ")
+	index.Pretty = indexHeading.ReplaceAllString(index.Pretty, "USING ")
+	for _, column := range info.Stored {
+		index.Attributes = append(index.Attributes, l.attribute(&column, index.Rows))
+	}
+	return &index
+}
+
 func (l *loader) attribute(column *columnInfo, rows float64) *algebra.Attribute {
 	base, typmod := l.baseOf(column.Type, column.Typmod)
 	a := &algebra.Attribute{
@@ -54,7 +63,7 @@ func (l *loader) attribute(column *columnInfo, rows float64) *algebra.Attribute 
 		RemoteType: base, Collation: l.collations[column.Collation],
 		Distinct: column.Distinct, NullFraction: column.Nulls, Width: column.Width,
 
-		Default: column.Default, Comment: column.Comment, Sequence: column.Sequence,
+		Default: column.Default, PrettyDefault: column.PrettyDefault, Comment: column.Comment, Sequence: column.Sequence,
 		Identity: (column.Identity + "\x00")[0], Generated: (column.Generated + "\x00")[0],
 	}
 	if base != column.Type {

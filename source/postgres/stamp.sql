@@ -7,9 +7,10 @@ WITH relations AS (
     UNION ALL SELECT xmin FROM pg_attribute WHERE attrelid >= 16384 AND attnum > 0 AND attrelid IN (SELECT oid FROM relations)
     UNION ALL SELECT xmin FROM pg_attrdef WHERE adrelid IN (SELECT oid FROM relations)
     UNION ALL SELECT xmin FROM pg_index WHERE indrelid IN (SELECT oid FROM relations)
+    UNION ALL SELECT xmin FROM pg_sequence WHERE seqrelid IN (SELECT oid FROM relations)
     UNION ALL SELECT xmin FROM pg_constraint WHERE conrelid = 0 OR conrelid IN (SELECT oid FROM relations)
     UNION ALL SELECT xmin FROM pg_type WHERE oid >= 16384 AND typrelid = 0 AND typelem = 0
-    UNION ALL SELECT xmin FROM pg_description WHERE objoid >= 16384
+    UNION ALL SELECT xmin FROM pg_description WHERE objoid >= 16384 OR classoid = 'pg_namespace'::regclass
     UNION ALL SELECT xmin FROM pg_namespace WHERE nspname !~ '^pg_'
     UNION ALL SELECT xmin FROM pg_proc WHERE oid >= 16384
     UNION ALL SELECT xmin FROM pg_operator WHERE oid >= 16384
