@@ -10,7 +10,7 @@ demo: build
 
 # RACE=1 adds the race detector. PG_BIN chooses the PostgreSQL to test against.
 test:
-	@scripts/provide go postgres locale -- go test $(if $(filter 1,$(RACE)),-race) -timeout 20m ./...
+	@scripts/provide go postgres locale clients -- go test $(if $(filter 1,$(RACE)),-race) -timeout 20m ./...
 
 lint:
 	@scripts/provide go linter -- scripts/lint

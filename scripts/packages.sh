@@ -37,7 +37,17 @@ unpack_packages() (
   "${apt[@]}" --simulate install --reinstall --no-install-recommends "$@" | awk '$1 == "Inst" { print $2 }' >wanted
   xargs "${apt[@]}" -qq download <wanted >&2
   for package in ./*.deb; do dpkg -x "$package" "$unpacked"; done
+  # Java reaches its configuration by absolute links.
+  find "$unpacked" -type l -lname '/*' | while read -r link; do
+    [[ ! -e $unpacked$(readlink "$link") ]] || ln -sfn "$unpacked$(readlink "$link")" "$link"
+  done
 )
+
+use_unpacked_libraries() {
+  [[ -d $unpacked && ${LD_LIBRARY_PATH:-} != *"$unpacked"* ]] || return 0
+  LD_LIBRARY_PATH=$(printf '%s:' "$unpacked"{/usr,}/lib/*-linux-gnu*)$unpacked/usr/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  export LD_LIBRARY_PATH
+}
 
 # get_packages WHAT PACKAGE... installs them if it can, and otherwise unpacks them.
 get_packages() {
