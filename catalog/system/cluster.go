@@ -70,7 +70,7 @@ func writeWrappers(v *View, w *Writer) {
 func writeServers(v *View, w *Writer) {
 	for _, s := range v.Catalog.Servers() {
 		w.Row().OID("oid", v.serverOID(s)).Text("srvname", s.Name).OID("srvowner", ownerOID).OID("srvfdw", v.wrapperOID(s.Wrapper)).
-			TextOrNull("srvtype", s.Type).TextOrNull("srvversion", s.Version).Array("srvoptions", texts(s.Options))
+			TextOrNull("srvtype", s.Type).TextOrNull("srvversion", s.Version).Array("srvoptions", Texts(s.Options))
 	}
 }
 
@@ -78,7 +78,7 @@ func writeMappings(v *View, w *Writer) {
 	for _, s := range v.Catalog.Servers() {
 		for _, m := range s.Mappings {
 			w.Row().OID("umid", v.Catalog.OID("mapping "+s.Name+" "+m.User)).OID("srvid", v.serverOID(s)).Text("srvname", s.Name).
-				OID("umuser", 0).Text("usename", cmp.Or(m.User, "public")).Array("umoptions", texts(m.Options))
+				OID("umuser", 0).Text("usename", cmp.Or(m.User, "public")).Array("umoptions", Texts(m.Options))
 			if m.User != "" {
 				w.OID("umuser", v.RoleOID(m.User))
 			}

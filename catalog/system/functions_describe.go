@@ -42,8 +42,9 @@ func init() {
 	define(constant(null), "shobj_description", "pg_get_triggerdef", "pg_get_ruledef", "pg_get_partkeydef",
 		"pg_get_partition_constraintdef", "pg_partition_root", "pg_get_statisticsobjdef", "pg_get_statisticsobjdef_columns",
 		"pg_get_statisticsobjdef_expressions", "pg_get_function_sqlbody", "pg_get_replica_identity_index", "pg_relation_filepath")
-	Generators["pg_partition_ancestors"] = func(*Call, func(...value.Datum) error) error { return nil }
-	Generators["pg_partition_tree"] = Generators["pg_partition_ancestors"]
+	for _, name := range []string{"pg_partition_ancestors", "pg_partition_tree", "pg_available_extensions"} {
+		Generators[name] = func(*Call, func(...value.Datum) error) error { return nil }
+	}
 
 	define(about(classes, func(_ *Call, c *class) value.Datum { return number(c.bytes()) }), "pg_relation_size", "pg_table_size")
 	define(about(classes, func(_ *Call, c *class) value.Datum { return number(c.indexBytes()) }), "pg_indexes_size")

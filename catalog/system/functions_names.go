@@ -82,7 +82,7 @@ func currentSchemas(c *Call) (value.Datum, error) {
 			path = slices.Insert(path, 0, implicit)
 		}
 	}
-	return value.Datum{Bytes: arrayOf(value.Name.Array, texts(path))}, nil
+	return value.Datum{Bytes: arrayOf(value.Name.Array, Texts(path))}, nil
 }
 
 func keywords(_ *Call, yield func(...value.Datum) error) error {

@@ -86,7 +86,7 @@ func writeFunctions(v *View, w *Writer) {
 			w.Array("proallargtypes", Numbers(all)).Array("proargmodes", Numbers(modes))
 		}
 		if strings.Join(names, "") != "" {
-			w.Array("proargnames", texts(names))
+			w.Array("proargnames", Texts(names))
 		}
 	}
 }

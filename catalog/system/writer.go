@@ -165,7 +165,8 @@ func Numbers[T int16 | byte | value.OID](numbers []T) []value.Datum {
 	return elements
 }
 
-func texts(list []string) []value.Datum {
+// Texts returns strings as the elements of an array.
+func Texts(list []string) []value.Datum {
 	elements := make([]value.Datum, len(list))
 	for i, text := range list {
 		elements[i].Bytes = []byte(text)

@@ -11,6 +11,7 @@ import (
 type Setting struct {
 	Name, Description, Context, Kind, Source string
 	Value, Default, Reset, Unit              string
+	Choices                                  []string
 }
 
 // see returns a catalog as the statement sees it, and has the statement's values name their objects by it.
@@ -47,7 +48,8 @@ func (r *Rows) writeSessions(relation string, w *system.Writer) {
 		for _, s := range r.options.Settings() {
 			w.Row().Text("name", s.Name).Text("setting", s.Value).TextOrNull("unit", s.Unit).Text("short_desc", s.Description).
 				Text("category", "pgsmj").Text("context", s.Context).Text("vartype", s.Kind).Text("source", s.Source).
-				Text("boot_val", s.Default).Text("reset_val", s.Reset).Bool("pending_restart", false)
+				Text("boot_val", s.Default).Text("reset_val", s.Reset).Bool("pending_restart", false).
+				Array("enumvals", system.Texts(s.Choices))
 		}
 	}
 }

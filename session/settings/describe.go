@@ -9,7 +9,8 @@ import (
 // form is how pg_settings shows a value. The zero form is a string's.
 type form struct {
 	kind         string
-	number, unit string // of an integer, in its base unit
+	number, unit string   // of an integer, in its base unit
+	choices      []string // of an enum
 }
 
 // describe returns the rows of pg_settings.
@@ -24,7 +25,7 @@ func describe(current, startup *layer) (all []engine.Setting) {
 			if s.parse != nil {
 				v, _ = s.parse(s.name, text, &current.effect) // It has accepted this text before.
 			}
-			row.Kind, row.Unit = cmp.Or(v.form.kind, "string"), v.form.unit
+			row.Kind, row.Unit, row.Choices = cmp.Or(v.form.kind, "string"), v.form.unit, v.form.choices
 			return cmp.Or(v.form.number, text)
 		}
 		row.Value, row.Default, row.Reset = plain(current.get(s).text), plain(s.initial), plain(startup.get(s).text)

@@ -77,7 +77,7 @@ func oneOf(store func(*Effect, int), words ...string) parser {
 			word = synonym
 		}
 		if i := slices.Index(words, word); i >= 0 {
-			return stored(word, i, store).shownAs(form{kind: "enum"}), nil
+			return stored(word, i, store).shownAs(form{kind: "enum", choices: words}), nil
 		}
 		return value{}, invalidValue(name, input).WithHint("Available values: %s.", strings.Join(words, ", "))
 	}
@@ -167,7 +167,7 @@ func integer(store func(*Effect, int), in scale, least, most int) parser {
 				`%d%s is outside the valid range for parameter "%s" (%d%[2]s .. %[5]d%[2]s)`,
 				n, suffix, name, least, most)
 		}
-		return stored(in.write(n), n, store).shownAs(form{"integer", strconv.Itoa(n), in.base.name}), nil
+		return stored(in.write(n), n, store).shownAs(form{kind: "integer", number: strconv.Itoa(n), unit: in.base.name}), nil
 	}
 }
 
