@@ -16,7 +16,8 @@ import (
 func TestCodecConformance(t *testing.T) {
 	oracles, version := newServerOracles(t, sessionStyles), pgtest.Cluster(t).Version()
 	for _, typ := range append(value.NativeTypes(), sampledContainers()...) {
-		if typ.Opaque() {
+		// References and stored expressions mean something only in a catalog, where the integration tests compare them.
+		if typ.Opaque() || typ.IsOID() && typ != value.ObjectID || typ == value.NodeTree {
 			continue
 		}
 		t.Run(typ.Name, func(t *testing.T) {
