@@ -1,7 +1,6 @@
 package algebra
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -33,14 +32,16 @@ func (a *Aggregation) Equal(other *Aggregation) bool {
 		a.Frame == other.Frame && slices.Equal(a.Order, other.Order)
 }
 
-// Format writes a call of f, given the text of its Args.
-func (a *Aggregation) Format(f *Function, args []string) string {
+// Format writes a call of f, given its name and the text of its Args.
+func (a *Aggregation) Format(f *Function, name string, args []string) string {
 	own, terms := args[:a.Arguments], slices.Clone(args[a.Arguments:][:len(a.Order)])
 	for i, direction := range a.Order {
-		terms[i] += direction.suffix()
+		terms[i] += direction.Suffix()
 	}
-	list, order := cmp.Or(strings.Join(own, ", "), "*"), "ORDER BY "+strings.Join(terms, ", ")
+	list, order := strings.Join(own, ", "), "ORDER BY "+strings.Join(terms, ", ")
 	switch {
+	case list == "" && f.Kind == AggregateFunction:
+		list = "*"
 	case f.OrderedSet:
 		list = strings.Join(own[:len(own)-len(terms)], ", ") + ") WITHIN GROUP (" + order
 	case len(terms) > 0:
@@ -52,10 +53,11 @@ func (a *Aggregation) Format(f *Function, args []string) string {
 	if a.Filtered {
 		list += ") FILTER (WHERE " + args[len(own)+len(terms)]
 	}
-	return f.Name + "(" + list + ")"
+	return name + "(" + list + ")"
 }
 
-func (d Direction) suffix() string {
+// Suffix returns the words that follow a term of ORDER BY.
+func (d Direction) Suffix() string {
 	return map[Direction]string{{true, true}: " DESC", {true, false}: " DESC NULLS LAST", {false, true}: " NULLS FIRST"}[d]
 }
 

@@ -51,6 +51,10 @@ const (
 	Exists     // Plan returns a row
 	Any        // Args[0] holds for some row of Plan, whose columns it reads
 	Scalar     // Column, of the only row that Plan returns
+
+	// Late is a condition on a scan that is not known until the query runs, and that only saves work: the rows that fail it
+	// would be dropped further on. Args[0] is its form, Definition what it waits for, and Value.Float its likely selectivity.
+	Late
 )
 
 // Nowhere is the location of an expression that is not in the statement's text.
@@ -238,4 +242,12 @@ func TypesOf(exprs []*Expr) []*value.Type {
 		types[i] = e.Type
 	}
 	return types
+}
+
+// Plain returns e without the relabelings around it, which change no value.
+func (e *Expr) Plain() *Expr {
+	for e.Op == Relabel {
+		e = e.Args[0]
+	}
+	return e
 }

@@ -115,7 +115,7 @@ func Format(e *Expr, settings *value.Settings, name func(*Column) string) string
 	case e.Func.Kind == Operator:
 		return "(" + args[0] + " " + e.Func.Name + " " + args[1] + ")"
 	case e.Op == Aggregate:
-		return e.Aggregation.Format(e.Func, args)
+		return e.Aggregation.Format(e.Func, e.Func.Name, args)
 	case e.Variadic:
 		args[len(e.Func.Args)-1] = "VARIADIC " + args[len(e.Func.Args)-1]
 	}

@@ -104,6 +104,9 @@ type SortKey struct {
 	Descending, NullsFirst bool
 }
 
+// Direction returns the way that the key runs.
+func (k SortKey) Direction() Direction { return Direction{k.Descending, k.NullsFirst} }
+
 // Sort orders its input.
 type Sort struct {
 	Input Node

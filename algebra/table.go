@@ -2,6 +2,8 @@ package algebra
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"pgsmj/value"
 	"pgsmj/value/collate"
@@ -41,6 +43,16 @@ type Table struct {
 // IsSystem reports whether t is a relation of pg_catalog or information_schema.
 func (t *Table) IsSystem() bool { return t.Source == "" && t.View == nil && t.Contents == nil }
 
+// IndexOn reports whether an index leads with the attributes, and so finds rows by them and returns rows in their order.
+func (t *Table) IndexOn(attributes ...*Attribute) bool {
+	return slices.ContainsFunc(t.Indexes, func(index *Index) bool {
+		// The definition would name a collation or an operator class that is not the column's own.
+		return index.Method == "btree" && index.Valid && index.Predicate == "" && index.Keys >= len(attributes) &&
+			!strings.Contains(index.Definition, " COLLATE ") && !strings.Contains(index.Definition, "_ops") &&
+			slices.EqualFunc(index.Columns[:len(attributes)], attributes, func(n int16, a *Attribute) bool { return n == a.Number })
+	})
+}
+
 // View is a query that is stored under a name.
 type View struct {
 	SQL string // a SELECT that means the same under any search path
@@ -70,7 +82,8 @@ type Attribute struct {
 
 	Distinct     float64 // estimated number of values; 0 if unknown
 	NullFraction float64
-	Width        int // average, in bytes; 0 if unknown
+	Width        int      // average, in bytes; 0 if unknown
+	Frequent     []string // the text of the few values, among many, that each fill a good part of the column
 
 	// The rest only describes the column to clients.
 	Domain              *value.Type // that it is declared as, of which Type is the base

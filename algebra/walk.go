@@ -119,6 +119,30 @@ func ContainsNode(n Node, test func(Node) bool) bool {
 	})
 }
 
+// Tables returns the tables that a plan reads, each once.
+func Tables(n Node) (tables []*Table) {
+	ContainsNode(n, func(n Node) bool {
+		if scan, is := n.(*Scan); is && !slices.Contains(tables, scan.Table) {
+			tables = append(tables, scan.Table)
+		}
+		return false
+	})
+	return tables
+}
+
+// OnlyScan returns the scan that a plan merely filters and computes from, or nil if the plan does more.
+func OnlyScan(n Node) *Scan {
+	switch n := n.(type) {
+	case *Scan:
+		return n
+	case *Filter, *Project:
+		if !slices.ContainsFunc(Exprs(n), func(e *Expr) bool { return e.Contains(func(e *Expr) bool { return e.Plan != nil }) }) {
+			return OnlyScan(n.Inputs()[0])
+		}
+	}
+	return nil
+}
+
 // Renamed returns n with each of to defined as the same element of from.
 func Renamed(n Node, from, to []*Column) Node {
 	project := &Project{Input: n}

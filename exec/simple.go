@@ -6,21 +6,8 @@ import (
 
 	"pgsmj/algebra"
 	"pgsmj/exec/eval"
-	"pgsmj/source"
 	"pgsmj/value"
 )
-
-// Scan reads from a source, in as many streams as its query says.
-type Scan struct {
-	Query *source.Query
-}
-
-// Open implements Operator.
-func (op *Scan) Open(s *Scope) ([]Stream, error) {
-	scan := s.Readers[op.Query.Table.Source].Scan(op.Query)
-	stream := func(emit Emit) error { return scan.Read(s.Ctx, emit) }
-	return slices.Repeat([]Stream{stream}, op.Query.Streams), nil
-}
 
 // Values produces literal rows, in one stream.
 type Values struct {

@@ -23,27 +23,59 @@ type step struct {
 	columns []*algebra.Column
 	streams int
 	order   ordering
-	window  *algebra.Window // that the step computes
-	rows    float64
+	// committed, if set, must be called by a step that relies on the order.
+	committed func()
+	window    *algebra.Window // that the step computes
+	rows      float64
 
 	// For EXPLAIN. A step with no label is not shown.
 	label     string
 	details   []detail
 	inputs    []*step
 	delegated []eval.Delegation
+	forms     []*step // that it may take when it runs, the likelier first; they are shown in its place
+}
+
+func (s *step) commit() {
+	if s.committed != nil {
+		s.committed()
+	}
+}
+
+func (s *step) annotate(d detail) {
+	for _, form := range append(slices.Clip(s.forms), s) {
+		form.details = append(slices.Clip(form.details), d)
+	}
 }
 
 // build returns the operators for n. Their output has those of n's columns that are needed, and perhaps others.
 func (p *planner) build(n algebra.Node, needed algebra.ColumnSet) *step {
+	return p.shipOr(n, needed, func() *step { return p.buildHere(n, needed) })
+}
+
+// shipOr gives n to its source if it can, and otherwise builds it here.
+func (p *planner) shipOr(n algebra.Node, needed algebra.ColumnSet, here func() *step) *step {
+	s, why := p.ship(n, needed)
+	if s == nil {
+		s = because(here(), why)
+	}
+	for _, form := range append(slices.Clip(s.forms), s) {
+		form.rows = p.rows(n)
+	}
+	s.delegated, p.delegated = append(s.delegated, p.delegated...), nil
+	return s
+}
+
+func (p *planner) buildHere(n algebra.Node, needed algebra.ColumnSet) *step {
 	var s *step
 	switch n := n.(type) {
 	case *algebra.Scan:
-		s = p.scan(n, nil, needed, 0)
+		s = p.scan(n, nil, needed)
 	case *algebra.Values:
 		s = p.values(n, needed)
 	case *algebra.Filter:
 		if scan, is := n.Input.(*algebra.Scan); is {
-			s = p.scan(scan, n.Conditions, needed, 0)
+			s = p.scan(scan, n.Conditions, needed)
 		} else {
 			s = p.filter(p.build(n.Input, needed.With(n.Conditions...)), n.Conditions)
 		}
@@ -72,7 +104,6 @@ func (p *planner) build(n algebra.Node, needed algebra.ColumnSet) *step {
 	default:
 		check(pgerr.Bug("no operator for %T", n))
 	}
-	s.rows, s.delegated, p.delegated = p.rows(n), append(s.delegated, p.delegated...), nil
 	return s
 }
 
@@ -82,7 +113,7 @@ func (p *planner) over(input *step, label string, op exec.Operator, details ...d
 	delegated := p.delegated
 	p.delegated = nil
 	return &step{
-		op: op, columns: input.columns, streams: input.streams, order: input.order, rows: input.rows,
+		op: op, columns: input.columns, streams: input.streams, order: input.order, committed: input.committed, rows: input.rows,
 		label: label, details: details, inputs: []*step{input}, delegated: delegated,
 	}
 }
@@ -153,7 +184,7 @@ func (p *planner) filter(input *step, conditions []*algebra.Expr) *step {
 
 // compute builds a Project, and its input with buildInput.
 func (p *planner) compute(n *algebra.Project, needed algebra.ColumnSet, buildInput func(algebra.Node, algebra.ColumnSet) *step) *step {
-	assignments, _ := split(n.Assignments, func(a algebra.Assignment) bool { return needed[a.Column] })
+	assignments := neededOf(n.Assignments, needed)
 	input := buildInput(n.Input, needed.With(algebra.Sources(assignments)...))
 	return p.project(input, needed.Filter(input.columns), assignments)
 }
@@ -223,20 +254,21 @@ func (p *planner) limit(n *algebra.Limit, needed algebra.ColumnSet) *step {
 
 // firstRows is build for a consumer that reads only so many rows, or all if that is 0.
 func (p *planner) firstRows(n algebra.Node, needed algebra.ColumnSet, count int64) *step {
+	if s := p.inRounds(n, needed, count); s != nil {
+		return s
+	}
 	buildInput := func(n algebra.Node, needed algebra.ColumnSet) *step { return p.firstRows(n, needed, count) }
 	switch n := n.(type) {
 	case *algebra.Sort:
 		return p.sort(n, needed, count)
-	case *algebra.Scan:
-		return p.scan(n, nil, needed, count)
-	case *algebra.Filter:
-		if scan, is := n.Input.(*algebra.Scan); is {
-			return p.scan(scan, n.Conditions, needed, count)
-		}
 	case *algebra.Project:
 		return p.compute(n, needed, buildInput)
 	case *algebra.Let:
 		return p.let(n, needed, buildInput)
+	case *algebra.Append:
+		if count > 0 {
+			return p.build(n.Map(func(branch algebra.Node) algebra.Node { return firstRowsOf(branch, count) }, algebra.Keep), needed)
+		}
 	}
 	return p.build(n, needed)
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"pgsmj/algebra"
 	"pgsmj/value"
@@ -32,7 +33,10 @@ func (p *planner) rows(n algebra.Node) float64 {
 func (p *planner) estimate(n algebra.Node) float64 {
 	switch n := n.(type) {
 	case *algebra.Scan:
-		return n.Table.Rows
+		if said := p.reported[n]; said.rows > 0 && len(said.conditions) == 0 {
+			return said.rows
+		}
+		return max(n.Table.Rows, p.reported[n].rows)
 	case *algebra.Values:
 		return float64(len(n.Rows))
 	case *algebra.Replay:
@@ -46,6 +50,11 @@ func (p *planner) estimate(n algebra.Node) float64 {
 		}
 		return total
 	case *algebra.Filter:
+		scan, _ := n.Input.(*algebra.Scan)
+		said := p.reported[scan]
+		if asked, others := split(n.Conditions, func(e *algebra.Expr) bool { return slices.Contains(said.conditions, e) }); said.rows > 0 && len(asked) > 0 {
+			return said.rows * selectivity(others...)
+		}
 		return p.rows(n.Input) * selectivity(n.Conditions...)
 	case *algebra.Join:
 		left, right := p.rows(n.Left), p.rows(n.Right)
@@ -76,15 +85,23 @@ func (p *planner) estimate(n algebra.Node) float64 {
 }
 
 // pairs estimates an inner join's size. The columns of a composite key are seldom independent, so together they are taken
-// to have no more values than the larger input has rows, or than one of them has alone.
+// to have no more values than the smaller of their tables has rows, or than one of them has alone.
 func pairs(left, right float64, conditions []*algebra.Expr) float64 {
 	keys, others := split(conditions, func(e *algebra.Expr) bool { return isEquality(e) || e.Op == algebra.Same })
-	product, largest := 1.0, 1.0
+	product, largest, ceiling := 1.0, 1.0, 0.0
 	for _, key := range keys {
-		values := max(distinct(key.Args[0], left), distinct(key.Args[1], right))
+		values := max(distinct(key.Args[0], min(left, right)), distinct(key.Args[1], min(left, right)))
 		product, largest = product*values, max(largest, values)
+		ceiling = max(ceiling, min(tableRows(key.Args[0], max(left, right)), tableRows(key.Args[1], max(left, right))))
 	}
-	return left * right / min(product, max(largest, left, right)) * selectivity(others...)
+	return left * right / min(product, max(largest, ceiling)) * selectivity(others...)
+}
+
+func tableRows(e *algebra.Expr, otherwise float64) float64 {
+	if c := attributeOf(e); c != nil {
+		return c.Table.Rows
+	}
+	return otherwise
 }
 
 // attributeOf returns the column of a table that e is, or a cast of, or nil.
@@ -106,7 +123,7 @@ func distinct(e *algebra.Expr, otherwise float64) float64 {
 	case c != nil && c.Attribute.Distinct > 0:
 		return max(1, c.Attribute.Distinct)
 	case c != nil && len(c.Table.PrimaryKey) == 1 && c.Table.PrimaryKey[0] == c.Attribute:
-		return c.Table.Rows
+		return max(1, c.Table.Rows)
 	case e.Type == value.Bool:
 		return 2
 	}
@@ -124,6 +141,8 @@ func selectivity(conditions ...*algebra.Expr) float64 {
 
 func selectivityOf(e *algebra.Expr) float64 {
 	switch e.Op {
+	case algebra.Late:
+		return e.Value.Float
 	case algebra.And:
 		return selectivity(e.Args...)
 	case algebra.Or:

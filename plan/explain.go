@@ -83,6 +83,7 @@ func (x Explanation) lines(s *step, indent string) []string {
 		s = s.inputs[0]
 		delegated = slices.Concat(s.delegated, delegated)
 	}
+	s = x.formOf(s)
 	heading := s.label
 	if indent != "" {
 		heading, indent = indent+"->  "+heading, indent+"    "
@@ -111,6 +112,19 @@ func (x Explanation) lines(s *step, indent string) []string {
 		lines = append(lines, x.lines(input, indent)...)
 	}
 	return lines
+}
+
+// formOf returns the form that a step took, or else the one that it is expected to.
+func (x Explanation) formOf(s *step) *step {
+	for _, form := range s.forms {
+		if x.Profile == nil {
+			break
+		}
+		if m := x.Profile.Of(form.op); form.label == mergeLabel && m.Ran || form.label != mergeLabel && m.Notes != nil {
+			return form
+		}
+	}
+	return append(slices.Clip(s.forms), s)[0]
 }
 
 func (x Explanation) actual(m exec.Measurement) string {

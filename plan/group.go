@@ -10,9 +10,7 @@ import (
 )
 
 func (p *planner) group(n *algebra.Group, needed algebra.ColumnSet) *step {
-	isNeeded := func(a algebra.Assignment) bool { return needed[a.Column] }
-	carried, _ := split(n.Carried, isNeeded)
-	aggregates, _ := split(n.Aggregates, isNeeded)
+	carried, aggregates := neededOf(n.Carried, needed), neededOf(n.Aggregates, needed)
 	groups := slices.Concat(n.Keys, carried)
 
 	op := &aggregate.Aggregate{Groups: len(groups), Partitions: 1}
@@ -34,14 +32,32 @@ func (p *planner) group(n *algebra.Group, needed algebra.ColumnSet) *step {
 	input := p.project(p.build(n.Input, algebra.ColumnSet{}.With(algebra.Sources(inputs)...)), nil, inputs)
 	op.Input, op.Types = input.op, algebra.Types(input.columns)
 
+	keys := algebra.Targets(n.Keys)
 	var details []detail
-	if len(n.Keys) > 0 {
-		op.Partitions = p.partitions(p.rows(n))
+	var order ordering
+	if op.Presorted = op.CanStream() && p.groups(input.order, keys); op.Presorted {
+		input.commit()
+		op.Partitions, order = input.streams, slices.Clone(input.order)
+		for i, k := range order {
+			at := slices.IndexFunc(keys, func(c *algebra.Column) bool { return p.follows(k, c.Ref(), k.collator) })
+			order[i].exprs = []*algebra.Expr{keys[at].Ref()}
+		}
+		p.plan.Minimum += int64(input.streams) * 2 * aggregate.StreamMinimum
+	} else {
+		for i, key := range keys {
+			op.Partitions = p.partitions(p.rows(n))
+			order = append(order, orderKey{exprs: []*algebra.Expr{key.Ref()}, collator: op.Key[i].Collator})
+		}
+		if !op.CanStream() { // A call's comparator would put the groups in another order.
+			order = nil
+		}
+		p.hold(int64(max(input.streams, op.Partitions))*aggregate.StreamMinimum + sorter.Config{Writers: input.streams, Partitions: op.Partitions}.Minimum())
+	}
+	if len(keys) > 0 {
 		details = append([]detail{p.list("Group Key", algebra.Sources(n.Keys))}, parallelism("Partitions", op.Partitions)...)
 	}
-	p.hold(int64(max(input.streams, op.Partitions))*aggregate.StreamMinimum + sorter.Config{Writers: input.streams, Partitions: op.Partitions}.Minimum())
-	s := p.over(input, "Aggregate", op, details...)
-	s.columns, s.streams, s.order = algebra.Targets(slices.Concat(groups, aggregates)), op.Partitions, nil
+	s := p.over(input, map[bool]string{false: "Aggregate", true: "GroupAggregate"}[op.Presorted], op, details...)
+	s.columns, s.streams, s.order, s.committed = algebra.Targets(slices.Concat(groups, aggregates)), op.Partitions, order, nil
 	return s
 }
 

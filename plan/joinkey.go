@@ -58,7 +58,7 @@ func comparable(a, b *algebra.Expr) (*algebra.Expr, *algebra.Expr) {
 }
 
 // ordering says that a step's streams are partitioned and sorted as a merge join's inputs are: by these keys, ascending,
-// with NULLs last, and with text in the order of its bytes. So it serves another join, but not an ORDER BY.
+// with NULLs last, and with text in the order of its bytes. So it serves an ORDER BY only where no collation matters.
 type ordering []orderKey
 
 // orderKey is one key of an ordering. Each of its expressions has the key's value in every row.
@@ -124,4 +124,28 @@ func joinedOrder(kind algebra.JoinKind, keys []joinKey, left, right ordering) or
 		}
 	}
 	return order
+}
+
+// follows reports whether an expression has the key's value in every row, and compares under the given collator.
+func (p *planner) follows(k orderKey, e *algebra.Expr, collator *collate.Collator) bool {
+	for ; e != nil && k.collator == collator; e = p.definitions[e.Column] {
+		if slices.ContainsFunc(k.exprs, func(have *algebra.Expr) bool { return sameKey(have, e) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// groups reports whether the rows that agree on some columns are together, and in one stream.
+func (p *planner) groups(order ordering, columns []*algebra.Column) bool {
+	follows := func(k orderKey, c *algebra.Column) bool {
+		return p.follows(k, c.Ref(), equalityCollator(c.Type, c.Collation))
+	}
+	return len(order) > 0 &&
+		all(order, func(k orderKey) bool {
+			return slices.ContainsFunc(columns, func(c *algebra.Column) bool { return follows(k, c) })
+		}) &&
+		all(columns, func(c *algebra.Column) bool {
+			return slices.ContainsFunc(order, func(k orderKey) bool { return follows(k, c) })
+		})
 }

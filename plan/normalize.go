@@ -26,6 +26,9 @@ func (p *planner) normalize(n algebra.Node) algebra.Node {
 		input, lifted := lift(n.Input, false)
 		return splitAggregates(n.Map(func(algebra.Node) algebra.Node { return input }, substitution(lifted)).(*algebra.Group))
 	case *algebra.Limit:
+		if sort, is := n.Input.(*algebra.Sort); is {
+			return sortedFirst(n, sort)
+		}
 		project, is := n.Input.(*algebra.Project)
 		if !is || slices.ContainsFunc(algebra.Exprs(project), hasSubquery) {
 			return n
@@ -36,6 +39,16 @@ func (p *planner) normalize(n algebra.Node) algebra.Node {
 	default:
 		return n
 	}
+}
+
+// sortedFirst computes what a limit's sort does not need only for the rows that the limit keeps.
+func sortedFirst(n *algebra.Limit, sort *algebra.Sort) algebra.Node {
+	input, lifted := lift(sort.Input, false)
+	keys, later := split(lifted, func(a algebra.Assignment) bool {
+		return slices.ContainsFunc(sort.Keys, func(key algebra.SortKey) bool { return key.Column == a.Column })
+	})
+	sorted := &algebra.Sort{Input: projected(input, keys), Keys: sort.Keys}
+	return projected(&algebra.Limit{Input: sorted, Count: n.Count, Offset: n.Offset}, later)
 }
 
 func (p *planner) normalizeJoin(n *algebra.Join) algebra.Node {

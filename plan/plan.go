@@ -6,13 +6,18 @@
 //	normalize  turn subqueries into joins, and move computed columns above joins and filters
 //	pushdown   move each condition as near to its tables as it may go
 //	decorrelate  turn the remaining subqueries into joins with their numbered outer rows, and start again
-//	reorder    choose the order of inner joins
-//	build      choose operators, keeping only the columns that are needed and reusing orders that exist
+//	infer      add the conditions that others imply
+//	reorder    choose the order of inner joins, with the sources' estimates
+//	preaggregate  move aggregates below joins
+//	build      give sources what they can run, and choose operators for the rest, reusing orders that exist
+//
+// A query that one source can run as it is goes from pushdown straight to build.
 //
 // A query is planned each time it runs, so the plan may depend on its parameters.
 package plan
 
 import (
+	"context"
 	"slices"
 
 	"pgsmj/algebra"
@@ -31,6 +36,8 @@ type Options struct {
 	// Binary says for each output column whether the client wants its binary form.
 	Binary   []bool
 	Pushdown bool
+	// BroadcastThreshold is the most bytes of an input that a join hashes. If it is negative, every join merges.
+	BroadcastThreshold int64
 	// Workers is the most partitions that an operator may have. Unless Eager, only large inputs get more than one.
 	Workers int
 	Eager   bool
@@ -61,6 +68,11 @@ type planner struct {
 	delegated   []eval.Delegation // vetted, and not yet given to a step
 	spooledRows map[*algebra.Definition]float64
 	spools      map[*algebra.Definition]*stored
+	homes       map[algebra.Node]string
+	reported    map[*algebra.Scan]report
+
+	whole     bool // the query is all in one source
+	repeating bool // what is being built may run many times
 }
 
 // New plans a query.
@@ -74,6 +86,8 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 		sendForm:    algebra.ColumnSet{},
 		spooledRows: map[*algebra.Definition]float64{},
 		spools:      map[*algebra.Definition]*stored{},
+		homes:       map[algebra.Node]string{},
+		reported:    map[*algebra.Scan]report{},
 	}
 	root, output := query.Root, slices.Clone(query.Output)
 	for i, c := range output {
@@ -81,11 +95,10 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 			root, output[i] = p.withSendForm(root, c)
 		}
 	}
-	for root = p.rewrite(algebra.MapPlan(root, p.simplify)); hasSubqueries(root); {
-		root = p.rewrite(decorrelate(root))
+	root = p.rewrite(algebra.MapPlan(root, p.simplify))
+	if p.whole = p.canShip(root, algebra.SetOf(output...)); !p.whole {
+		root = p.optimize(root)
 	}
-	root = spoolInvariants(p.reorder(root))
-
 	top := p.project(p.build(root, algebra.SetOf(output...)), output, nil)
 	plan = p.plan
 	plan.top, plan.Root, plan.Streams = top, top.op, top.streams
@@ -93,6 +106,19 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 		plan.Minimum += spillstore.Overhead
 	}
 	return plan, nil
+}
+
+// optimize prepares a plan whose joins will run here.
+func (p *planner) optimize(n algebra.Node) algebra.Node {
+	for hasSubqueries(n) {
+		check(context.Cause(p.Env.Delegator.Ctx))
+		n = p.rewrite(decorrelate(n))
+	}
+	if n = infer(n); !p.Pushdown {
+		return spoolInvariants(p.reorder(n))
+	}
+	p.askSources(n)
+	return spoolInvariants(p.preaggregate(p.reorder(n)))
 }
 
 func (p *planner) rewrite(n algebra.Node) algebra.Node {

@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"pgsmj/algebra"
 	"pgsmj/exec"
@@ -14,50 +16,95 @@ import (
 const (
 	// parallelBytes is the size from which a table is read over several connections.
 	parallelBytes = 16 * memory.MB
-	// lookupRows is the most rows that a filter is taken to find through an index, where more streams only cost.
-	lookupRows = 100
+	// A filter that keeps so few rows, or so small a part of them, is taken to use an index, where more streams only cost.
+	lookupRows     = 100
+	lookupFraction = 0.001
 )
 
-// scan reads the needed columns of the rows that meet the conditions. limit, if not 0, is how many will be used.
-func (p *planner) scan(n *algebra.Scan, conditions []*algebra.Expr, needed algebra.ColumnSet, limit int64) *step {
-	table, dialect := n.Table, p.Dialects[n.Table.Source]
-	if table.Source == "" {
+// scan reads the needed columns of the rows that meet the conditions.
+func (p *planner) scan(n *algebra.Scan, conditions []*algebra.Expr, needed algebra.ColumnSet) *step {
+	if n.Table.Source == "" {
 		return p.localScan(n, conditions, needed)
 	}
-	query := &source.Query{Table: table, Only: n.Only, SendForm: p.sendForm, Streams: 1}
-	if query.Sample = n.Sample; n.Sample != nil {
-		p.vetConstants(algebra.Exprs(n))
-		if !all(algebra.Exprs(n), func(e *algebra.Expr) bool { return e.Op == algebra.Const }) {
-			check(pgerr.Unsupported("a TABLESAMPLE whose arguments are not constants"))
-		}
+	if p.vetConstants(algebra.Exprs(n)); !all(algebra.Exprs(n), func(e *algebra.Expr) bool { return e.Op == algebra.Const }) {
+		check(pgerr.Unsupported("a TABLESAMPLE whose arguments are not constants"))
 	}
-	var local []*algebra.Expr
 	p.vetConstants(conditions)
+	pushed, local, why := p.divideConditions(n.Table.Source, conditions)
+	plan := filtered(n, pushed)
+	query, err := p.query(n.Table.Source, plan, needed.With(local...))
+	if err != nil {
+		check(pgerr.Unsupported("this scan of %s", n.Table.Name).WithDetail("Source %q %v.", n.Table.Source, err))
+	}
+	return because(p.filter(p.remote(query), local), why)
+}
+
+// divideConditions returns the conditions that a source can test, the others, and why the first of those stays here.
+func (p *planner) divideConditions(name string, conditions []*algebra.Expr) (pushed, local []*algebra.Expr, why error) {
 	for _, e := range conditions {
-		// A condition that can fail must not overtake one that stays here, which may be its guard.
-		if p.Pushdown && (len(local) == 0 || cannotFail(e)) && dialect.CanFilter(e) {
-			query.Filters = append(query.Filters, e)
-		} else {
-			local = append(local, e)
+		var err error
+		switch {
+		case e.Op == algebra.Late:
+		case !p.Pushdown:
+			err = errPushdownOff
+		case len(local) > 0 && !cannotFail(e): // It must not overtake one that stays here, which may be its guard.
+			err = why
+		case e.Contains(isSpooled):
+			err = errors.New("it waits for a subquery, whose result is then sent on")
+			if cannotFail(e) {
+				pushed = append(pushed, late(e, nil, selectivity(e)))
+			}
+		default:
+			err = refusedBy(name, p.Dialects[name].Vet(e))
+		}
+		if err == nil {
+			pushed = append(pushed, e)
+		} else if local = append(local, e); why == nil {
+			why = err
 		}
 	}
-	rows := max(1, table.Rows*selectivity(query.Filters...))
-	large := (table.Bytes == 0 || table.Bytes >= parallelBytes) && (len(query.Filters) == 0 || rows > lookupRows)
-	switch {
-	case limit > 0 && p.Pushdown && len(local) == 0:
-		query.Limit = limit
-	case table.Splittable && n.Sample == nil && (large || p.Eager):
-		query.Streams = p.Workers
+	return pushed, local, why
+}
+
+func isSpooled(e *algebra.Expr) bool { return e.Op == algebra.Spooled }
+
+// remote returns the step that has a source run a query.
+func (p *planner) remote(query *source.Query) *step {
+	op := &exec.Scan{Query: query}
+	algebra.ContainsNode(query.Plan, func(n algebra.Node) bool {
+		if filter, is := n.(*algebra.Filter); is {
+			op.Late = append(op.Late, slices.DeleteFunc(slices.Clone(filter.Conditions), func(e *algebra.Expr) bool { return !isLate(e) })...)
+		}
+		return false
+	})
+	s := &step{op: op, columns: query.Columns, rows: p.rows(query.Plan), label: "Foreign Scan"}
+	s.details = []detail{note("Source", query.Source), note("Remote SQL", query.SQL)}
+	if scan := algebra.OnlyScan(query.Plan); scan != nil {
+		if s.label = scanLabel(s.label, scan); p.isWorthSplitting(scan, query.Plan) {
+			query.Streams = p.Workers
+		}
+	} else {
+		names := make([]string, len(query.Tables))
+		for i, table := range query.Tables {
+			names[i] = tableLabel(table)
+		}
+		s.details = slices.Insert(s.details, 0, note("Relations", strings.Join(names, ", ")))
 	}
-	query.Columns = needed.With(local...).Filter(n.Output)
-	query.SQL = dialect.Write(query)
+	for _, e := range op.Late {
+		if e.Definition != nil {
+			s.details = append(s.details, p.list("Runtime Filter", e.Args[0].Args[:1]))
+		}
+	}
+	s.streams, s.details = query.Streams, append(s.details, parallelism("Streams", query.Streams)...)
 	p.plan.Queries = append(p.plan.Queries, query)
 	p.plan.Minimum += int64(query.Streams) * source.StreamMemory
+	return s
+}
 
-	s := &step{op: &exec.Scan{Query: query}, columns: query.Columns, streams: query.Streams, rows: rows}
-	s.label = scanLabel("Foreign Scan", n)
-	s.details = slices.Concat([]detail{note("Source", table.Source), note("Remote SQL", query.SQL)}, parallelism("Streams", s.streams))
-	return p.filter(s, local)
+func (p *planner) isWorthSplitting(scan *algebra.Scan, plan algebra.Node) bool {
+	table, rows := scan.Table, p.rows(withoutLate(plan))
+	large := (table.Bytes == 0 || table.Bytes >= parallelBytes) && rows > max(lookupRows, lookupFraction*table.Rows)
+	return table.Splittable && scan.Sample == nil && (large || p.Eager)
 }
 
 // localScan reads a table that pgsmj holds.
@@ -65,27 +112,39 @@ func (p *planner) localScan(n *algebra.Scan, conditions []*algebra.Expr, needed 
 	if n.Sample != nil {
 		check(pgerr.Unsupported("TABLESAMPLE on a table that is not a source's").WithHint("Filter on random()."))
 	}
-	query := &source.Query{Table: n.Table, Columns: needed.With(conditions...).Filter(n.Output), Streams: 1}
+	query := &source.Query{Plan: n, Tables: []*algebra.Table{n.Table}, Columns: needed.With(conditions...).Filter(n.Output), Streams: 1}
 	p.plan.Queries = append(p.plan.Queries, query)
 	p.plan.Minimum += source.StreamMemory
-	s := &step{op: &exec.Scan{Query: query}, columns: query.Columns, streams: 1, rows: max(1, n.Table.Rows), label: scanLabel("Seq Scan", n)}
-	return p.filter(s, conditions)
+	return p.filter(&step{op: &exec.Scan{Query: query}, columns: query.Columns, streams: 1, rows: p.rows(n), label: scanLabel("Seq Scan", n)}, conditions)
+}
+
+func tableLabel(table *algebra.Table) string {
+	return algebra.QuoteName(table.Schema) + "." + algebra.QuoteName(table.Name)
 }
 
 func scanLabel(kind string, n *algebra.Scan) string {
-	label := fmt.Sprintf("%s on %s.%s", kind, algebra.QuoteName(n.Table.Schema), algebra.QuoteName(n.Table.Name))
+	label := fmt.Sprintf("%s on %s", kind, tableLabel(n.Table))
 	if n.Alias != n.Table.Name {
 		label += " " + algebra.QuoteName(n.Alias)
 	}
 	return label
 }
 
+var comparisons = []string{"=", "<>", "<", "<=", ">", ">="}
+
 // cannotFail reports whether e raises no error, whatever the row.
 func cannotFail(e *algebra.Expr) bool {
 	return !e.Contains(func(e *algebra.Expr) bool {
-		if e.Op == algebra.ConvertIO {
+		switch {
+		case e.Op == algebra.ConvertIO:
 			return e.Args[0].Op != algebra.Const
+		case e.Plan != nil || e.Op == algebra.Array:
+			return true
+		case e.Func == nil || e.Func.Leakproof:
+			return false
+		case e.Func.NativeName() == "~~" || e.Func.NativeName() == "!~~": // A pattern is bad only if it ends in its escape.
+			return e.Args[1].Op != algebra.Const || strings.HasSuffix(string(e.Args[1].Value.Bytes), `\`)
 		}
-		return e.Func != nil && !e.Func.Leakproof && !slices.Contains([]string{"=", "<>", "<", "<=", ">", ">="}, e.Func.NativeName())
+		return !slices.Contains(comparisons, e.Func.NativeName())
 	})
 }

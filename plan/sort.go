@@ -28,6 +28,15 @@ func (p *planner) sort(n *algebra.Sort, needed algebra.ColumnSet, limit int64) *
 		}, key.Column.Type, key.Column.Collation))
 	}
 	details := []detail{p.sortKeys(n.Keys)}
+	if p.isInOrder(input, op.Key) {
+		if input.commit(); input.streams == 1 {
+			return input
+		}
+		p.plan.Minimum += int64(input.streams) * sorter.GatherMinimum
+		s := p.over(input, "Gather Merge", &sorter.Gather{Input: input.op, Types: algebra.Types(input.columns), Key: op.Key}, details...)
+		s.streams, s.order = 1, nil
+		return s
+	}
 	if limit > 0 && limit <= maxTopN {
 		op.Best, details = int(limit), append(details, note("Top-N", strconv.FormatInt(limit, 10)))
 		p.hold(int64(input.streams) * sorter.TopNMinimum)
@@ -35,12 +44,23 @@ func (p *planner) sort(n *algebra.Sort, needed algebra.ColumnSet, limit int64) *
 	return p.sorted(input, op, details...)
 }
 
+// isInOrder reports whether each of a step's streams is sorted by a key already.
+func (p *planner) isInOrder(s *step, key value.Key) bool {
+	for i, field := range key {
+		if i >= len(s.order) || field.Descending || field.NullsFirst || field.Collator != nil ||
+			!p.follows(s.order[i], s.columns[field.Column].Ref(), nil) {
+			return false
+		}
+	}
+	return true
+}
+
 // sorted completes a sort of input.
 func (p *planner) sorted(input *step, op *sorter.Sort, details ...detail) *step {
 	op.Input, op.Types = input.op, algebra.Types(input.columns)
 	p.hold(sorter.Config{Writers: input.streams, Partitions: op.Partitions}.Minimum())
 	s := p.over(input, "Sort", op, append(details, parallelism("Partitions", op.Partitions)...)...)
-	s.streams, s.order = op.Partitions, nil
+	s.streams, s.order, s.committed = op.Partitions, nil, nil
 	return s
 }
 

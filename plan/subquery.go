@@ -9,9 +9,11 @@ import (
 func isSubquery(e *algebra.Expr) bool  { return e.Plan != nil }
 func hasSubquery(e *algebra.Expr) bool { return e.Contains(isSubquery) }
 
-// isCorrelated reports whether e has a subquery whose result depends on the row.
+// isCorrelated reports whether e has a subquery whose result depends on the row. An ANY counts, since it too takes a join.
 func isCorrelated(e *algebra.Expr) bool {
-	return e.Contains(func(e *algebra.Expr) bool { return isSubquery(e) && len(algebra.ColumnSet{}.With(e)) > 0 })
+	return e.Contains(func(e *algebra.Expr) bool {
+		return e.Op == algebra.Any || isSubquery(e) && len(algebra.ColumnSet{}.With(e)) > 0
+	})
 }
 
 // unnest filters input by the conditions. Those that are [NOT] EXISTS or [NOT] IN become semi and anti joins, if they read

@@ -43,7 +43,7 @@ func splitWindowCalls(n *algebra.Window) algebra.Node {
 }
 
 func (p *planner) window(n *algebra.Window, needed algebra.ColumnSet) *step {
-	calls, _ := split(n.Functions, func(a algebra.Assignment) bool { return needed[a.Column] })
+	calls := neededOf(n.Functions, needed)
 	if len(calls) == 0 {
 		return p.build(n.Input, needed)
 	}
@@ -73,7 +73,9 @@ func (p *planner) window(n *algebra.Window, needed algebra.ColumnSet) *step {
 		}
 		s = p.rank(s, n, rankings)
 	}
-	s.window = sorted
+	if s.order == nil { // A reused order may not serve the windows after it.
+		s.window = sorted
+	}
 	return s
 }
 
@@ -100,6 +102,10 @@ func sortedFor(s *step, n *algebra.Window) *algebra.Window {
 func (p *planner) sortForWindow(input *step, n *algebra.Window) *step {
 	if len(n.Partition)+len(n.Order) == 0 {
 		return p.gather(input)
+	}
+	if len(n.Order) == 0 && p.groups(input.order, n.Partition) {
+		input.commit()
+		return input
 	}
 	keys := p.windowKeys(n, input.columns)
 	op := &sorter.Sort{Key: slices.Concat(keys.Partition, keys.Order), Partitions: 1, Spread: len(keys.Partition)}

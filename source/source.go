@@ -27,27 +27,40 @@ type Source interface {
 	Close()
 }
 
-// Dialect writes the statements that a source is sent.
+// Dialect writes the statements that a source is sent. Its errors complete the sentence "The source …".
 type Dialect interface {
-	// CanFilter reports whether the source would evaluate a condition on a table exactly as pgsmj would.
-	CanFilter(condition *algebra.Expr) bool
-	// Write returns the statement for a query, all of whose filters passed CanFilter.
-	Write(query *Query) string
+	// Vet returns why the source might not compute an expression over its tables' columns exactly as pgsmj would, or nil.
+	Vet(e *algebra.Expr) error
+	// Write returns the statement for a query, less its Late conditions, or why the source cannot run it.
+	Write(query *Query) (string, error)
+	// Estimate asks how many rows each query would return. It is brief, and leaves 0 where it has no answer.
+	Estimate(ctx context.Context, queries []*Query) []float64
 }
 
-// Query is a read of one table.
+// Query is a part of a plan that one source runs.
 type Query struct {
-	Table   *algebra.Table
-	Only    bool // leaves out the tables that inherit from it
-	Sample  *algebra.Sample
+	Source  string
+	Plan    algebra.Node
+	Tables  []*algebra.Table // that Plan reads
 	Columns []*algebra.Column
 	// SendForm is those of Columns that want an opaque attribute's binary form, not its text.
 	SendForm algebra.ColumnSet
-	Filters  []*algebra.Expr
-	Limit    int64 // 0 is none
-	// Streams is how many goroutines will read. More than one needs a splittable table and no limit.
+	// Streams is how many goroutines will read. More than one needs a plan that only scans a splittable table.
 	Streams int
-	SQL     string // from Dialect.Write
+	// FirstRows says that an index has the plan's order, and that few of the rows may be read.
+	FirstRows bool
+	Repeated  bool   // it may be scanned any number of times, and not just once
+	SQL       string // from Dialect.Write
+}
+
+// Restriction is what a Late condition of a query has turned out to be. The source is free to ignore it.
+type Restriction struct {
+	Late *algebra.Expr
+	// Condition is the whole of it, unless Keys is set. Then Condition is an equality, whose first argument must equal one
+	// of Keys, as is expected of Fraction of the rows.
+	Condition *algebra.Expr
+	Keys      *value.Vector
+	Fraction  float64
 }
 
 // Statement is all that one client statement reads from one source.
@@ -71,7 +84,7 @@ type Snapshot interface {
 // Reader serves one statement's queries.
 type Reader interface {
 	// Scan returns the scan for one of the statement's queries.
-	Scan(query *Query) Scan
+	Scan(query *Query, restrictions []Restriction) Scan
 	// Close gives back what the statement took. No Read may be running.
 	Close()
 }

@@ -37,6 +37,15 @@ func (b *Batch) Gather(from *Batch, rows []int32) {
 	}
 }
 
+// Slice returns a batch that shares the rows of b from one index up to another.
+func (b *Batch) Slice(from, to int) *Batch {
+	part := &Batch{Rows: to - from, Columns: make([]*Vector, len(b.Columns))}
+	for i, column := range b.Columns {
+		part.Columns[i] = column.slice(from, to)
+	}
+	return part
+}
+
 // Extend makes room for the row at index b.Rows, counts it, and returns its index. The vectors grow ahead of the count,
 // so call Trim before handing the batch on.
 func (b *Batch) Extend() int {

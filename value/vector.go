@@ -1,6 +1,8 @@
 package value
 
 import (
+	"unsafe"
+
 	"pgsmj/value/datetime"
 	"pgsmj/value/numeric"
 )
@@ -186,4 +188,63 @@ func (v *Vector) AppendText(dst []byte, row int, s *Settings) []byte {
 		return append(dst, v.Bytes[row]...)
 	}
 	return v.Type.Codec.AppendText(dst, v, row, s)
+}
+
+// Size returns the bytes that v's values would take in a file, roughly, and those that their places in a vector take.
+func (v *Vector) Size() (data, slots int64) {
+	rows := int64(v.Len())
+	switch v.Type.Layout {
+	case IntLayout, FloatLayout:
+		return rows * int64(v.Type.Size), rows * (1 + 8)
+	case NumericLayout:
+		return rows * 8, rows * (1 + int64(unsafe.Sizeof(numeric.Numeric{})))
+	case IntervalLayout:
+		return rows * 16, rows * (1 + 16)
+	}
+	for row, b := range v.Bytes {
+		if !v.Nulls[row] {
+			data += int64(len(b))
+		}
+	}
+	return data + rows, rows * (1 + int64(unsafe.Sizeof([]byte{})))
+}
+
+// Append adds all of from's rows to v, with their bytes copied to an arena.
+func (v *Vector) Append(from *Vector, arena *Arena) {
+	v.Nulls = append(v.Nulls, from.Nulls...)
+	switch v.Type.Layout {
+	case IntLayout:
+		v.Ints = append(v.Ints, from.Ints...)
+	case FloatLayout:
+		v.Floats = append(v.Floats, from.Floats...)
+	case NumericLayout:
+		v.Numerics = append(v.Numerics, from.Numerics...)
+	case IntervalLayout:
+		v.Intervals = append(v.Intervals, from.Intervals...)
+	case BytesLayout:
+		for row, b := range from.Bytes {
+			if from.Nulls[row] {
+				b = nil
+			}
+			v.Bytes = append(v.Bytes, arena.Copy(b))
+		}
+	}
+}
+
+// slice returns a vector that shares some of v's rows.
+func (v *Vector) slice(from, to int) *Vector {
+	part := &Vector{Type: v.Type, Nulls: v.Nulls[from:to:to]}
+	switch v.Type.Layout {
+	case IntLayout:
+		part.Ints = v.Ints[from:to:to]
+	case FloatLayout:
+		part.Floats = v.Floats[from:to:to]
+	case NumericLayout:
+		part.Numerics = v.Numerics[from:to:to]
+	case IntervalLayout:
+		part.Intervals = v.Intervals[from:to:to]
+	case BytesLayout:
+		part.Bytes = v.Bytes[from:to:to]
+	}
+	return part
 }

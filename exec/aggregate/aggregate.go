@@ -19,6 +19,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"slices"
 	"sync/atomic"
 
 	"pgsmj/exec"
@@ -57,6 +58,14 @@ type Aggregate struct {
 	Key        value.Key
 	Calls      []Call
 	Partitions int
+	// Presorted says that each group's rows come together, in one stream. If CanStream, there is then nothing to sort: each
+	// batch's partial results go straight to the second phase, and the output has the input's streams and order.
+	Presorted bool
+}
+
+// CanStream reports whether every call can be folded in parts.
+func (op *Aggregate) CanStream() bool {
+	return !slices.ContainsFunc(op.Calls, func(c Call) bool { return c.sorted() })
 }
 
 // Open implements exec.Operator.
@@ -64,6 +73,19 @@ func (op *Aggregate) Open(s *exec.Scope) ([]exec.Stream, error) {
 	inputs, err := s.Open(op.Input)
 	if err != nil {
 		return nil, err
+	}
+	if op.Presorted {
+		for i, input := range inputs {
+			inputs[i] = func(emit exec.Emit) error {
+				f := newFinal(s, op, emit)
+				defer f.meter.Account.Close()
+				if err := newPartial(s, op, f, new(atomic.Uint64), 0).run(input); err != nil {
+					return err
+				}
+				return f.finish()
+			}
+		}
+		return inputs, nil
 	}
 	sort := sorter.New(s, sorter.Config{Writers: len(inputs), Partitions: op.Partitions, Compare: op.comparator()})
 	sort.ReportAs(op)

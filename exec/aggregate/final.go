@@ -17,13 +17,14 @@ type final struct {
 	scope *exec.Scope
 	emit  exec.Emit
 
-	groups  *value.Unpacker // the values of the groups in progress
-	states  []Accumulator
-	pending []pending // by tag
-	read    int       // bytes of records, for the groups in progress
-	meter   memory.Meter
-	results *value.Batch
-	out     value.Batch
+	previous []byte          // the last record's key
+	groups   *value.Unpacker // the values of the groups in progress
+	states   []Accumulator
+	pending  []pending // by tag
+	read     int       // bytes of records, for the groups in progress
+	meter    memory.Meter
+	results  *value.Batch
+	out      value.Batch
 }
 
 // pending is records that have been read and not yet folded.
@@ -34,6 +35,7 @@ type pending struct {
 
 func newFinal(s *exec.Scope, op *Aggregate, emit exec.Emit) *final {
 	f := &final{op: op, scope: s, emit: emit, groups: value.NewUnpacker(op.Types[:op.Groups])}
+	f.meter.Account = s.Grant.Account(StreamMinimum)
 	f.pending = make([]pending, 1+len(op.Calls))
 	f.pending[partialTag].rows = value.NewUnpacker(op.partialTypes())
 	var results []*value.Type
@@ -51,35 +53,45 @@ func newFinal(s *exec.Scope, op *Aggregate, emit exec.Emit) *final {
 }
 
 func (f *final) run(m *sorter.Merger) error {
-	f.meter.Account = f.scope.Grant.Account(StreamMinimum)
 	defer f.meter.Account.Close()
-	var previous []byte
 	for m.Next() {
-		tag, row := cutTag(m.Payload)
-		repeat := bytes.Equal(m.Key, previous)
-		switch {
-		case repeat && tag != partialTag:
-			continue
-		case !repeat && tag == partialTag:
-			if f.groups.Full() || f.read >= value.BatchBytes {
-				if err := f.emitGroups(); err != nil {
-					return err
-				}
-			}
-			f.groups.Add(row)
+		if err := f.Add(0, m.Key, m.Payload); err != nil {
+			return err
 		}
-		previous = append(previous[:0], m.Key...)
-		p := &f.pending[tag]
-		p.rows.Add(row)
-		f.read += len(row)
-		if p.groups = append(p.groups, int32(f.groups.Batch.Rows-1)); p.rows.Full() {
-			if err := f.fold(tag); err != nil {
+	}
+	if err := m.Err(); err != nil {
+		return err
+	}
+	return f.finish()
+}
+
+// Add takes the next record. Those of one group must come together.
+func (f *final) Add(_ int, key, payload []byte) error {
+	tag, row := cutTag(payload)
+	switch repeat := bytes.Equal(key, f.previous); {
+	case repeat && tag != partialTag:
+		return nil
+	case !repeat && tag == partialTag:
+		if f.groups.Full() || f.read >= value.BatchBytes {
+			if err := f.emitGroups(); err != nil {
 				return err
 			}
 		}
+		f.groups.Add(row)
 	}
-	if m.Err() != nil || f.groups.Batch.Rows == 0 {
-		return m.Err()
+	f.previous = append(f.previous[:0], key...)
+	p := &f.pending[tag]
+	p.rows.Add(row)
+	f.read += len(row)
+	if p.groups = append(p.groups, int32(f.groups.Batch.Rows-1)); p.rows.Full() {
+		return f.fold(tag)
+	}
+	return nil
+}
+
+func (f *final) finish() error {
+	if f.groups.Batch.Rows == 0 {
+		return nil
 	}
 	return f.emitGroups()
 }

@@ -14,11 +14,16 @@ import (
 // forcedGroups is the most groups that a table keeps from one batch to the next, when spilling is forced.
 const forcedGroups = 2
 
+// recordSink is a sorter or, where the input is in order already, the second phase itself.
+type recordSink interface {
+	Add(partition int, key, payload []byte) error
+}
+
 // partial is the first phase for one input stream.
 type partial struct {
 	op     *Aggregate
 	scope  *exec.Scope
-	writer *sorter.Writer
+	writer recordSink
 	meter  memory.Meter
 	limit  int64
 
@@ -44,7 +49,7 @@ type partialCall struct {
 	passed       *value.Batch
 }
 
-func newPartial(s *exec.Scope, op *Aggregate, w *sorter.Writer, sequence *atomic.Uint64, share int64) *partial {
+func newPartial(s *exec.Scope, op *Aggregate, w recordSink, sequence *atomic.Uint64, share int64) *partial {
 	p := &partial{
 		op: op, scope: s, writer: w, limit: max(share, StreamMinimum), encoder: op.Key.Encoder(),
 		sequence: sequence, framed: op.comparator() != nil,
@@ -106,7 +111,7 @@ func (p *partial) add(b *value.Batch) error {
 			}
 		}
 	}
-	if size <= p.limit && p.meter.Fits(size) && (!p.scope.ForceSpill || p.table.len() <= forcedGroups) {
+	if !p.op.Presorted && size <= p.limit && p.meter.Fits(size) && (!p.scope.ForceSpill || p.table.len() <= forcedGroups) {
 		return nil
 	}
 	defer p.reset()

@@ -1,6 +1,6 @@
-// Package join implements the sort-merge join and the block nested loop.
+// Package join implements the sort-merge join, the broadcast join and the block nested loop.
 //
-// Both stream one input and buffer the other, in a buffer that spills. They differ only in which pairs of rows they
+// All stream one input and buffer the other. They differ only in which pairs of rows they
 // consider. Testing those pairs, remembering which rows found a partner and building the output is the matcher's job,
 // so each kind of join is written once.
 package join
@@ -38,8 +38,8 @@ type Spec struct {
 }
 
 func (spec *Spec) openInputs(s *exec.Scope) (streamed, buffered []exec.Stream, err error) {
-	if streamed, err = s.Open(spec.Streamed.Input); err == nil {
-		buffered, err = s.Open(spec.Buffered.Input)
+	if buffered, err = s.Open(spec.Buffered.Input); err == nil {
+		streamed, err = s.Open(spec.Streamed.Input)
 	}
 	return streamed, buffered, err
 }

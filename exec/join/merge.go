@@ -125,7 +125,7 @@ func (j *merge) joinBatch(b *value.Batch) error {
 		key := keys[rows.to]
 		rows = span{rows.to, endOfKey(keys, rows.to+1, key)}
 		if !bytes.Equal(key, j.groupKey) {
-			if err := j.findGroup(key, j.canMatch(b, rows.from)); err != nil {
+			if err := j.findGroup(key, !hasBlockingNull(b, j.StreamedKey, j.NullSafe, rows.from)); err != nil {
 				return err
 			}
 		}
@@ -151,14 +151,14 @@ func endOfKey(keys [][]byte, row int32, key []byte) int32 {
 	return row
 }
 
-// canMatch reports whether a streamed row's key is free of the NULLs that equal nothing.
-func (j *merge) canMatch(b *value.Batch, row int32) bool {
-	for i, nullSafe := range j.NullSafe {
-		if !nullSafe && b.Columns[j.StreamedKey[i].Column].Nulls[row] {
-			return false
+// hasBlockingNull reports whether a row's key has a NULL that equals nothing.
+func hasBlockingNull(b *value.Batch, key value.Key, nullSafe []bool, row int32) bool {
+	for i, safe := range nullSafe {
+		if !safe && b.Columns[key[i].Column].Nulls[row] {
+			return true
 		}
 	}
-	return true
+	return false
 }
 
 // findGroup passes over the buffered rows before key and, if wanted, makes those at key the group.

@@ -1,6 +1,7 @@
 package sorter
 
 import (
+	"bytes"
 	"cmp"
 	"hash/maphash"
 	"math/bits"
@@ -20,6 +21,10 @@ type Sort struct {
 	Spread int
 	// Best, if not 0, says that only so many of the first rows will be read.
 	Best int
+	// Hot has keys that are too common for one partition. Their rows are dealt out among all, or, for the other input of a
+	// join, copied to all.
+	Hot     [][]byte
+	CopyHot bool
 }
 
 // Open implements exec.Operator.
@@ -86,6 +91,7 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 		spreader = op.Key[:op.Spread].Encoder()
 	}
 	var payload []byte
+	dealt := 0
 	err := input(func(b *value.Batch) error {
 		keys := encoder.Encode(b)
 		hashed := keys
@@ -100,8 +106,21 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 			if best != nil && best.offer(key, payload) {
 				continue
 			}
-			if err := w.Add(PartitionOf(hashed[row], op.Partitions), key, payload); err != nil {
-				return err
+			first := PartitionOf(hashed[row], op.Partitions)
+			last := first
+			for _, hot := range op.Hot {
+				if bytes.Equal(key, hot) {
+					if dealt++; op.CopyHot {
+						first, last = 0, op.Partitions-1
+					} else {
+						first, last = dealt%op.Partitions, dealt%op.Partitions
+					}
+				}
+			}
+			for partition := first; partition <= last; partition++ {
+				if err := w.Add(partition, key, payload); err != nil {
+					return err
+				}
 			}
 		}
 		return nil

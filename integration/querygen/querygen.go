@@ -116,6 +116,7 @@ func (g *generator) tuning() (script string) {
 	}
 	set(45, "pushdown", "off")
 	set(50, "join_method", "merge")
+	set(25, "broadcast_threshold", "0", "1")
 	set(50, "workers", "1", "2", "3", "5")
 	set(12, "force_spill", "on") // rarely, since it opens a store on disk
 	set(25, "sort_fan_in", "2", "3")

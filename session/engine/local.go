@@ -11,7 +11,9 @@ import (
 // localReader serves the scans of what pgsmj holds itself.
 type localReader struct{ rows *Rows }
 
-func (l localReader) Scan(query *source.Query) source.Scan { return localScan{l.rows, query} }
+func (l localReader) Scan(query *source.Query, _ []source.Restriction) source.Scan {
+	return localScan{l.rows, query}
+}
 
 func (localReader) Close() {}
 
@@ -25,8 +27,9 @@ func (s localScan) Read(ctx context.Context, emit func(*value.Batch) error) erro
 	for i, c := range s.query.Columns {
 		attributes[i] = c.Attribute
 	}
-	if table := s.query.Table; table.IsSystem() {
+	table := s.query.Tables[0]
+	if table.IsSystem() {
 		return s.rows.env.Catalog.Read(ctx, table, attributes, emit)
 	}
-	return s.query.Table.Contents.Read(ctx, attributes, emit)
+	return table.Contents.Read(ctx, attributes, emit)
 }

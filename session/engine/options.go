@@ -24,13 +24,14 @@ type Options struct {
 	Statements func() []Statement
 	Cursors    func() []Cursor
 
-	Pushdown         bool // pgsmj.pushdown
-	ForceMergeJoin   bool // pgsmj.join_method = merge
-	ForceSpill       bool // pgsmj.force_spill
-	FanIn            int  // pgsmj.sort_fan_in
-	BackgroundMerge  bool // pgsmj.background_merge
-	SpillCompression bool // pgsmj.spill_compression
-	Workers          int  // pgsmj.workers; 0 is one per core
+	Pushdown           bool  // pgsmj.pushdown
+	ForceMergeJoin     bool  // pgsmj.join_method = merge
+	BroadcastThreshold int64 // pgsmj.broadcast_threshold, in bytes; negative for none
+	ForceSpill         bool  // pgsmj.force_spill
+	FanIn              int   // pgsmj.sort_fan_in
+	BackgroundMerge    bool  // pgsmj.background_merge
+	SpillCompression   bool  // pgsmj.spill_compression
+	Workers            int   // pgsmj.workers; 0 is one per core
 }
 
 // Statement is a row of pg_prepared_statements.

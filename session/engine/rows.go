@@ -103,6 +103,9 @@ func (r *Rows) makePlan(ctx context.Context) (err error) {
 		Env: r.env, Params: r.params, Dialects: dialects(r.catalog), Pushdown: r.options.Pushdown,
 		Workers: cmp.Or(r.options.Workers, runtime.GOMAXPROCS(0)), Eager: r.options.Workers > 0 || r.options.ForceSpill,
 	}
+	if options.BroadcastThreshold = r.options.BroadcastThreshold; r.options.ForceMergeJoin {
+		options.BroadcastThreshold = -1
+	}
 	if !r.prepared.Explain {
 		options.Binary = r.binary
 	}

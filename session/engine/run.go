@@ -37,8 +37,8 @@ func (n *run) release() {
 func (r *Rows) sourceNames() []string {
 	var names []string
 	for _, query := range r.plan.Queries {
-		if query.Table.Source != "" {
-			names = append(names, query.Table.Source)
+		if query.Source != "" {
+			names = append(names, query.Source)
 		}
 	}
 	slices.Sort(names)
@@ -97,7 +97,7 @@ func (r *Rows) openReaders(ctx context.Context, n *run, query *exec.Query, snaps
 	for name, snapshot := range snapshots {
 		statement := source.Statement{Settings: r.env.Settings, Store: query.Store, Alone: r.client.held == nil}
 		for _, q := range r.plan.Queries {
-			if q.Table.Source == name {
+			if q.Source == name {
 				statement.Queries = append(statement.Queries, q)
 			}
 		}

@@ -62,6 +62,8 @@ var tuning = []*setting{
 		boolean(func(e *Effect, b bool) { e.Pushdown = b })},
 	{"pgsmj.join_method", "auto", 0, "With merge, every equi-join is a sort-merge join.",
 		oneOf(func(e *Effect, i int) { e.ForceMergeJoin = i == 1 }, "auto", "merge")},
+	{"pgsmj.broadcast_threshold", "10MB", 0, "The largest input that a join hashes rather than sorts; -1 is none.",
+		integer(func(e *Effect, n int) { e.BroadcastThreshold = int64(n) << 10 }, kilobytes, -1, maxInt)},
 	{"pgsmj.force_spill", off, 0, "Whether sorts and buffers go to disk however small they are.",
 		boolean(func(e *Effect, b bool) { e.ForceSpill = b })},
 	{"pgsmj.sort_fan_in", "128", 0, "The most runs that are merged at once.",

@@ -42,10 +42,7 @@ var (
 	errExposes    = errors.New("is not asked, because the answer could depend on that server's own state")
 )
 
-// allows is the one gate for every function, operator and cast that is sent to a source.
-func (d *dialect) allows(f *algebra.Function) bool { return d.forbids(f) == nil }
-
-// forbids returns the reason for which allows is false.
+// forbids is the one gate for every function, operator and cast that is sent to a source. It returns why f may not be.
 func (d *dialect) forbids(f *algebra.Function) error {
 	own, isOwn := d.ownFunctions[f]
 	switch {

@@ -59,8 +59,8 @@ func newDecoder(query *source.Query, d *dialect, settings *value.Settings) *deco
 		}
 	}
 	size := value.BatchBytes
-	if query.Table.Bytes > 0 {
-		size = int(min(query.Table.Bytes, value.BatchBytes))
+	if scan := algebra.OnlyScan(query.Plan); scan != nil && scan.Table.Bytes > 0 {
+		size = int(min(scan.Table.Bytes, value.BatchBytes))
 	}
 	return &decoder{buffer: make([]byte, size), batch: batch, fields: fields, dialect: d, settings: settings}
 }

@@ -66,7 +66,7 @@ func decodeResponse(t *testing.T, response []byte, pieceSize int) (rows []string
 	defer c.close()
 	r := &reader{snapshot: &snapshot{source: &Source{name: "crm"}, main: c, free: make(chan *conn, 1)}}
 	d := newDecoder(&source.Query{
-		Table: &algebra.Table{Bytes: 64}, Columns: []*algebra.Column{{Type: value.Int4}, {Type: value.Text}},
+		Plan: &algebra.Scan{Table: &algebra.Table{Bytes: 64}}, Columns: []*algebra.Column{{Type: value.Int4}, {Type: value.Text}},
 	}, nil, nil)
 	copying := &transfer{ctx: t.Context(), reader: r, buffer: d.buffer, conn: c, socket: client, unwatch: func() {}}
 	err = d.run(copying, func(b *value.Batch) error {

@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,8 +49,8 @@ func (s *Source) Prepare(e *algebra.Expr, settings *value.Settings) (source.Rout
 		addArray() // of NULLs, only to give the number of rows
 	}
 	result := w.result(e.WithArgs(args...))
-	if w.refused {
-		return nil, errors.New("lacks a type or collation that it needs")
+	if w.refusal != nil {
+		return nil, w.refusal
 	}
 	if e.Func == source.SendForm {
 		r.sendFormOf = e.Args[0].Type
@@ -85,7 +84,7 @@ func (d *dialect) obstacle(e *algebra.Expr) error {
 
 // namedColumn returns an expression that the writer writes as name.
 func namedColumn(name string, t *value.Type) *algebra.Expr {
-	return (&algebra.Column{Name: name, Type: t, Attribute: &algebra.Attribute{Name: name}}).Ref()
+	return (&algebra.Column{Name: name, Type: t, Attribute: &algebra.Attribute{Name: name, Type: t}}).Ref()
 }
 
 // result writes what the statement selects.
@@ -94,8 +93,6 @@ func (w *writer) result(e *algebra.Expr) string {
 	switch {
 	case e.Func == source.SendForm:
 		return w.write(e.Args[0]).sql
-	case e.Op == algebra.Reduce:
-		sql = w.reduce(e)
 	case needsColumnList(e):
 		sql = "(SELECT ROW(r.*) FROM " + w.write(e).sql + " r(" + w.columnList(e.Type.Fields) + "))"
 		if e.Func.ReturnsSet {
@@ -118,7 +115,11 @@ func (w *writer) reduce(e *algebra.Expr) string {
 	elements := make([]string, len(e.Args))
 	for i, arg := range e.Args {
 		name := fmt.Sprint("e", i+1)
-		call.Args[i], elements[i] = namedColumn(name, arg.Type.Element), "pg_catalog.unnest("+w.write(arg).sql+") AS "+name
+		array := w.write(arg)
+		call.Args[i], elements[i] = namedColumn(name, arg.Type.Element), "pg_catalog.unnest("+array.sql+") AS "+name
+		if array.sql = name; w.bound != nil {
+			w.bound[call.Args[i].Column] = array
+		}
 	}
 	return "(SELECT " + w.write(call).sql + " FROM (SELECT " + strings.Join(elements, ", ") + ") e)"
 }
@@ -151,6 +152,6 @@ func (w *writer) modifier(t *value.Type, typmod int32) string {
 	case "bit", "varbit", "time", "timetz", "timestamp", "timestamptz":
 		return fmt.Sprintf("(%d)", typmod)
 	}
-	w.refused = true
+	w.refuseIf(true, "cannot be given a modifier of type %s", t)
 	return ""
 }

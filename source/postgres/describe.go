@@ -92,6 +92,7 @@ type (
 		NotNull         bool
 		Distinct, Nulls float64
 		Width           int
+		Frequent        []string
 
 		Default, PrettyDefault, Comment, Identity, Generated string
 		Sequence                                             *algebra.Sequence

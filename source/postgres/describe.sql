@@ -11,7 +11,9 @@ WITH RECURSIVE schemas AS (
            bool_and(relkind = 'p' OR relam = (SELECT oid FROM pg_am WHERE amname = 'heap')) AS heap
     FROM family JOIN pg_class ON oid = member GROUP BY root
 ), statistics AS MATERIALIZED (
-    SELECT DISTINCT ON (schemaname, tablename, attname) schemaname, tablename, attname, n_distinct, null_frac, avg_width
+    SELECT DISTINCT ON (schemaname, tablename, attname) schemaname, tablename, attname, n_distinct, null_frac, avg_width,
+        CASE WHEN most_common_freqs[1] >= 0.05 AND n_distinct NOT BETWEEN 0 AND 20 AND avg_width < 100
+            THEN (most_common_vals::text::text[])[:(SELECT count(*) FROM unnest(most_common_freqs) f WHERE f >= 0.05)] END AS frequent
     FROM pg_stats WHERE schemaname IN (SELECT nspname FROM schemas) ORDER BY schemaname, tablename, attname, inherited DESC
 ), locked AS MATERIALIZED (
     -- Writing out an expression locks its table. Those that are being altered are left for the next reading.
@@ -59,7 +61,7 @@ WITH RECURSIVE schemas AS (
 ), columns AS (
     SELECT attrelid, json_agg(json_build_object(
         'Name', a.attname, 'Number', attnum, 'Type', atttypid::int8, 'Typmod', atttypmod, 'Collation', attcollation::int8,
-        'NotNull', attnotnull, 'Distinct', n_distinct, 'Nulls', null_frac, 'Width', avg_width,
+        'NotNull', attnotnull, 'Distinct', n_distinct, 'Nulls', null_frac, 'Width', avg_width, 'Frequent', frequent,
         'Default', CASE WHEN attrelid <> ALL (locked) THEN pg_get_expr(adbin, adrelid) END, 'Comment', description,
         'PrettyDefault', CASE WHEN attrelid <> ALL (locked) THEN pg_get_expr(adbin, adrelid, true) END,
         'Identity', attidentity, 'Generated', attgenerated, 'Sequence', sequence) ORDER BY attnum) AS list

@@ -61,7 +61,7 @@ func (l *loader) attribute(column *columnInfo, rows float64) *algebra.Attribute 
 	a := &algebra.Attribute{
 		Name: column.Name, Number: column.Number, Type: l.typeOf(base), Typmod: typmod, NotNull: column.NotNull,
 		RemoteType: base, Collation: l.collations[column.Collation],
-		Distinct: column.Distinct, NullFraction: column.Nulls, Width: column.Width,
+		Distinct: column.Distinct, NullFraction: column.Nulls, Width: column.Width, Frequent: column.Frequent,
 
 		Default: column.Default, PrettyDefault: column.PrettyDefault, Comment: column.Comment, Sequence: column.Sequence,
 		Identity: (column.Identity + "\x00")[0], Generated: (column.Generated + "\x00")[0],

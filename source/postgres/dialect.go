@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"fmt"
 	"strings"
 
 	"pgsmj/algebra"
@@ -42,40 +41,22 @@ func newDialect(source string, info *databaseInfo) *dialect {
 	return d
 }
 
-// CanFilter implements source.Dialect.
-func (s *Source) CanFilter(condition *algebra.Expr) bool {
+// Vet implements source.Dialect.
+func (s *Source) Vet(e *algebra.Expr) error {
 	w := writer{dialect: s.dialect.Load()}
-	w.write(condition)
-	return !w.refused && !condition.IsVolatile() // The writer may repeat a part.
+	w.bound = map[*algebra.Column]fragment{}
+	for c := range (algebra.ColumnSet{}).With(e) {
+		if w.bound[c] = w.derived("", c.Type, nil); c.Attribute != nil {
+			w.bound[c] = w.attribute("", c.Attribute)
+		}
+	}
+	w.write(e)
+	return w.refusal
 }
 
 // Write implements source.Dialect.
-func (s *Source) Write(query *source.Query) string {
-	w := writer{dialect: s.dialect.Load()}
-	columns := make([]string, len(query.Columns))
-	for i, c := range query.Columns {
-		if columns[i] = algebra.QuoteName(c.Attribute.Name); !c.Type.HasBinary() {
-			// format gives the type's output form, which a cast to text does not always. IS NULL would look inside a row.
-			columns[i] = fmt.Sprintf("CASE pg_catalog.num_nulls(%[1]s) WHEN 0 THEN pg_catalog.format('%%s', %[1]s) END", columns[i])
-		}
-	}
-	sql := strings.TrimSpace("SELECT "+strings.Join(columns, ", ")) + " FROM "
-	if query.Only {
-		sql += "ONLY "
-	}
-	sql += tableName(query.Table)
-	if sample := query.Sample; sample != nil {
-		if sql += " TABLESAMPLE " + sample.Method + " (" + w.write(sample.Percent).sql + ")"; sample.Seed != nil {
-			sql += " REPEATABLE (" + w.write(sample.Seed).sql + ")"
-		}
-	}
-	if len(query.Filters) > 0 {
-		sql += " WHERE " + strings.Join(texts(w.writeAll(query.Filters)), " AND ")
-	}
-	if query.Limit > 0 {
-		sql += fmt.Sprintf(" LIMIT %d", query.Limit)
-	}
-	return sql
+func (s *Source) Write(query *source.Query) (string, error) {
+	return s.dialect.Load().statement(query, nil)
 }
 
 func tableName(table *algebra.Table) string { return qualified(table.RemoteSchema, table.Name) }

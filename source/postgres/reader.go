@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"sync"
@@ -16,13 +15,6 @@ import (
 )
 
 const (
-	// A table is cut into more ranges than streams, so that they finish together whatever their speeds. Each range may
-	// repeat an index scan, though, so one with a filter is cut into fewer.
-	rangesPerStream         = 8
-	filteredRangesPerStream = 2
-	// rangePages is the least that is worth a range beyond each stream's first.
-	rangePages = 1024
-
 	// An extra connection must not wait long for its locks. It could be queued behind an ALTER that is waiting for our
 	// main connection, and the source cannot see that deadlock.
 	extraLockTimeout = "SET LOCAL lock_timeout = '100ms';"
@@ -36,67 +28,50 @@ type reader struct {
 	settings string
 	export   string // the snapshot's name, or empty if no other connection can join it
 	tables   []*algebra.Table
-	scans    map[*source.Query]*scan
+	pages    map[*algebra.Table]int // of the tables that may be read in ranges
 
 	extras     chan *conn // idle connections other than the main one
 	noExtras   atomic.Bool
-	unfinished atomic.Int64 // ranges that have not arrived, and streams that are looking for a connection
+	unfinished atomic.Int64 // queries not yet scanned, ranges that have not arrived, and streams that are looking for a connection
 	released   sync.Once
 }
 
 func newReader(s *snapshot, statement source.Statement) *reader {
 	r := &reader{
 		Statement: statement, snapshot: s, dialect: s.source.dialect.Load(), settings: setCommands(statement.Settings),
-		scans: map[*source.Query]*scan{}, extras: make(chan *conn, cap(s.source.pool.slots)),
+		pages: map[*algebra.Table]int{}, extras: make(chan *conn, cap(s.source.pool.slots)),
 	}
 	for _, query := range statement.Queries {
-		if !slices.Contains(r.tables, query.Table) {
-			r.tables = append(r.tables, query.Table)
+		for _, table := range query.Tables {
+			if !slices.Contains(r.tables, table) {
+				r.tables = append(r.tables, table)
+			}
 		}
 	}
+	r.unfinished.Store(int64(len(statement.Queries)))
 	return r
 }
 
-// divide cuts each query into ranges, given what measureSQL said of some tables.
-func (r *reader) divide(measured []*algebra.Table, measures [][]string) error {
-	for _, query := range r.Queries {
-		pages := 0
-		if at := slices.Index(measured, query.Table); at >= 0 {
-			if measures[at][1] == "t" {
-				return pgerr.New(pgerr.SerializationFailure, `table "%s.%s" was rewritten after the snapshot was taken`,
-					query.Table.Schema, query.Table.Name).WithHint("Run the statement again.")
-			}
-			pages, _ = strconv.Atoi(measures[at][0]) // NULL leaves one range, which is always right.
+// measure takes in what measureSQL said of some tables.
+func (r *reader) measure(tables []*algebra.Table, measures [][]string) error {
+	for i, table := range tables {
+		if measures[i][1] == "t" {
+			return pgerr.New(pgerr.SerializationFailure, `table "%s.%s" was rewritten after the snapshot was taken`,
+				table.Schema, table.Name).WithHint("Run the statement again.")
 		}
-		r.scans[query] = &scan{reader: r, query: query, ranges: ranges(query, pages)}
-		r.unfinished.Add(int64(len(r.scans[query].ranges)))
+		r.pages[table], _ = strconv.Atoi(measures[i][0]) // NULL leaves one range, which is always right.
 	}
 	return nil
 }
 
-// ranges returns statements that together read what the query does. They always name the table itself, never a partition,
-// so its row security applies; on a partitioned table, each reads the same pages of every partition.
-func ranges(query *source.Query, pages int) []string {
-	perStream, glue := rangesPerStream, " WHERE "
-	if len(query.Filters) > 0 {
-		perStream, glue = filteredRangesPerStream, " AND "
-	}
-	count := min(max(pages/rangePages, query.Streams), query.Streams*perStream, pages)
-	if query.Streams == 1 || count < 2 {
-		return []string{query.SQL}
-	}
-	statements := make([]string, count)
-	for i := range statements {
-		statements[i] = query.SQL + glue + fmt.Sprintf("ctid >= '(%d,0)'", pages*i/count)
-		if i < count-1 {
-			statements[i] += fmt.Sprintf(" AND ctid < '(%d,0)'", pages*(i+1)/count)
-		}
-	}
-	return statements
-}
-
 // Scan implements source.Reader.
-func (r *reader) Scan(query *source.Query) source.Scan { return r.scans[query] }
+func (r *reader) Scan(query *source.Query, restrictions []source.Restriction) source.Scan {
+	s := &scan{reader: r, query: query, parts: r.divide(query, restrictions)}
+	if r.unfinished.Add(int64(len(s.parts))); !query.Repeated {
+		r.release()
+	}
+	return s
+}
 
 // Close implements source.Reader.
 func (r *reader) Close() {
@@ -169,7 +144,7 @@ func (r *reader) release() {
 type scan struct {
 	reader  *reader
 	query   *source.Query
-	ranges  []string
+	parts   []string // scripts
 	next    atomic.Int64
 	streams atomic.Int64
 }
@@ -203,11 +178,11 @@ func (s *scan) claim(ctx context.Context, mayWait bool) (c *conn, statement stri
 		return nil, "", nil
 	}
 	defer r.release()
-	if int(s.next.Load()) >= len(s.ranges) {
+	if int(s.next.Load()) >= len(s.parts) {
 		return nil, "", nil
 	}
 	extra := func() *conn { return r.extra(ctx) }
-	if c = r.idle(); c == nil && len(s.ranges) > 1 {
+	if c = r.idle(); c == nil && len(s.parts) > 1 {
 		c = extra()
 	}
 	if c == nil && mayWait {
@@ -217,11 +192,11 @@ func (s *scan) claim(ctx context.Context, mayWait bool) (c *conn, statement stri
 		return nil, "", err
 	}
 	at := int(s.next.Add(1)) - 1
-	if at >= len(s.ranges) {
+	if at >= len(s.parts) {
 		r.giveBack(c)
 		return nil, "", nil
 	}
-	return c, s.ranges[at], nil
+	return c, s.parts[at], nil
 }
 
 // retain adds to the count of unfinished work, unless it has reached zero.

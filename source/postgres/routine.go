@@ -116,7 +116,7 @@ func (r *routine) decode(out *value.Vector, row int, field []byte, arena *value.
 func (s *Source) Receive(ctx context.Context, t *value.Type, data []byte, settings *value.Settings) (text []byte, able bool, err error) {
 	w := writer{dialect: s.dialect.Load()}
 	sql := "SELECT " + w.cast("$1", t)
-	if w.refused {
+	if w.refusal != nil {
 		return nil, false, nil
 	}
 	err = s.call(ctx, settings, sql, [][]byte{data}, nil, func(fields [][]byte) error {

@@ -105,7 +105,7 @@ func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source
 		s.export = got.rows[len(measured)][0]
 	}
 	r.export = s.export
-	return r, r.divide(measured, got.rows)
+	return r, r.measure(measured, got.rows)
 }
 
 // script returns the commands that start a statement, and the tables that they measure, one row each.
@@ -132,8 +132,10 @@ func (s *snapshot) script(r *reader) (script string, measured []*algebra.Table) 
 	}
 	for _, query := range r.Queries {
 		streams += query.Streams
-		if (query.Streams > 1 || !query.Table.Lockable) && !slices.Contains(measured, query.Table) {
-			measured = append(measured, query.Table)
+		for _, table := range query.Tables {
+			if (query.Streams > 1 || !table.Lockable) && !slices.Contains(measured, table) {
+				measured = append(measured, table)
+			}
 		}
 	}
 	for _, table := range measured {

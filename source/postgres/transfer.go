@@ -39,9 +39,8 @@ type transfer struct {
 	err      error
 }
 
-func (r *reader) startTransfer(ctx context.Context, c *conn, statement string, buffer []byte) *transfer {
+func (r *reader) startTransfer(ctx context.Context, c *conn, script string, buffer []byte) *transfer {
 	t := &transfer{ctx: ctx, reader: r, buffer: buffer, conn: c, socket: c.Conn()}
-	script := "COPY (" + statement + ") TO STDOUT (FORMAT binary)"
 	if c.failed || c.settings != r.settings {
 		script = r.settings + script
 	}

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,7 +16,15 @@ import (
 // Every fragment is self-contained: a name, a literal, a call, or in parentheses.
 type writer struct {
 	*dialect
-	refused bool // something was written that must not be sent
+	refusal error // why what was written must not be sent
+	planWriter
+}
+
+// refuseIf keeps the first reason for which the SQL would not do. It completes the sentence "The source …".
+func (w *writer) refuseIf(unfit bool, format string, args ...any) {
+	if unfit && w.refusal == nil {
+		w.refusal = fmt.Errorf(format, args...)
+	}
 }
 
 // fragment is SQL, and the collation that the source will derive for it.
@@ -23,6 +32,7 @@ type fragment struct {
 	sql       string
 	collation collate.Spec
 	strength  strength
+	stored    bool // it is a table's column, whose type has been checked
 }
 
 type strength uint8
@@ -59,26 +69,71 @@ func (w *writer) writeAll(exprs []*algebra.Expr) []fragment {
 func (w *writer) write(e *algebra.Expr) fragment {
 	switch e.Op {
 	case algebra.With:
-		w.refused = w.refused || e.Args[0].IsVolatile()
 		return w.write(e.Body())
 	case algebra.ColumnRef:
-		if a := e.Column.Attribute; a == nil {
-			w.refused = true
-		} else if a.Collation != nil && !a.Collation.IsDefault() {
-			return fragment{algebra.QuoteName(a.Name), a.RemoteCollation, particular}
-		}
+		return w.column(e.Column)
+	case algebra.Reduce:
+		return w.typed(e, w.reduce(e), w.writeAll(e.Args))
+	case algebra.Exists, algebra.Any, algebra.Scalar:
+		return w.subquery(e)
 	}
+	args := w.arguments(e)
+	return w.typed(e, w.compose(e, texts(args)), args)
+}
+
+// column writes a column of the plan being written or, outside any plan, one of a table's.
+func (w *writer) column(c *algebra.Column) fragment {
+	w.refuseIf(w.sendForm[c], "cannot compute with the binary form of %s", c.Name)
+	if bound, found := w.bound[c]; found {
+		return bound
+	}
+	w.refuseIf(w.bound != nil, "does not have the value of %s", c.Name)
+	if c.Attribute == nil {
+		return w.derived("", c.Type, nil)
+	}
+	return w.attribute("", c.Attribute)
+}
+
+func (w *writer) attribute(qualifier string, a *algebra.Attribute) fragment {
+	f := fragment{sql: qualifier + algebra.QuoteName(a.Name), stored: true}
+	switch {
+	case a.Collation != nil && !a.Collation.IsDefault():
+		f.collation, f.strength = a.RemoteCollation, particular
+	case a.Type.Collatable:
+		f.collation, f.strength = w.defaultCollation, byDefault
+	}
+	return f
+}
+
+// arguments writes e's, once it has checked its function.
+func (w *writer) arguments(e *algebra.Expr) []fragment {
 	args := w.writeAll(e.Args)
 	if e.Func != nil {
-		w.refused = w.refused || !w.allows(e.Func) || mayResolveOtherwise(e) || w.mayOrderOtherwise(e)
+		if err := w.forbids(e.Func); err != nil {
+			w.refuseIf(true, "cannot be asked for %s: it %w", e.Func.Name, err)
+		}
+		// The writer may repeat a part, and so may the source's planner.
+		w.refuseIf(w.bound != nil && e.Func.Volatility == algebra.Volatile, "is not asked for %s, which is volatile", e.Func.Name)
+		w.refuseIf(mayResolveOtherwise(e), "might choose another operator than %s", e.Func.Signature())
+		w.refuseIf(w.mayOrderOtherwise(e), "has another collation for the text in a row")
 		w.collate(e, args)
 	}
-	result := fragment{sql: w.compose(e, texts(args))}
-	if e.Type.Collatable {
-		result.collation, result.strength = w.derive(args)
-		if e.Op == algebra.Field && e.Collation != nil && !e.Collation.IsDefault() {
-			result.collation, result.strength = e.Collation.Spec, particular
-		}
+	return args
+}
+
+// derived returns SQL whose collation, if its type has one, follows from its parts'.
+func (w *writer) derived(sql string, t *value.Type, parts []fragment) fragment {
+	result := fragment{sql: sql}
+	if t.Collatable {
+		result.collation, result.strength = w.derive(parts)
+	}
+	return result
+}
+
+func (w *writer) typed(e *algebra.Expr, sql string, args []fragment) fragment {
+	result := w.derived(sql, e.Type, args)
+	if e.Op == algebra.Field && e.Collation != nil && !e.Collation.IsDefault() {
+		result.collation, result.strength = e.Collation.Spec, particular
 	}
 	return result
 }
@@ -92,9 +147,9 @@ func mayResolveOtherwise(e *algebra.Expr) bool {
 
 func (w *writer) compose(e *algebra.Expr, args []string) string {
 	switch e.Op {
-	case algebra.ColumnRef:
-		if e.Column.Attribute != nil {
-			return algebra.QuoteName(e.Column.Attribute.Name)
+	case algebra.Aggregate:
+		if e.Func.OrderedSet || !e.Variadic {
+			return e.Aggregation.Format(e.Func, w.functionName(e.Func), args)
 		}
 	case algebra.Const:
 		return w.constant(e)
@@ -107,7 +162,7 @@ func (w *writer) compose(e *algebra.Expr, args []string) string {
 		return w.cast(args[0], e.Type)
 	case algebra.ConvertIO:
 		// What text reads as differs between versions, so the source only parses what pgsmj cannot.
-		w.refused = w.refused || e.Type.ReadsInput() && e.Type.Category != value.StringCategory
+		w.refuseIf(e.Type.ReadsInput() && e.Type.Category != value.StringCategory, "might read text as %s otherwise", e.Type)
 		return w.cast(args[0], e.Type)
 	case algebra.Row, algebra.Array, algebra.MapArray, algebra.Subject:
 		return w.container(e, args)
@@ -128,7 +183,7 @@ func (w *writer) compose(e *algebra.Expr, args []string) string {
 			return sql
 		}
 	}
-	w.refused = true
+	w.refuseIf(true, "cannot be given this kind of expression")
 	return ""
 }
 
@@ -138,7 +193,7 @@ func (w *writer) constant(e *algebra.Expr) string {
 	}
 	text := e.Text(portable)
 	// A source in another encoding fails on a character that it lacks, where the filter would only be false.
-	w.refused = w.refused || !w.utf8 && strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
+	w.refuseIf(!w.utf8 && strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }), "%w", errEncoding)
 	switch {
 	case e.Type == value.Bool:
 		return [...]string{"false", "true"}[e.Value.Int]
@@ -154,9 +209,9 @@ func (w *writer) cast(sql string, to *value.Type) string {
 	name := w.typeNames[to]
 	switch {
 	case namesObjects(to) || isAnonymous(to):
-		w.refused = true
+		w.refuseIf(true, "cannot be given a value of type %s", to)
 	case to.OID >= value.FirstUserOID:
-		w.refused = w.refused || name == ""
+		w.refuseIf(name == "", "does not have the type %s", to)
 	case to == value.Char || to.Name == "bit": // As keywords, these have a length of one.
 		name = `"` + to.Name + `"`
 	default:
@@ -198,54 +253,4 @@ func hasExactArgs(e *algebra.Expr) bool {
 		actual[1] = actual[1].Element
 	}
 	return e.Func.Schema == "" && slices.Equal(e.Func.Args, actual)
-}
-
-// derive returns the collation that the source gives a call with these arguments.
-func (w *writer) derive(args []fragment) (collate.Spec, strength) {
-	derived := fragment{collation: w.defaultCollation, strength: byDefault}
-	for _, arg := range args {
-		switch {
-		case arg.strength > derived.strength:
-			derived = arg
-		case arg.strength == particular && arg.collation != derived.collation:
-			derived.strength = conflicted
-		}
-	}
-	return derived.collation, derived.strength
-}
-
-// blindToCollation is the functions that work alike under every deterministic collation and encoding. Giving them a
-// COLLATE clause would only cost the source its index.
-var blindToCollation = []string{
-	"=", "<>", "~~", "!~~", "||", "^@", "text", "bpchar", "varchar", "name", "like_escape", "length", "char_length",
-	"substr", "substring", "left", "right", "btrim", "ltrim", "rtrim", "replace", "position", "strpos", "starts_with",
-	"split_part", "concat", "concat_ws", "date_trunc", "date_part", "extract", "timezone", "->", "->>", "#>", "#>>", "?",
-}
-
-// blindToCharacters is those of them that also work alike where each byte of UTF-8 text is taken for a character.
-var blindToCharacters = []string{"=", "<>", "||", "^@", "text", "starts_with"}
-
-// collate adds COLLATE clauses to a call's arguments if the source would otherwise use another collation than we do.
-func (w *writer) collate(e *algebra.Expr, args []fragment) {
-	if !slices.ContainsFunc(args, func(arg fragment) bool { return arg.strength != notText }) {
-		return
-	}
-	blind := e.Func.Schema == "" && slices.Contains(blindToCollation, e.Func.Name) &&
-		(!w.countsBytes || slices.Contains(blindToCharacters, e.Func.Name))
-	if e.InputCollation == nil || !w.utf8 && !blind {
-		w.refused = true
-		return
-	}
-	wanted := e.InputCollation.Spec
-	derived, strength := w.derive(args)
-	if strength != conflicted && (derived == wanted || blind && !derived.Nondeterministic && !wanted.Nondeterministic) {
-		return
-	}
-	name := w.collationNames[wanted]
-	w.refused = w.refused || name == ""
-	for i, arg := range args {
-		if arg.strength != notText {
-			args[i] = fragment{"(" + arg.sql + " COLLATE " + name + ")", wanted, particular}
-		}
-	}
 }

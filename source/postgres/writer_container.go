@@ -20,11 +20,12 @@ func (w *writer) container(e *algebra.Expr, args []string) string {
 	case e.Op == algebra.Subject: // of a MapArray, which is written as a whole
 	case e.Op == algebra.MapArray:
 		conversion := e.Args[1]
-		w.refused = w.refused || len(conversion.Args) != 1 || conversion.Args[0].Op != algebra.Subject || e.Typmod != value.NoTypmod
+		w.refuseIf(len(conversion.Args) != 1 || conversion.Args[0].Op != algebra.Subject || e.Typmod != value.NoTypmod,
+			"cannot be given this cast to %s", e.Type)
 		return w.cast(args[0], e.Type)
 	case e.Op == algebra.Row && isAnonymous(e.Type):
 		for i, f := range e.Type.Fields {
-			w.refused = w.refused || f.Name != "f"+strconv.Itoa(i+1) // ROW would lose the name.
+			w.refuseIf(f.Name != "f"+strconv.Itoa(i+1), "would lose the names of a row's fields")
 		}
 		return "COALESCE(" + sql + ")" // A bare ROW would be compared field by field.
 	case e.Op == algebra.Row || len(args) == 0:
@@ -39,9 +40,19 @@ func (w *writer) mayOrderOtherwise(e *algebra.Expr) bool {
 	if e.Func.Kind != algebra.Operator || !slices.Contains([]string{"<", "<=", ">", ">="}, e.Func.Name) {
 		return false
 	}
-	return e.Args[0].Type.Holds(func(t *value.Type) bool {
+	return w.ordersFieldsOtherwise(e.Args[0].Type)
+}
+
+func (w *writer) ordersFieldsOtherwise(t *value.Type) bool {
+	return t.Holds(func(t *value.Type) bool {
 		return slices.ContainsFunc(t.Fields, func(f value.Field) bool {
 			return f.Collation != nil && f.Collation.Spec != w.defaultCollation
 		})
 	})
+}
+
+// ordersOtherwise adds the types that order the text in them by their database's collation.
+func (w *writer) ordersOtherwise(t *value.Type) bool {
+	return w.ordersFieldsOtherwise(t) ||
+		(!w.sharesDefault || !w.utf8) && t.Holds(func(t *value.Type) bool { return t == value.JSONB || t.FromExtension() })
 }

@@ -1,0 +1,166 @@
+package join
+
+import (
+	"bytes"
+	"hash/maphash"
+	"math/bits"
+	"sync"
+
+	"pgsmj/exec"
+	"pgsmj/value"
+)
+
+// hashedRowSize is what the table adds to each row: an entry, up to four slots, and a short key with its slice.
+const hashedRowSize = 16 + 4*4 + 32
+
+// broadcast joins the streams of a large input with a small one, which they all find rows in through one hash table.
+type broadcast struct {
+	scope    *exec.Scope
+	spec     Spec
+	small    *sample
+	probeKey value.Key
+
+	shift   uint
+	slots   []int32  // each the first row of a chain, plus one
+	entries []entry  // by row
+	keys    [][]byte // by row; nil if the key is one integer, which is then its own code
+
+	mu      sync.Mutex
+	matched marks // by all the streams that have ended
+	running int
+}
+
+type entry struct {
+	code uint64
+	next int32 // plus one
+}
+
+func newBroadcast(s *exec.Scope, spec Spec, small *sample, key, probeKey value.Key, nullSafe []bool) *broadcast {
+	rows := small.rows
+	width := bits.Len(uint(2 * rows.Rows))
+	j := &broadcast{
+		scope: s, spec: spec, small: small, probeKey: probeKey, matched: marks(nil).cleared(rows.Rows),
+		shift: uint(64 - width), slots: make([]int32, 1<<width), entries: make([]entry, rows.Rows),
+	}
+	if len(key) > 1 || nullSafe[0] || rows.Columns[key[0].Column].Type.Layout != value.IntLayout {
+		j.keys = append([][]byte{}, key.Encoder().Encode(rows)...)
+	}
+	// Backwards, so that each chain has its rows in the order that they came.
+	for row := rows.Rows - 1; row >= 0; row-- {
+		if hasBlockingNull(rows, key, nullSafe, int32(row)) {
+			continue
+		}
+		e := &j.entries[row]
+		if j.keys == nil {
+			e.code = uint64(rows.Columns[key[0].Column].Ints[row])
+		} else {
+			e.code = maphash.Bytes(seed, j.keys[row])
+		}
+		slot := j.slot(e.code)
+		e.next, *slot = *slot, int32(row+1)
+	}
+	return j
+}
+
+// slot multiplies by the golden ratio, which spreads runs of integers evenly.
+func (j *broadcast) slot(code uint64) *int32 { return &j.slots[code*0x9E3779B97F4A7C15>>j.shift] }
+
+func (j *broadcast) join(streams []exec.Stream) []exec.Stream {
+	if j.small.rows.Rows == 0 && j.spec.Streamed.Keep != KeepUnmatched {
+		return nil
+	}
+	j.running = len(streams)
+	joined := make([]exec.Stream, len(streams))
+	for i, stream := range streams {
+		joined[i] = func(emit exec.Emit) error {
+			m, err := newMatcher(j.scope, &j.spec, emit)
+			if err != nil {
+				return err
+			}
+			m.buffered.start(j.small.rows)
+			p := &prober{broadcast: j, matcher: m, encoder: j.probeKey.Encoder()}
+			if err := stream(p.probe); err != nil {
+				return err
+			}
+			return j.finish(m)
+		}
+	}
+	return joined
+}
+
+// finish pools a stream's marks. The last stream to end then knows which of the small input's rows have matched.
+func (j *broadcast) finish(m *matcher) error {
+	j.mu.Lock()
+	for i, word := range m.buffered.matched {
+		j.matched[i] |= word
+	}
+	j.running--
+	last := j.running == 0
+	if j.mu.Unlock(); !last {
+		return nil
+	}
+	defer j.small.release()
+	j.slots, j.entries, j.keys = nil, nil, nil
+	m.streamed.batch, m.buffered.matched = nil, j.matched
+	m.finishBuffered(whole(j.small.rows))
+	return m.flush()
+}
+
+// prober is one stream's state.
+type prober struct {
+	*broadcast
+	*matcher
+	encoder *value.KeyEncoder
+	codes   []uint64
+	chains  []int32
+}
+
+func (p *prober) probe(b *value.Batch) error {
+	keys := p.findChains(b)
+	p.streamed.start(b)
+	// With nothing else to test, one pair decides a streamed row, and a small input's row that is marked has its equals marked.
+	marksOnly := !p.pairs && p.residual == nil
+	for row, next := range p.chains {
+		s := int32(row)
+		for ; next != 0; next = p.entries[next-1].next {
+			at := next - 1
+			if p.entries[at].code != p.codes[s] || keys != nil && !bytes.Equal(p.keys[at], keys[s]) {
+				continue
+			}
+			if p.pairs {
+				p.queue(s, at)
+				continue
+			}
+			if marksOnly && !p.undecided(s, at) {
+				break
+			}
+			p.cross(span{s, s + 1}, span{at, at + 1})
+		}
+		if p.streamed.keep != KeepNone {
+			p.queue(s, none)
+		}
+	}
+	return p.flush()
+}
+
+// findChains looks all of a batch's rows up before any is followed, so that the misses in the CPU's cache overlap.
+func (p *prober) findChains(b *value.Batch) (keys [][]byte) {
+	p.codes, p.chains = p.codes[:0], p.chains[:0]
+	column := b.Columns[p.probeKey[0].Column]
+	if p.keys == nil {
+		for _, n := range column.Ints {
+			p.codes = append(p.codes, uint64(n))
+		}
+	} else {
+		keys = p.encoder.Encode(b)
+		for _, key := range keys {
+			p.codes = append(p.codes, maphash.Bytes(seed, key))
+		}
+	}
+	for row, code := range p.codes {
+		if p.chains = append(p.chains, *p.slot(code)); keys == nil && column.Nulls[row] {
+			p.chains[row] = 0
+		}
+	}
+	return keys
+}

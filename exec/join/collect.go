@@ -1,0 +1,241 @@
+package join
+
+import (
+	"fmt"
+	"hash/maphash"
+	"math/bits"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"pgsmj/algebra"
+	"pgsmj/exec"
+	"pgsmj/memory"
+	"pgsmj/value"
+)
+
+const (
+	// A list is given up once it has this fraction of all possible keys, or this many, since it would save the source less than
+	// it costs. A short one costs nothing, and the number of possible keys may be a bad guess.
+	maxFraction = 0.5
+	maxKeys     = 500_000
+	fewKeys     = 1000
+	keyOverhead = 96 // in a map, and then in a vector
+
+	// A Bloom filter is sized for bloomBits per expected key, and given up at fullBloomBits, where a third of strangers pass.
+	bloomBits     = 16
+	fullBloomBits = 3
+	minBloomWords = 1 << 10
+)
+
+// Collect passes one input of a join through, and notes its keys for the other input to be cut down by: a list of each key
+// column's values, which scans send to their sources, and a Bloom filter of whole keys, which a Sieve applies.
+//
+// It must be opened before them, and read to its end whatever they do, since they wait for it.
+type Collect struct {
+	Input exec.Operator
+	Lists []List
+	// Bloom is the key to make a filter of, if any, and Rows how many there may be.
+	Bloom value.Key
+	Rows  float64
+}
+
+// List asks for the distinct values of a column, as the given type.
+type List struct {
+	Definition *algebra.Definition
+	Column     int
+	Type       *value.Type
+	Domain     float64 // how many values the key could have
+}
+
+// collection is a Collect at run time.
+type collection struct {
+	op      *Collect
+	scope   *exec.Scope
+	running atomic.Int32
+
+	bloom      atomic.Pointer[bloom]
+	bloomReady chan struct{}
+	closeBloom func()
+
+	mu    sync.Mutex
+	meter memory.Meter
+	size  int64
+	lists []*keySet
+}
+
+// keySet is a list being collected.
+type keySet struct {
+	List
+	exec.KeyList
+	ready chan struct{}
+	seen  map[string]struct{} // of packed values; nil once ready
+}
+
+// Open implements exec.Operator.
+func (op *Collect) Open(s *exec.Scope) ([]exec.Stream, error) {
+	c := exec.Share(s, op, &collection{op: op, scope: s, bloomReady: make(chan struct{}), meter: memory.Meter{Account: s.Grant.Account(0)}})
+	c.closeBloom = sync.OnceFunc(func() { close(c.bloomReady) })
+	s.Defer(c.meter.Account.Close)
+	for _, list := range op.Lists {
+		set := &keySet{List: list, ready: make(chan struct{}), seen: map[string]struct{}{}}
+		set.Ready, c.lists = set.ready, append(c.lists, set)
+		exec.Share(s, list.Definition, &set.KeyList)
+	}
+	words := max(minBloomWords, 1<<bits.Len64(uint64(min(op.Rows*bloomBits, float64(s.Share)*4))/64))
+	if op.Bloom != nil && c.meter.Fits(int64(8*words)) {
+		c.size = int64(8 * words)
+		c.bloom.Store(&bloom{words: make([]atomic.Uint64, words)})
+	} else {
+		c.closeBloom()
+	}
+	streams, err := s.Open(op.Input)
+	c.running.Store(int32(len(streams)))
+	for i, stream := range streams {
+		streams[i] = func(emit exec.Emit) error {
+			encoder := op.Bloom.Encoder()
+			err := stream(func(b *value.Batch) error {
+				c.add(b, encoder)
+				return emit(b)
+			})
+			if err == nil && c.running.Add(-1) == 0 {
+				c.publish()
+			}
+			return err
+		}
+	}
+	return streams, err
+}
+
+func (c *collection) add(b *value.Batch, encoder *value.KeyEncoder) {
+	if filter := c.bloom.Load(); filter != nil && !filter.add(encoder.Encode(b)) {
+		c.bloom.Store(nil)
+		c.closeBloom()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var packed []byte
+	for _, set := range c.lists {
+		if set.seen == nil {
+			continue
+		}
+		column := b.Columns[set.Column : set.Column+1]
+		for row := range b.Rows {
+			packed = value.AppendRow(packed[:0], column, row)
+			if _, seen := set.seen[string(packed)]; !seen && !column[0].Nulls[row] {
+				set.seen[string(packed)], c.size = struct{}{}, c.size+keyOverhead+2*int64(len(packed))
+			}
+		}
+		useless := len(set.seen) > fewKeys && float64(len(set.seen)) > min(maxKeys, maxFraction*set.Domain)
+		if useless || c.size > max(c.scope.Share, memory.MeterStep)*2 || !c.meter.Fits(c.size) {
+			set.finish()
+		}
+	}
+}
+
+func (set *keySet) finish() {
+	if set.seen != nil {
+		set.seen = nil
+		close(set.ready)
+	}
+}
+
+// abandon lets the other input go ahead unfiltered.
+func (c *collection) abandon() {
+	c.bloom.Store(nil)
+	c.closeBloom()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, set := range c.lists {
+		set.finish()
+	}
+}
+
+func (c *collection) publish() {
+	c.closeBloom()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, set := range c.lists {
+		if set.seen != nil {
+			set.Keys = set.vector()
+			set.Fraction = float64(set.Keys.Len()) / set.Domain
+			set.finish()
+		}
+	}
+}
+
+// vector returns the keys. Integers are put in order, as an index would have them, and those too large for the type dropped.
+func (set *keySet) vector() *value.Vector {
+	keys, row := value.NewVector(set.Type, len(set.seen)), 0
+	for packed := range set.seen {
+		value.ReadRow([]byte(packed), []*value.Vector{keys}, row)
+		row++
+	}
+	if set.Type == value.Int2 || set.Type == value.Int4 {
+		shift := 64 - 8*set.Type.Size
+		keys.Resize(len(slices.DeleteFunc(keys.Ints, func(n int64) bool { return n<<shift>>shift != n })))
+	}
+	slices.Sort(keys.Ints)
+	return keys
+}
+
+var seed = maphash.MakeSeed()
+
+// bloom is a Bloom filter whose three bits for a key lie in one word, so that a test is one access to memory.
+type bloom struct {
+	words []atomic.Uint64
+	keys  atomic.Int64
+}
+
+func (f *bloom) locate(key []byte) (word *atomic.Uint64, mask uint64) {
+	hash := maphash.Bytes(seed, key)
+	return &f.words[hash>>18&uint64(len(f.words)-1)], 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63)
+}
+
+// add reports whether the filter is still of use.
+func (f *bloom) add(keys [][]byte) bool {
+	added := int64(0)
+	for _, key := range keys {
+		if word, mask := f.locate(key); word.Load()&mask != mask {
+			word.Or(mask)
+			added++
+		}
+	}
+	return f.keys.Add(added)*fullBloomBits < int64(64*len(f.words))
+}
+
+// Sieve drops most of the rows whose keys a Collect has not seen, which spares them a sort.
+type Sieve struct {
+	Input exec.Operator
+	Types []*value.Type
+	Key   value.Key
+	Of    *Collect
+}
+
+// Open implements exec.Operator.
+func (op *Sieve) Open(s *exec.Scope) ([]exec.Stream, error) {
+	c := exec.Shared[collection](s, op.Of)
+	var dropped atomic.Int64
+	s.Defer(func() { s.Profile.Note(op, fmt.Sprintf("Rows Removed: %d", dropped.Load())) })
+	return s.Transform(op.Input, func(emit exec.Emit) (exec.Emit, error) {
+		err := exec.Await(s.Ctx, c.bloomReady)
+		filter, encoder, out := c.bloom.Load(), op.Key.Encoder(), value.NewBatch(op.Types)
+		if filter == nil {
+			return emit, err
+		}
+		var kept []int32
+		return func(b *value.Batch) error {
+			kept = kept[:0]
+			for row, key := range encoder.Encode(b) {
+				if word, mask := filter.locate(key); word.Load()&mask == mask {
+					kept = append(kept, int32(row))
+				}
+			}
+			if dropped.Add(int64(b.Rows - len(kept))); len(kept) == 0 {
+				return nil
+			}
+			out.Gather(b, kept)
+			return emit(out)
+		}, err
+	})
+}

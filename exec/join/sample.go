@@ -1,0 +1,140 @@
+package join
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"pgsmj/algebra"
+	"pgsmj/exec"
+	"pgsmj/memory"
+	"pgsmj/value"
+)
+
+// forcedSample is the most rows that are broadcast when spilling is forced, so that small tables take every path.
+const forcedSample = 8
+
+// sample holds an input's rows, as one long batch, for as long as they are few.
+type sample struct {
+	scope     *exec.Scope
+	threshold int64
+	full      chan struct{} // closed once a batch has been refused
+
+	mu     sync.Mutex
+	rows   *value.Batch
+	arena  value.Arena
+	meter  memory.Meter
+	size   int64 // of the values
+	held   int64 // with the vectors' slack, and the hash table to come
+	frozen bool
+}
+
+func newSample(s *exec.Scope, columns []*algebra.Column, threshold int64) *sample {
+	m := &sample{
+		scope: s, threshold: threshold, full: make(chan struct{}), rows: value.NewBatch(algebra.Types(columns)),
+		meter: memory.Meter{Account: s.Grant.Account(0)},
+	}
+	s.Defer(m.meter.Account.Close)
+	return m
+}
+
+// add copies a batch, or reports that the input is not small.
+func (m *sample) add(b *value.Batch) bool {
+	size, held := int64(0), int64(b.Rows*hashedRowSize)
+	for _, v := range b.Columns {
+		data, slots := v.Size()
+		size, held = size+data, held+data+2*slots
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.frozen {
+		return false
+	}
+	// The join's two sorts each have a share, and will not need it.
+	if m.size+size > m.threshold || m.held+held > 2*m.scope.Share || !m.meter.Fits(m.held+held) ||
+		m.scope.ForceSpill && m.rows.Rows+b.Rows > forcedSample {
+		m.frozen = true
+		close(m.full)
+		return false
+	}
+	m.size, m.held, m.rows.Rows = m.size+size, m.held+held, m.rows.Rows+b.Rows
+	for i, v := range m.rows.Columns {
+		v.Append(b.Columns[i], &m.arena)
+	}
+	return true
+}
+
+// read reads streams until they end, and then returns none. If the sample fills first, they are left waiting, and it returns
+// streams that emit the sample and then go on.
+func (m *sample) read(streams []exec.Stream) ([]exec.Stream, error) {
+	var running, replayed, replaying atomic.Int64
+	running.Store(int64(len(streams)))
+	replaying.Store(int64(len(streams)))
+	ended, rest := make(chan struct{}), make([]exec.Stream, len(streams))
+	for i, stream := range streams {
+		resume, failure := make(chan exec.Emit, 1), error(nil)
+		task := m.scope.Go(func() error {
+			var emit exec.Emit
+			failure = stream(func(b *value.Batch) error {
+				if emit == nil && m.add(b) {
+					return nil
+				}
+				if emit == nil {
+					select {
+					case emit = <-resume:
+					case <-m.scope.Ctx.Done():
+						return m.scope.Err()
+					}
+				}
+				return emit(b)
+			})
+			if emit != nil {
+				return nil // The error may be the consumer's own, which is not the scope's.
+			}
+			if failure == nil && running.Add(-1) == 0 {
+				close(ended)
+			}
+			return failure
+		})
+		rest[i] = func(emit exec.Emit) error {
+			if err := m.replay(&replayed, emit); err != nil {
+				return err
+			}
+			if replaying.Add(-1) == 0 {
+				m.release()
+			}
+			resume <- emit
+			if err := task.Wait(); failure == nil {
+				return err
+			}
+			return failure
+		}
+	}
+	select {
+	case <-ended:
+		return nil, nil
+	case <-m.full:
+		return rest, nil
+	case <-m.scope.Ctx.Done():
+		return nil, m.scope.Err()
+	}
+}
+
+// replay emits batches of the sample until others have taken the rest.
+func (m *sample) replay(taken *atomic.Int64, emit exec.Emit) error {
+	for {
+		from := int(taken.Add(value.BatchRows)) - value.BatchRows
+		if from >= m.rows.Rows {
+			return nil
+		}
+		if err := emit(m.rows.Slice(from, min(from+value.BatchRows, m.rows.Rows))); err != nil {
+			return err
+		}
+	}
+}
+
+func (m *sample) release() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.rows, m.arena = nil, value.Arena{}
+	m.meter.Release()
+}

@@ -1,0 +1,81 @@
+package exec
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"pgsmj/algebra"
+	"pgsmj/source"
+	"pgsmj/value"
+)
+
+// Scan reads from a source, in as many streams as its query says. It first waits for what its Late conditions depend on.
+type Scan struct {
+	Query *source.Query
+	Late  []*algebra.Expr
+}
+
+// KeyList is the values that one input of a join has for a key. It is shared under a Late condition's Definition.
+type KeyList struct {
+	Ready <-chan struct{} // closed once the rest is set
+	// Keys is nil if there are too many to be of use. Fraction is their share of all the values that the key could have.
+	Keys     *value.Vector
+	Fraction float64
+}
+
+// Open implements Operator.
+func (op *Scan) Open(s *Scope) ([]Stream, error) {
+	start := sync.OnceValue(func() source.Scan { return s.Readers[op.Query.Source].Scan(op.Query, op.restrictions(s)) })
+	stream := func(emit Emit) error { return start().Read(s.Ctx, emit) }
+	return slices.Repeat([]Stream{stream}, op.Query.Streams), nil
+}
+
+func (op *Scan) restrictions(s *Scope) (known []source.Restriction) {
+	var notes []string
+	for _, late := range op.Late {
+		one := source.Restriction{Late: late, Condition: late.Args[0], Fraction: late.Value.Float}
+		if late.Definition == nil {
+			if one.Condition = withResults(s, one.Condition); one.Condition != nil {
+				known = append(known, one)
+			}
+			continue
+		}
+		list := Shared[KeyList](s, late.Definition)
+		if Await(s.Ctx, list.Ready) == nil && list.Keys != nil {
+			one.Keys, one.Fraction = list.Keys, list.Fraction
+			known, notes = append(known, one), append(notes, fmt.Sprintf("Keys Sent: %d", list.Keys.Len()))
+		}
+	}
+	s.Profile.Note(op, notes...)
+	return known
+}
+
+// withResults returns e with its subqueries' results written in. If one has failed it returns nil, and leaves the error to
+// whichever row needs the result.
+func withResults(s *Scope, e *algebra.Expr) *algebra.Expr {
+	failed := false
+	e = e.Replace(func(part *algebra.Expr) *algebra.Expr {
+		if part.Op != algebra.Spooled {
+			return nil
+		}
+		d, err := s.Env.Spooled(part.Definition)
+		failed = failed || err != nil
+		return algebra.NewConst(part.Type, d)
+	})
+	if failed {
+		return nil
+	}
+	return e
+}
+
+// Await waits for a channel to be closed, or else returns why ctx has ended.
+func Await(ctx context.Context, ready <-chan struct{}) error {
+	select {
+	case <-ready:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
