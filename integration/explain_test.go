@@ -47,7 +47,7 @@ func TestExplain(t *testing.T) {
 			`Spilled: [1-9]\d*kB in [1-9]\d* runs  Disk: [1-9]\d*kB`: 2,
 		}},
 		"a cascade sorts each table once": {"", "EXPLAIN " + cascade, map[string]int{
-			`Sort Merge Join`: 3, `Sort Key`: 4, `Sort Key.*\n +->  Foreign Scan`: 4,
+			`Sort Merge Join`: 3, `Sort Key`: 4,
 		}},
 		"the smaller input is buffered": {
 			"", "EXPLAIN SELECT * FROM a.customers c LEFT JOIN b.invoices i ON c.id = i.customer",

@@ -33,9 +33,9 @@ func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
 			return negated
 		}
 	case algebra.Case:
-		return simplifyCase(e)
+		return collatedAs(e, simplifyCase(e))
 	case algebra.Coalesce:
-		return simplifyCoalesce(e)
+		return collatedAs(e, simplifyCoalesce(e))
 	case algebra.Field:
 		if field := builtField(e); field != nil {
 			return field
@@ -183,6 +183,16 @@ func (p *planner) negation(e *algebra.Expr) *algebra.Expr {
 }
 
 func not(e *algebra.Expr) *algebra.Expr { return algebra.NewPredicate(algebra.Not, e) }
+
+// collatedAs gives what is left of e its collation, which may have come from a part that is gone.
+func collatedAs(e, left *algebra.Expr) *algebra.Expr {
+	if left.Collation == e.Collation {
+		return left
+	}
+	collated := *left
+	collated.Collation = e.Collation
+	return &collated
+}
 
 func simplifyCase(e *algebra.Expr) *algebra.Expr {
 	var kept []*algebra.Expr

@@ -179,7 +179,9 @@ func nativeName(oid OID) string {
 
 func (a arrayCodec) AppendBinary(dst []byte, v *Vector, row int) []byte {
 	data, start := v.Bytes[row], len(dst)
-	if element := a.element.Underlying(); element.IsArray() || element.IsRecord() {
+	if a.spaced && len(data) == arrayHeaderSize { // Even an empty vector has its dimension.
+		dst = append(appendInt32(dst, 1), make([]byte, arrayHeaderSize+4)...)
+	} else if element := a.element.Underlying(); element.IsArray() || element.IsRecord() {
 		c := borrowCell()
 		defer c.release()
 		dst = append(dst, data[:elementsStart(data)]...)

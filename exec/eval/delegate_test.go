@@ -38,7 +38,7 @@ func delegating(t *testing.T, script string) (*Env, *catalog.Catalog) {
 		t.Fatal(err)
 	}
 	t.Cleanup(s.Close)
-	keeper, err := catalog.NewKeeper(t.Context(), []catalog.Loader{s}, "")
+	keeper, err := catalog.NewKeeper(t.Context(), catalog.Config{Sources: []catalog.Configured{{Source: s}}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -43,6 +43,8 @@ SELECT generate_series(1, generate_series(1, id)), generate_series(1, 2) FROM a.
 SELECT * FROM generate_series(0, NULL::int);
 SELECT (SELECT max(score) FROM b.player WHERE team = t.id) > 5, count(*) FROM a.team t GROUP BY (SELECT max(score) FROM b.player WHERE team = t.id);
 SELECT t.id, p.id FROM a.team t FULL JOIN b.player p ON p.team = t.id AND p.id IN (SELECT child FROM a.link WHERE parent = t.id);
+SELECT t.id, p.id FROM a.team t LEFT JOIN b.player p ON p.team = t.id OR 3 > ANY (SELECT child FROM a.link WHERE child > 3);
+SELECT string_agg(t.id::text, ',' ORDER BY t.id::text) FILTER (WHERE NULL) FROM a.team t, b.player;
 SELECT avg('-0'::float8), sum('-0'::float8) FROM a.team;
 SELECT 1 FROM a.team WINDOW unused AS (ORDER BY count(*));
 SELECT DISTINCT count(*) FILTER (WHERE EXISTS (TABLE b.player)) FROM a.team ORDER BY count(*) FILTER (WHERE EXISTS (TABLE b.player));

@@ -148,7 +148,8 @@ func mayResolveOtherwise(e *algebra.Expr) bool {
 func (w *writer) compose(e *algebra.Expr, args []string) string {
 	switch e.Op {
 	case algebra.Aggregate:
-		if e.Func.OrderedSet || !e.Variadic {
+		// SQL has no count(*) of distinct rows, which is how pgsmj computes dense_rank.
+		if a := e.Aggregation; e.Func.OrderedSet || !e.Variadic && (a.Arguments > 0 || len(a.Order) == 0) {
 			return e.Aggregation.Format(e.Func, w.functionName(e.Func), args)
 		}
 	case algebra.Const:
