@@ -234,29 +234,3 @@ func TestForcedSpillMergesInSeveralPasses(t *testing.T) {
 		t.Errorf("the figures are %+v", stats)
 	}
 }
-
-func BenchmarkSort(b *testing.B) {
-	const count = 1_000_000
-	ints := shape{name: "int", key: func(r *rand.Rand, _ int) []byte { return word(0x83<<24 | r.Uint64N(count))[4:] }}
-	texts := shape{name: "text", key: func(r *rand.Rand, _ int) []byte {
-		return fmt.Appendf(nil, "customer-%x@example.com\x00", r.Uint64())
-	}}
-	for _, shape := range []shape{ints, texts} {
-		keys := shape.keys(1, count)
-		for _, budget := range []int64{256 * memory.MB, 8 * memory.MB} {
-			b.Run(fmt.Sprintf("%s/%dMB", shape.name, budget/memory.MB), func(b *testing.B) {
-				for b.Loop() {
-					tr := newTrial(b, exectest.Setup{Budget: budget}, Config{Writers: 1, Partitions: 1}, keys)
-					err, m, merged := tr.write(nothing), tr.sorter.Merge(0), 0
-					for m.Next() {
-						merged++
-					}
-					if tr.Close(); err != nil || merged != count || tr.Store.Close() != nil {
-						b.Fatalf("merged %d records: %v", merged, err)
-					}
-				}
-				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/record")
-			})
-		}
-	}
-}

@@ -13,14 +13,3 @@ func TestISOTextAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations", n)
 	}
 }
-
-func BenchmarkAppendTimestampTZ(b *testing.B) {
-	for _, name := range []string{"UTC", "America/New_York"} {
-		b.Run(name, func(b *testing.B) {
-			s, buffer := &Settings{Zone: findZone(name)}, make([]byte, 0, 64)
-			for i := int64(0); b.Loop(); i++ {
-				AppendTimestampTZ(buffer, i%(1<<20)*987_654_321, s)
-			}
-		})
-	}
-}
