@@ -58,17 +58,23 @@ func comparable(a, b *algebra.Expr) (*algebra.Expr, *algebra.Expr) {
 }
 
 // ordering says that a step's streams are partitioned and sorted as a merge join's inputs are: by these keys, ascending,
-// with NULLs last, and with text in the order of its bytes. So it serves an ORDER BY only where no collation matters.
+// with NULLs last, and with text in the order of its bytes or its hash. So it seldom serves an ORDER BY of text.
 type ordering []orderKey
 
 // orderKey is one key of an ordering. Each of its expressions has the key's value in every row.
 type orderKey struct {
-	exprs    []*algebra.Expr
-	collator *collate.Collator
+	exprs     []*algebra.Expr
+	collator  *collate.Collator
+	scrambled bool
+}
+
+// isScrambled reports whether the key is text, which a join sorts by its hash.
+func (k joinKey) isScrambled() bool {
+	return k.collator == nil && k.sides[0].Type.Comparable(value.Text)
 }
 
 func (k orderKey) serves(key joinKey, side int) bool {
-	return k.collator == key.collator && slices.ContainsFunc(k.exprs, func(e *algebra.Expr) bool { return sameKey(e, key.sides[side]) })
+	return k.collator == key.collator && k.scrambled == key.isScrambled() && slices.ContainsFunc(k.exprs, func(e *algebra.Expr) bool { return sameKey(e, key.sides[side]) })
 }
 
 // arrange returns the keys in the sequence in which one side is already ordered by them, or nil if it is not.

@@ -147,7 +147,7 @@ func (j *joining) spreadHotKeys(sorts [2]*sorter.Sort, fields [2]value.Key) {
 		return
 	}
 	one := &value.Batch{Rows: 1, Columns: []*value.Vector{value.NewVector(key.Type, 1)}}
-	encoder := value.Key{{Collator: fields[0][0].Collator}}.Encoder()
+	encoder := value.Key{{Collator: fields[0][0].Collator, Scrambled: fields[0][0].Scrambled}}.Encoder()
 	for _, text := range key.Column.Attribute.Frequent {
 		if key.Type.Codec.ParseText(one.Columns[0], 0, []byte(text), j.Env.Settings) == nil {
 			streamed.Hot = append(streamed.Hot, encoder.Append(nil, one, 0))
@@ -170,7 +170,7 @@ func (j *joining) withKeys(side int) value.Key {
 	j.inputs[side], positions = j.withColumns(j.inputs[side], j.carried, j.keyExprs(side))
 	fields := make(value.Key, len(positions))
 	for i, position := range positions {
-		fields[i] = value.KeyField{Column: position, Collator: j.keys[i].collator}
+		fields[i] = value.KeyField{Column: position, Collator: j.keys[i].collator, Scrambled: j.keys[i].isScrambled()}
 	}
 	return fields
 }
@@ -179,7 +179,7 @@ func (j *joining) sortByKeys(side int, fields value.Key, partitions int) *sorter
 	op := &sorter.Sort{Key: fields, Partitions: partitions}
 	input := j.sorted(j.inputs[side], op, j.list("Sort Key", j.keyExprs(side)))
 	for _, key := range j.keys {
-		input.order = append(input.order, orderKey{exprs: []*algebra.Expr{key.sides[side]}, collator: key.collator})
+		input.order = append(input.order, orderKey{exprs: []*algebra.Expr{key.sides[side]}, collator: key.collator, scrambled: key.isScrambled()})
 	}
 	j.inputs[side] = input
 	return op

@@ -47,7 +47,7 @@ func (p *planner) sort(n *algebra.Sort, needed algebra.ColumnSet, limit int64) *
 // isInOrder reports whether each of a step's streams is sorted by a key already.
 func (p *planner) isInOrder(s *step, key value.Key) bool {
 	for i, field := range key {
-		if i >= len(s.order) || field.Descending || field.NullsFirst || field.Collator != nil ||
+		if i >= len(s.order) || s.order[i].scrambled || field.Descending || field.NullsFirst || field.Collator != nil ||
 			!p.follows(s.order[i], s.columns[field.Column].Ref(), nil) {
 			return false
 		}

@@ -93,6 +93,14 @@ func (w *Writer) Add(key, payload []byte) error {
 
 // AddRecord appends a record that is already encoded.
 func (w *Writer) AddRecord(record []byte) error {
+	// A short record is copied as a fixed size, which takes no call. What follows it is then written over.
+	const short = 32
+	if at := len(w.block); len(record) <= short && cap(record) >= short && at+short <= min(cap(w.block), w.blockSize) {
+		*(*[short]byte)(w.block[at : at+short]) = [short]byte(record[:short])
+		w.block = w.block[:at+len(record)]
+		w.run.records++
+		return nil
+	}
 	err := w.makeRoom(len(record))
 	w.block = append(w.block, record...)
 	return err

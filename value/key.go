@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"hash/maphash"
 	"math"
 	"math/bits"
 
@@ -40,7 +41,14 @@ type KeyField struct {
 	Collator   *collate.Collator // nil orders text by its bytes
 	// Type is the column's. It matters only with a Collator, and may then be left out for text.
 	Type *Type
+	// Scrambled puts a hash in front of plain text, for an order that only has to bring equal values together. Their first
+	// bytes then tell keys apart, however alike they begin.
+	Scrambled bool
 }
+
+const scrambleSize = 7
+
+var scrambleSeed = maphash.MakeSeed()
 
 // A record's fields have their own collators, any of which may lack keys.
 func (f *KeyField) needsComparator() bool {
@@ -98,6 +106,9 @@ func (k Key) Encoder() *KeyEncoder { return &KeyEncoder{key: k, framed: k.Compar
 // Encode returns each row's key. They are valid until the next call.
 func (e *KeyEncoder) Encode(b *Batch) [][]byte {
 	e.buffer, e.ends, e.keys = e.buffer[:0], resized(e.ends, b.Rows), resized(e.keys, b.Rows)
+	if v := e.onlyInts(b); v != nil {
+		return e.encodeInts(v)
+	}
 	for row := range e.ends {
 		e.buffer = e.Append(e.buffer, b, row)
 		e.ends[row] = len(e.buffer)
@@ -107,6 +118,42 @@ func (e *KeyEncoder) Encode(b *Batch) [][]byte {
 		e.keys[row], start = e.buffer[start:end], end
 	}
 	return e.keys
+}
+
+// onlyInts returns the key's column if the key is the commonest kind, one ascending integer with NULLs last.
+func (e *KeyEncoder) onlyInts(b *Batch) *Vector {
+	if len(e.key) != 1 || e.key[0].Descending || e.key[0].NullsFirst || b.Columns[e.key[0].Column].Type.Layout != IntLayout {
+		return nil
+	}
+	return b.Columns[e.key[0].Column]
+}
+
+// encodeInts gives each key a slot of its own, so no row waits for the length of the one before.
+func (e *KeyEncoder) encodeInts(v *Vector) [][]byte {
+	const slot = 1 + 8
+	e.buffer = resized(e.buffer, slot*len(e.keys))
+	for row, n := range v.Ints[:len(e.keys)] {
+		key, sign := e.buffer[slot*row:][:slot], n>>63
+		size := (bits.Len64(uint64(n^sign)) + 7) / 8
+		binary.BigEndian.PutUint64(key[1:], uint64(n)<<(64-8*size))
+		if key[0] = byte(0x80+size) ^ byte(sign); v.Nulls[row] {
+			key[0], size = nullLast, 0
+		}
+		e.keys[row] = key[:1+size]
+	}
+	return e.keys
+}
+
+// Prefix returns the first eight bytes of a key as a number that orders as they do. No key is the start of another, so two
+// that have the same Prefix are equal if either is that short.
+func Prefix(key []byte) (prefix uint64) {
+	if cap(key) >= 8 {
+		return binary.BigEndian.Uint64(key[:8]) &^ (^uint64(0) >> (8 * uint(len(key))))
+	}
+	for i, c := range key {
+		prefix |= uint64(c) << (56 - 8*i)
+	}
+	return prefix
 }
 
 // Append appends one row's key to dst.
@@ -184,7 +231,10 @@ func (f *KeyField) appendBytes(dst []byte, t *Type, b []byte) []byte {
 		return append(append(dst, b...), 0, 0)
 	case Bpchar:
 		b = TrimPadding(b)
-	case Text, Varchar:
+	case Text, Varchar, Name:
+		if f.Scrambled {
+			dst = binary.BigEndian.AppendUint64(dst, maphash.Bytes(scrambleSeed, b))[:len(dst)+scrambleSize]
+		}
 	default:
 		if order := t.order(); order != nil && !f.needsComparator() {
 			return order.AppendKey(dst, b, f.Collator)

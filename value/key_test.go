@@ -128,3 +128,18 @@ func TestComparableTypesHaveTheSameKeys(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyRestoresItsColumn(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		types := []*Type{Numeric, rapid.SampledFrom([]*Type{Int2, Int8, Bool, Text, UUID}).Draw(t, "type"), Text}
+		b := drawBatch(t, types)
+		key := Key{{Column: 1, NullsFirst: rapid.Bool().Draw(t, "first"), Scrambled: rapid.Bool().Draw(t, "scrambled")}}
+		out := NewKeyedUnpacker(types, key)
+		for row, encoded := range key.Encoder().Encode(b) {
+			out.Add(encoded, AppendRow(nil, key.Packed(nil, b), row))
+			if got, want := AppendRow(nil, out.Batch.Columns, row), AppendRow(nil, b.Columns, row); !bytes.Equal(got, want) {
+				t.Fatalf("the key %x gives the row %x, want %x", encoded, got, want)
+			}
+		}
+	})
+}

@@ -126,10 +126,14 @@ func NewUnpacker(types []*Type) *Unpacker {
 // Add appends a packed row.
 func (u *Unpacker) Add(packed []byte) {
 	if u.hasBytes {
-		packed = u.arena.Copy(packed)
-		u.size += len(packed)
+		packed = u.keep(packed)
 	}
 	ReadRow(packed, u.Batch.Columns, u.Batch.Extend())
+}
+
+func (u *Unpacker) keep(data []byte) []byte {
+	u.size += len(data)
+	return u.arena.Copy(data)
 }
 
 // Full reports whether the batch has reached a limit.

@@ -1,7 +1,6 @@
 package join
 
 import (
-	"bytes"
 	"errors"
 	"iter"
 
@@ -41,13 +40,8 @@ func (op *Merge) Open(s *exec.Scope) ([]exec.Stream, error) {
 			if err != nil {
 				return err
 			}
-			j := &merge{
-				Merge: op, matcher: m, large: large, compare: op.StreamedKey.Comparator(),
-				streamedKeys: op.StreamedKey.Encoder(), bufferedKeys: op.BufferedKey.Encoder(),
-			}
-			if j.compare == nil {
-				j.compare = bytes.Compare
-			}
+			j := &merge{Merge: op, matcher: m, large: large, compare: op.StreamedKey.Comparator()}
+			j.probes.encoder, j.keys.encoder = op.StreamedKey.Encoder(), op.BufferedKey.Encoder()
 			return j.run(streamed, buffered[i])
 		}
 	}
@@ -59,16 +53,16 @@ func (op *Merge) Open(s *exec.Scope) ([]exec.Stream, error) {
 type merge struct {
 	*Merge
 	*matcher
-	compare                    func(a, b []byte) int
-	streamedKeys, bufferedKeys *value.KeyEncoder
+	compare func(a, b []byte) int // nil if the keys' bytes compare
+	probes  keyBatch              // of the streamed batch
 
 	pull      func() (*value.Batch, error, bool)
-	keys      [][]byte // of the buffered batch
+	keys      keyBatch // of the buffered batch
 	next      int32    // the first of its rows that is neither passed over nor in the group
 	exhausted bool
 
-	groupKey []byte // empty if there is no group
-	group    span   // empty if the group is in large
+	groupKey key  // empty if there is no group
+	group    span // empty if the group is in large
 	large    *held
 }
 
@@ -94,7 +88,7 @@ func (j *merge) run(streamed, buffered exec.Stream) error {
 		if err := j.joinBatch(b); err != nil {
 			return err
 		}
-		if over = j.exhausted && len(j.groupKey) == 0 && j.Streamed.Keep != KeepUnmatched; over {
+		if over = j.exhausted && len(j.groupKey.bytes) == 0 && j.Streamed.Keep != KeepUnmatched; over {
 			return errStopped
 		}
 		return nil
@@ -110,7 +104,7 @@ func (j *merge) run(streamed, buffered exec.Stream) error {
 		return err
 	}
 	for j.Buffered.Keep == KeepUnmatched && !j.exhausted {
-		j.finishBuffered(span{j.next, int32(len(j.keys))})
+		j.finishBuffered(span{j.next, int32(len(j.keys.prefixes))})
 		if err := j.nextBatch(); err != nil {
 			return err
 		}
@@ -120,17 +114,17 @@ func (j *merge) run(streamed, buffered exec.Stream) error {
 
 func (j *merge) joinBatch(b *value.Batch) error {
 	j.streamed.start(b)
-	keys := j.streamedKeys.Encode(b)
-	for rows := (span{}); int(rows.to) < len(keys); {
-		key := keys[rows.to]
-		rows = span{rows.to, endOfKey(keys, rows.to+1, key)}
-		if !bytes.Equal(key, j.groupKey) {
+	j.probes.encode(b)
+	for rows := (span{}); int(rows.to) < b.Rows; {
+		key := j.probes.at(rows.to)
+		rows = span{rows.to, j.probes.endOf(key, rows.to+1)}
+		if len(j.groupKey.bytes) == 0 || !key.equals(j.groupKey) {
 			if err := j.findGroup(key, !hasBlockingNull(b, j.StreamedKey, j.NullSafe, rows.from)); err != nil {
 				return err
 			}
 		}
 		switch {
-		case len(j.groupKey) == 0:
+		case len(j.groupKey.bytes) == 0:
 		case j.group.from < j.group.to:
 			j.cross(rows, j.group)
 		default:
@@ -141,14 +135,6 @@ func (j *merge) joinBatch(b *value.Batch) error {
 		j.finishStreamed(rows)
 	}
 	return j.flush()
-}
-
-// endOfKey returns the first row, from the given one on, that does not have key.
-func endOfKey(keys [][]byte, row int32, key []byte) int32 {
-	for int(row) < len(keys) && bytes.Equal(keys[row], key) {
-		row++
-	}
-	return row
 }
 
 // hasBlockingNull reports whether a row's key has a NULL that equals nothing.
@@ -162,17 +148,14 @@ func hasBlockingNull(b *value.Batch, key value.Key, nullSafe []bool, row int32) 
 }
 
 // findGroup passes over the buffered rows before key and, if wanted, makes those at key the group.
-func (j *merge) findGroup(key []byte, wanted bool) error {
+func (j *merge) findGroup(key key, wanted bool) error {
 	if err := j.dropGroup(); err != nil {
 		return err
 	}
 	for !j.exhausted {
-		from, order := j.next, -1
-		for ; int(j.next) < len(j.keys); j.next++ {
-			if order = j.compare(j.keys[j.next], key); order >= 0 {
-				break
-			}
-		}
+		var order int
+		from := j.next
+		j.next, order = j.keys.seek(key, from, j.compare)
 		j.finishBuffered(span{from, j.next})
 		switch {
 		case order == 0 && wanted:
@@ -187,19 +170,19 @@ func (j *merge) findGroup(key []byte, wanted bool) error {
 	return nil
 }
 
-func (j *merge) takeGroup(key []byte) error {
-	j.groupKey = append(j.groupKey, key...)
-	j.group = span{j.next, endOfKey(j.keys, j.next+1, key)}
-	if j.next = j.group.to; int(j.next) < len(j.keys) && !j.scope.ForceSpill {
+func (j *merge) takeGroup(key key) error {
+	j.groupKey.prefix, j.groupKey.bytes = key.prefix, append(j.groupKey.bytes, key.bytes...)
+	j.group = span{j.next, j.keys.endOf(key, j.next+1)}
+	if j.next = j.group.to; int(j.next) < len(j.keys.prefixes) && !j.scope.ForceSpill {
 		return nil
 	}
 	buffer := j.large.buffer
 	buffer.Reset()
-	for from := j.group.from; !j.exhausted; from, j.next = 0, endOfKey(j.keys, 0, key) {
+	for from := j.group.from; !j.exhausted; from, j.next = 0, j.keys.endOf(key, 0) {
 		if err := buffer.Add(j.buffered.batch, int(from), int(j.next)); err != nil {
 			return err
 		}
-		if int(j.next) < len(j.keys) {
+		if int(j.next) < len(j.keys.prefixes) {
 			break
 		}
 		if err := j.nextBatch(); err != nil {
@@ -213,10 +196,10 @@ func (j *merge) takeGroup(key []byte) error {
 }
 
 func (j *merge) dropGroup() error {
-	if len(j.groupKey) == 0 {
+	if len(j.groupKey.bytes) == 0 {
 		return nil
 	}
-	j.groupKey = j.groupKey[:0]
+	j.groupKey.bytes = j.groupKey.bytes[:0]
 	if j.group.from < j.group.to {
 		j.finishBuffered(j.group)
 		return nil
@@ -229,10 +212,10 @@ func (j *merge) nextBatch() error {
 		return err
 	}
 	b, err, more := j.pull()
-	if j.keys, j.next, j.buffered.batch, j.exhausted = nil, 0, nil, !more; !more || err != nil {
+	if j.keys.prefixes, j.next, j.buffered.batch, j.exhausted = j.keys.prefixes[:0], 0, nil, !more; !more || err != nil {
 		return err
 	}
 	j.buffered.start(b)
-	j.keys = j.bufferedKeys.Encode(b)
+	j.keys.encode(b)
 	return nil
 }

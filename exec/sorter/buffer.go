@@ -1,20 +1,29 @@
 package sorter
 
 import (
-	"encoding/binary"
+	"math"
 	"slices"
 	"unsafe"
 
 	"pgsmj/memory"
 	"pgsmj/spillstore"
+	"pgsmj/value"
 )
 
 // entry stands for a record while it is sorted. It has no pointers, so the garbage collector never looks at it.
 type entry struct {
 	prefix    uint64 // eight bytes of the key, big-endian, padded with zeros
 	offset    uint32
-	partition uint32
+	size      uint16 // of the record, or 0 if that is too large
+	keySize   uint8  // up to 255
+	partition uint8
 }
+
+// endsBy reports whether the key is known to have no more than so many bytes.
+func (e entry) endsBy(length int) bool { return int(e.keySize) <= length && e.keySize < math.MaxUint8 }
+
+// MaxPartitions is as many as an entry can tell apart.
+const MaxPartitions = math.MaxUint8 + 1
 
 const (
 	entrySize = int(unsafe.Sizeof(entry{}))
@@ -27,10 +36,11 @@ const (
 //
 //	| records →        free        | scratch for the sort | ← entries |
 type buffer struct {
-	slots []entry
-	bytes []byte // the same memory as slots
-	used  int    // bytes of records
-	count int
+	slots   []entry
+	bytes   []byte // the same memory as slots
+	used    int    // bytes of records
+	count   int
+	touched byte // keeps the compiler from dropping the loads
 
 	byteLimit, rowLimit int
 }
@@ -55,8 +65,11 @@ func (b *buffer) add(partition int, key, payload []byte) bool {
 		b.grow(min(max(size, growthFactor*len(b.bytes), firstAllocation), b.byteLimit))
 	}
 	b.count++
-	b.slots[len(b.slots)-b.count] = entry{prefix: prefixOf(key), offset: uint32(b.used), partition: uint32(partition)}
-	b.used = len(spillstore.AppendRecord(b.bytes[:b.used], key, payload))
+	e := entry{prefix: value.Prefix(key), offset: uint32(b.used), keySize: uint8(min(len(key), math.MaxUint8)), partition: uint8(partition)}
+	if b.used = len(spillstore.AppendRecord(b.bytes[:b.used], key, payload)); b.used-int(e.offset) <= math.MaxUint16 {
+		e.size = uint16(b.used - int(e.offset))
+	}
+	b.slots[len(b.slots)-b.count] = e
 	return true
 }
 
@@ -94,8 +107,23 @@ func (b *buffer) key(e entry) []byte {
 
 func (b *buffer) record(e entry) []byte {
 	record := b.bytes[e.offset:]
+	if e.size != 0 {
+		return record[:e.size]
+	}
 	_, _, end := spillstore.RecordBounds(record)
 	return record[:end]
+}
+
+// touchGroup is about as many misses as a CPU can have outstanding, and little enough to stay in its first cache.
+const touchGroup = 64
+
+// touch brings records into the CPU's cache. Go has no prefetch, but loads that nothing waits for overlap just as well.
+func (b *buffer) touch(entries []entry) {
+	var sum byte
+	for _, e := range entries {
+		sum += b.bytes[e.offset] + b.bytes[e.offset+uint32(e.size|1)-1]
+	}
+	b.touched = sum
 }
 
 func (b *buffer) sort(compare func(a, b []byte) int) {
@@ -111,15 +139,4 @@ func (b *buffer) sort(compare func(a, b []byte) int) {
 		return
 	}
 	b.radixSort(entries, b.slots[len(b.slots)-2*b.count:][:b.count], 0)
-}
-
-// prefixOf returns the first eight bytes of key as a number that orders as they do.
-func prefixOf(key []byte) (prefix uint64) {
-	if cap(key) >= 8 {
-		return binary.BigEndian.Uint64(key[:8]) &^ (^uint64(0) >> (8 * uint(len(key))))
-	}
-	for i, c := range key {
-		prefix |= uint64(c) << (56 - 8*i)
-	}
-	return prefix
 }

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"pgsmj/spillstore"
+	"pgsmj/value"
 )
 
 // Merger reads several sorted runs as one. Key and Payload are the current record's, valid until the next call of Next.
@@ -25,6 +26,7 @@ type Merger struct {
 	compare func(a, b []byte) int
 	readers []*spillstore.Reader // nil once exhausted
 	nodes   []contender          // the winner, then the inner nodes as a heap; reader i is leaf len(readers)+i
+	deep    bool                 // a key has been met that its prefix does not decide
 	err     error
 	done    func() // called at the end of the records
 }
@@ -84,10 +86,10 @@ func (m *Merger) advance(index uint64) contender {
 		}
 		return contender{prefix: math.MaxUint64, reader: index}
 	}
-	if m.compare != nil {
+	if m.deep = m.deep || len(reader.Key) >= 8 || m.compare != nil; m.compare != nil {
 		return contender{reader: index} // Every match is then a tie, for the comparator to break.
 	}
-	return contender{prefix: prefixOf(reader.Key), reader: index}
+	return contender{prefix: value.Prefix(reader.Key), reader: index}
 }
 
 // play fills the subtree at node, and returns its winner.
@@ -108,7 +110,7 @@ func (m *Merger) replay(rising contender) {
 	for node := (len(nodes) + int(rising.reader)) / 2; node > 0; node /= 2 {
 		waiting := nodes[node]
 		_, swap := bits.Sub64(waiting.prefix, rising.prefix, 0)
-		if waiting.prefix == rising.prefix && m.breakTie(waiting, rising) {
+		if m.deep && waiting.prefix == rising.prefix && m.breakTie(waiting, rising) {
 			swap = 1
 		}
 		// Who wins is a coin toss, so swapping by mask beats a branch that the CPU would often mispredict.

@@ -75,7 +75,14 @@ func PartitionOf(key []byte, partitions int) int {
 	if partitions == 1 {
 		return 0
 	}
-	partition, _ := bits.Mul64(maphash.Bytes(seed, key), uint64(partitions))
+	hash := value.Prefix(key)
+	if len(key) > 8 {
+		hash = maphash.Bytes(seed, key)
+	} else {
+		high, low := bits.Mul64(hash^hash>>32, 0x9E3779B97F4A7C15) // the golden ratio, folded so that every bit counts
+		hash = (high ^ low) * 0x9E3779B97F4A7C15
+	}
+	partition, _ := bits.Mul64(hash, uint64(partitions))
 	return int(partition)
 }
 
@@ -91,18 +98,24 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 		spreader = op.Key[:op.Spread].Encoder()
 	}
 	var payload []byte
-	dealt := 0
+	var packed []*value.Vector
+	dealt, restores := 0, op.Key.Restores(op.Types)
 	err := input(func(b *value.Batch) error {
 		keys := encoder.Encode(b)
 		hashed := keys
 		if spreader != nil {
 			hashed = spreader.Encode(b)
 		}
+		columns := b.Columns
+		if restores {
+			packed = op.Key.Packed(packed[:0], b)
+			columns = packed
+		}
 		for row, key := range keys {
 			if best != nil && best.excludes(key) {
 				continue
 			}
-			payload = value.AppendRow(payload[:0], b.Columns, row)
+			payload = value.AppendRow(payload[:0], columns, row)
 			if best != nil && best.offer(key, payload) {
 				continue
 			}
@@ -132,9 +145,9 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 }
 
 func (op *Sort) read(s *exec.Scope, m *Merger, emit exec.Emit) error {
-	out := value.NewUnpacker(op.Types)
+	out := value.NewKeyedUnpacker(op.Types, op.Key)
 	for more := true; more; {
-		for out.Reset(); !out.Full(); out.Add(m.Payload) {
+		for out.Reset(); !out.Full(); out.Add(m.Key, m.Payload) {
 			if more = m.Next(); !more {
 				break
 			}

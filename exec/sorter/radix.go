@@ -1,6 +1,11 @@
 package sorter
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+
+	"pgsmj/value"
+)
 
 // The sort works on eight key bytes at a time, those in the entries' prefixes. It finds which of them vary at all, and
 // makes a counting pass for each of the first few that do, least significant first. Entries that still tie are sorted
@@ -31,7 +36,7 @@ func (b *buffer) radixSort(entries, scratch []entry, depth int) {
 			ties++
 		}
 		switch {
-		case ties == 1:
+		case ties == 1 || unsorted == 0 && entries[0].endsBy(depth+8):
 		case unsorted != 0:
 			b.radixSort(entries[:ties], scratch, depth)
 		default:
@@ -105,8 +110,11 @@ func (b *buffer) sortBeyondPrefix(entries, scratch []entry, depth int) {
 	if depth += len(shared); depth == len(first) {
 		return
 	}
-	for i, e := range entries {
-		entries[i].prefix = prefixOf(b.key(e)[depth:])
+	for group := range slices.Chunk(entries, touchGroup) {
+		b.touch(group)
+		for i, e := range group {
+			group[i].prefix = value.Prefix(b.key(e)[depth:])
+		}
 	}
 	b.radixSort(entries, scratch, depth)
 }
@@ -128,7 +136,7 @@ func (b *buffer) insertionSort(entries []entry, depth int) {
 		for ; j > 0; j-- {
 			before := entries[j-1]
 			if before.prefix < e.prefix ||
-				before.prefix == e.prefix && bytes.Compare(b.key(before)[depth:], b.key(e)[depth:]) <= 0 {
+				before.prefix == e.prefix && (e.endsBy(depth+8) || bytes.Compare(b.key(before)[depth:], b.key(e)[depth:]) <= 0) {
 				break
 			}
 			entries[j] = before

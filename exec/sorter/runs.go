@@ -48,9 +48,12 @@ func (s *Sorter) pack(b *buffer, inMemory bool) error {
 	for i := range writers {
 		writers[i] = s.scope.Store.NewWriter(s.sizes.Load().block, keep)
 	}
-	for _, e := range b.entries() {
-		if err := writers[e.partition].AddRecord(b.record(e)); err != nil {
-			return err
+	for group := range slices.Chunk(b.entries(), touchGroup) {
+		b.touch(group)
+		for _, e := range group {
+			if err := writers[e.partition].AddRecord(b.record(e)); err != nil {
+				return err
+			}
 		}
 	}
 	if excess := b.excess(); excess > 0 {

@@ -12,6 +12,7 @@ import (
 	"pgsmj/catalog"
 	"pgsmj/exec/eval"
 	"pgsmj/exec/kernel"
+	"pgsmj/exec/sorter"
 	"pgsmj/pgerr"
 	"pgsmj/plan"
 	"pgsmj/source"
@@ -101,7 +102,7 @@ func (r *Rows) makePlan(ctx context.Context) (err error) {
 	r.env.Catalog.Session = r.writeSessions
 	options := plan.Options{
 		Env: r.env, Params: r.params, Dialects: dialects(r.catalog), Pushdown: r.options.Pushdown,
-		Workers: cmp.Or(r.options.Workers, runtime.GOMAXPROCS(0)), Eager: r.options.Workers > 0 || r.options.ForceSpill,
+		Workers: cmp.Or(r.options.Workers, min(runtime.GOMAXPROCS(0), sorter.MaxPartitions)), Eager: r.options.Workers > 0 || r.options.ForceSpill,
 	}
 	if options.BroadcastThreshold = r.options.BroadcastThreshold; r.options.ForceMergeJoin {
 		options.BroadcastThreshold = -1

@@ -42,6 +42,7 @@ type fieldDecoder struct {
 	asText bool        // the value has an opaque part, so it comes as text for the codec to read
 	// userType is set for a value in a binary form that may hold the source's OIDs.
 	userType *value.Type
+	intSize  int // of a type that is a plain integer of 4 or 8 bytes; otherwise -1
 }
 
 func newDecoder(query *source.Query, d *dialect, settings *value.Settings) *decoder {
@@ -49,9 +50,14 @@ func newDecoder(query *source.Query, d *dialect, settings *value.Settings) *deco
 	fields := make([]fieldDecoder, len(query.Columns))
 	for i, c := range query.Columns {
 		f := &fields[i]
+		f.intSize = -1
 		switch f.vector, f.codec = batch.Columns[i], c.Type.TrustingCodec(); {
 		case query.SendForm[c]:
 			f.codec, f.userType = nil, c.Attribute.Type
+		case c.Type == value.Int4 || c.Type == value.Int8 || c.Type == value.Date || c.Type == value.Timestamp || c.Type == value.TimestampTZ:
+			f.intSize = int(c.Type.Size)
+		case c.Type == value.Text || c.Type == value.Varchar || c.Type == value.Bpchar:
+			f.codec = nil
 		case !c.Type.HasBinary():
 			f.asText = true
 		case c.Type.OID >= value.FirstUserOID:
@@ -135,6 +141,12 @@ func (d *decoder) decode(data []byte) error {
 		field := data[:size:size]
 		var err error
 		switch data = data[size:]; {
+		case size == f.intSize: // The commonest types go without a call.
+			if size == 8 {
+				f.vector.Ints[row] = int64(binary.BigEndian.Uint64(field))
+			} else {
+				f.vector.Ints[row] = int64(int32(binary.BigEndian.Uint32(field)))
+			}
 		case f.userType != nil && !d.dialect.renumber(f.userType, field):
 			err = errMalformed
 		case f.codec == nil:
