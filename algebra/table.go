@@ -24,6 +24,7 @@ type Table struct {
 	// Lockable tables can be locked before the snapshot is taken. Splittable ones can be read in ranges.
 	Lockable, Splittable bool
 	Partitioned          bool // so that ONLY finds no rows in it
+	Plain                bool // all of it may be read, and that runs no view, policy or foreign wrapper
 
 	// View is set for one of pgsmj's views, and Contents for a temporary table.
 	View     *View

@@ -118,7 +118,7 @@ func attributeOf(e *algebra.Expr) *algebra.Column {
 // distinct estimates how many values e has.
 func distinct(e *algebra.Expr, otherwise float64) float64 {
 	switch c := attributeOf(e); {
-	case e.Op == algebra.Const:
+	case e.Op == algebra.Const || e.Op == algebra.Param:
 		return 1
 	case c != nil && c.Attribute.Distinct > 0:
 		return max(1, c.Attribute.Distinct)

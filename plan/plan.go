@@ -13,7 +13,7 @@
 //
 // A query that one source can run as it is goes from pushdown straight to build.
 //
-// A query is planned each time it runs, so the plan may depend on its parameters.
+// A query is planned each time it runs, so the plan may depend on its parameters. Only a Generic plan is kept.
 package plan
 
 import (
@@ -41,6 +41,9 @@ type Options struct {
 	// Workers is the most partitions that an operator may have. Unless Eager, only large inputs get more than one.
 	Workers int
 	Eager   bool
+
+	generic bool
+	open    []*value.Type // of the parameters, which a generic plan leaves to the source
 }
 
 // Plan is a query that is ready to run.
@@ -49,6 +52,7 @@ type Plan struct {
 	Root    exec.Operator
 	Streams int
 	Queries []*source.Query
+	Lookup  *source.Lookup // another way to run the only query, or nil; a generic plan has no other
 	// Minimum is the memory that the plan must be admitted with, and Holders how many operators could use more.
 	Minimum int64
 	Holders int
@@ -97,11 +101,12 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 	}
 	root = p.rewrite(algebra.MapPlan(root, p.simplify))
 	if p.whole = p.canShip(root, algebra.SetOf(output...)); !p.whole {
+		p.particular()
 		root = p.optimize(root)
 	}
 	top := p.project(p.build(root, algebra.SetOf(output...)), output, nil)
 	plan = p.plan
-	plan.top, plan.Root, plan.Streams = top, top.op, top.streams
+	plan.top, plan.Root, plan.Streams, plan.Lookup = top, top.op, top.streams, p.lookup(top)
 	if plan.Holders > 0 {
 		plan.Minimum += spillstore.Overhead
 	}

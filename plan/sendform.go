@@ -53,7 +53,7 @@ func (p *planner) withSendForm(n algebra.Node, c *algebra.Column) (algebra.Node,
 // sendFormOf returns the binary form of an expression that only chooses among input's columns.
 func (p *planner) sendFormOf(input algebra.Node, e *algebra.Expr) (algebra.Node, *algebra.Expr) {
 	switch {
-	case e.IsNullConst() || e.Op == algebra.Param && p.Params[e.Index].Null:
+	case e.IsNullConst() || e.Op == algebra.Param && !p.generic && p.Params[e.Index].Null:
 		return input, algebra.NewNull(value.Bytea)
 	case e.Op == algebra.ColumnRef:
 		input, twin := p.withSendForm(input, e.Column)

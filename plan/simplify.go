@@ -13,7 +13,7 @@ import (
 // simplify fills in parameters and computes what is constant for the statement, now() included. That lets a source take a
 // filter that it could not have evaluated as written.
 func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
-	if e.Op == algebra.Param {
+	if e.Op == algebra.Param && !p.generic {
 		return p.argument(e)
 	}
 	if len(e.Args) == 0 && e.Op != algebra.Call && e.Op != algebra.Array && e.Op != algebra.Row && e.Plan == nil {
@@ -82,6 +82,9 @@ func (p *planner) fold(e *algebra.Expr) *algebra.Expr {
 	if e.Func != nil && (e.Func.Volatility == algebra.Volatile || e.Func.ReturnsSet) ||
 		slices.ContainsFunc(inputs, func(arg *algebra.Expr) bool { return arg.Op != algebra.Const }) {
 		return e
+	}
+	if e.Op == algebra.ConvertIO || e.Func != nil && e.Func.Volatility != algebra.Immutable {
+		p.particular()
 	}
 	d, err := eval.Constant(p.Env, e)
 	if err == nil {

@@ -71,6 +71,9 @@ type Statement struct {
 	Store *spillstore.Store
 	// Alone says that no other statement will use the snapshot, which can then end with this one's last read.
 	Alone bool
+	// Lookup, if the statement is Alone, runs its only query with Arguments. Open then returns an Answer.
+	Lookup    *Lookup
+	Arguments []value.Datum
 }
 
 // Snapshot is one consistent view of a source.

@@ -53,6 +53,9 @@ type received struct {
 
 // receive waits for a message. An error is the end of the connection.
 func (r *reader) receive(ctx context.Context) (message received, err error) {
+	if r.hasMessage() {
+		return r.decode()
+	}
 	var violation error
 	err = interruptibly(ctx, r.socket.conn.SetReadDeadline, func() error {
 		message, err = r.decode()
@@ -65,6 +68,16 @@ func (r *reader) receive(ctx context.Context) (message received, err error) {
 		return received{}, violation
 	}
 	return message, err
+}
+
+// hasMessage reports whether a whole message has been read from the socket already, as most of a pipeline's are.
+func (r *reader) hasMessage() bool {
+	held, _ := r.buffered.Peek(r.buffered.Buffered()) // It cannot fail.
+	if r.unread > 0 || len(held) < headerLength {
+		return false
+	}
+	length := int64(binary.BigEndian.Uint32(held[1:]))
+	return length >= 4 && length < int64(len(held))
 }
 
 func (r *reader) decode() (received, error) {

@@ -120,10 +120,12 @@ func (b *Backend) Key() []byte { return b.key[:] }
 
 // Started notes that work on a statement began at a time.
 func (b *Backend) Started(query string, at, transactionStart int64) {
-	if len(query) > maxQueryShown {
-		query = strings.Clone(strings.ToValidUTF8(query[:maxQueryShown], ""))
+	if query != b.activity.Query { // Only this goroutine writes it.
+		if len(query) > maxQueryShown {
+			query = strings.Clone(strings.ToValidUTF8(query[:maxQueryShown], ""))
+		}
+		query = bind.WithoutPassword(query)
 	}
-	query = bind.WithoutPassword(query)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	a := &b.activity

@@ -16,11 +16,10 @@ const packedHeader = 5
 
 // Declare is Bind and Acquire for a cursor. The chunks hold packed rows, for an Encoder.
 func (c *Client) Declare(ctx context.Context, p *Prepared, arguments []Argument, options *Options) (*Rows, error) {
-	r, err := c.Bind(ctx, p, arguments, make([]bool, len(p.Columns)), options)
-	if err != nil {
+	r := &Rows{client: c, shared: p, options: options, binary: make([]bool, len(p.Columns)), packed: true, careful: true}
+	if _, err := c.bind(ctx, r, arguments); err != nil {
 		return nil, err
 	}
-	r.packed = true
 	return r, r.Acquire(ctx)
 }
 

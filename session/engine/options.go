@@ -41,7 +41,7 @@ type Statement struct {
 	Params       []value.OID
 	Results      []value.OID // nil if it returns no rows
 	FromSQL      bool
-	Plans        int64 // all of them custom, since each execution is planned for its arguments
+	Plans        int64 // executions, all shown as custom plans
 }
 
 // Cursor is a row of pg_cursors.

@@ -35,6 +35,7 @@ type Prepared struct {
 	statement *bind.Statement
 	catalog   *catalog.Catalog // that bound was resolved against
 	bound     *bind.Bound
+	generic   *genericPlan // nil until it has run as a lookup
 }
 
 // unknownName has the errors that a source's latest catalog may put right.

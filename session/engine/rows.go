@@ -28,6 +28,7 @@ type Rows struct {
 	params   []value.Datum
 	binary   []bool
 	packed   bool // for a cursor
+	careful  bool // it is not to be a lookup
 
 	ctx      context.Context // the query's, which outlives any one call of Next
 	cancel   context.CancelCauseFunc
@@ -48,10 +49,16 @@ type Rows struct {
 // Bind decodes one argument per parameter and plans the query; binary has an entry per result column. It keeps no
 // reference to its arguments. Nothing runs until the first Next.
 func (c *Client) Bind(ctx context.Context, p *Prepared, arguments []Argument, binary []bool, options *Options) (*Rows, error) {
-	r := &Rows{client: c, shared: p, options: options, binary: slices.Clone(binary)}
+	return c.bind(ctx, &Rows{client: c, shared: p, options: options, binary: slices.Clone(binary)}, arguments)
+}
+
+func (c *Client) bind(ctx context.Context, r *Rows, arguments []Argument) (*Rows, error) {
+	p, options := r.shared, r.options
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
 	r.env = c.newEnv(r.ctx, options)
-	defer r.stopWith(ctx)()
+	if slices.ContainsFunc(p.Params, func(t *value.Type) bool { return !t.ReadsInput() }) { // A source may have to read one.
+		defer r.stopWith(ctx)()
+	}
 	for i, argument := range arguments {
 		d, err := argument.decode(p.Params[i], r.env)
 		if err != nil {
@@ -92,7 +99,6 @@ func (r *Rows) stopWith(ctx context.Context) func() bool {
 
 // makePlan may wait for sources, which compute the constants that pgsmj cannot.
 func (r *Rows) makePlan(ctx context.Context) (err error) {
-	defer r.stopWith(ctx)()
 	start, e := time.Now(), r.client.engine
 	if err := r.revalidate(); err != nil {
 		return err
@@ -100,6 +106,24 @@ func (r *Rows) makePlan(ctx context.Context) (err error) {
 	r.catalog = r.prepared.catalog
 	r.env.Catalog = r.options.see(r.catalog)
 	r.env.Catalog.Session = r.writeSessions
+	if r.plan = r.genericPlan(ctx); r.plan != nil {
+		return context.Cause(ctx)
+	}
+	defer r.stopWith(ctx)()
+	options := r.planOptions()
+	// A plan that would take much of the budget just to start does better with fewer partitions and more for each.
+	for ; ; options.Workers /= 2 {
+		r.plan, err = plan.New(r.prepared.bound.Query, options)
+		if err != nil || options.Workers == 1 || r.plan.Minimum <= e.budget.Limit()/2 {
+			if r.planning = time.Since(start); err == nil && r.plan.Lookup != nil && r.shared.generic == nil {
+				r.shared.generic = new(genericPlan)
+			}
+			return cmp.Or(context.Cause(ctx), err)
+		}
+	}
+}
+
+func (r *Rows) planOptions() plan.Options {
 	options := plan.Options{
 		Env: r.env, Params: r.params, Dialects: dialects(r.catalog), Pushdown: r.options.Pushdown,
 		Workers: cmp.Or(r.options.Workers, min(runtime.GOMAXPROCS(0), sorter.MaxPartitions)), Eager: r.options.Workers > 0 || r.options.ForceSpill,
@@ -110,14 +134,7 @@ func (r *Rows) makePlan(ctx context.Context) (err error) {
 	if !r.prepared.Explain {
 		options.Binary = r.binary
 	}
-	// A plan that would take much of the budget just to start does better with fewer partitions and more for each.
-	for ; ; options.Workers /= 2 {
-		r.plan, err = plan.New(r.prepared.bound.Query, options)
-		if err != nil || options.Workers == 1 || r.plan.Minimum <= e.budget.Limit()/2 {
-			r.planning = time.Since(start)
-			return cmp.Or(context.Cause(ctx), err)
-		}
-	}
+	return options
 }
 
 // revalidate brings the statement up to date. If it has other columns now, they take the format that all had before.
@@ -150,6 +167,11 @@ type Chunk struct {
 func (r *Rows) Next(ctx context.Context) (Chunk, error) {
 	if r.chunks == nil && r.run == nil && (r.err != nil || r.Acquire(ctx) != nil) {
 		return Chunk{}, r.err
+	}
+	if r.run != nil && r.run.isInstant() { // Waking another goroutine would take longer than the work.
+		unwatch := r.stopWith(ctx)
+		r.start()()
+		unwatch()
 	}
 	r.launch()
 	r.lent.recycle()
@@ -190,6 +212,7 @@ func (r *Rows) acquireFresh(ctx context.Context) (*run, error) {
 	began := time.Now()
 	run, err := r.acquire(ctx)
 	if errors.Is(err, source.ErrStale) {
+		r.careful = true
 		if err = r.client.engine.catalogs.Refresh(ctx, r.catalog, began, r.reads); err == nil {
 			err = r.makePlan(ctx)
 		}
@@ -202,13 +225,17 @@ func (r *Rows) acquireFresh(ctx context.Context) (*run, error) {
 
 // launch sets an acquired query running, unless it has been.
 func (r *Rows) launch() {
-	run, began := r.run, time.Now()
-	if run == nil {
-		return
+	if r.run != nil {
+		go r.start()()
 	}
+}
+
+// start returns the function that runs an acquired query.
+func (r *Rows) start() func() {
+	run, began := r.run, time.Now()
 	r.run = nil
 	r.chunks = make(chan chunk, r.plan.Streams)
-	go func() {
+	return func() {
 		defer close(r.chunks)
 		defer pgerr.Recover(&r.err)
 		defer r.refreshIfStale(began)
@@ -219,7 +246,7 @@ func (r *Rows) launch() {
 		} else {
 			r.err = run.execute(r.plan.Root, r.send)
 		}
-	}()
+	}
 }
 
 func (r *Rows) reads(source string) bool { return slices.Contains(r.sourceNames(), source) }

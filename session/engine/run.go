@@ -92,6 +92,17 @@ func (r *Rows) acquire(ctx context.Context) (_ *run, err error) {
 
 // openReaders takes all the snapshots at once, so that they are as close in time as can be.
 func (r *Rows) openReaders(ctx context.Context, n *run, query *exec.Query, snapshots map[string]source.Snapshot) error {
+	if r.plan.Lookup != nil && r.mayLookUp() {
+		name := r.plan.Queries[0].Source
+		answer, err := snapshots[name].Open(ctx, source.Statement{
+			Queries: r.plan.Queries, Settings: r.env.Settings, Alone: true, Lookup: r.plan.Lookup, Arguments: r.params,
+		})
+		if err == nil {
+			query.Readers[name] = answer
+			n.onRelease(answer.Close)
+		}
+		return err
+	}
 	var group errgroup.Group
 	var mu sync.Mutex
 	for name, snapshot := range snapshots {

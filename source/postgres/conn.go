@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"pgsmj/source"
 	"pgsmj/value"
 )
 
@@ -17,8 +18,15 @@ import (
 type conn struct {
 	*pgconn.PgConn
 	expiry   *time.Timer
-	settings string // the SET LOCAL commands in force
-	failed   bool   // a command has failed since the savepoint
+	rested   time.Time // when it was last put back
+	settings string    // the SET LOCAL commands in force
+	failed   bool      // a command has failed since the savepoint
+
+	// Once probed, direct says that the server knows the connection by the PID that we do. Through a pooler it does not, and
+	// each transaction may meet another backend.
+	probed, direct bool
+	// parsed is the lookup that this user of the connection has made the unnamed statement, and inherited the last user's.
+	parsed, inherited *source.Lookup
 }
 
 // alive reports whether an idle connection has stayed silent. A server that ends one says so, or closes it.

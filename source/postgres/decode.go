@@ -46,6 +46,17 @@ type fieldDecoder struct {
 }
 
 func newDecoder(query *source.Query, d *dialect, settings *value.Settings) *decoder {
+	size := value.BatchBytes
+	if scan := algebra.OnlyScan(query.Plan); scan != nil && scan.Table.Bytes > 0 {
+		size = int(min(scan.Table.Bytes, value.BatchBytes))
+	}
+	decoder := newRowDecoder(query, d, settings)
+	decoder.buffer = make([]byte, size)
+	return decoder
+}
+
+// newRowDecoder returns a decoder with no buffer.
+func newRowDecoder(query *source.Query, d *dialect, settings *value.Settings) *decoder {
 	batch := value.NewBatch(algebra.Types(query.Columns))
 	fields := make([]fieldDecoder, len(query.Columns))
 	for i, c := range query.Columns {
@@ -64,11 +75,7 @@ func newDecoder(query *source.Query, d *dialect, settings *value.Settings) *deco
 			f.userType = c.Type
 		}
 	}
-	size := value.BatchBytes
-	if scan := algebra.OnlyScan(query.Plan); scan != nil && scan.Table.Bytes > 0 {
-		size = int(min(scan.Table.Bytes, value.BatchBytes))
-	}
-	return &decoder{buffer: make([]byte, size), batch: batch, fields: fields, dialect: d, settings: settings}
+	return &decoder{batch: batch, fields: fields, dialect: d, settings: settings}
 }
 
 // run emits all of a transfer's rows. It succeeds only if the source said that they were all.

@@ -34,7 +34,8 @@ type (
 		Version    int
 		Encoding   string
 		CanExport  bool
-		Partial    bool // some definitions are missing
+		Isolation  string // of a transaction that names none
+		Partial    bool   // some definitions are missing
 		Functions  []value.OID
 		Schemas    []string
 		Collations []collationInfo
@@ -71,6 +72,7 @@ type (
 		Schema, Name, Kind string
 		Partition          bool
 		Selectable, Heap   bool
+		Secured            bool // by row
 		Rows               float64
 		Pages              int64
 		PrimaryKey         []int16

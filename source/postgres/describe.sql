@@ -111,6 +111,7 @@ SELECT json_build_object(
     'Version', current_setting('server_version_num')::int,
     'Partial', (SELECT locked <> '{}' FROM locked),
     'Encoding', current_setting('server_encoding'),
+    'Isolation', current_setting('default_transaction_isolation'),
     'CanExport', has_function_privilege('pg_export_snapshot()', 'execute'),
     'Functions', (SELECT json_agg(oid::int8) FROM pg_proc WHERE oid < 10000),
     'OwnFunctions', (
@@ -173,7 +174,8 @@ SELECT json_build_object(
         SELECT json_agg(json_build_object(
             'OID', r.oid::int8, 'Schema', nspname, 'Name', relname, 'Kind', relkind, 'Partition', relispartition,
             'Columns', list,
-            'Selectable', has_table_privilege(r.oid, 'select'), 'Heap', heap, 'Rows', rows, 'Pages', pages,
+            'Selectable', has_table_privilege(r.oid, 'select'), 'Heap', heap, 'Secured', r.relrowsecurity,
+            'Rows', rows, 'Pages', pages,
             'Analyzed', reltuples >= 0 OR rows > 0, 'Comment', description, 'Indexes', indexes, 'Constraints', constraints,
             'PrimaryKey', (SELECT conkey FROM pg_constraint k WHERE k.conrelid = r.oid AND contype = 'p' AND NOT condeferrable))
             ORDER BY nspname, relname)

@@ -20,6 +20,7 @@ func (l *loader) table(info *tableInfo) *algebra.Table {
 		Rows: info.Rows, Bytes: info.Pages * pageSize,
 		Partitioned: info.Kind == "p",
 		Lockable:    info.Selectable && slices.Contains([]string{"r", "p", "v"}, info.Kind),
+		Plain:       info.Selectable && info.Heap && !info.Secured,
 		Splittable:  info.Selectable && info.Heap && l.info.CanExport && l.info.Version >= tidRangeVersion,
 
 		IsView: info.Kind == "v", IsPartition: info.Partition,

@@ -16,6 +16,7 @@ type dialect struct {
 	utf8             bool
 	countsBytes      bool // the source takes each byte for a character
 	canExport        bool
+	readsCommitted   bool               // so that a lone statement takes its snapshot after its locks
 	functions        map[value.OID]bool // the built-in ones that this version has
 	ownFunctions     map[*algebra.Function]ownFunction
 	types            map[value.OID]*value.Type
@@ -29,7 +30,7 @@ func newDialect(source string, info *databaseInfo) *dialect {
 	d := &dialect{
 		source: source, version: info.Version, countsBytes: info.Encoding == "SQL_ASCII",
 		ownFunctions: map[*algebra.Function]ownFunction{},
-		utf8:         info.Encoding == "UTF8", canExport: info.CanExport,
+		utf8:         info.Encoding == "UTF8", canExport: info.CanExport, readsCommitted: info.Isolation == "read committed",
 		functions:      make(map[value.OID]bool, len(info.Functions)),
 		types:          map[value.OID]*value.Type{},
 		typeNames:      map[*value.Type]string{},

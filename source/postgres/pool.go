@@ -15,6 +15,8 @@ const (
 	cleanupTimeout = 2 * time.Second
 	// maxIdleTime is how long an unused connection is kept.
 	maxIdleTime = 5 * time.Minute
+	// freshTime is how long after an answer a connection is taken to be alive. A look would tell little more.
+	freshTime = 500 * time.Microsecond
 )
 
 var errPoolBusy = errors.New("no connection is free")
@@ -48,7 +50,7 @@ func (p *pool) take(ctx context.Context, mayWait bool) (*conn, error) {
 		}
 	}
 	for c := p.takeIdle(); c != nil; c = p.takeIdle() {
-		if c.alive() {
+		if time.Since(c.rested) < freshTime || c.alive() {
 			return c, nil
 		}
 		c.close()
@@ -118,7 +120,12 @@ func (p *pool) put(c *conn) {
 		c.close()
 		return
 	}
-	c.settings, c.failed, c.expiry = "", false, time.AfterFunc(maxIdleTime, func() { p.expire(c) })
+	if c.expiry == nil {
+		c.expiry = time.AfterFunc(maxIdleTime, func() { p.expire(c) })
+	}
+	c.expiry.Reset(maxIdleTime)
+	c.settings, c.failed, c.rested = "", false, time.Now()
+	c.parsed, c.inherited = nil, c.parsed
 	p.idle = append(p.idle, c)
 }
 

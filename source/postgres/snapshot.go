@@ -75,6 +75,9 @@ func (s *snapshot) await(ctx context.Context, others <-chan *conn, elsewhere fun
 
 // Open implements source.Snapshot.
 func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source.Reader, error) {
+	if statement.Lookup != nil {
+		return s.lookUp(ctx, statement)
+	}
 	c, err := s.await(ctx, nil, func() *conn { return nil })
 	if err != nil {
 		return nil, err
@@ -165,6 +168,10 @@ func checkColumns(table *algebra.Table, fields []field) error {
 	if same {
 		return nil
 	}
+	return errColumnsChanged(table)
+}
+
+func errColumnsChanged(table *algebra.Table) error {
 	return fmt.Errorf("%w: %w", source.ErrStale,
 		pgerr.New(pgerr.SerializationFailure, `the columns of "%s.%s" have changed`, table.Schema, table.Name).
 			WithHint("Run the statement again."))

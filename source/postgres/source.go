@@ -30,6 +30,7 @@ type Source struct {
 var (
 	_ source.Source    = (*Source)(nil)
 	_ source.Evaluator = (*Source)(nil)
+	_ source.Finder    = (*Source)(nil)
 )
 
 // New returns a source for a URL or key=value string. It does not connect yet. allowed names those of the

@@ -22,7 +22,7 @@ import (
 // messageHeader is a protocol message's type byte and length.
 const messageHeader = 5
 
-// transfer is one COPY in progress. It reads the socket directly, a buffer of whole messages at a time, because each row
+// transfer is one COPY or lookup in progress. It reads the socket directly, a buffer of whole messages at a time, because each row
 // is a message and going through pgconn for each would cost more than decoding it.
 type transfer struct {
 	ctx    context.Context
@@ -40,7 +40,6 @@ type transfer struct {
 }
 
 func (r *reader) startTransfer(ctx context.Context, c *conn, script string, buffer []byte) *transfer {
-	t := &transfer{ctx: ctx, reader: r, buffer: buffer, conn: c, socket: c.Conn()}
 	if c.failed || c.settings != r.settings {
 		script = r.settings + script
 	}
@@ -48,32 +47,43 @@ func (r *reader) startTransfer(ctx context.Context, c *conn, script string, buff
 		script = restore + script
 	}
 	c.failed, c.settings = false, r.settings
+	t := r.send(ctx, c, buffer, &pgproto3.Query{String: script})
+	if c == r.snapshot.main {
+		r.snapshot.user.Store(t)
+	}
+	return t
+}
 
+// send writes a request that has one ReadyForQuery for an answer.
+func (r *reader) send(ctx context.Context, c *conn, buffer []byte, request ...pgproto3.FrontendMessage) *transfer {
+	t := &transfer{reader: r, buffer: buffer, conn: c, socket: c.Conn()}
 	err := c.SyncConn(ctx)
+	t.watch(ctx)
+	encoded := buffer[:0]
+	for i := 0; i < len(request) && err == nil; i++ {
+		encoded, err = request[i].Encode(encoded)
+	}
+	if err == nil {
+		_, err = t.socket.Write(encoded)
+	}
+	if err != nil {
+		t.fail(err)
+	}
+	return t
+}
+
+// watch has the end of ctx interrupt the socket, until unwatch.
+func (t *transfer) watch(ctx context.Context) {
 	interrupted := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		defer close(interrupted)
 		_ = t.socket.SetDeadline(time.Now()) // It fails only on a closed socket, whose reads fail too.
 	})
-	t.unwatch = sync.OnceFunc(func() {
+	t.ctx, t.unwatch = ctx, sync.OnceFunc(func() {
 		if !stop() {
 			<-interrupted
 		}
 	})
-	var message []byte
-	if err == nil {
-		message, err = (&pgproto3.Query{String: script}).Encode(nil)
-	}
-	if err == nil {
-		_, err = t.socket.Write(message)
-	}
-	if err != nil {
-		t.fail(err)
-	}
-	if c == r.snapshot.main {
-		r.snapshot.user.Store(t)
-	}
-	return t
 }
 
 // next returns more whole messages, valid until the next call. After the last it returns io.EOF.
@@ -114,7 +124,9 @@ func (t *transfer) receive() ([]byte, error) {
 			if wanted > len(message) {
 				break
 			}
-			if whole += wanted; message[0] == 'Z' {
+			if whole += wanted; message[0] == 'E' {
+				t.conn.parsed = nil
+			} else if message[0] == 'Z' {
 				t.finish(message[wanted-1] != 'T')
 				return data[:whole], nil
 			}

@@ -154,6 +154,8 @@ func (w *writer) compose(e *algebra.Expr, args []string) string {
 		}
 	case algebra.Const:
 		return w.constant(e)
+	case algebra.Param:
+		return w.cast(fmt.Sprint("$", e.Index+1), e.Type)
 	case algebra.Call:
 		return w.call(e, args)
 	case algebra.Relabel:
