@@ -12,6 +12,7 @@ import (
 // Explain is EXPLAIN's options.
 type Explain struct {
 	Analyze, Verbose, Costs, Timing, Summary bool
+	JSON                                     bool
 }
 
 func explainOptions(statement *pg.ExplainStmt) *Explain {
@@ -27,8 +28,9 @@ func explainOptions(statement *pg.ExplainStmt) *Explain {
 			given[option.Defname] = isOn(option, word)
 		case "format":
 			switch word {
-			case "text":
-			case "json", "xml", "yaml":
+			case "text", "json":
+				given["json"] = word == "json"
+			case "xml", "yaml":
 				unsupported(option.Location, "EXPLAIN (FORMAT %s)", strings.ToUpper(word))
 			default:
 				failAt(option.Location, pgerr.InvalidParameterValue, `unrecognized value for EXPLAIN option "format": "%s"`, word)
@@ -49,7 +51,7 @@ func explainOptions(statement *pg.ExplainStmt) *Explain {
 	}
 	return &Explain{
 		Analyze: given["analyze"], Verbose: given["verbose"], Costs: given["costs"],
-		Timing: given["timing"], Summary: given["summary"],
+		Timing: given["timing"], Summary: given["summary"], JSON: given["json"],
 	}
 }
 

@@ -21,7 +21,7 @@ type Measurement struct {
 	Ran         bool
 	Rows        int64
 	First, Last time.Duration // when its first row came, and when it ended
-	Notes       []string
+	Notes       []Facts
 }
 
 // NewProfile starts the clock.
@@ -36,7 +36,7 @@ func (p *Profile) Of(op Operator) (copied Measurement) {
 }
 
 // Note sets the lines that an operator has to say for itself. It does nothing on a nil profile.
-func (p *Profile) Note(op Operator, lines ...string) {
+func (p *Profile) Note(op Operator, lines ...Facts) {
 	if p != nil {
 		p.update(op, func(m *Measurement) { m.Notes = slices.Clone(lines) })
 	}

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"bytes"
-	"strconv"
 
 	"pgsmj/algebra"
 	"pgsmj/value"
@@ -72,7 +71,7 @@ func (r *round) run() error {
 	}
 	defer r.buffer.Reset()
 	r.number, r.rows, r.size = r.number+1, 0, r.size*roundGrowth
-	r.scope.Profile.Note(r.op, "Rounds: "+strconv.Itoa(r.number))
+	r.scope.Profile.Note(r.op, Facts{Count("Rounds", r.number)})
 	spool := &Spool{Buffer: r.buffer, Ready: func() error { return nil }}
 	return r.scope.Run(r.op.Body, func(s *Scope) { Share(s, r.op.Definition, spool) }, r.emit)
 }

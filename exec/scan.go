@@ -2,7 +2,6 @@ package exec
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -33,7 +32,7 @@ func (op *Scan) Open(s *Scope) ([]Stream, error) {
 }
 
 func (op *Scan) restrictions(s *Scope) (known []source.Restriction) {
-	var notes []string
+	sent := -1
 	for _, late := range op.Late {
 		one := source.Restriction{Late: late, Condition: late.Args[0], Fraction: late.Value.Float}
 		if late.Definition == nil {
@@ -45,10 +44,12 @@ func (op *Scan) restrictions(s *Scope) (known []source.Restriction) {
 		list := Shared[KeyList](s, late.Definition)
 		if Await(s.Ctx, list.Ready) == nil && list.Keys != nil {
 			one.Keys, one.Fraction = list.Keys, list.Fraction
-			known, notes = append(known, one), append(notes, fmt.Sprintf("Keys Sent: %d", list.Keys.Len()))
+			known, sent = append(known, one), max(sent, 0)+list.Keys.Len()
 		}
 	}
-	s.Profile.Note(op, notes...)
+	if sent >= 0 {
+		s.Profile.Note(op, Facts{Count("Keys Sent", sent)})
+	}
 	return known
 }
 

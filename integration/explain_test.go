@@ -1,12 +1,31 @@
 package integration
 
 import (
+	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"pgsmj/pgcluster/pgtest"
+	"pgsmj/pgerr"
 )
+
+// expectCounts fails unless each pattern is in the plan so many times.
+func expectCounts(t *testing.T, plan string, counts map[string]int) {
+	t.Helper()
+	var wrong []string
+	for pattern, want := range counts {
+		if len(regexp.MustCompile(pattern).FindAllString(plan, -1)) != want {
+			wrong = append(wrong, pattern)
+		}
+	}
+	if wrong != nil {
+		t.Errorf("these occur too often or too seldom:\n%s\nin the plan:\n%s", strings.Join(wrong, "\n"), plan)
+	}
+}
 
 func TestExplain(t *testing.T) {
 	t.Parallel()
@@ -24,7 +43,7 @@ func TestExplain(t *testing.T) {
 	)
 	for name, c := range map[string]struct {
 		settings, sql string
-		counts        map[string]int // how many times each pattern is in the plan
+		counts        map[string]int
 	}{
 		"pushed columns and filters": {"", "EXPLAIN " + join, map[string]int{
 			`Sort Merge Join  \(cost=[\d.]+ rows=\d+ width=\d+\)`: 1, `Merge Cond: \(\w\.\w+ = \w\.\w+\)`: 1,
@@ -44,7 +63,7 @@ func TestExplain(t *testing.T) {
 		}},
 		"sorts on disk": {spillingMerge, "EXPLAIN (ANALYZE, TIMING OFF) " + join, map[string]int{
 			`Sort Merge Join .*\(actual rows=400 loops=1\)`: 1, `Sort Method: external merge`: 2,
-			`Spilled: [1-9]\d*kB in [1-9]\d* runs  Disk: [1-9]\d*kB`: 2,
+			`Spilled Runs: [1-9]\d*  Spilled: [1-9]\d*kB  Disk: [1-9]\d*kB`: 2,
 		}},
 		"a cascade sorts each table once": {"", "EXPLAIN " + cascade, map[string]int{
 			`Sort Merge Join`: 3, `Sort Key`: 4,
@@ -62,17 +81,45 @@ func TestExplain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			conn := p.connect(t)
 			pgtest.Exec(t, conn, "SET pgsmj.join_method = merge; SET pgsmj.workers = 1;"+c.settings)
-			plan := explained(t, conn, c.sql)
-			var wrong []string
-			for pattern, want := range c.counts {
-				if len(regexp.MustCompile(pattern).FindAllString(plan, -1)) != want {
-					wrong = append(wrong, pattern)
-				}
-			}
-			if wrong != nil {
-				t.Errorf("these occur too often or too seldom:\n%s\nin the plan:\n%s", strings.Join(wrong, "\n"), plan)
-			}
+			expectCounts(t, explained(t, conn, c.sql), c.counts)
 			p.checkNothingLeft(t)
 		})
 	}
+	t.Run("JSON", func(t *testing.T) { testExplainAsJSON(t, p, join) })
+}
+
+// jsonPlan is what plan viewers read of a node.
+type jsonPlan struct {
+	Type       string   `json:"Node Type"`
+	Relation   string   `json:"Relation Name"`
+	Alias      string   `json:"Alias"`
+	Cost       float64  `json:"Total Cost"`
+	Rows       int      `json:"Actual Rows"`
+	SortKey    []string `json:"Sort Key"`
+	PeakMemory int      `json:"Peak Memory"`
+	SQL        string   `json:"Remote SQL"`
+	Plans      []jsonPlan
+}
+
+func testExplainAsJSON(t *testing.T, p *proxy, join string) {
+	conn := p.connect(t)
+	pgtest.Exec(t, conn, "SET pgsmj.join_method = merge")
+	result := conn.ExecParams(t.Context(), "EXPLAIN (ANALYZE, FORMAT JSON) "+join+` AND name <> '"<\'`, nil, nil, nil, nil).Read()
+	if result.Err != nil || len(result.Rows) != 1 || result.FieldDescriptions[0].DataTypeOID != pgtype.JSONOID {
+		t.Fatalf("got %+v", result)
+	}
+	var documents []struct {
+		Plan jsonPlan
+		Time float64 `json:"Execution Time"`
+	}
+	if err := json.Unmarshal(result.Rows[0][0], &documents); err != nil {
+		t.Fatal(err)
+	}
+	top := documents[0].Plan
+	sorted := top.Plans[slices.IndexFunc(top.Plans, func(input jsonPlan) bool { return slices.Equal(input.SortKey, []string{"c.id"}) })]
+	if scan := sorted.Plans[0]; documents[0].Time <= 0 || top.Type != "Sort Merge Join" || top.Rows != 400 || top.Cost <= 0 ||
+		sorted.PeakMemory <= 0 || scan.Type != "Foreign Scan" || scan.Relation != "customers" || scan.Alias != "c" || !strings.Contains(scan.SQL, `"<\`) {
+		t.Errorf("got %s", result.Rows[0][0])
+	}
+	expectError(t, conn, "EXPLAIN (FORMAT YAML) SELECT 1", pgerr.FeatureNotSupported, "FORMAT YAML")
 }

@@ -209,7 +209,7 @@ func testJoinsBeyondTheBudget(t *testing.T, data *dataSet) {
 	// The smaller input is buffered, so the larger one here has the key 0 only three times.
 	hotKey := `SELECT count(*), sum(l.id), sum(length(note || item)) FROM (SELECT * FROM b.lines WHERE key < 9) l
 		FULL JOIN (SELECT id / 3 AS key, note FROM a.orders) o USING (key)`
-	for sql, spill := range map[string]string{bulkySummary: "external merge", hotKey: "Buffer: Peak Memory"} {
+	for sql, spill := range map[string]string{bulkySummary: "external merge", hotKey: "Buffer Memory"} {
 		expectSame(t, conn, reference, sql)
 		plan := explained(t, conn, "EXPLAIN ANALYZE "+sql)
 		if expectWords(t, plan, spill); strings.Contains(plan, "Spilled: 0kB") && sql == hotKey {

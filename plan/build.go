@@ -30,6 +30,7 @@ type step struct {
 
 	// For EXPLAIN. A step with no label is not shown.
 	label     string
+	target    target
 	details   []detail
 	inputs    []*step
 	delegated []eval.Delegation
@@ -166,7 +167,7 @@ func (p *planner) values(n *algebra.Values, needed algebra.ColumnSet) *step {
 	if len(n.Rows) == 0 {
 		s.details = []detail{note("One-Time Filter", "false")}
 	} else if len(n.Output) > 0 {
-		s.label = `Values Scan on "*VALUES*"`
+		s.label, s.target = "Values Scan", target{`"*VALUES*"`, exec.Facts{exec.Text("Alias", "*VALUES*")}}
 	}
 	return s
 }

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -80,7 +79,7 @@ func (p *planner) remote(query *source.Query) *step {
 	s := &step{op: op, columns: query.Columns, rows: p.rows(query.Plan), label: "Foreign Scan"}
 	s.details = []detail{note("Source", query.Source), note("Remote SQL", query.SQL)}
 	if scan := algebra.OnlyScan(query.Plan); scan != nil {
-		if s.label = scanLabel(s.label, scan); p.isWorthSplitting(scan, query.Plan) {
+		if s.target = scanTarget(scan); p.isWorthSplitting(scan, query.Plan) {
 			query.Streams = p.Workers
 		}
 	} else {
@@ -90,10 +89,14 @@ func (p *planner) remote(query *source.Query) *step {
 		}
 		s.details = slices.Insert(s.details, 0, note("Relations", strings.Join(names, ", ")))
 	}
+	var sifted []*algebra.Expr
 	for _, e := range op.Late {
 		if e.Definition != nil {
-			s.details = append(s.details, p.list("Runtime Filter", e.Args[0].Args[:1]))
+			sifted = append(sifted, e.Args[0].Args[0])
 		}
+	}
+	if sifted != nil {
+		s.details = append(s.details, p.list("Runtime Filter", sifted))
 	}
 	s.streams, s.details = query.Streams, append(s.details, parallelism("Streams", query.Streams)...)
 	p.plan.Queries = append(p.plan.Queries, query)
@@ -115,19 +118,8 @@ func (p *planner) localScan(n *algebra.Scan, conditions []*algebra.Expr, needed 
 	query := &source.Query{Plan: n, Tables: []*algebra.Table{n.Table}, Columns: needed.With(conditions...).Filter(n.Output), Streams: 1}
 	p.plan.Queries = append(p.plan.Queries, query)
 	p.plan.Minimum += source.StreamMemory
-	return p.filter(&step{op: &exec.Scan{Query: query}, columns: query.Columns, streams: 1, rows: p.rows(n), label: scanLabel("Seq Scan", n)}, conditions)
-}
-
-func tableLabel(table *algebra.Table) string {
-	return algebra.QuoteName(table.Schema) + "." + algebra.QuoteName(table.Name)
-}
-
-func scanLabel(kind string, n *algebra.Scan) string {
-	label := fmt.Sprintf("%s on %s", kind, tableLabel(n.Table))
-	if n.Alias != n.Table.Name {
-		label += " " + algebra.QuoteName(n.Alias)
-	}
-	return label
+	s := &step{op: &exec.Scan{Query: query}, columns: query.Columns, streams: 1, rows: p.rows(n), label: "Seq Scan", target: scanTarget(n)}
+	return p.filter(s, conditions)
 }
 
 var comparisons = []string{"=", "<>", "<", "<=", ">", ">="}

@@ -59,7 +59,8 @@ func (p *planner) replay(n *algebra.Replay, needed algebra.ColumnSet) *step {
 	spool := p.spools[n.Definition]
 	spool.readers++
 	op := &exec.Replay{Definition: n.Definition, Stored: &spool.types}
-	s := &step{op: op, streams: 1, label: "CTE Scan on " + n.Definition.Name}
+	s := &step{op: op, streams: 1, label: "CTE Scan"}
+	s.target = target{algebra.QuoteName(n.Definition.Name), exec.Facts{exec.Text("CTE Name", n.Definition.Name)}}
 	for i, c := range n.Output {
 		if needed[c] {
 			op.Columns, s.columns = append(op.Columns, spool.position(n.From[i])), append(s.columns, c)

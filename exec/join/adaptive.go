@@ -1,10 +1,7 @@
 package join
 
 import (
-	"fmt"
-
 	"pgsmj/exec"
-	"pgsmj/memory"
 	"pgsmj/value"
 )
 
@@ -75,8 +72,10 @@ func (op *Adaptive) choose(s *exec.Scope, inputs *[2][]exec.Stream) ([]exec.Stre
 			return nil, err
 		}
 		if rest == nil {
-			s.Profile.Note(op, fmt.Sprintf("Broadcast: %d rows%s  Memory: %s",
-				sample.rows.Rows, [2]string{"", " of the other input"}[small], memory.Format(sample.held)))
+			s.Profile.Note(op, exec.Facts{
+				exec.Text("Broadcast Input", [2]string{"buffered", "streamed"}[small]),
+				exec.Count("Broadcast Rows", sample.rows.Rows), exec.Size("Memory", sample.held),
+			})
 			return newBroadcast(s, spec, sample, keys[small], keys[1-small], op.Merge.NullSafe).join(inputs[1-small]), nil
 		}
 		if inputs[small] = rest; op.Patient {

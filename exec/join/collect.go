@@ -1,7 +1,6 @@
 package join
 
 import (
-	"fmt"
 	"hash/maphash"
 	"math/bits"
 	"slices"
@@ -216,7 +215,7 @@ type Sieve struct {
 func (op *Sieve) Open(s *exec.Scope) ([]exec.Stream, error) {
 	c := exec.Shared[collection](s, op.Of)
 	var dropped atomic.Int64
-	s.Defer(func() { s.Profile.Note(op, fmt.Sprintf("Rows Removed: %d", dropped.Load())) })
+	s.Defer(func() { s.Profile.Note(op, exec.Facts{exec.Count("Rows Removed", dropped.Load())}) })
 	return s.Transform(op.Input, func(emit exec.Emit) (exec.Emit, error) {
 		err := exec.Await(s.Ctx, c.bloomReady)
 		filter, encoder, out := c.bloom.Load(), op.Key.Encoder(), value.NewBatch(op.Types)

@@ -1,8 +1,6 @@
 package join
 
 import (
-	"fmt"
-
 	"pgsmj/algebra"
 	"pgsmj/exec"
 	"pgsmj/memory"
@@ -75,7 +73,7 @@ func report(s *exec.Scope, op exec.Operator, buffers ...*exec.Buffer) {
 			peak, spilled = peak+buffer.Peak(), spilled+buffer.Spilled.Bytes
 		}
 		if peak+spilled > 0 {
-			s.Profile.Note(op, fmt.Sprintf("Buffer: Peak Memory: %s  Spilled: %s", memory.Format(peak), memory.Format(spilled)))
+			s.Profile.Note(op, exec.Facts{exec.Size("Buffer Memory", peak), exec.Size("Buffer Spilled", spilled)})
 		}
 	})
 }

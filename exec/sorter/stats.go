@@ -1,11 +1,9 @@
 package sorter
 
 import (
-	"fmt"
 	"time"
 
 	"pgsmj/exec"
-	"pgsmj/memory"
 	"pgsmj/spillstore"
 )
 
@@ -42,16 +40,19 @@ func (s *Sorter) ReportAs(op exec.Operator) {
 	}
 }
 
-func (s Stats) lines() []string {
+func (s Stats) lines() []exec.Facts {
 	method := "in memory"
 	if s.SpilledRuns > 0 {
 		method = "external merge"
 	}
-	lines := []string{fmt.Sprintf("Sort Method: %s  Peak Memory: %s  Runs: %d  Merge Passes: %d  Sort Time: %.3f ms",
-		method, memory.Format(s.PeakMemory), s.CachedRuns+s.SpilledRuns, s.MergePasses, s.SortTime.Seconds()*1000)}
+	lines := []exec.Facts{{
+		exec.Text("Sort Method", method), exec.Size("Peak Memory", s.PeakMemory), exec.Count("Runs", s.CachedRuns+s.SpilledRuns),
+		exec.Count("Merge Passes", s.MergePasses), exec.Time("Sort Time", s.SortTime),
+	}}
 	if s.SpilledRuns > 0 {
-		lines = append(lines, fmt.Sprintf("Spilled: %s in %d runs  Disk: %s",
-			memory.Format(s.Spilled.Bytes), s.SpilledRuns, memory.Format(s.Spilled.Stored)))
+		lines = append(lines, exec.Facts{
+			exec.Count("Spilled Runs", s.SpilledRuns), exec.Size("Spilled", s.Spilled.Bytes), exec.Size("Disk", s.Spilled.Stored),
+		})
 	}
 	return lines
 }

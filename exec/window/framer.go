@@ -7,7 +7,6 @@
 package window
 
 import (
-	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -56,8 +55,9 @@ func (op *Framer) Open(s *exec.Scope) ([]exec.Stream, error) {
 		streams[i] = func(emit exec.Emit) error {
 			w := &framer{Framer: op, storage: newStorage(s), states: s.Grant.Account(0), emit: emit}
 			defer func() {
-				s.Profile.Note(op, fmt.Sprintf("Memory: %dkB  Disk: %dkB",
-					peak.Add(w.storage.meter.Account.Peak())/memory.KB, spilled.Add(w.storage.shelf.Stored)/memory.KB))
+				s.Profile.Note(op, exec.Facts{
+					exec.Size("Memory", peak.Add(w.storage.meter.Account.Peak())), exec.Size("Disk", spilled.Add(w.storage.shelf.Stored)),
+				})
 				w.storage.meter.Account.Close()
 				w.states.Close()
 			}()

@@ -102,10 +102,10 @@ func (f rowFormat) appendDataRow(dst []byte, b *value.Batch, row int) ([]byte, e
 	return dst, nil
 }
 
-// explain sends the plan's text. With ANALYZE it first runs the plan and discards the rows.
+// explain sends the plan. With ANALYZE it first runs the plan and discards the rows.
 func (r *Rows) explain(n *run, began time.Time) error {
 	options := r.prepared.bound.Explain
-	explanation := plan.Explanation{Costs: options.Costs, Timing: options.Timing}
+	explanation := plan.Explanation{Costs: options.Costs, Timing: options.Timing, JSON: options.JSON}
 	if options.Analyze {
 		explanation.Profile = exec.NewProfile()
 		n.scope.Profile = explanation.Profile
@@ -116,14 +116,14 @@ func (r *Rows) explain(n *run, began time.Time) error {
 			return err
 		}
 	}
-	lines := r.plan.Explain(explanation)
 	if options.Summary {
-		lines = append(lines, "Planning Time: "+plan.Milliseconds(r.planning)+" ms")
+		explanation.Summary = []exec.Fact{exec.Time("Planning Time", r.planning)}
 		if options.Analyze {
-			lines = append(lines, "Execution Time: "+plan.Milliseconds(time.Since(began))+" ms")
+			explanation.Summary = append(explanation.Summary, exec.Time("Execution Time", time.Since(began)))
 		}
 	}
-	text := value.NewVector(value.Text, len(lines))
+	lines := r.plan.Explain(explanation)
+	text := value.NewVector(r.prepared.Columns[0].Type, len(lines))
 	for i, line := range lines {
 		text.Bytes[i] = []byte(line)
 	}

@@ -87,6 +87,9 @@ func prepare(statement *bind.Statement, params []*value.Type, current *catalog.C
 	}
 	if p.Explain {
 		p.Columns = []Column{{Name: "QUERY PLAN", Type: value.Text, Typmod: value.NoTypmod}}
+		if bound.Explain.JSON {
+			p.Columns[0].Type = value.JSON
+		}
 		return p, nil
 	}
 	for i, output := range bound.Output {
