@@ -140,6 +140,9 @@ func (s *sifter) intoJoin(n algebra.Join, key *algebra.Expr) algebra.Node {
 		return &n
 	}
 	keys, _ := joinKeys(&n)
+	if s.isPlainJoinInOneSource(&n) {
+		keys = nil
+	}
 	*inputs[side] = s.apply(*inputs[side], key)
 	for _, k := range keys {
 		// The other input's rows that go can only have matched rows that have gone.
@@ -148,6 +151,16 @@ func (s *sifter) intoJoin(n algebra.Join, key *algebra.Expr) algebra.Node {
 		}
 	}
 	return &n
+}
+
+// isPlainJoinInOneSource reports whether a source will carry a list across a join by itself. Given the list for both inputs, it
+// would count it twice, expect one row, and join further tables by scanning them once per row.
+func (s *sifter) isPlainJoinInOneSource(n *algebra.Join) bool {
+	return s.hasOneSource(n) && !algebra.ContainsNode(n, func(n algebra.Node) bool {
+		_, groups := n.(*algebra.Group)
+		_, frames := n.(*algebra.Window)
+		return groups || frames
+	})
 }
 
 // condition returns the Late condition for a scan, if there should be one. rows is the scan with its filter.
