@@ -29,7 +29,7 @@ func (tr *trial) compete(spare int64) bool {
 }
 
 func TestRevocationDuringTheMerge(t *testing.T) {
-	tr := newTrial(t, exectest.Setup{Budget: 16 * memory.MB}, Config{Writers: 1, Partitions: 2}, addresses.keys(4, 120_000))
+	tr := newTrial(t, exectest.Setup{Budget: 32 * memory.MB}, Config{Writers: 1, Partitions: 2}, addresses.keys(4, 120_000))
 	if err := tr.write(nothing); err != nil {
 		t.Fatal(err)
 	}
