@@ -1,6 +1,6 @@
 # scripts/provide installs what a target lacks on Debian and Ubuntu, and elsewhere says what to install.
 
-.PHONY: build demo test lint clean
+.PHONY: build demo test bench lint clean
 
 build:
 	@scripts/provide go -- go build -o bin/pgsmj ./cmd/pgsmj
@@ -11,6 +11,10 @@ demo: build
 # RACE=1 adds the race detector. PG_BIN chooses the PostgreSQL to test against.
 test:
 	@scripts/provide go postgres locale clients -- go test $(if $(filter 1,$(RACE)),-race) -timeout 20m ./...
+
+# BENCH passes flags: see "go run ./bench -help".
+bench: build
+	@scripts/provide go postgres -- go run ./bench $(BENCH)
 
 lint:
 	@scripts/provide go linter -- scripts/lint

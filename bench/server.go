@@ -1,0 +1,69 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"pgsmj/pgcluster"
+)
+
+const memoryInterval = 10 * time.Millisecond
+
+var (
+	listening = regexp.MustCompile(`listening address=(\S+)`)
+	anonymous = regexp.MustCompile(`RssAnon:\s+(\d+) kB`)
+)
+
+// server is a pgsmj process.
+type server struct {
+	url     string
+	process *exec.Cmd
+	peakKB  atomic.Int64 // of anonymous memory; 0 where there is no /proc
+}
+
+// startServer runs pgsmj in front of the sources until ctx ends.
+func startServer(ctx context.Context, cluster *pgcluster.Cluster, o options) (*server, error) {
+	s := &server{process: exec.CommandContext(ctx, o.program, "serve", "--listen", "127.0.0.1:0", "--memory", o.memory)}
+	s.process.Cancel = func() error { return s.process.Process.Signal(syscall.SIGTERM) }
+	for i, source := range sources {
+		s.process.Env = append(s.process.Environ(), fmt.Sprintf("PGSMJ_SOURCE_%d=%s=%s", i+2, source.name, cluster.URL(source.name)))
+	}
+	log, err := s.process.StderrPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.process.Start(); err != nil {
+		return nil, err
+	}
+	said := ""
+	for lines := bufio.NewScanner(log); lines.Scan(); said += "\n" + lines.Text() {
+		if match := listening.FindStringSubmatch(lines.Text()); match != nil {
+			s.url = "postgres://bench@" + match[1] + "/bench?sslmode=disable"
+			go func() { _, _ = io.Copy(io.Discard, log) }()
+			go s.watchMemory(ctx)
+			return s, nil
+		}
+	}
+	return nil, fmt.Errorf("%s did not start: %w%s", o.program, s.process.Wait(), said)
+}
+
+func (s *server) watchMemory(ctx context.Context) {
+	for ; ctx.Err() == nil; time.Sleep(memoryInterval) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
+		match := anonymous.FindSubmatch(status)
+		if match == nil {
+			return
+		}
+		size, _ := strconv.ParseInt(string(match[1]), 10, 64)
+		s.peakKB.Store(max(size, s.peakKB.Load()))
+	}
+}
