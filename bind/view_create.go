@@ -105,7 +105,7 @@ func viewColumns(query *algebra.Query, aliases []string) []definition.Column {
 	case len(query.Output) > maxViewColumns:
 		fail(pgerr.New(pgerr.TooManyColumns, "tables can have at most %d columns", maxViewColumns))
 	}
-	names := append(aliases, query.Names[len(aliases):]...)
+	names := slices.Concat(aliases, query.Names[len(aliases):])
 	columns := make([]definition.Column, len(names))
 	for i, c := range query.Output {
 		switch {

@@ -75,7 +75,7 @@ func (o *Options) SetMarkers(given Markers) error {
 		{strings.ContainsAny(delimiter, "\r\n"), invalid, "COPY delimiter cannot be newline or carriage return"},
 		{strings.ContainsAny(null, "\r\n"), invalid, "COPY null representation cannot use newline or carriage return"},
 		{strings.ContainsAny(marker, "\r\n"), invalid, "COPY default representation cannot use newline or carriage return"},
-		{!csv && strings.Contains(`\.abcdefghijklmnopqrstuvwxyz0123456789`, delimiter), invalid,
+		{!csv && strings.ContainsAny(delimiter, `\.abcdefghijklmnopqrstuvwxyz0123456789`), invalid,
 			`COPY delimiter cannot be "` + delimiter + `"`},
 		{binary && o.Header != NoHeader, unsupported, "cannot specify HEADER in BINARY mode"},
 		{!csv && given.Quote != nil, unsupported, "COPY QUOTE requires CSV mode"},

@@ -63,7 +63,7 @@ func TestOnlyHarmlessFunctionsAreSent(t *testing.T) {
 		expectation{sql: "SELECT b.step(1, 2)", code: "0A000", words: "VOLATILE"},
 		expectation{sql: "SELECT b.latest(n) FROM b.t", code: "0A000", words: "VOLATILE"},
 		expectation{sql: "EXPLAIN SELECT database_to_xml(true, true, n::text) FROM a.t", code: "0A000", words: "own state"},
-		expectation{sql: "SELECT has_database_privilege('postgres', 'connect')", code: "0A000"},
+		expectation{sql: "SELECT pg_current_wal_lsn()", code: "0A000"},
 		expectation{sql: "EXPLAIN SELECT b.differs(n) FROM a.t", words: "Delegated to b: differs(integer)"},
 		expectation{sql: "SELECT late()", code: "42883"},
 	)

@@ -25,7 +25,7 @@ const mergeLabel = "Sort Merge Join"
 // mayBroadcast reports whether the join should look for a small input when it runs.
 func (j *joining) mayBroadcast() bool {
 	surelyLarge := func(side int) bool { return j.certain[side] && j.sizes[side] > 2*float64(j.BroadcastThreshold) }
-	return j.BroadcastThreshold >= 0 && !(surelyLarge(0) && surelyLarge(1)) &&
+	return j.BroadcastThreshold >= 0 && (!surelyLarge(0) || !surelyLarge(1)) &&
 		!slices.ContainsFunc(j.keys, func(key joinKey) bool { return key.collator != nil })
 }
 

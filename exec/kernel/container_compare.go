@@ -28,11 +28,11 @@ func typeOrder(site *Site, equalityOnly bool) (func(a, b []byte) int, error) {
 	return func(a, b []byte) int { return t.CompareBytes(a, b, collator) }, err
 }
 
-func (site *Site) collatorFor(t *value.Type, equalityOnly bool) (*collate.Collator, error) {
+func (s *Site) collatorFor(t *value.Type, equalityOnly bool) (*collate.Collator, error) {
 	if equalityOnly {
-		return t.EqualityCollator(site.Collation)
+		return t.EqualityCollator(s.Collation)
 	}
-	return t.OrderCollator(site.Collation, site.DefaultCollation)
+	return t.OrderCollator(s.Collation, s.DefaultCollation)
 }
 
 // enumEnd lifts a function of an enum's labels, which looks only at its argument's type.

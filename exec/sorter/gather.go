@@ -80,14 +80,14 @@ func (op *Gather) fill(s *exec.Scope, f *feed, stream exec.Stream) error {
 
 // next moves to the next record, and reports false at the end or once the scope has stopped.
 func (f *feed) next(s *exec.Scope) bool {
-	for more := true; len(f.rest) == 0; f.rest = f.block {
+	for ; len(f.rest) == 0; f.rest = f.block {
 		if f.block != nil {
 			f.spent <- f.block[:0]
 		}
+		more := false
 		select {
 		case f.block, more = <-f.blocks:
 		case <-s.Ctx.Done():
-			more = false
 		}
 		if !more {
 			return false

@@ -10,9 +10,6 @@ import (
 	"pgsmj/pgerr"
 )
 
-var noticeNotStored = pgerr.New(pgerr.SuccessfulCompletion, "this definition will last only until pgsmj stops").
-	WithHint("Start pgsmj with --data-dir to keep definitions.")
-
 // Draft returns the transaction's changes to the definitions, for the session to commit or undo.
 func (c *Client) Draft() *catalog.Draft { return c.draft }
 
@@ -41,7 +38,8 @@ func (c *Client) Define(
 	}
 	notices, warning, err = c.draft.Apply(ctx, change)
 	if statement.Creates() && !c.engine.catalogs.Durable() {
-		notices = append(notices, noticeNotStored)
+		notices = append(notices, pgerr.New(pgerr.SuccessfulCompletion, "this definition will last only until pgsmj stops").
+			WithHint("Start pgsmj with --data-dir to keep definitions."))
 	}
 	return notices, warning, err
 }

@@ -117,7 +117,7 @@ func (s *Source) Receive(ctx context.Context, t *value.Type, data []byte, settin
 	w := writer{dialect: s.dialect.Load()}
 	sql := "SELECT " + w.cast("$1", t)
 	if w.refusal != nil {
-		return nil, false, nil
+		return nil, false, nil //nolint:nilerr // Another source may be able.
 	}
 	err = s.call(ctx, settings, sql, [][]byte{data}, nil, func(fields [][]byte) error {
 		text = slices.Clone(fields[0])
