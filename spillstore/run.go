@@ -84,6 +84,9 @@ func (s *Store) NewWriter(blockSize int, keep func(size int) bool) *Writer {
 	return &Writer{run: &Run{store: s, id: s.lastRun.Add(1)}, blockSize: blockSize, keep: keep}
 }
 
+// Expect spares the first block its growing, when about so many bytes will be added.
+func (w *Writer) Expect(size int) { w.block = make([]byte, 0, min(size, w.blockSize)) }
+
 // Add appends a record.
 func (w *Writer) Add(key, payload []byte) error {
 	err := w.makeRoom(MaxRecordOverhead + len(key) + len(payload))
@@ -94,7 +97,7 @@ func (w *Writer) Add(key, payload []byte) error {
 // AddRecord appends a record that is already encoded.
 func (w *Writer) AddRecord(record []byte) error {
 	// A short record is copied as a fixed size, which takes no call. What follows it is then written over.
-	const short = 32
+	const short = 64
 	if at := len(w.block); len(record) <= short && cap(record) >= short && at+short <= min(cap(w.block), w.blockSize) {
 		*(*[short]byte)(w.block[at : at+short]) = [short]byte(record[:short])
 		w.block = w.block[:at+len(record)]

@@ -106,12 +106,16 @@ func (k Key) Encoder() *KeyEncoder { return &KeyEncoder{key: k, framed: k.Compar
 // Encode returns each row's key. They are valid until the next call.
 func (e *KeyEncoder) Encode(b *Batch) [][]byte {
 	e.buffer, e.ends, e.keys = e.buffer[:0], resized(e.ends, b.Rows), resized(e.keys, b.Rows)
-	if v := e.onlyInts(b); v != nil {
+	switch v := e.plainColumn(b); {
+	case v != nil && v.Type.Layout == IntLayout:
 		return e.encodeInts(v)
-	}
-	for row := range e.ends {
-		e.buffer = e.Append(e.buffer, b, row)
-		e.ends[row] = len(e.buffer)
+	case v != nil && (v.Type == Text || v.Type == Varchar || v.Type == UUID):
+		e.encodeStrings(v)
+	default:
+		for row := range e.ends {
+			e.buffer = e.Append(e.buffer, b, row)
+			e.ends[row] = len(e.buffer)
+		}
 	}
 	start := 0
 	for row, end := range e.ends {
@@ -120,9 +124,9 @@ func (e *KeyEncoder) Encode(b *Batch) [][]byte {
 	return e.keys
 }
 
-// onlyInts returns the key's column if the key is the commonest kind, one ascending integer with NULLs last.
-func (e *KeyEncoder) onlyInts(b *Batch) *Vector {
-	if len(e.key) != 1 || e.key[0].Descending || e.key[0].NullsFirst || b.Columns[e.key[0].Column].Type.Layout != IntLayout {
+// plainColumn returns the key's column if the key is the commonest kind: one field, ascending, with NULLs last and no collator.
+func (e *KeyEncoder) plainColumn(b *Batch) *Vector {
+	if len(e.key) != 1 || e.key[0].Descending || e.key[0].NullsFirst || e.key[0].Collator != nil {
 		return nil
 	}
 	return b.Columns[e.key[0].Column]
@@ -142,6 +146,26 @@ func (e *KeyEncoder) encodeInts(v *Vector) [][]byte {
 		e.keys[row] = key[:1+size]
 	}
 	return e.keys
+}
+
+// encodeStrings is Append for every row, with the choices made once.
+func (e *KeyEncoder) encodeStrings(v *Vector) {
+	buffer, fixed, scrambled := e.buffer, v.Type == UUID, e.key[0].Scrambled
+	for row, b := range v.Bytes[:len(e.ends)] {
+		switch {
+		case v.Nulls[row]:
+			buffer = append(buffer, nullLast)
+		case fixed:
+			buffer = append(append(buffer, notNull), b[:16]...)
+		case scrambled:
+			buffer = binary.BigEndian.AppendUint64(buffer, notNull<<(8*scrambleSize)|maphash.Bytes(scrambleSeed, b)>>8)
+			buffer = append(append(buffer, b...), 0)
+		default:
+			buffer = append(append(append(buffer, notNull), b...), 0)
+		}
+		e.ends[row] = len(buffer)
+	}
+	e.buffer = buffer
 }
 
 // Prefix returns the first eight bytes of a key as a number that orders as they do. No key is the start of another, so two

@@ -136,6 +136,9 @@ func TestAKeyRestoresItsColumn(t *testing.T) {
 		key := Key{{Column: 1, NullsFirst: rapid.Bool().Draw(t, "first"), Scrambled: rapid.Bool().Draw(t, "scrambled")}}
 		out := NewKeyedUnpacker(types, key)
 		for row, encoded := range key.Encoder().Encode(b) {
+			if alone := key.Encoder().Append(nil, b, row); !bytes.Equal(alone, encoded) {
+				t.Fatalf("row %d has the key %x in a batch, and %x alone", row, encoded, alone)
+			}
 			out.Add(encoded, AppendRow(nil, key.Packed(nil, b), row))
 			if got, want := AppendRow(nil, out.Batch.Columns, row), AppendRow(nil, b.Columns, row); !bytes.Equal(got, want) {
 				t.Fatalf("the key %x gives the row %x, want %x", encoded, got, want)

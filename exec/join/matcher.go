@@ -123,6 +123,17 @@ func (m *matcher) cross(streamed, buffered span) {
 		}
 		return
 	}
+	if count := int(streamed.to-streamed.from) * int(buffered.to-buffered.from); m.pairs && len(m.streamed.rows)+count < value.BatchRows {
+		// They all fit before the next flush, as is usual.
+		lefts, rights := m.streamed.rows, m.buffered.rows
+		for s := streamed.from; s < streamed.to; s++ {
+			for b := buffered.from; b < buffered.to; b++ {
+				lefts, rights = append(lefts, s), append(rights, b)
+			}
+		}
+		m.streamed.rows, m.buffered.rows = lefts, rights
+		return
+	}
 	for s := streamed.from; s < streamed.to && m.err == nil; s++ {
 		for b := buffered.from; b < buffered.to; b++ {
 			if m.pairs || m.undecided(s, b) {

@@ -47,6 +47,7 @@ func (s *Sorter) pack(b *buffer, inMemory bool) error {
 	writers := make([]*spillstore.Writer, s.Partitions)
 	for i := range writers {
 		writers[i] = s.scope.Store.NewWriter(s.sizes.Load().block, keep)
+		writers[i].Expect(b.used / s.Partitions)
 	}
 	for group := range slices.Chunk(b.entries(), touchGroup) {
 		b.touch(group)
