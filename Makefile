@@ -1,6 +1,6 @@
 # scripts/provide installs what a target lacks on Debian and Ubuntu, and elsewhere says what to install.
 
-.PHONY: build demo test bench lint clean
+.PHONY: build demo test bench fuzz dist test-dist lint clean
 
 build:
 	@scripts/provide go -- go build -o bin/pgsmj ./cmd/pgsmj
@@ -10,14 +10,24 @@ demo: build
 
 # RACE=1 adds the race detector. PG_BIN chooses the PostgreSQL to test against.
 test:
-	@scripts/provide go postgres locale clients -- go test $(if $(filter 1,$(RACE)),-race) -timeout 20m ./...
+	@scripts/provide go postgres locale clients pooler -- go test $(if $(filter 1,$(RACE)),-race) -timeout 20m ./...
 
 # BENCH passes flags: see "go run ./bench -help".
 bench: build
 	@scripts/provide go postgres -- go run ./bench $(BENCH)
 
+FUZZTIME = 10m
+fuzz:
+	@scripts/provide go postgres -- scripts/fuzz $(FUZZTIME)
+
+dist:
+	@scripts/provide go -- scripts/dist
+
+test-dist: dist
+	@scripts/provide go postgres -- scripts/test-dist
+
 lint:
 	@scripts/provide go linter -- scripts/lint
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

@@ -36,6 +36,7 @@ type Table struct {
 	Analyzed    bool // Rows is more than a guess
 	Comment     string
 	Forbidden   bool                                                   // the source's role may not select all of it
+	Hidden      bool                                                   // nor any of it, so that the catalogs do not list it
 	Definition  func(ctx context.Context, pretty bool) (string, error) // of a source's view
 	Indexes     []*Index
 	Constraints []*Constraint

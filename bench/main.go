@@ -23,6 +23,7 @@ type options struct {
 	program, memory, chart string
 	scale                  float64
 	runs                   int
+	crowd                  bool
 }
 
 // serverSettings give PostgreSQL's own joins about as much memory as pgsmj's default budget.
@@ -35,6 +36,7 @@ func main() {
 	flag.StringVar(&o.chart, "chart", "", "an SVG file to write")
 	flag.Float64Var(&o.scale, "scale", 1, "the size of the tables; 1 is about 12 million rows in all")
 	flag.IntVar(&o.runs, "runs", 3, "timed runs of each query")
+	flag.BoolVar(&o.crowd, "crowd", false, "measure many clients at once, in place of the contest")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Stdout, o)
@@ -53,8 +55,7 @@ func run(ctx context.Context, out io.Writer, o options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
-	fmt.Fprintf(out, "PostgreSQL %d, %d cores, scale %g, a budget of %s. Seconds, the median of %d.\n\n",
-		cluster.Version(), runtime.NumCPU(), o.scale, o.memory, o.runs)
+	fmt.Fprintf(out, "PostgreSQL %d, %d cores, scale %g, a budget of %s.\n\n", cluster.Version(), runtime.NumCPU(), o.scale, o.memory)
 	if err := load(ctx, cluster, o.scale); err != nil {
 		return err
 	}
@@ -69,6 +70,9 @@ func run(ctx context.Context, out io.Writer, o options) (err error) {
 		stop()
 		_ = proxy.process.Wait() // It reports the stop.
 	}()
+	if o.crowd {
+		return measureCrowd(ctx, out, cluster, proxy)
+	}
 	r := &race{cluster: cluster}
 	for who, url := range map[int]string{pgsmj: proxy.url, whole: cluster.URL(wholeDatabase), bridge: cluster.URL(bridgeDatabase)} {
 		if r.conns[who], err = pgconn.Connect(ctx, url); err != nil {
@@ -77,7 +81,7 @@ func run(ctx context.Context, out io.Writer, o options) (err error) {
 		defer r.conns[who].Close(ctx)
 	}
 
-	fmt.Fprintln(out, tableHeading())
+	fmt.Fprintf(out, "Seconds, the median of %d:\n\n%s\n", o.runs, tableHeading())
 	results := make([]result, len(queries))
 	for i, q := range queries {
 		if results[i], err = r.measure(ctx, q, o.runs); err != nil {

@@ -56,14 +56,19 @@ func startServer(ctx context.Context, cluster *pgcluster.Cluster, o options) (*s
 	return nil, fmt.Errorf("%s did not start: %w%s", o.program, s.process.Wait(), said)
 }
 
+// memoryKB returns the process's anonymous memory, or 0 if that is not known.
+func (s *server) memoryKB() int64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
+	match := anonymous.FindSubmatch(status)
+	if match == nil {
+		return 0
+	}
+	size, _ := strconv.ParseInt(string(match[1]), 10, 64)
+	return size
+}
+
 func (s *server) watchMemory(ctx context.Context) {
 	for ; ctx.Err() == nil; time.Sleep(memoryInterval) {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
-		match := anonymous.FindSubmatch(status)
-		if match == nil {
-			return
-		}
-		size, _ := strconv.ParseInt(string(match[1]), 10, 64)
-		s.peakKB.Store(max(size, s.peakKB.Load()))
+		s.peakKB.Store(max(s.memoryKB(), s.peakKB.Load()))
 	}
 }

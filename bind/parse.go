@@ -11,9 +11,6 @@ import (
 	"pgsmj/value"
 )
 
-// maxSourceLength bounds the parse tree, which lies outside the memory budget and can be a hundred times the text.
-const maxSourceLength = 16 << 20
-
 // Statement is one parsed statement.
 type Statement struct {
 	// Source is the whole text that was parsed. Error positions count from its start.
@@ -26,9 +23,6 @@ type Statement struct {
 
 // Parse splits sql into statements. Text that holds only spaces, comments and semicolons has none.
 func Parse(sql string) ([]*Statement, error) {
-	if len(sql) > maxSourceLength {
-		return nil, pgerr.New(pgerr.ProgramLimitExceeded, "query text is longer than %d MB", maxSourceLength>>20)
-	}
 	if err := value.CheckUTF8([]byte(sql)); err != nil {
 		return nil, err
 	}

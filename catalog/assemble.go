@@ -6,7 +6,6 @@ import (
 
 	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
-	"pgsmj/catalog/definition"
 	"pgsmj/pgerr"
 	"pgsmj/value"
 	"pgsmj/value/collate"
@@ -15,12 +14,14 @@ import (
 // provisionalDefault is the default collation until a source has been read.
 var provisionalDefault = collate.NewDefault(collate.C.Spec)
 
-func assemble(registry *Registry, defined *definition.Set, members []*member) *Catalog {
+func (s *state) assemble(registry *Registry, members []*member) *Catalog {
 	c := &Catalog{
 		registry:    registry,
 		members:     members,
 		inUse:       map[string]bool{},
-		defined:     defined,
+		configured:  s.sources,
+		defined:     s.defined,
+		unreadable:  map[string]*pgerr.Error{},
 		own:         map[string]map[string]*algebra.Table{},
 		unavailable: map[*algebra.Table]*pgerr.Error{},
 		schemas:     map[string][]*schema{},
@@ -32,8 +33,8 @@ func assemble(registry *Registry, defined *definition.Set, members []*member) *C
 		casts:       map[[2]*value.Type]builtin.Cast{},
 	}
 	for i, m := range members {
-		if c.readings = append(c.readings, m.reading.Load()); m.fixed != nil {
-			c.addSource(m.name, c.readings[i].description)
+		if c.readings = append(c.readings, m.reading.Load()); m.configured {
+			c.addSource(m, c.readings[i])
 		}
 	}
 	c.DefaultCollation = cmp.Or(registry.knownDefault(), provisionalDefault)
@@ -42,8 +43,15 @@ func assemble(registry *Registry, defined *definition.Set, members []*member) *C
 	return c
 }
 
-func (c *Catalog) addSource(source string, d *Description) {
+func (c *Catalog) addSource(m *member, read *reading) {
+	source, d := m.name, read.description
 	c.sources, c.inUse[source] = append(c.sources, source), true
+	if d == nil {
+		if c.unreadable[source] = read.failure(source); m.source != nil {
+			c.unread, c.untried = c.unreadable[source], c.untried || read.err == nil
+		}
+		return
+	}
 	byRemote := map[string]*schema{}
 	for _, remote := range d.Schemas {
 		byRemote[remote] = &schema{source: source, remote: remote, tables: map[string]*algebra.Table{}}

@@ -32,10 +32,13 @@ type Catalog struct {
 	readings []*reading      // of each member, as assembled
 	inUse    map[string]bool // the sources that are configured, or have been imported from
 
+	configured  *Sources
 	defined     *definition.Set
 	own         map[string]map[string]*algebra.Table // by schema and name
 	unavailable map[*algebra.Table]*pgerr.Error      // why some imported tables cannot be read
-	unread      *pgerr.Error                         // why a stored server has never been read, if one has not
+	unread      *pgerr.Error                         // why a source has never been read, if one has not
+	unreadable  map[string]*pgerr.Error              // why each such configured source has not
+	untried     bool                                 // a source in use has not been tried
 
 	sources []string // the configured ones
 	// schemas holds more than one schema under a name where names clash, as crm's audit and crm_audit's public would.
@@ -91,6 +94,9 @@ func (c *Catalog) Relation(name Name, path Path) (table *algebra.Table, err erro
 	if local := c.localTable(name.Schema, name.Table); local != nil && (name.Catalog == "" || name.Catalog == path.Database) {
 		return local, nil
 	}
+	if why := c.unreadable[name.Catalog]; why != nil && name.Catalog != path.Database {
+		return nil, why
+	}
 	if slices.Contains(c.sources, name.Catalog) {
 		for _, s := range c.schemas[SchemaName(name.Catalog, name.Schema)] {
 			if s.source == name.Catalog && s.tables[name.Table] != nil {
@@ -119,7 +125,7 @@ func (c *Catalog) Relation(name Name, path Path) (table *algebra.Table, err erro
 		return table, err
 	}
 	missing := pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name)
-	if others := c.tables[name.Table]; len(others) > 0 {
+	if others := slices.DeleteFunc(slices.Clone(c.tables[name.Table]), func(t *algebra.Table) bool { return t.Hidden }); len(others) > 0 {
 		missing = missing.WithHint("Perhaps you meant %s.", listTables(others, " or "))
 	}
 	return nil, missing
@@ -127,6 +133,8 @@ func (c *Catalog) Relation(name Name, path Path) (table *algebra.Table, err erro
 
 func (c *Catalog) tableIn(schemaName, name string) (*algebra.Table, error) {
 	switch own, found := c.own[schemaName][name], c.schemas[schemaName]; {
+	case len(found) == 0 && own == nil:
+		return nil, c.whyUnreadable(schemaName)
 	case len(found) == 0:
 		return own, nil
 	case len(found) == 1 && (own == nil || found[0].tables[name] == nil):
@@ -141,6 +149,16 @@ func (c *Catalog) tableIn(schemaName, name string) (*algebra.Table, error) {
 			schemaName, found[0].remote, found[0].source, found[1].remote, found[1].source).
 			WithHint("Write source.schema.table, or rename a source.")
 	}
+}
+
+// whyUnreadable returns the failure of a source that has never been read, and may have a schema that appears under a name.
+func (c *Catalog) whyUnreadable(schemaName string) error {
+	for _, source := range c.sources {
+		if why := c.unreadable[source]; why != nil && (schemaName == source || strings.HasPrefix(schemaName, source+"_")) {
+			return why
+		}
+	}
+	return nil
 }
 
 // onlyTableNamed resolves a bare name under the default path. That has pgsmj's public, and then all the sources' tables. Within
@@ -238,7 +256,7 @@ func (c *Catalog) Schemas() []string {
 	return slices.Compact(names)
 }
 
-// Tables returns the tables and views in those schemas, in no order.
+// Tables returns the tables and views in those schemas, in no order, but for those that the user may read nothing of.
 func (c *Catalog) Tables() []*algebra.Table {
-	return slices.Concat(slices.Collect(maps.Values(c.tables))...)
+	return slices.DeleteFunc(slices.Concat(slices.Collect(maps.Values(c.tables))...), func(t *algebra.Table) bool { return t.Hidden })
 }

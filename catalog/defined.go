@@ -24,10 +24,12 @@ func (c *Catalog) Definition(table *algebra.Table) *definition.Relation {
 // IsConfigured reports whether a source comes from the configuration, and so is not for SQL to change.
 func (c *Catalog) IsConfigured(source string) bool { return slices.Contains(c.sources, source) }
 
-// IsSourceSchema reports whether a configured source has a schema that appears under a name.
-func (c *Catalog) IsSourceSchema(name string) bool { return len(c.schemas[name]) > 0 }
+// IsSourceSchema reports whether a configured source has, or may have, a schema that appears under a name.
+func (c *Catalog) IsSourceSchema(name string) bool {
+	return len(c.schemas[name]) > 0 || c.whyUnreadable(name) != nil
+}
 
-// IsDown reports whether a source is a server made in SQL that has yet to answer, or failed when it was last read.
+// IsDown reports whether a source has yet to answer, or failed when it was last tried.
 func (c *Catalog) IsDown(source string) bool {
 	m := c.member(source)
 	return m != nil && m.isDown()
@@ -41,6 +43,10 @@ func (c *Catalog) Sources() (sources []Source) {
 		}
 	}
 	return sources
+}
+
+func (c *Catalog) used() []*member {
+	return slices.DeleteFunc(slices.Clone(c.members), func(m *member) bool { return !c.inUse[m.name] })
 }
 
 func (c *Catalog) member(name string) *member {
@@ -73,7 +79,7 @@ func (c *Catalog) addDefinitions() {
 		}
 	}
 	for i, m := range c.members {
-		c.servers = append(c.servers, c.describeServer(m))
+		c.servers = append(c.servers, c.describeServer(i))
 		if len(imports[m.name]) > 0 {
 			c.inUse[m.name] = true
 			c.addImports(m, c.readings[i], imports[m.name])
@@ -88,9 +94,10 @@ func (c *Catalog) addDefinitions() {
 	}
 }
 
-func (c *Catalog) describeServer(m *member) Server {
-	if m.fixed != nil {
-		return *m.fixed
+func (c *Catalog) describeServer(position int) Server {
+	m := c.members[position]
+	if m.configured {
+		return c.configured.Configured[position]
 	}
 	s := c.defined.Servers[m.name]
 	described := Server{
@@ -121,10 +128,11 @@ func (c *Catalog) addImports(m *member, read *reading, imports []*definition.Rel
 	d := read.description
 	if d == nil {
 		why := read.failure(m.name)
+		c.untried = c.untried || read.err == nil
 		for _, r := range imports {
 			c.addUnavailable(r, why)
 		}
-		if m.stored && m.source != nil {
+		if m.source != nil && c.registry.startedWith[m.name] {
 			c.unread = why
 		}
 		return
@@ -146,7 +154,7 @@ func (c *Catalog) addImports(m *member, read *reading, imports []*definition.Rel
 			c.addType(cmp.Or(a.Domain, a.Type))
 		}
 	}
-	if m.fixed == nil {
+	if !m.configured {
 		c.addExtensions(m.name, d)
 		c.addCollations(d.Collations)
 	}

@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"pgsmj/catalog/definition"
@@ -19,6 +18,7 @@ var errSlowServer = pgerr.New(pgerr.UnableToConnect, "a server did not answer wi
 // transactions behave as if they had run in the order of their commits. One whose changes no longer apply cannot commit.
 type Draft struct {
 	keeper  *Keeper
+	user    string
 	changes []definition.Change
 	results []*definition.Set // of each change, when it was first made
 	opened  []*member         // for servers as only this transaction has them
@@ -28,11 +28,11 @@ type Draft struct {
 }
 
 // NewDraft returns a draft with no changes.
-func (k *Keeper) NewDraft() *Draft { return &Draft{keeper: k} }
+func (k *Keeper) NewDraft(user string) *Draft { return &Draft{keeper: k, user: user} }
 
 // Catalog returns the latest catalog.
 func (d *Draft) Catalog() *Catalog {
-	switch shared := d.keeper.Current(); {
+	switch shared := d.keeper.For(d.user); {
 	case len(d.changes) == 0:
 		return shared
 	case shared.defined != d.base:
@@ -42,21 +42,18 @@ func (d *Draft) Catalog() *Catalog {
 		}
 		d.base = shared.defined
 		d.show(set)
-	case d.catalog.isOutdated():
+	case d.catalog.isOutdated() || d.catalog.configured != shared.configured:
 		d.show(d.catalog.defined)
 	}
 	return d.catalog
 }
 
 func (d *Draft) show(set *definition.Set) {
-	known := slices.Concat(d.keeper.Current().members, d.opened)
-	members := d.keeper.members(set, known)
-	for _, m := range members {
-		if !slices.Contains(known, m) {
-			d.opened = append(d.opened, m)
-		}
-	}
-	d.catalog = assemble(d.keeper.registry, set, members)
+	shared := d.keeper.current.Load()
+	known := union(shared.members(), d.opened)
+	members := shared.sources.membersFor(d.user, set, known)
+	d.opened = append(d.opened, union(known, members)[len(known):]...)
+	d.catalog = newState(shared.sources, set).assemble(d.keeper.registry, members)
 }
 
 // Apply makes a change, and returns its notices. If it leaves imported tables out of reach, there is a warning too.
@@ -74,7 +71,9 @@ func (d *Draft) Apply(ctx context.Context, change definition.Change) (notices []
 	altered := func(name string) bool {
 		return set.Servers[name] != before.defined.Servers[name] && d.catalog.IsDown(name)
 	}
-	if err := d.keeper.tryServers(ctx, d.catalog, altered); err != nil {
+	patient, cancel := context.WithTimeoutCause(ctx, serverPatience, errSlowServer)
+	defer cancel()
+	if err := d.keeper.Refresh(patient, d.catalog, time.Now(), altered); err != nil {
 		warning = unreachable(err).WithDetail("The tables that were imported from it cannot be read.")
 	}
 	return notices, warning, context.Cause(ctx)
@@ -100,7 +99,7 @@ func (d *Draft) Mark() int { return len(d.changes) }
 func (d *Draft) Undo(mark int) {
 	if mark == 0 {
 		closeAllBut(d.opened, nil)
-		*d = Draft{keeper: d.keeper}
+		*d = Draft{keeper: d.keeper, user: d.user}
 	} else if mark < len(d.changes) {
 		d.changes, d.results, d.base = d.changes[:mark], d.results[:mark], nil
 	}
@@ -115,8 +114,13 @@ func (d *Draft) Commit() error {
 	k := d.keeper
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	shared := k.Current()
+	shared := k.current.Load()
 	set, _, err := shared.defined.Apply(d.changes...)
+	for _, configured := range shared.sources.Configured { // A reload may have added one.
+		if err == nil && set.Servers[configured.Name] != nil {
+			err = definition.ServerExists(configured.Name)
+		}
+	}
 	if err != nil {
 		return pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent definition").
 			WithDetail("Another transaction committed first, and now: %v.", err).
@@ -130,9 +134,7 @@ func (d *Draft) Commit() error {
 			return err
 		}
 	}
-	known := slices.Concat(shared.members, d.opened)
-	members := k.members(set, known)
-	k.current.Store(assemble(k.registry, set, members))
-	d.opened = slices.DeleteFunc(known, func(m *member) bool { return slices.Contains(members, m) })
+	k.replace(newState(shared.sources, set), d.opened)
+	d.opened = nil
 	return nil
 }

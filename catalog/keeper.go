@@ -15,35 +15,18 @@ import (
 	"pgsmj/value/collate"
 )
 
-const (
-	// serverPatience is how long starting up, or altering a server, waits for servers that may be down.
-	serverPatience = 3 * time.Second
-	// retryInterval is the pause between tries at a server that is down. Queries that need it try for themselves.
-	retryInterval = 5 * time.Second
-)
-
 // Config is what a Keeper is made from.
 type Config struct {
-	Sources []Configured
-	// Open makes a source of a server's connection settings. It does not connect.
-	Open    func(name string, connection map[string]string) (Source, error)
+	Sources *Sources
 	DataDir string // if empty, definitions are not stored
 	// DefaultCollation names a collation of any source. Empty means the first source's default.
 	DefaultCollation string
 	Log              *slog.Logger
 }
 
-// Configured is a source from the configuration, and how to show it as a server.
-type Configured struct {
-	Source Source
-	Server Server
-}
-
-// Keeper holds the current Catalog. It reads the sources again when that proves out of date, and stores the definitions
-// that transactions commit. It is safe for concurrent use.
+// Keeper holds the current Catalog of each user. It reads the sources again when that proves out of date, and stores the
+// definitions that transactions commit. It is safe for concurrent use.
 type Keeper struct {
-	fixed    []*member
-	open     func(string, map[string]string) (Source, error)
 	registry *Registry
 	log      *slog.Logger
 	// adoptsCollation is set if nothing is configured to give the default collation, so that a server must.
@@ -53,31 +36,23 @@ type Keeper struct {
 	retrying     sync.WaitGroup
 
 	mu      sync.Mutex // held to replace current, and to use folder
-	current atomic.Pointer[Catalog]
+	current atomic.Pointer[state]
 	folder  *definition.Folder
 }
 
-// NewKeeper reads the stored definitions and the sources' catalogs. A configured source must answer; a stored server need
-// not. The Keeper closes the sources, even if it fails.
-func NewKeeper(ctx context.Context, config Config) (*Keeper, error) {
+// NewKeeper reads the stored definitions and the sources' catalogs. A source may be down, but a configured one must not refuse.
+func NewKeeper(ctx context.Context, config Config) (_ *Keeper, err error) {
 	k := &Keeper{
-		open: config.Open, registry: newRegistry(), log: config.Log,
-		adoptsCollation: len(config.Sources) == 0 && config.DefaultCollation == "",
+		registry: newRegistry(), log: config.Log, adoptsCollation: len(config.Sources.Configured) == 0 && config.DefaultCollation == "",
 	}
-	for _, s := range config.Sources {
-		m := newMember(s.Source.Name(), s.Source, nil)
-		m.fixed, k.fixed = &s.Server, append(k.fixed, m)
+	set := definition.NewSet()
+	if config.DataDir != "" {
+		if k.folder, set, err = definition.Open(config.DataDir); err != nil {
+			return nil, err
+		}
 	}
-	set, err := k.load(config.DataDir)
-	if err != nil {
-		closeAllBut(k.fixed, nil)
-		return nil, err
-	}
-	members := k.members(set, nil)
-	for _, m := range members[len(k.fixed):] {
-		m.stored = true
-	}
-	if err := k.start(ctx, set, members, config.DefaultCollation); err != nil {
+	members := config.Sources.membersFor(Operator, set, nil)
+	if err := k.start(ctx, newState(config.Sources, set), members, config.DefaultCollation); err != nil {
 		k.release(members)
 		return nil, err
 	}
@@ -86,39 +61,42 @@ func NewKeeper(ctx context.Context, config Config) (*Keeper, error) {
 	return k, nil
 }
 
-func (k *Keeper) load(dataDir string) (set *definition.Set, err error) {
-	if dataDir == "" {
-		return definition.NewSet(), nil
-	}
-	k.folder, set, err = definition.Open(dataDir)
-	return set, err
-}
-
-func (k *Keeper) start(ctx context.Context, set *definition.Set, members []*member, defaultCollation string) error {
-	for _, m := range k.fixed {
-		if set.Servers[m.name] != nil {
-			return fmt.Errorf("two sources are called %q: one is configured, and one is a server in the data folder; "+
-				"rename the first, or start without it and run DROP SERVER", m.name)
-		}
+func (k *Keeper) start(ctx context.Context, first *state, members []*member, defaultCollation string) error {
+	if err := first.check(members); err != nil {
+		return err
 	}
 	if defaultCollation != "" {
 		if err := k.chooseDefault(ctx, members, defaultCollation); err != nil {
 			return err
 		}
-	} else if k.adoptsCollation && set.Collation != nil {
-		k.registry.Collation(collate.NewDefault(*set.Collation))
+	} else if k.adoptsCollation && first.defined.Collation != nil {
+		k.registry.Collation(collate.NewDefault(*first.defined.Collation))
 	}
-	// In order, since the first to register a name or a default collation decides it.
-	for _, m := range k.fixed {
-		if err := m.read(ctx, k.registry, time.Now()); err != nil {
-			return err
+	if err := k.meet(ctx, first.assemble(k.registry, members).used()); err != nil {
+		return err
+	}
+	if defaultCollation == "" && len(members) > 1 && members[0].configured && members[0].isDown() {
+		k.log.Warn("the first source is down, so the first that answers gives the default collation; --default-collation would fix it")
+	}
+	for _, m := range members {
+		k.registry.startedWith[m.name] = true
+	}
+	k.current.Store(first.with(Operator, first.assemble(k.registry, members)))
+	return nil
+}
+
+// check finds the mistakes in a configuration that need no connection, given the Operator's members.
+func (s *state) check(members []*member) error {
+	for _, m := range members[:len(s.sources.Configured)] {
+		if s.defined.Servers[m.name] != nil {
+			return fmt.Errorf("two sources are called %q: one is configured, and one is a server in the data folder; "+
+				"rename the first, or start without it and run DROP SERVER", m.name)
+		}
+		if m.source == nil {
+			return m.reading.Load().err
 		}
 	}
-	k.current.Store(assemble(k.registry, set, members))
-	if err := k.tryServers(ctx, k.Current(), k.Current().IsDown); err != nil && ctx.Err() == nil {
-		k.log.Warn("starting without a server, which will be tried again", "error", err)
-	}
-	return context.Cause(ctx)
+	return nil
 }
 
 // chooseDefault makes the default collation behave as the named one. It takes readings of its own, since types that are
@@ -126,19 +104,21 @@ func (k *Keeper) start(ctx context.Context, set *definition.Set, members []*memb
 func (k *Keeper) chooseDefault(ctx context.Context, members []*member, name string) error {
 	known := []*collate.Collation{collate.C}
 	isNamed := func(c *collate.Collation) bool { return c.Name == name }
+	var failure error
 	for _, m := range members {
 		if m.source == nil || slices.ContainsFunc(known, isNamed) {
 			continue
 		}
-		d, err := m.source.Describe(ctx, newRegistry(), nil)
-		if err == nil {
+		if d, err := m.source.Describe(ctx, newRegistry(), nil); err == nil {
 			known = d.Collations
-		} else if m.fixed != nil {
-			return err
+		} else if m.configured {
+			failure = err
 		}
 	}
 	at := slices.IndexFunc(known, isNamed)
 	switch {
+	case at < 0 && failure != nil:
+		return failure
 	case at < 0:
 		return fmt.Errorf("no source has a collation called %q to be the default; their pg_collation lists them", name)
 	case known[at].Nondeterministic:
@@ -150,11 +130,52 @@ func (k *Keeper) chooseDefault(ctx context.Context, members []*member, name stri
 	return nil
 }
 
+// Reconfigure replaces the configured sources and the logins, or else changes nothing. It calls accepted just before the change.
+// Statements that are running go on with what they have. Calls must not overlap.
+func (k *Keeper) Reconfigure(ctx context.Context, sources *Sources, accepted func()) error {
+	before := k.current.Load()
+	known := before.members()
+	members := sources.membersFor(Operator, before.defined, known)
+	opened := slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return slices.Contains(known, m) })
+	err := newState(sources, before.defined).check(members)
+	if err == nil {
+		err = k.meet(ctx, members[:len(sources.Configured)])
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	next := newState(sources, k.current.Load().defined)
+	if err == nil { // A server of the same name may have been made meanwhile.
+		err = next.check(members)
+	}
+	if err != nil {
+		closeAllBut(opened, nil)
+		return err
+	}
+	accepted()
+	k.replace(next, opened)
+	return nil
+}
+
+// replace makes next the current state, with a catalog for each audience that had one. It closes the members, the opened ones
+// among them, that are then of no use. The caller holds mu.
+func (k *Keeper) replace(next *state, opened []*member) {
+	before := k.current.Load()
+	known := union(before.members(), opened)
+	for audience := range before.catalogs {
+		if next.audience(audience) == audience {
+			members := next.sources.membersFor(audience, next.defined, known)
+			next.catalogs[audience], known = next.assemble(k.registry, members), union(known, members)
+		}
+	}
+	k.current.Store(next)
+	closeAllBut(known, next.members())
+}
+
 // Close disconnects from the sources, and gives up the data folder. Every Draft must have ended.
 func (k *Keeper) Close() {
 	k.stopRetrying()
 	k.retrying.Wait()
-	k.release(k.Current().members)
+	k.release(k.current.Load().members())
 }
 
 func (k *Keeper) release(members []*member) {
@@ -164,8 +185,21 @@ func (k *Keeper) release(members []*member) {
 	}
 }
 
-// Current returns the latest catalog that all sessions share.
-func (k *Keeper) Current() *Catalog { return k.current.Load() }
+// For returns the latest catalog of a user, which shows what that user's logins can see.
+func (k *Keeper) For(user string) *Catalog {
+	if s := k.current.Load(); s.catalogs[s.audience(user)] != nil {
+		return s.catalogs[s.audience(user)]
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	s := k.current.Load()
+	audience := s.audience(user)
+	if s.catalogs[audience] == nil {
+		s = s.with(audience, s.assemble(k.registry, s.sources.membersFor(audience, s.defined, s.members())))
+		k.current.Store(s)
+	}
+	return s.catalogs[audience]
+}
 
 // Durable reports whether definitions outlast the process.
 func (k *Keeper) Durable() bool { return k.folder != nil }
@@ -174,11 +208,11 @@ func (k *Keeper) Durable() bool { return k.folder != nil }
 // the same change share one reading. A source that fails keeps its old description.
 func (k *Keeper) Refresh(ctx context.Context, c *Catalog, since time.Time, wanted func(source string) bool) error {
 	var group errgroup.Group
-	for _, m := range c.members {
-		if c.inUse[m.name] && wanted(m.name) {
+	for _, m := range c.used() {
+		if wanted(m.name) {
 			group.Go(func() error {
 				defer k.publish()
-				return m.read(ctx, k.registry, since)
+				return k.read(ctx, m, since)
 			})
 		}
 	}
@@ -186,34 +220,14 @@ func (k *Keeper) Refresh(ctx context.Context, c *Catalog, since time.Time, wante
 }
 
 func (k *Keeper) publish() {
-	if !k.Current().isOutdated() {
-		return
-	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if c := k.Current(); c.isOutdated() {
-		k.current.Store(assemble(k.registry, c.defined, c.members))
-	}
-}
-
-// tryServers is Refresh for one who will go on without an answer.
-func (k *Keeper) tryServers(ctx context.Context, c *Catalog, wanted func(source string) bool) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, serverPatience, errSlowServer)
-	defer cancel()
-	return k.Refresh(ctx, c, time.Now(), wanted)
-}
-
-// retry reads the servers that are down, until ctx ends.
-func (k *Keeper) retry(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(retryInterval):
+	for audience, c := range k.current.Load().catalogs {
+		if !c.isOutdated() {
+			continue
 		}
-		c := k.Current()
-		if err := k.Refresh(ctx, c, time.Now(), c.IsDown); err != nil {
-			k.log.Debug("a server is still down", "error", err)
+		k.mu.Lock()
+		if s := k.current.Load(); s.catalogs[audience] != nil && s.catalogs[audience].isOutdated() {
+			k.current.Store(s.with(audience, s.assemble(k.registry, s.catalogs[audience].members)))
 		}
+		k.mu.Unlock()
 	}
 }

@@ -4,33 +4,33 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
 
-	"pgsmj/catalog/definition"
 	"pgsmj/pgerr"
 )
 
 // Source is a database whose catalog can be read.
 type Source interface {
 	Loader
+	// Ping returns why the source cannot be logged in to, or nil.
+	Ping(ctx context.Context) error
+	// Failing reports whether the last try at reaching it failed.
+	Failing() bool
 	// Close stops it from keeping connections. What is using one may finish.
 	Close()
 }
 
-// member is a source, and what is known of it. A server whose connection settings change becomes another member.
+// member is a source under one login, and what is known of it. If the login changes, it becomes another member.
 type member struct {
-	name string
-	// fixed describes a source from the configuration. For a server made in SQL it is nil.
-	fixed      *Server
-	connection map[string]string
-	source     Source // nil if the settings are of no use, as the reading then explains
-	// stored marks a server that pgsmj started with.
-	stored bool
+	name       string
+	key        string // the login's
+	configured bool   // or else it is a server made in SQL
+	source     Source // nil if the login is of no use, as the reading then explains
 
-	reading atomic.Pointer[reading]
+	retrying atomic.Bool
+	reading  atomic.Pointer[reading]
 
 	turn     chan struct{} // a lock on what follows, which a waiter can give up on
 	readAt   time.Time     // when the last success began
@@ -49,28 +49,6 @@ func newMember(name string, source Source, err error) *member {
 	return m
 }
 
-// members returns a member for each source: the configuration's, and then the set's. It opens those that are not known.
-func (k *Keeper) members(set *definition.Set, known []*member) []*member {
-	members := slices.Clone(k.fixed)
-	for _, server := range set.SortedServers() {
-		connection, err := server.Connection()
-		at := slices.IndexFunc(known, func(m *member) bool {
-			return m.name == server.Name && maps.Equal(m.connection, connection)
-		})
-		if at >= 0 && err == nil {
-			members = append(members, known[at])
-			continue
-		}
-		var source Source
-		if err == nil {
-			source, err = k.open(server.Name, connection)
-		}
-		m := newMember(server.Name, source, err)
-		m.connection, members = connection, append(members, m)
-	}
-	return members
-}
-
 // closeAllBut closes the members that are not to be kept.
 func closeAllBut(members, kept []*member) {
 	for _, m := range members {
@@ -80,10 +58,26 @@ func closeAllBut(members, kept []*member) {
 	}
 }
 
-// isDown reports whether m is a server that has yet to be read, or that failed when it last was.
+// isDown reports whether m has yet to be read, or failed when it was last tried.
 func (m *member) isDown() bool {
 	r := m.reading.Load()
-	return m.fixed == nil && (r.description == nil || r.err != nil)
+	return r.description == nil || r.err != nil
+}
+
+func (m *member) isUntried() bool { return *m.reading.Load() == reading{} }
+
+// ping records it if the source does not answer soon. Only a reading records that it is back.
+func (m *member) ping(ctx context.Context) {
+	if m.source == nil {
+		return
+	}
+	last := m.reading.Load()
+	patient, cancel := context.WithTimeoutCause(ctx, serverPatience,
+		pgerr.New(pgerr.UnableToConnect, "could not connect to source %q: it did not answer within %s", m.name, serverPatience))
+	defer cancel()
+	if err := m.source.Ping(patient); err != nil && ctx.Err() == nil {
+		m.reading.CompareAndSwap(last, &reading{last.description, err})
+	}
 }
 
 // read reads the source, unless that has been tried since the given time.

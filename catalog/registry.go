@@ -15,6 +15,9 @@ import (
 // Registry gives the sources' types, functions and collations one identity each, and objects OIDs of pgsmj's own. It only grows, so
 // what a prepared statement refers to stays valid when catalogs are read again. It is safe for concurrent use.
 type Registry struct {
+	// startedWith has the sources that there were at the start. It does not change after that.
+	startedWith map[string]bool
+
 	mu               sync.Mutex
 	defaultCollation *collate.Collation
 	collations       map[collationKey]*collate.Collation
@@ -31,11 +34,12 @@ type collationKey struct {
 
 func newRegistry() *Registry {
 	return &Registry{
-		collations: map[collationKey]*collate.Collation{{collate.C.Spec, collate.C.Schema, collate.C.Name}: collate.C},
-		types:      map[string]*value.Type{},
-		functions:  map[value.OID]*algebra.Function{},
-		oids:       map[string]value.OID{},
-		taken:      map[value.OID]bool{},
+		startedWith: map[string]bool{},
+		collations:  map[collationKey]*collate.Collation{{collate.C.Spec, collate.C.Schema, collate.C.Name}: collate.C},
+		types:       map[string]*value.Type{},
+		functions:   map[value.OID]*algebra.Function{},
+		oids:        map[string]value.OID{},
+		taken:       map[value.OID]bool{},
 	}
 }
 

@@ -23,8 +23,6 @@ import (
 // Budget is the demo's memory budget in bytes. The invoices alone take more once they are laid out for sorting.
 const Budget = 32 << 20
 
-const connectionsPerSource = 8
-
 const query = `SELECT c.country, count(*) AS invoices, sum(i.amount) AS revenue,
        round(avg(i.amount), 2) AS average, max(i.issued) AS latest
 FROM crm.customers c
@@ -93,7 +91,7 @@ func createSources(ctx context.Context, cluster *pgcluster.Cluster) ([]engine.So
 			return nil, fmt.Errorf("filling %s: %w", database.name, err)
 		}
 		sources = append(sources,
-			engine.Source{Name: database.name, URL: cluster.URL(database.name), MaxConnections: connectionsPerSource})
+			engine.Source{Name: database.name, URL: cluster.URL(database.name)})
 	}
 	return sources, nil
 }
@@ -111,7 +109,7 @@ func whileServing(ctx context.Context, config engine.Config, visit func(ctx cont
 	}
 	ctx, stop := context.WithCancel(ctx)
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return wire.NewServer(e, config.Log).Serve(ctx, listener) })
+	group.Go(func() error { return wire.NewServer(e, config.Log, wire.Config{}).Serve(ctx, listener) })
 	group.Go(func() error {
 		defer stop()
 		return visit(ctx, "postgres://demo@"+listener.Addr().String()+"/demo")

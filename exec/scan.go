@@ -47,10 +47,23 @@ func (op *Scan) restrictions(s *Scope) (known []source.Restriction) {
 			known, sent = append(known, one), max(sent, 0)+list.Keys.Len()
 		}
 	}
-	if sent >= 0 {
-		s.Profile.Note(op, Facts{Count("Keys Sent", sent)})
+	if s.Profile != nil {
+		op.report(s, sent)
 	}
 	return known
+}
+
+func (op *Scan) report(s *Scope, keysSent int) {
+	var lines []Facts
+	if fresh := s.Readers[op.Query.Source].Freshness(); fresh.Replica {
+		lines = []Facts{{Text("Snapshot", fresh.Snapshot), Time("Replica Lag", fresh.Lag)}}
+	} else if fresh.Snapshot != "" {
+		lines = []Facts{{Text("Snapshot", fresh.Snapshot)}}
+	}
+	if keysSent >= 0 {
+		lines = append(lines, Facts{Count("Keys Sent", keysSent)})
+	}
+	s.Profile.Note(op, lines...)
 }
 
 // withResults returns e with its subqueries' results written in. If one has failed it returns nil, and leaves the error to

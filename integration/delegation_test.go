@@ -76,7 +76,7 @@ func TestDelegationBesideAScanOnTheOnlyConnection(t *testing.T) {
 	data := sourcesOnly(t, "", `
 		CREATE TABLE t AS SELECT n FROM generate_series(1, 50000) n;
 		CREATE FUNCTION backend(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT pg_backend_pid()'`, "", "")
-	conn := startProxy(t, data, defaultBudget, func(c *engine.Config) { c.Sources[0].MaxConnections = 1 }).connect(t)
+	conn := startProxy(t, data, defaultBudget, poolOf(1)).connect(t)
 	pgtest.Exec(t, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ")
 	expect(t, conn, expectation{sql: "SELECT count(*), count(DISTINCT backend(n)) FROM t", rows: "[[50000 1]]"})
 }

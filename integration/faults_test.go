@@ -56,6 +56,13 @@ func TestFaults(t *testing.T) {
 		{"concurrent spills", testConcurrentSpills},
 		{"never fits", testPlanThatNeverFits},
 		{"spill limit", testSpillLimit},
+		{"disk full", testDiskFull},
+		{"spill corrupted", testSpillCorrupted},
+		{"client stalled", testStalledClient},
+		{"cancel while waiting", testCancelWhileWaiting},
+		{"progress", testProgress},
+		{"source limits", testSourceLimits},
+		{"cancel over TLS", testCancelOverTLS},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(t, data) })
 	}

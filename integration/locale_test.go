@@ -35,7 +35,7 @@ func TestDefaultCollationsThatDiffer(t *testing.T) {
 	}
 
 	_, err := engine.New(t.Context(), engine.Config{
-		Sources:  []engine.Source{{Name: "a", URL: pgtest.Cluster(t).URL(data.a), MaxConnections: 1}},
+		Sources:  []engine.Source{{Name: "a", URL: pgtest.Cluster(t).URL(data.a)}},
 		SpillDir: t.TempDir(), DefaultCollation: "klingon",
 	})
 	if err == nil {

@@ -9,7 +9,6 @@ import (
 
 	"pgsmj/pgcluster/pgtest"
 	"pgsmj/pgerr"
-	"pgsmj/session/engine"
 )
 
 const forItems = " FOR SELECT * FROM item ORDER BY id"
@@ -95,7 +94,7 @@ const bulk = "CREATE TABLE bulk AS SELECT i, repeat('x', 200) AS pad FROM genera
 func TestCursorsShareOneConnection(t *testing.T) {
 	for _, isolation := range []string{"READ COMMITTED", "REPEATABLE READ"} {
 		data := newDataSet(t, dataSetup{a: bulk})
-		p := startProxy(t, data, defaultBudget, func(c *engine.Config) { c.Sources[0].MaxConnections = 1 })
+		p := startProxy(t, data, defaultBudget, poolOf(1))
 		conn, upstream := p.connect(t), pgtest.ConnectTo(t, data.a)
 		pgtest.Exec(t, conn, "BEGIN ISOLATION LEVEL "+isolation)
 		names := []string{"c", "d", "e"}

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -68,5 +69,13 @@ func eventually(t *testing.T, what string, happened func() bool) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
+	}
+}
+
+// expectFailure fails unless err is a server's, with the given SQLSTATE.
+func expectFailure(t *testing.T, err error, code pgerr.Code) {
+	t.Helper()
+	if refused, is := errors.AsType[*pgconn.PgError](err); !is || refused.Code != string(code) {
+		t.Errorf("got %v, want error %s", err, code)
 	}
 }

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -43,6 +45,7 @@ type proxy struct {
 	address  string
 	spillDir string
 	engine   *engine.Engine
+	server   *wire.Server
 	data     *dataSet
 	monitor  *pgconn.PgConn
 }
@@ -53,9 +56,10 @@ func startProxy(t *testing.T, data *dataSet, budget int64, adjust ...func(*engin
 	cluster := pgtest.Cluster(t)
 	config := engine.Config{
 		Sources: []engine.Source{
-			{Name: "a", URL: cluster.URL(data.a), MaxConnections: 8},
-			{Name: "b", URL: cluster.URL(data.b), MaxConnections: 8},
+			{Name: "a", URL: cluster.URL(data.a)},
+			{Name: "b", URL: cluster.URL(data.b)},
 		},
+		Policy:   engine.Policy{Connections: 8},
 		Memory:   budget,
 		SpillDir: t.TempDir(),
 		Log:      slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
@@ -76,7 +80,8 @@ func startProxy(t *testing.T, data *dataSet, budget int64, adjust ...func(*engin
 	// The test's own context would end the server before the clean-ups that still talk to it.
 	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
 	served := make(chan error, 1)
-	go func() { served <- wire.NewServer(e, config.Log).Serve(ctx, listener) }()
+	server := wire.NewServer(e, config.Log, wire.Config{})
+	go func() { served <- server.Serve(ctx, listener) }()
 	t.Cleanup(func() {
 		stop()
 		if err := <-served; err != nil {
@@ -84,7 +89,7 @@ func startProxy(t *testing.T, data *dataSet, budget int64, adjust ...func(*engin
 		}
 	})
 	return &proxy{
-		address: listener.Addr().String(), spillDir: config.SpillDir, engine: e, data: data, monitor: pgtest.Connect(t),
+		address: listener.Addr().String(), spillDir: config.SpillDir, engine: e, server: server, data: data, monitor: pgtest.Connect(t),
 	}
 }
 
@@ -93,17 +98,31 @@ func (p *proxy) url() string { return "postgres://tester@" + p.address + "/pgsmj
 // connect opens a session that ends with the test.
 func (p *proxy) connect(t *testing.T) *pgconn.PgConn {
 	t.Helper()
-	config, err := pgconn.ParseConfig(p.url())
+	conn, err := tryConnect(t, p.url())
 	if err != nil {
 		t.Fatal(err)
 	}
-	clear(config.RuntimeParams) // from the developer's PGTZ and PGOPTIONS
-	conn, err := pgconn.ConnectConfig(t.Context(), config)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = conn.Close(context.Background()) }) // the test may have broken it on purpose
 	return conn
+}
+
+func tryConnect(t *testing.T, url string) (*pgconn.PgConn, error) {
+	t.Helper()
+	conn, err := pgconn.ConnectConfig(t.Context(), protocolConfig(t, url))
+	if err == nil {
+		t.Cleanup(func() { _ = conn.Close(context.Background()) }) // the test may have broken it on purpose
+	}
+	return conn, err
+}
+
+// reload changes the engine's configuration, as SIGHUP would.
+func (p *proxy) reload(t *testing.T, change func(*engine.Config)) {
+	t.Helper()
+	config := *p.engine.Config()
+	config.Sources, config.Users = slices.Clone(config.Sources), maps.Clone(config.Users)
+	change(&config)
+	if err := p.engine.Reload(t.Context(), config); err != nil {
+		t.Fatal(err)
+	}
 }
 
 // checkNothingLeft fails unless the statements that have ended left no memory reserved, no spill file, and no work or

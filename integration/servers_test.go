@@ -275,7 +275,7 @@ func TestDefinitionsOutlastTheProcess(t *testing.T) {
 	})
 	t.Run("a name is taken twice", func(t *testing.T) {
 		_, err := engine.New(t.Context(), engine.Config{
-			Sources: []engine.Source{{Name: "one", URL: pgtest.Cluster(t).URL(data.a), MaxConnections: 1}},
+			Sources: []engine.Source{{Name: "one", URL: pgtest.Cluster(t).URL(data.a)}},
 			DataDir: folder, Memory: defaultBudget, SpillDir: t.TempDir(),
 		})
 		expectWords(t, fmt.Sprint(err), `two sources are called "one"`)

@@ -2,7 +2,6 @@ package integration
 
 import (
 	"log/slog"
-	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,7 +15,7 @@ import (
 const parallelScans = "SET pgsmj.workers = 4;"
 
 func poolOf(size int) func(*engine.Config) {
-	return func(c *engine.Config) { c.Sources[0].MaxConnections, c.Sources[1].MaxConnections = size, size }
+	return func(c *engine.Config) { c.Policy.Connections = size }
 }
 
 func changedURL(t *testing.T, original string, change func(*url.URL)) string {
@@ -29,21 +28,18 @@ func changedURL(t *testing.T, original string, change func(*url.URL)) string {
 	return u.String()
 }
 
-func TestUnreachableSource(t *testing.T) {
+func TestSourceThatRefusesStopsTheStart(t *testing.T) {
 	t.Parallel()
-	// The near end of an open connection is a port that is ours, and that nothing listens on.
-	deaf := pgtest.Connect(t).Conn().LocalAddr().(*net.TCPAddr)
 	good := pgtest.Cluster(t).URL("postgres")
 	for cause, change := range map[string]func(*url.URL){
 		"password authentication failed":    func(u *url.URL) { u.User = url.UserPassword("postgres", "open-sesame") },
-		"connection refused":                func(u *url.URL) { u.Host = deaf.String() },
 		`database "nowhere" does not exist`: func(u *url.URL) { u.Path = "nowhere" },
 	} {
 		var password string
 		var log strings.Builder
 		bad := changedURL(t, good, func(u *url.URL) { change(u); password, _ = u.User.Password() })
 		_, err := engine.New(t.Context(), engine.Config{
-			Sources: []engine.Source{{Name: "crm", URL: good, MaxConnections: 1}, {Name: "billing", URL: bad, MaxConnections: 1}},
+			Sources: []engine.Source{{Name: "crm", URL: good}, {Name: "billing", URL: bad}},
 			Memory:  defaultBudget, SpillDir: t.TempDir(), Log: slog.New(slog.NewTextHandler(&log, nil)),
 		})
 		if !pgerr.Is(err, pgerr.UnableToConnect) {

@@ -2,8 +2,9 @@ package memory
 
 // Grant is one admitted query's memory.
 type Grant struct {
-	budget  *Budget
-	minimum int64
+	budget       *Budget
+	minimum      int64
+	open, jumped bool
 }
 
 // Close gives back the minimum. The query's accounts are closed by their owners.
@@ -11,8 +12,10 @@ func (g *Grant) Close() {
 	b := g.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.used -= g.minimum
-	g.minimum = 0
+	if g.open {
+		b.used, b.grants, g.open = b.used-g.minimum, b.grants-1, false
+		b.jumped = b.jumped && !g.jumped
+	}
 	b.admitWaiting()
 }
 

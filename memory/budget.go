@@ -34,6 +34,8 @@ type Budget struct {
 
 	mu      sync.Mutex
 	used    int64
+	grants  int
+	jumped  bool      // a grant from Jump is open
 	waiting []*waiter // in order of arrival
 	caches  map[*Account]func()
 }
@@ -56,6 +58,13 @@ func (b *Budget) Used() int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.used
+}
+
+// Queries returns how many queries have been admitted and have not ended, and how many wait to be.
+func (b *Budget) Queries() (running, waiting int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.grants, len(b.waiting)
 }
 
 // Admit reserves a plan's minimum, revoking caches and then queueing if it must. A caller that holds another grant
@@ -84,7 +93,22 @@ func (b *Budget) Admit(ctx context.Context, minimum int64, holdsGrant bool) (*Gr
 	if b.withdraw(w) {
 		return nil, context.Cause(ctx)
 	}
-	return &Grant{budget: b, minimum: minimum}, nil
+	return &Grant{budget: b, minimum: minimum, open: true}, nil
+}
+
+// maxJump is enough for a join or two.
+const maxJump = 16 * MB
+
+// Jump admits a small query that would otherwise have to wait, even beyond the limit, or returns nil. Only one is let through at a
+// time. It lets an operator see and stop the queries that fill the budget.
+func (b *Budget) Jump(minimum int64) *Grant {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.jumped || minimum > min(maxJump, b.limit) || len(b.waiting) == 0 && b.used+minimum <= b.limit {
+		return nil
+	}
+	b.used, b.grants, b.jumped = b.used+minimum, b.grants+1, true
+	return &Grant{budget: b, minimum: minimum, open: true, jumped: true}
 }
 
 func (b *Budget) revokeCachesUntil(enough func() bool) {
@@ -126,7 +150,7 @@ func (b *Budget) withdraw(w *waiter) bool {
 // admitWaiting admits strictly in order, so that small plans cannot starve a large one. The caller holds mu.
 func (b *Budget) admitWaiting() {
 	for len(b.waiting) > 0 && b.used+b.waiting[0].size <= b.limit {
-		b.used += b.waiting[0].size
+		b.used, b.grants = b.used+b.waiting[0].size, b.grants+1
 		close(b.waiting[0].admitted)
 		b.waiting = b.waiting[1:]
 	}

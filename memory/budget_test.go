@@ -219,3 +219,24 @@ func TestConcurrentQueriesStayWithinTheLimit(t *testing.T) {
 	queries.Wait()
 	checkUsed(t, b, 0)
 }
+
+func TestOneSmallQueryJumpsAFullBudget(t *testing.T) {
+	b := NewBudget(64 * MB)
+	if b.Jump(MB) != nil {
+		t.Fatal("it jumped an empty queue")
+	}
+	full, err := b.Admit(t.Context(), 64*MB, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		large, first, second := b.Jump(32*MB), b.Jump(MB), b.Jump(MB)
+		if running, _ := b.Queries(); large != nil || first == nil || second != nil || running != 2 {
+			t.Fatalf("got %v, %v and %v, with %d running", large, first, second, running)
+		}
+		first.Close()
+	}
+	if full.Close(); b.Used() != 0 {
+		t.Errorf("%d bytes are left", b.Used())
+	}
+}

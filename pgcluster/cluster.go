@@ -52,6 +52,7 @@ type Cluster struct {
 	password string
 	port     int
 	version  int
+	settings []string
 
 	janitor  *exec.Cmd
 	lifeline io.Closer // the janitor's standard input
@@ -64,11 +65,14 @@ type Cluster struct {
 //
 // It looks for PostgreSQL in $PG_BIN, then in Debian's folders, newest first, then on PATH, then where pg_config says.
 func Start(ctx context.Context, settings ...string) (*Cluster, error) {
+	c := &Cluster{password: rand.Text(), settings: settings}
+	return c.create(ctx, c.initdb)
+}
+
+// create makes the cluster's folder, has fill make the data in it, and starts the server.
+func (c *Cluster) create(ctx context.Context, fill func(context.Context) error) (_ *Cluster, err error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-
-	c := &Cluster{password: rand.Text()}
-	var err error
 	if c.programs, err = findPrograms(ctx); err != nil {
 		return nil, err
 	}
@@ -78,21 +82,24 @@ func Start(ctx context.Context, settings ...string) (*Cluster, error) {
 	if c.dir, err = makeFolder(c.owner); err != nil {
 		return nil, err
 	}
-	if err := c.start(ctx, settings); err != nil {
+	if err := c.start(ctx, fill); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting PostgreSQL from %s: %w", c.programs, err), c.Stop())
 	}
 	return c, nil
 }
 
-func (c *Cluster) start(ctx context.Context, settings []string) (err error) {
+func (c *Cluster) start(ctx context.Context, fill func(context.Context) error) (err error) {
 	if err := c.startJanitor(ctx); err != nil {
 		return err
 	}
-	if err := c.initdb(ctx); err != nil {
+	if err := fill(ctx); err != nil {
 		return err
 	}
 	for range portAttempts {
-		if err := c.startServer(ctx, settings); err != nil {
+		if c.port, err = freePort(ctx); err != nil {
+			return err
+		}
+		if err := c.startServer(ctx); err != nil {
 			return err
 		}
 		if err = c.awaitServer(ctx); !errors.Is(err, errServerExited) {
@@ -127,11 +134,7 @@ func (c *Cluster) startJanitor(ctx context.Context) error {
 }
 
 func (c *Cluster) initdb(ctx context.Context) error {
-	passwordFile := filepath.Join(c.dir, "password")
-	if err := os.WriteFile(passwordFile, []byte(c.password), 0o600); err != nil {
-		return err
-	}
-	if err := handOver(passwordFile, c.owner); err != nil {
+	if _, err := c.WriteFile("password", []byte(c.password)); err != nil {
 		return err
 	}
 	out, err := c.command(ctx, filepath.Join(c.programs, "initdb"), "--pgdata=data", "--username=postgres",
@@ -142,12 +145,9 @@ func (c *Cluster) initdb(ctx context.Context) error {
 	return nil
 }
 
-func (c *Cluster) startServer(ctx context.Context, settings []string) (err error) {
-	if c.port, err = freePort(ctx); err != nil {
-		return err
-	}
+func (c *Cluster) startServer(ctx context.Context) error {
 	args := []string{"-D", filepath.Join(c.dir, "data"), "-p", strconv.Itoa(c.port)}
-	for _, setting := range slices.Concat(defaultSettings, settings) {
+	for _, setting := range slices.Concat(defaultSettings, c.settings) {
 		args = append(args, "-c", setting)
 	}
 	log, err := os.Create(c.logFile())
@@ -168,6 +168,15 @@ func (c *Cluster) startServer(ctx context.Context, settings []string) (err error
 		close(exited)
 	}()
 	return nil
+}
+
+// WriteFile puts a file where the server, and nobody else, can read it, and returns its path.
+func (c *Cluster) WriteFile(name string, content []byte) (string, error) {
+	path := filepath.Join(c.dir, name)
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		return "", err
+	}
+	return path, handOver(path, c.owner)
 }
 
 func (c *Cluster) logFile() string { return filepath.Join(c.dir, "server.log") }

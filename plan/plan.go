@@ -36,6 +36,8 @@ type Options struct {
 	// Binary says for each output column whether the client wants its binary form.
 	Binary   []bool
 	Pushdown bool
+	// Sealed has the sources that may not be sent values from elsewhere, which rules out runtime filters.
+	Sealed []string
 	// BroadcastThreshold is the most bytes of an input that a join hashes. If it is negative, every join merges.
 	BroadcastThreshold int64
 	// Workers is the most partitions that an operator may have. Unless Eager, only large inputs get more than one.
@@ -56,6 +58,8 @@ type Plan struct {
 	// Minimum is the memory that the plan must be admitted with, and Holders how many operators could use more.
 	Minimum int64
 	Holders int
+	// RowsToRead is what its Queries are expected to return in all.
+	RowsToRead float64
 
 	top *step
 }

@@ -24,7 +24,7 @@ func (p *planner) inRounds(n algebra.Node, needed algebra.ColumnSet, count int64
 	if sort, is := n.(*algebra.Sort); is {
 		joins, order = sort.Input, sort.Keys
 	}
-	if !p.Pushdown || count == 0 || p.repeating || p.home(n) != elsewhere || !isRepeatable(joins) ||
+	if !p.Pushdown || len(p.Sealed) > 0 || count == 0 || p.repeating || p.home(n) != elsewhere || !isRepeatable(joins) ||
 		!p.Eager && float64(count) > roundsFraction*p.rows(joins) {
 		return nil
 	}

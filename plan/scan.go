@@ -50,7 +50,9 @@ func (p *planner) divideConditions(name string, conditions []*algebra.Expr) (pus
 			err = why
 		case e.Contains(isSpooled):
 			err = errors.New("it waits for a subquery, whose result is then sent on")
-			if cannotFail(e) {
+			if slices.Contains(p.Sealed, name) {
+				err = refusedBy(name, errors.New("may not be sent values from elsewhere"))
+			} else if cannotFail(e) {
 				pushed = append(pushed, late(e, nil, selectivity(e)))
 			}
 		default:
@@ -101,6 +103,7 @@ func (p *planner) remote(query *source.Query) *step {
 	s.streams, s.details = query.Streams, append(s.details, parallelism("Streams", query.Streams)...)
 	p.plan.Queries = append(p.plan.Queries, query)
 	p.plan.Minimum += int64(query.Streams) * source.StreamMemory
+	p.plan.RowsToRead += s.rows
 	return s
 }
 

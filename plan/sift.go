@@ -171,7 +171,7 @@ func (s *sifter) condition(scan *algebra.Scan, rows algebra.Node, key *algebra.E
 		relabeled.Collation, key = key.Collation, relabeled
 	}
 	equal := builtin.Exact("=", key.Type, s.listed)
-	if scan.Table.Source == "" || equal == nil || !columnsOf(scan).Touches(key) || key.IsVolatile() || !cannotFail(key) ||
+	if scan.Table.Source == "" || slices.Contains(s.Sealed, scan.Table.Source) || equal == nil || !columnsOf(scan).Touches(key) || key.IsVolatile() || !cannotFail(key) ||
 		s.rows(rows) < siftedRows && !s.Eager {
 		return nil
 	}

@@ -1,6 +1,13 @@
 package session
 
-import "pgsmj/session/engine"
+import (
+	"context"
+
+	"pgsmj/pgerr"
+	"pgsmj/session/engine"
+
+	"pgsmj/bind"
+)
 
 // Backend returns the session as other sessions see it.
 func (s *Session) Backend() *engine.Backend { return s.backend }
@@ -16,3 +23,14 @@ func (s *Session) Rest() {
 	}
 	s.backend.Rested(state, s.tx.started, s.settings.Effect().ApplicationName)
 }
+
+func (s *Session) narrate(ctx context.Context, progress engine.Progress) error {
+	s.notice(pgerr.New(pgerr.SuccessfulCompletion, "%s", progress))
+	return s.out.Flush(ctx)
+}
+
+// AuditText returns the SQL that the last message concerned, without any password.
+func (s *Session) AuditText() string { return bind.WithoutPassword(s.source) }
+
+// Holds reports whether the session has a snapshot of a source, or memory for a query.
+func (s *Session) Holds() bool { return s.client.Holds() }

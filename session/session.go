@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pgsmj/bind"
+	"pgsmj/memory"
 	"pgsmj/pgerr"
 	"pgsmj/session/engine"
 	"pgsmj/session/settings"
@@ -31,6 +32,8 @@ type Output interface {
 	Empty()
 	Warning(*pgerr.Error)
 	Notice(*pgerr.Error)
+	// Flush sends what has been gathered so far.
+	Flush(ctx context.Context) error
 }
 
 // Session is one client's state. It is not safe for concurrent use.
@@ -61,7 +64,7 @@ func New(e *engine.Engine, out Output, user, database string, startup []settings
 		return nil, err
 	}
 	return &Session{
-		client:     e.NewClient(),
+		client:     e.NewClient(user),
 		backend:    e.NewBackend(user, database),
 		out:        out,
 		settings:   state,
@@ -94,8 +97,12 @@ var (
 
 // IdleContext returns a context that ends, with an error for the client, once the session has idled for too long.
 func (s *Session) IdleContext(ctx context.Context) (context.Context, context.CancelFunc) {
-	if s.tx.inBlock() {
-		return withTimeout(ctx, s.settings.Effect().IdleInTransactionTimeout, errIdleInBlock)
+	if s.tx.inBlock() || s.client.Holds() {
+		timeout := s.settings.Effect().IdleInTransactionTimeout
+		if limit := s.client.Config().IdleTimeout; limit > 0 && (timeout == 0 || limit < timeout) && s.client.Holds() {
+			timeout = limit
+		}
+		return withTimeout(ctx, timeout, errIdleInBlock)
 	}
 	return withTimeout(ctx, s.settings.Effect().IdleTimeout, errIdleTimeout)
 }
@@ -148,7 +155,7 @@ func (s *Session) Query(ctx context.Context, sql string) (err error) {
 	defer pgerr.Recover(&err)
 	s.receive(sql)
 	delete(s.statements, "")
-	statements, err := bind.Parse(sql)
+	statements, err := s.parse(sql)
 	if err != nil {
 		return err
 	}
@@ -165,6 +172,15 @@ func (s *Session) Query(ctx context.Context, sql string) (err error) {
 		}
 	}
 	return s.Sync()
+}
+
+// parse bounds the text, since its tree lies outside the memory budget and can be a hundred times its size.
+func (s *Session) parse(sql string) ([]*bind.Statement, error) {
+	if limit := s.client.Config().StatementSize; limit > 0 && int64(len(sql)) > limit {
+		return nil, pgerr.New(pgerr.ProgramLimitExceeded, "query text is longer than %s", memory.Format(limit)).
+			WithHint("Pass long values as parameters, or raise --max-statement-size.")
+	}
+	return bind.Parse(sql)
 }
 
 func (s *Session) runSimple(ctx context.Context, parsed *bind.Statement) error {

@@ -43,6 +43,7 @@ func record(t *testing.T) *recorded {
 
 func (r *recorded) Columns([]engine.Column, []bool) error { return nil }
 func (r *recorded) Suspended()                            { r.words = append(r.words, "suspended") }
+func (r *recorded) Flush(context.Context) error           { return nil }
 func (r *recorded) Empty()                                { r.words = append(r.words, "empty") }
 func (r *recorded) Complete(tag string)                   { r.words = append(r.words, tag) }
 func (r *recorded) Notice(*pgerr.Error)                   { r.words = append(r.words, "notice") }

@@ -43,7 +43,7 @@ func (s *Session) Parse(ctx context.Context, name, sql string, declared []value.
 		delete(s.statements, name)
 	}
 	return s.guard(ctx, func(ctx context.Context) error {
-		parsed, err := bind.Parse(sql)
+		parsed, err := s.parse(sql)
 		if err != nil {
 			return err
 		}

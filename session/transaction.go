@@ -179,7 +179,7 @@ func (s *Session) options() *engine.Options {
 		})
 	}
 	options.Values.Now, options.StatementStart = s.tx.started, s.received
-	options.Backend = s.backend
+	options.Backend, options.Narrate = s.backend, s.narrate
 	return options
 }
 

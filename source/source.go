@@ -4,6 +4,7 @@ package source
 import (
 	"context"
 	"errors"
+	"time"
 
 	"pgsmj/algebra"
 	"pgsmj/catalog"
@@ -20,11 +21,10 @@ var ErrStale = errors.New("the catalog is out of date")
 
 // Source is one database. It is safe for concurrent use.
 type Source interface {
-	catalog.Loader
+	catalog.Source
 	Dialect
 	// Connect takes a connection, on which the first Open takes a snapshot. It waits for one to be free.
 	Connect(ctx context.Context) (Snapshot, error)
-	Close()
 }
 
 // Dialect writes the statements that a source is sent. Its errors complete the sentence "The source …".
@@ -69,6 +69,8 @@ type Statement struct {
 	Settings *value.Settings
 	// Store takes what a scan has not read yet, if its connection is needed meanwhile.
 	Store *spillstore.Store
+	// Profiled asks for the Reader to know its Freshness.
+	Profiled bool
 	// Alone says that no other statement will use the snapshot, which can then end with this one's last read.
 	Alone bool
 	// Lookup, if the statement is Alone, runs its only query with Arguments. Open then returns an Answer.
@@ -88,8 +90,18 @@ type Snapshot interface {
 type Reader interface {
 	// Scan returns the scan for one of the statement's queries.
 	Scan(query *Query, restrictions []Restriction) Scan
+	// Freshness is known if the statement is Profiled.
+	Freshness() Freshness
 	// Close gives back what the statement took. No Read may be running.
 	Close()
+}
+
+// Freshness says how old the data that a statement reads is.
+type Freshness struct {
+	Snapshot string // when it was taken, by the source's clock; empty if not known
+	// Replica marks a standby. Its Lag is the age of the last commit that it has replayed, or 0 if it has all that it was sent.
+	Replica bool
+	Lag     time.Duration
 }
 
 // Scan is a query's result. It can be read once.

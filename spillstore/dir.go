@@ -16,15 +16,19 @@ import (
 	"pgsmj/pgerr"
 )
 
-// freeSpaceFloor is how much of the disk must stay free. Badger writes through sparse mapped files, where a full disk
+// LeastReserve is how much of the disk must stay free. Badger writes through sparse mapped files, where a full disk
 // is a SIGBUS rather than an error, so the floor has to outlast whatever others write between our checks.
-const freeSpaceFloor = 256 * memory.MB
+const LeastReserve = 256 * memory.MB
 
 // Dir is the folder that all queries spill to.
 type Dir struct {
+	// Reserve is how much of the disk to leave free, if more than LeastReserve. It is set before the first use.
+	Reserve int64
+
 	path  string
 	quota int64
-	used  atomic.Int64
+
+	used, written atomic.Int64
 }
 
 // OpenDir creates the folder if need be, and checks that it can be written to. A quota of 0 is no quota.
@@ -39,13 +43,26 @@ func OpenDir(path string, quota int64) (*Dir, error) {
 	return &Dir{path: path, quota: quota}, nil
 }
 
-// reserve claims disk space before it is written.
-func (d *Dir) reserve(size int64) error {
+// Used returns how many bytes are on disk now.
+func (d *Dir) Used() int64 { return d.used.Load() }
+
+// Written returns how many bytes have ever been spilled.
+func (d *Dir) Written() int64 { return d.written.Load() }
+
+// Room returns how many more bytes the disk could take, whatever the quota.
+func (d *Dir) Room() (int64, error) {
 	var disk unix.Statfs_t
 	if err := unix.Statfs(d.path, &disk); err != nil {
-		return ioError("check the spill folder", err)
+		return 0, ioError("check the spill folder", err)
 	}
-	if int64(disk.Bavail)*int64(disk.Bsize)-size < freeSpaceFloor { //nolint:unconvert // The fields' types vary by system.
+	return int64(disk.Bavail)*int64(disk.Bsize) - max(d.Reserve, LeastReserve), nil //nolint:unconvert // The fields' types vary by system.
+}
+
+// reserve claims disk space before it is written.
+func (d *Dir) reserve(size int64) error {
+	if room, err := d.Room(); err != nil {
+		return err
+	} else if room < size {
 		return pgerr.New(pgerr.DiskFull, "the spill folder's disk is nearly full").
 			WithHint("Free some space, or point --spill-dir at a larger disk.")
 	}
@@ -54,6 +71,7 @@ func (d *Dir) reserve(size int64) error {
 		return pgerr.New(pgerr.DiskFull, "spilled data exceeds the limit of %s", memory.Format(d.quota)).
 			WithHint("Raise --spill-limit or --memory.")
 	}
+	d.written.Add(size)
 	return nil
 }
 

@@ -113,7 +113,7 @@ func (l *Log) spill() error {
 func (l *Log) write(block *logBlock) (err error) {
 	if l.file == nil {
 		if l.sealer, err = newSealer(true); err == nil {
-			l.file, err = os.CreateTemp(l.dir.path, "session-")
+			l.file, err = l.dir.claimFile()
 		}
 		if err != nil {
 			return ioError("open the spill store", err)

@@ -24,8 +24,8 @@ type Store struct {
 	reserved atomic.Int64
 
 	open   sync.Once
-	err    error // from opening
-	path   string
+	err    error    // from opening
+	folder *os.File // locked
 	db     *badger.DB
 	sealer *sealer
 }
@@ -38,8 +38,8 @@ func (s *Store) openDatabase() {
 		return
 	}
 	var err error
-	if s.path, err = os.MkdirTemp(s.dir.path, "query-"); err == nil {
-		s.db, err = badger.Open(badgerOptions(s.path))
+	if s.folder, err = s.dir.claimFolder(); err == nil {
+		s.db, err = badger.Open(badgerOptions(s.folder.Name()))
 	}
 	if err != nil {
 		s.db, s.err = nil, ioError("open the spill store", err) // Badger may return a half-made one, which cannot be closed.
@@ -51,6 +51,7 @@ func (s *Store) openDatabase() {
 func badgerOptions(path string) badger.Options {
 	return badger.DefaultOptions(path).
 		WithLogger(nil).
+		WithBypassLockGuard(true). // the store has locked the folder
 		WithValueThreshold(1 * memory.KB).
 		WithValueLogFileSize(2<<30 - 1). // the largest allowed; finishing a file syncs it
 		WithVerifyValueChecksum(true).   // or a damaged entry panics under a lock, and Close then hangs
@@ -62,6 +63,9 @@ func badgerOptions(path string) badger.Options {
 		WithMetricsEnabled(false).
 		WithDetectConflicts(false)
 }
+
+// Size returns how many bytes the store has on disk.
+func (s *Store) Size() int64 { return s.reserved.Load() }
 
 // put spills a block, and returns its size on disk.
 func (s *Store) put(id blockID, block []byte) (int, error) {
@@ -119,8 +123,9 @@ func (s *Store) Close() error {
 		err = errors.Join(s.db.DropAll(), s.db.Close())
 		s.db = nil
 	}
-	if s.path != "" {
-		err = errors.Join(err, os.RemoveAll(s.path))
+	if s.folder != nil {
+		err = errors.Join(err, os.RemoveAll(s.folder.Name()), s.folder.Close())
+		s.folder = nil
 	}
 	s.dir.used.Add(-s.reserved.Swap(0))
 	return err

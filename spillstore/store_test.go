@@ -18,7 +18,7 @@ import (
 
 // overwriteLog changes the value log under Badger, which has it mapped.
 func overwriteLog(s *Store, offset int64, change func(old []byte) []byte) error {
-	file, err := os.OpenFile(filepath.Join(s.path, "000001.vlog"), os.O_RDWR, 0)
+	file, err := os.OpenFile(filepath.Join(s.folder.Name(), "000001.vlog"), os.O_RDWR, 0)
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func TestNothingOnDiskIsPlainText(t *testing.T) {
 		for _, blockSize := range []int{64, 64 * memory.KB} {
 			write(t, store.NewWriter(blockSize, nil), slices.Repeat([]record{{secret, secret}}, 1000))
 		}
-		paths, _ := filepath.Glob(filepath.Join(store.path, "*"))
+		paths, _ := filepath.Glob(filepath.Join(store.folder.Name(), "*"))
 		var all []byte
 		for _, path := range paths {
 			file, err := os.Open(path)

@@ -16,9 +16,7 @@ import (
 
 const (
 	headerLength = 5 // a type byte, and a length that counts itself
-	// maxLargeBody bounds the messages that carry SQL or data. They lie outside the memory budget.
-	maxLargeBody = 64 << 20
-	// maxSmallBody is PostgreSQL's bound for the others, and for the start-up packet.
+	// maxSmallBody is PostgreSQL's bound for the start-up packet, and for the messages that carry neither SQL nor data.
 	maxSmallBody = 10000
 
 	largeTypes    = "QPBFd"
@@ -33,14 +31,15 @@ var errMalformed = pgerr.New(pgerr.ProtocolViolation, "invalid message format")
 // that the stream is still in step after it.
 type reader struct {
 	socket   *socket
+	limit    int // on the body of a message that carries SQL or data
 	buffered *bufio.Reader
 	message  io.LimitedReader
 	decoder  *pgproto3.Backend
 	unread   int64 // of a CopyData message that a COPY is reading, or was when it failed
 }
 
-func newReader(s *socket) *reader {
-	r := &reader{socket: s, buffered: bufio.NewReader(s)}
+func newReader(s *socket, limit int) *reader {
+	r := &reader{socket: s, limit: limit, buffered: bufio.NewReader(s)}
 	r.message.R = r.buffered
 	return r
 }
@@ -95,7 +94,7 @@ func (r *reader) decode() (received, error) {
 	limit := maxSmallBody
 	switch {
 	case strings.IndexByte(largeTypes, kind) >= 0:
-		limit = maxLargeBody
+		limit = r.limit
 	case strings.IndexByte(smallTypes, kind) < 0:
 		return received{}, pgerr.New(pgerr.ProtocolViolation, "invalid frontend message type %d", kind)
 	}
@@ -127,14 +126,23 @@ func (r *reader) decode() (received, error) {
 	return received{kind, content}, nil
 }
 
-// receivePacket waits for a message of the start-up phase, which has no type byte, and returns its body.
+// receiveByte waits for the type of a message that receivePacket will then read.
+func (r *reader) receiveByte(ctx context.Context) (kind byte, err error) {
+	err = interruptibly(ctx, r.socket.conn.SetReadDeadline, func() error {
+		kind, err = r.buffered.ReadByte()
+		return err
+	})
+	return kind, err
+}
+
+// receivePacket waits for the length and body of a message of the start-up phase, and returns the body.
 func (r *reader) receivePacket(ctx context.Context) (body []byte, err error) {
 	err = interruptibly(ctx, r.socket.conn.SetReadDeadline, func() error {
 		var length uint32
 		if err := binary.Read(r.buffered, binary.BigEndian, &length); err != nil {
 			return err
 		}
-		if length < 8 || length-4 > maxSmallBody {
+		if length < 4 || length-4 > maxSmallBody {
 			return fmt.Errorf("invalid length of startup packet: %d", length)
 		}
 		body = make([]byte, length-4)

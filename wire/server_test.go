@@ -26,7 +26,7 @@ func TestShutdownTellsClientsWhy(t *testing.T) {
 	ctx, shutDown := context.WithCancel(t.Context())
 	defer shutDown()
 	served := make(chan error, 1)
-	go func() { served <- NewServer(e, log).Serve(ctx, listener) }()
+	go func() { served <- NewServer(e, log, Config{}).Serve(ctx, listener) }()
 
 	silent, err := net.Dial("tcp", listener.Addr().String())
 	if err != nil {

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -48,8 +49,9 @@ const (
 // Setting a timer wakes a thread, which a quick statement would feel, so one timer serves all the work that starts
 // before it fires.
 type socket struct {
-	conn  net.Conn
-	ahead []byte
+	conn   net.Conn
+	secure *tls.Conn // over conn, once there is TLS
+	ahead  []byte
 
 	mu           sync.Mutex
 	timer        *time.Timer // until it fires
@@ -60,11 +62,18 @@ type socket struct {
 func (s *socket) Read(p []byte) (int, error) {
 	if len(s.ahead) == 0 {
 		s.ahead = nil
-		return s.conn.Read(p)
+		return s.receive(p)
 	}
 	n := copy(p, s.ahead)
 	s.ahead = s.ahead[n:]
 	return n, nil
+}
+
+func (s *socket) receive(p []byte) (int, error) {
+	if s.secure != nil {
+		return s.secure.Read(p)
+	}
+	return s.conn.Read(p)
 }
 
 func (s *socket) close() {
@@ -137,7 +146,7 @@ func (s *socket) watchCurrentWork() {
 func (s *socket) readAhead() error {
 	buffer := make([]byte, 1024)
 	for len(s.ahead) < maxReadAhead {
-		n, err := s.conn.Read(buffer)
+		n, err := s.receive(buffer)
 		s.ahead = append(s.ahead, buffer[:n]...)
 		if err != nil {
 			return err

@@ -34,7 +34,7 @@ func TestInterruptedWriteResumesWhereItStopped(t *testing.T) {
 		_, _ = io.ReadFull(client, first)
 		stop(errCanceled)
 	}()
-	if err := w.Rows(ctx, rows); !errors.Is(err, errCanceled) {
+	if err := w.flush(ctx, rows); !errors.Is(err, errCanceled) {
 		t.Fatalf("got %v", err)
 	}
 	want := append([]byte("head"), rows...)
@@ -47,8 +47,8 @@ func TestInterruptedWriteResumesWhereItStopped(t *testing.T) {
 	if err != nil || !bytes.Equal(append(first, rest...), want) {
 		t.Errorf("got %d bytes of %d, or other bytes: %v", len(first)+len(rest), len(want), err)
 	}
-	if cap(w.pending) > idleCapacity {
-		t.Errorf("an idle connection keeps %d bytes", cap(w.pending))
+	if kept := cap(w.pending) + cap(w.unsent); kept > idleCapacity {
+		t.Errorf("an idle connection keeps %d bytes", kept)
 	}
 }
 

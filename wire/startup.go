@@ -5,9 +5,9 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -23,11 +23,10 @@ const (
 	gssRequestCode    = 1234<<16 | 5680
 )
 
-// startupTimeout is PostgreSQL's default authentication_timeout.
-const startupTimeout = time.Minute
-
 // errNoSession ends a connection that has done all that it came for.
 var errNoSession = errors.New("no session was asked for")
+
+var errSlowLogin = pgerr.New(pgerr.QueryCanceled, "canceling authentication due to timeout")
 
 // login is what a start-up packet asks for.
 type login struct {
@@ -38,13 +37,14 @@ type login struct {
 
 // negotiate reads packets until one asks for a session. pgproto3 cannot, as it refuses unknown minor versions.
 func (c *connection) negotiate(ctx context.Context) (*login, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, startupTimeout, errNoSession)
-	defer cancel()
-	var declined []uint32
+	var answered []uint32
 	for {
 		packet, err := c.in.receivePacket(ctx)
 		if err != nil {
 			return nil, err
+		}
+		if len(packet) < 4 {
+			return nil, fmt.Errorf("%w: invalid length of startup packet", errClientGone)
 		}
 		code, body := binary.BigEndian.Uint32(packet), packet[4:]
 		switch {
@@ -53,9 +53,9 @@ func (c *connection) negotiate(ctx context.Context) (*login, error) {
 				c.server.engine.Cancel(int32(binary.BigEndian.Uint32(body)), body[4:])
 			}
 			return nil, errNoSession
-		case (code == sslRequestCode || code == gssRequestCode) && !slices.Contains(declined, code):
-			declined = append(declined, code)
-			if err := c.declineEncryption(ctx, code); err != nil {
+		case (code == sslRequestCode || code == gssRequestCode) && !slices.Contains(answered, code) && c.out.sealer == nil:
+			answered = append(answered, code)
+			if err := c.answerEncryption(ctx, code); err != nil {
 				return nil, err
 			}
 		case code>>16 != 3:
@@ -74,15 +74,20 @@ func (c *connection) negotiate(ctx context.Context) (*login, error) {
 	}
 }
 
-func (c *connection) declineEncryption(ctx context.Context, code uint32) error {
-	if err := c.out.flush(ctx, []byte{'N'}); err != nil || c.in.buffered.Buffered() == 0 {
+func (c *connection) answerEncryption(ctx context.Context, code uint32) error {
+	request, accepted := "GSSAPI encryption", false
+	if code == sslRequestCode {
+		request, accepted = "SSL", c.config.Certificate != nil
+	}
+	switch err := c.out.flush(ctx, []byte{map[bool]byte{true: 'S', false: 'N'}[accepted]}); {
+	case err != nil:
 		return err
+	case c.in.buffered.Buffered() > 0:
+		return pgerr.New(pgerr.ProtocolViolation, "received unencrypted data after %s request", request)
+	case accepted:
+		return c.startTLS(ctx)
 	}
-	request := "SSL"
-	if code == gssRequestCode {
-		request = "GSSAPI encryption"
-	}
-	return pgerr.New(pgerr.ProtocolViolation, "received unencrypted data after %s request", request)
+	return nil
 }
 
 // parseLogin reads names and values that each end in a zero byte, and one more zero byte after them.

@@ -2,8 +2,10 @@ package wire
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -26,8 +28,11 @@ const (
 type writer struct {
 	conn    net.Conn
 	session *session.Session // whose client's encoding it writes in; nil during start-up
+	sealer  *sealer          // nil without TLS
 	pending []byte
-	broken  error // once set, the client has missed a message and nothing more may be sent
+	unsent  []byte // comes before pending, and is sealed already if there is TLS
+	tag     string // of the last statement to complete
+	broken  error  // once set, the client has missed a message and nothing more may be sent
 }
 
 func (w *writer) encoding() *charset.Encoding {
@@ -49,20 +54,28 @@ func (w *writer) send(message pgproto3.BackendMessage) {
 // flush writes what is pending, and then rows. If ctx ends first, the rest stays pending, so that the stream can go on
 // with whole messages once the client reads again.
 func (w *writer) flush(ctx context.Context, rows []byte) error {
-	if w.broken != nil || len(w.pending)+len(rows) == 0 {
+	if w.broken != nil || len(w.unsent)+len(w.pending)+len(rows) == 0 {
 		return w.broken
 	}
-	unsent := net.Buffers{w.pending, rows}
+	data := net.Buffers{w.unsent, w.pending, rows}
+	if w.sealer != nil {
+		if w.unsent, w.broken = w.sealer.seal(w.unsent, w.pending, rows); w.broken != nil {
+			return fmt.Errorf("%w: %w", errClientGone, w.broken)
+		}
+		data = net.Buffers{w.unsent}
+	}
 	err := interruptibly(ctx, w.conn.SetWriteDeadline, func() error {
-		_, err := unsent.WriteTo(w.conn)
+		_, err := data.WriteTo(w.conn)
 		return err
 	})
-	w.pending = w.pending[:0]
-	for _, rest := range unsent {
-		w.pending = append(w.pending, rest...)
+	w.unsent, w.pending = w.unsent[:0], w.pending[:0]
+	for _, rest := range data {
+		w.unsent = append(w.unsent, rest...)
 	}
 	return err
 }
+
+func (w *writer) Flush(ctx context.Context) error { return w.flush(ctx, nil) }
 
 // flushIfFull keeps a long pipeline's replies from piling up.
 func (w *writer) flushIfFull(ctx context.Context) error {
@@ -75,27 +88,40 @@ func (w *writer) flushIfFull(ctx context.Context) error {
 // flushAndRest is the flush after which the client may leave the connection idle.
 func (w *writer) flushAndRest(ctx context.Context) error {
 	err := w.flush(ctx, nil)
-	if err == nil && cap(w.pending) > idleCapacity {
-		w.pending = nil
+	if err == nil && cap(w.pending)+cap(w.unsent) > idleCapacity {
+		w.pending, w.unsent = nil, nil
 	}
 	return err
 }
 
-func (w *writer) Rows(ctx context.Context, messages []byte) error {
-	if len(w.pending)+len(messages) > flushSize {
-		return w.flush(ctx, messages)
+// Rows gives up on a client that has read nothing for the idle timeout, since its query may hold a source's snapshot.
+func (o output) Rows(ctx context.Context, messages []byte) error {
+	if len(o.pending)+len(messages) <= flushSize {
+		o.pending = append(o.pending, messages...)
+		return nil
 	}
-	w.pending = append(w.pending, messages...)
-	return nil
+	limit := o.c.server.engine.Config().IdleTimeout
+	if limit > 0 {
+		stalled := time.AfterFunc(limit, func() {
+			o.c.log.Warn("dropped a client that had stopped reading", "after", limit)
+			_ = o.conn.Close() // The write reports it.
+		})
+		defer stalled.Stop()
+	}
+	return o.flush(ctx, messages)
 }
 
 func (w *writer) Columns(columns []engine.Column, binary []bool) error {
 	return w.describeRows(columns, binary)
 }
 
-func (w *writer) Suspended()          { w.send(&pgproto3.PortalSuspended{}) }
-func (w *writer) Complete(tag string) { w.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)}) }
-func (w *writer) Empty()              { w.send(&pgproto3.EmptyQueryResponse{}) }
+func (w *writer) Suspended() { w.send(&pgproto3.PortalSuspended{}) }
+func (w *writer) Empty()     { w.send(&pgproto3.EmptyQueryResponse{}) }
+
+func (w *writer) Complete(tag string) {
+	w.tag = tag
+	w.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)})
+}
 
 func (w *writer) Warning(warning *pgerr.Error) {
 	w.send((*pgproto3.NoticeResponse)(w.errorResponse("WARNING", warning, "")))

@@ -19,12 +19,16 @@ var otherVersions = map[string]string{
 	"pg_publication": "pubgencols:char*",
 }
 
+// progressView is pgsmj's own, as a row of relations.csv. Its OID is in a range that PostgreSQL keeps for forks.
+var progressView = []string{"9900", "pg_catalog", "pg_stat_progress_query", "v", "pid:int4 usename:name query_start:timestamptz " +
+	"phase:text rows_read:int8 rows_expected:int8 bytes_spilled:int8 rows_sent:int8"}
+
 // systemRows is the planner's guess for every system relation.
 const systemRows = 1000
 
 // Relations returns the relations of pg_catalog and information_schema.
 var Relations = sync.OnceValue(func() (relations []*algebra.Table) {
-	for _, row := range rows("relations.csv") {
+	for _, row := range append(rows("relations.csv"), progressView) {
 		table := &algebra.Table{OID: oid(row[0]), Schema: row[1], Name: row[2], IsView: row[3] == "v", Rows: systemRows}
 		for i, column := range strings.Fields(row[4] + " " + otherVersions[table.Name]) {
 			column, notNull := strings.CutSuffix(column, "*")

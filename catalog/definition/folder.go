@@ -39,6 +39,9 @@ func Open(path string) (*Folder, *Set, error) {
 	return f, set, nil
 }
 
+// Read returns what a data folder holds, whether or not a process is using it.
+func Read(path string) (*Set, error) { return (&Folder{path: path}).read() }
+
 // acquire takes a lock that the kernel releases however the process ends.
 func (f *Folder) acquire() (err error) {
 	if err = os.MkdirAll(f.path, 0o700); err != nil {

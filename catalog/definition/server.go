@@ -115,19 +115,19 @@ func (e *Editor) DropMapping(serverName, user string, ifExists bool) error {
 	return nil
 }
 
-// Connection returns the libpq settings to reach the server with. All users share one mapping: PUBLIC's, or else the only one.
-func (s *Server) Connection() (map[string]string, error) {
-	at := s.mappingOf("")
-	switch {
-	case at >= 0:
-	case len(s.Mappings) == 1:
+// Connection returns the libpq settings with which a user reaches the server: those of the user's own mapping, or else PUBLIC's.
+// With lending, a server's only mapping serves everyone.
+func (s *Server) Connection(user string, lending bool) (map[string]string, error) {
+	at := s.mappingOf(user)
+	if at < 0 {
+		at = s.mappingOf("")
+	}
+	if at < 0 && lending && len(s.Mappings) == 1 {
 		at = 0
-	case len(s.Mappings) == 0:
+	}
+	if at < 0 {
 		return nil, pgerr.New(pgerr.UndefinedObject, `user mapping not found for server "%s"`, s.Name).
 			WithHint("Create one with CREATE USER MAPPING.")
-	default:
-		return nil, pgerr.New(pgerr.FeatureNotSupported, `server "%s" has several user mappings, and none for PUBLIC`, s.Name).
-			WithHint("pgsmj connects with one mapping for all users. Create one FOR PUBLIC, or drop all but one.")
 	}
 	m := s.Mappings[at]
 	settings := map[string]string{"user": cmp.Or(m.User, s.Owner)}

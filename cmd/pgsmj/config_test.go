@@ -10,18 +10,22 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
 	"pgsmj/session/engine"
+	"pgsmj/wire"
 )
 
 const (
 	secret    = "hunter2"
 	secretURL = "postgres://app:" + secret + "@127.0.0.1/crm"
 	anySource = "--source=crm=dbname=crm"
+	anyKey    = "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA="
+	anyUser   = "--user=ann=SCRAM-SHA-256$4096:c2FsdA==$" + anyKey + ":" + anyKey
 )
 
 // invocation is all that a user gives pgsmj.
@@ -67,10 +71,10 @@ func sourceNames(c *config) (names []string) {
 func TestDefaults(t *testing.T) {
 	got := invocation{args: []string{anySource}}.load(t)
 	want := &config{listen: "127.0.0.1:6543", logLevel: slog.LevelInfo, engine: engine.Config{
-		Sources:           []engine.Source{{Name: "crm", URL: "dbname=crm", MaxConnections: 16}},
-		ServerConnections: 16,
-		Memory:            512 << 20, SpillDir: got.engine.SpillDir,
-	}}
+		Sources: []engine.Source{{Name: "crm", URL: "dbname=crm"}}, Policy: engine.Policy{Connections: 16, Silence: 10 * time.Second},
+		QueueTimeout: 10 * time.Minute, StatementSize: 16 << 20, IdleTimeout: 30 * time.Minute,
+		Memory: 512 << 20, SpillDir: got.engine.SpillDir, SpillReserve: 256 << 20,
+	}, wire: wire.Config{Connections: 2000, MessageSize: 64 << 20, LoginTimeout: time.Minute, DrainTimeout: 30 * time.Second}}
 	if !reflect.DeepEqual(got, want) || filepath.Dir(got.engine.SpillDir) != filepath.Clean(os.TempDir()) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -78,14 +82,14 @@ func TestDefaults(t *testing.T) {
 
 func TestEveryWayToSaySettings(t *testing.T) {
 	t.Setenv("HOME", "/home/zoë")
-	want := &config{listen: "[::1]:7000", logLevel: slog.LevelDebug, engine: engine.Config{
-		Sources: []engine.Source{
-			{Name: "zoo", URL: "postgres://h1,h2/zoo?user=me@corp", MaxConnections: 3},
-			{Name: "ant", URL: "host=db2 password='a;b é'", MaxConnections: 3},
-		},
-		ServerConnections: 3,
-		Memory:            3 << 29, SpillDir: "/home/zoë/spill", SpillLimit: 20 << 30,
-	}}
+	want := invocation{args: []string{anySource}}.load(t)
+	want.listen, want.logLevel, want.engine.Audit = "[::1]:7000", slog.LevelDebug, true
+	want.engine.Sources = []engine.Source{
+		{Name: "zoo", URL: "postgres://h1,h2/zoo?user=me@corp"}, {Name: "ant", URL: "host=db2 password='a;b é'"},
+	}
+	want.engine.Policy.Connections = 3
+	want.engine.Policies = map[string]engine.Policy{"ant": {Connections: 3, Silence: 10 * time.Second, Timeout: 5 * time.Minute}}
+	want.engine.Memory, want.engine.SpillDir, want.engine.SpillLimit = 3<<29, "/home/zoë/spill", 20<<30
 	const file = `# Zoë's settings
 listen = "[::1]:7000"
 memory = "1.5gb"
@@ -93,6 +97,8 @@ spill-dir = '~/spill'
 spill-limit = "20 GB"
 source-connections = 3
 log-level = "DEBUG"
+audit = true
+source-option = "ant.timeout = 5 min"
 source = [
   "zoo=postgres://h1,h2/zoo?user=me@corp", # the first
   "ant = host=db2 password='a;b é'",
@@ -100,11 +106,12 @@ source = [
 	invocations := map[string]invocation{
 		"flags": {args: []string{
 			"--listen", "[::1]:7000", "--memory=1.5gb", "--spill-dir=~/spill", "--spill-limit=20GB", "--source-connections=3",
+			"--audit", "--source-option=ant.timeout=5m",
 			"--log-level=debug", "--source", "zoo=postgres://h1,h2/zoo?user=me@corp", "--source=ant=host=db2 password='a;b é'",
 		}},
 		"variables": {environ: []string{
 			"PGSMJ_LISTEN=[::1]:7000", "PGSMJ_MEMORY=1.5gb\r", "PGSMJ_SPILL_DIR=~/spill", "PGSMJ_SPILL_LIMIT=20GB",
-			"PGSMJ_SOURCE_CONNECTIONS=3", "PGSMJ_LOG_LEVEL=debug",
+			"PGSMJ_SOURCE_CONNECTIONS=3", "PGSMJ_LOG_LEVEL=debug", "PGSMJ_AUDIT=On", "PGSMJ_SOURCE_OPTION=ant.timeout=300s",
 			"PGSMJ_SOURCE_2=ant=host=db2 password='a;b é'", "PGSMJ_SOURCE=zoo=postgres://h1,h2/zoo?user=me@corp",
 		}},
 		"file": {file: file},
@@ -180,7 +187,7 @@ func TestMistakesAreNamedAndPasswordsAreNot(t *testing.T) {
 		{serve(anySource, "--memory=15MB"), "--memory: 15MB is too little"},
 		{serve(anySource, "--memory=512"), `--memory: "512" is not a size with a unit`},
 		{serve(anySource, "--spill-limit=lots"), "--spill-limit:"},
-		{serve(anySource, "--spill-dir="), "--spill-dir: the folder's name is empty"},
+		{serve(anySource, "--spill-dir="), "--spill-dir: the name is empty"},
 		{serve(anySource, "--source-connections=0"), "--source-connections:"},
 		{serve(anySource, "--log-level=loud"), "--log-level:"},
 		{serve(anySource, "--listen=6543"), "not a host and a port"},
@@ -188,6 +195,22 @@ func TestMistakesAreNamedAndPasswordsAreNot(t *testing.T) {
 		{serve(anySource, "--listen=:6543"), "no authentication"},
 		{serve(anySource, "--listen=0.0.0.0:6543"), "no authentication"},
 		{serve(anySource, "--listen=[::]:6543"), "no authentication"},
+		{serve(anySource, "--idle-timeout=30"), `--idle-timeout: "30" is not a time with a unit`},
+		{serve(anySource, "--source-option=crm.row=5"), `"row" is not one of connections, `},
+		{serve(anySource, "--source-option=shop.rows=5"), `no source called "shop"`},
+		{serve(anySource, "--user=ann="+secret), `user "ann": it is not a SCRAM-SHA-256 verifier`},
+		{serve(anySource, "--user=ann:"+secret), "a name and a verifier"},
+		{serve(anySource, anyUser, anyUser), `two users are called "ann"`},
+		{serve(anySource, anyUser, "--admin=bob"), `no user called "bob"`},
+		{serve(anySource, "--user-mapping=crm.ann=reader"), "a mapping needs --user"},
+		{serve(anySource, anyUser, "--user-mapping=crm.bob=reader"), `no user called "bob"`},
+		{serve(anySource, anyUser, "--user-mapping=crm.ann=reader password="+secret), "password_file=PATH"},
+		{serve(anySource, anyUser, "--user-mapping=crm.ann=reader:"+secret), "password_file=PATH"},
+		{serve(anySource, "--tls-cert=cert.pem"), "both --tls-cert and --tls-key"},
+		{serve(anySource, "--tls-cert=absent.pem", "--tls-key=absent.pem"), "absent.pem: no such file"},
+		{serve(anySource, "--tls-required=all"), "needs --tls-cert"},
+		{invocation{args: []string{"passwd", "ann", secret}}, "reads the password from standard input"},
+		{file("source = 'a=dbname=a'\nmemory = true"), `line 2: memory: "true" is not a size`},
 		{serve(anySource, "--listen"), "--listen needs a value"},
 		{serve(anySource, "--config=absent.toml"), "absent.toml: no such file"},
 		{invocation{args: []string{"serve", anySource}, environ: []string{"PGSMJ_MEMORY=1MB"}}, "PGSMJ_MEMORY: 1MB"},
@@ -280,6 +303,14 @@ func TestDataDirStandsInForSources(t *testing.T) {
 	} {
 		if got := in.load(t).engine.DataDir; got != "here" {
 			t.Errorf("%+v gives the data folder %q", in, got)
+		}
+	}
+}
+
+func TestUsersOrTheFlagAllowARemoteAddress(t *testing.T) {
+	for _, permit := range []string{anyUser, "--allow-anonymous"} {
+		if got := (invocation{args: []string{anySource, "--listen=:6543", permit}}).load(t).listen; got != ":6543" {
+			t.Errorf("with %s, the address is %q", permit, got)
 		}
 	}
 }

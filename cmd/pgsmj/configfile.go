@@ -90,10 +90,14 @@ func (f *configFile) add(expression *unstable.Node) error {
 }
 
 func (f *configFile) addValue(key, keyPlace string, value *unstable.Node) error {
-	if value.Kind != unstable.String && value.Kind != unstable.Integer {
-		return fmt.Errorf("%s: %s: the value must be a string in quotes or a whole number", keyPlace, key)
+	if value.Kind != unstable.String && value.Kind != unstable.Integer && value.Kind != unstable.Bool {
+		return fmt.Errorf("%s: %s: the value must be a string in quotes, a whole number, true or false", keyPlace, key)
 	}
-	f.values[key] = append(f.values[key], given{string(value.Data), f.place(value.Raw) + ": " + key})
+	place := keyPlace
+	if value.Raw.Length > 0 { // The parser gives a boolean no place.
+		place = f.place(value.Raw)
+	}
+	f.values[key] = append(f.values[key], given{string(value.Data), place + ": " + key})
 	return nil
 }
 

@@ -27,15 +27,14 @@ func main() {
 // run returns the exit status. Being stopped through ctx is a success.
 func run(ctx context.Context, args, environ []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
-		Use:               "pgsmj",
-		Short:             "Join tables across databases, through PostgreSQL's wire protocol",
-		Args:              cobra.ArbitraryArgs, // cobra's own check quotes the argument
-		RunE:              withoutCommand,
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		Use:           "pgsmj",
+		Short:         "Join tables across databases, through PostgreSQL's wire protocol",
+		Args:          cobra.ArbitraryArgs, // cobra's own check quotes the argument
+		RunE:          withoutCommand,
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
-	root.AddCommand(newServeCommand(environ), newDemoCommand())
+	root.AddCommand(newServeCommand(environ), newCheckCommand(environ), newPasswdCommand(), newDemoCommand(), newVersionCommand())
 	root.SetFlagErrorFunc(flagError)
 	root.SetArgs(append([]string{}, args...)) // nil would stand for os.Args
 	root.SetOut(stdout)
@@ -49,7 +48,7 @@ func run(ctx context.Context, args, environ []string, stdout, stderr io.Writer) 
 
 func withoutCommand(root *cobra.Command, args []string) error {
 	if len(args) > 0 {
-		return errors.New("unknown command; the commands are serve, demo and help")
+		return errors.New("unknown command; the commands are serve, check, passwd, demo, version, completion and help")
 	}
 	return root.Help()
 }

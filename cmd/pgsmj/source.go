@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -34,7 +33,7 @@ func (c *config) addSource(text string) error {
 			"and no digit first", name)
 	case name == "public" || name == "information_schema" || strings.HasPrefix(name, "pg_"):
 		return fmt.Errorf("%q cannot name a source: public, information_schema and pg_* are reserved", name)
-	case slices.ContainsFunc(c.engine.Sources, func(s engine.Source) bool { return s.Name == name }):
+	case c.source(name) != nil:
 		return fmt.Errorf("two sources are called %q", name)
 	}
 	if err := checkConnectionString(url); err != nil {

@@ -10,6 +10,7 @@ import (
 	"pgsmj/algebra"
 	"pgsmj/catalog"
 	"pgsmj/catalog/builtin"
+	"pgsmj/catalog/definition"
 	"pgsmj/pgcluster/pgtest"
 	"pgsmj/pgerr"
 	"pgsmj/source"
@@ -33,18 +34,23 @@ func delegating(t *testing.T, script string) (*Env, *catalog.Catalog) {
 	t.Helper()
 	database := pgtest.Database(t)
 	pgtest.Exec(t, pgtest.ConnectTo(t, database), script)
-	s, err := postgres.New("a", pgtest.Cluster(t).URL(database), 1)
+	s, err := postgres.New("a", pgtest.Cluster(t).URL(database), postgres.Options{Quota: postgres.NewQuota(1)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(s.Close)
-	keeper, err := catalog.NewKeeper(t.Context(), catalog.Config{Sources: []catalog.Configured{{Source: s}}})
+	keeper, err := catalog.NewKeeper(t.Context(), catalog.Config{Sources: &catalog.Sources{
+		Configured: []catalog.Server{{Name: "a"}},
+		Login: func(string, *definition.Server, string) catalog.Login {
+			return catalog.Login{Open: func() (catalog.Source, error) { return s, nil }}
+		},
+	}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	settings := &value.Settings{Settings: datetime.Settings{Zone: datetime.UTC}, ExtraFloatDigits: 1}
 	delegator := &source.Delegator{Ctx: t.Context(), Settings: settings, Evaluators: []source.Evaluator{s}}
-	return &Env{Settings: settings, Delegator: delegator}, keeper.Current()
+	return &Env{Settings: settings, Delegator: delegator}, keeper.For(catalog.Operator)
 }
 
 func TestDelegatedSetsArriveInPages(t *testing.T) {

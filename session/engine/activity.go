@@ -47,10 +47,13 @@ type Activity struct {
 
 	State State
 	Query string // the running statement, or else the last
+	// Queries has those that hold or await anything, the oldest first. Open cursors make it more than one.
+	Queries []Progress
 }
 
 // Backend is a session as others see it, and the means for them to stop it.
 type Backend struct {
+	engine    *Engine
 	all       *backends
 	key       [4]byte
 	terminate context.CancelCauseFunc
@@ -58,6 +61,7 @@ type Backend struct {
 
 	mu       sync.Mutex
 	activity Activity
+	queries  []*tracker
 	cancel   context.CancelCauseFunc // of the latest work; a request that comes after it does nothing
 }
 
@@ -74,11 +78,21 @@ func (all *backends) find(pid int32) *Backend {
 	return all.byPID[pid]
 }
 
+func (all *backends) terminate(chosen func(user string) bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, b := range all.byPID {
+		if chosen(b.activity.User) {
+			b.terminate(errTerminated)
+		}
+	}
+}
+
 // NewBackend returns a session's Backend, which nobody else sees until List.
 func (e *Engine) NewBackend(user, database string) *Backend {
 	now := datetime.FromTime(time.Now())
 	b := &Backend{
-		all: &e.backends, ended: make(chan struct{}),
+		engine: e, all: &e.backends, ended: make(chan struct{}),
 		activity: Activity{User: user, Database: database, BackendStart: now, StateChange: now, State: Idle},
 	}
 	_, _ = rand.Read(b.key[:]) // it never fails
@@ -157,14 +171,15 @@ func (b *Backend) cancelWork() {
 	}
 }
 
-// Signal cancels the work of a session of the same user, or terminates it. The channel is closed when that session has
+// Signal cancels the work of a session, or terminates it. Only an administrator may do that to another user's.
+// The channel is closed when that session has
 // ended, and is nil if there is no such session.
 func (b *Backend) Signal(pid int32, terminate bool) (<-chan struct{}, error) {
 	target := b.all.find(pid)
 	switch {
 	case target == nil:
 		return nil, nil
-	case target.activity.User != b.activity.User:
+	case !b.oversees(target.activity.User):
 		action := "cancel query"
 		if terminate {
 			action = "terminate process"
@@ -177,6 +192,10 @@ func (b *Backend) Signal(pid int32, terminate bool) (<-chan struct{}, error) {
 		target.cancelWork()
 	}
 	return target.ended, nil
+}
+
+func (b *Backend) oversees(user string) bool {
+	return user == b.activity.User || b.engine.Config().isAdmin(b.activity.User)
 }
 
 // Cancel stops what a session is doing, if the key is its own.
@@ -194,6 +213,9 @@ func (e *Engine) Activity() []Activity {
 	for _, b := range e.backends.byPID {
 		b.mu.Lock()
 		activity := b.activity
+		for _, t := range b.queries {
+			activity.Queries = append(activity.Queries, t.progress())
+		}
 		b.mu.Unlock()
 		activity.Query = strings.ToValidUTF8(activity.Query, "?")
 		all = append(all, activity)

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"pgsmj/catalog"
 	"pgsmj/memory"
@@ -13,6 +14,7 @@ import (
 // Client is one session's use of the engine. It is not safe for concurrent use.
 type Client struct {
 	engine *Engine
+	user   string
 	draft  *catalog.Draft
 	// held has the transaction's snapshots by source, and is nil if each statement takes its own.
 	held     map[string]heldSnapshot
@@ -27,7 +29,15 @@ type heldSnapshot struct {
 }
 
 // NewClient returns a client outside any transaction.
-func (e *Engine) NewClient() *Client { return &Client{engine: e, draft: e.catalogs.NewDraft()} }
+func (e *Engine) NewClient(user string) *Client {
+	return &Client{engine: e, user: user, draft: e.catalogs.NewDraft(user)}
+}
+
+// Config returns the engine's.
+func (c *Client) Config() *Config { return c.engine.Config() }
+
+// Holds reports whether the client has a snapshot of a source, or memory for a query.
+func (c *Client) Holds() bool { return len(c.held) > 0 || len(c.holders()) > 0 }
 
 // HoldSnapshots makes every statement until EndTransaction see one snapshot per source, as REPEATABLE READ does.
 func (c *Client) HoldSnapshots() {
@@ -61,6 +71,11 @@ func (c *Client) snapshot(ctx context.Context, from source.Source, holdsSnapshot
 		refusal = pgerr.New(pgerr.TooManyConnections, "no connection to source %q is free", name).
 			WithHint("End this session's transaction, or raise --source-connections.")
 	}
+	ctx, cancel := c.queueing(ctx, func(waited time.Duration) error {
+		return pgerr.New(pgerr.TooManyConnections, "no connection to source %q became free within %s", name, waited).
+			WithHint("Try again later, or raise --source-connections or --queue-timeout.")
+	})
+	defer cancel()
 	var snapshot source.Snapshot
 	err := c.await(ctx, inTheWay, refusal, func(ctx context.Context) (err error) {
 		snapshot, err = from.Connect(ctx)
@@ -72,11 +87,30 @@ func (c *Client) snapshot(ctx context.Context, from source.Source, holdsSnapshot
 	return snapshot, err
 }
 
-func (c *Client) admit(ctx context.Context, minimum int64) (grant *memory.Grant, err error) {
+func (c *Client) admit(ctx context.Context, minimum int64, readsSources bool) (grant *memory.Grant, err error) {
+	if !readsSources {
+		if grant = c.engine.budget.Jump(minimum); grant != nil {
+			return grant, nil
+		}
+	}
+	ctx, cancel := c.queueing(ctx, func(waited time.Duration) error {
+		return pgerr.New(pgerr.OutOfMemory, "no memory became free within %s", waited).
+			WithHint("Try again later, or raise --memory or --queue-timeout.")
+	})
+	defer cancel()
 	holders := c.holders()
 	err = c.await(ctx, holders, nil, func(ctx context.Context) (err error) {
 		grant, err = c.engine.budget.Admit(ctx, minimum, len(holders) > 0)
 		return err
 	})
 	return grant, err
+}
+
+// queueing bounds a wait in a queue.
+func (c *Client) queueing(ctx context.Context, refusal func(waited time.Duration) error) (context.Context, func()) {
+	limit := c.Config().QueueTimeout
+	if limit == 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeoutCause(ctx, limit, refusal(limit))
 }

@@ -18,7 +18,13 @@ func (c *Client) Define(
 	ctx context.Context, statement bind.Define, options *Options,
 ) (notices []*pgerr.Error, warning *pgerr.Error, err error) {
 	env := bind.DefineEnv{User: options.User}
-	env.Describe = func(source string) (*catalog.Description, error) { return c.draft.Describe(ctx, source) }
+	privileged := c.Config().IsOpen() || c.Config().isAdmin(c.user)
+	env.Describe = func(source string) (*catalog.Description, error) {
+		if !privileged {
+			return nil, definition.ErrNotAdministrator
+		}
+		return c.draft.Describe(ctx, source)
+	}
 	var change definition.Change
 	resolve := func() (err error) {
 		env.Env = options.bindEnv(c.catalog())
@@ -36,8 +42,11 @@ func (c *Client) Define(
 	if err != nil {
 		return nil, nil, err
 	}
+	if !privileged {
+		change = change.ByOwner(c.user)
+	}
 	notices, warning, err = c.draft.Apply(ctx, change)
-	if statement.Creates() && !c.engine.catalogs.Durable() {
+	if err == nil && statement.Creates() && !c.engine.catalogs.Durable() {
 		notices = append(notices, pgerr.New(pgerr.SuccessfulCompletion, "this definition will last only until pgsmj stops").
 			WithHint("Start pgsmj with --data-dir to keep definitions."))
 	}

@@ -2,83 +2,68 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
+	"sync/atomic"
 
 	"pgsmj/catalog"
-	"pgsmj/catalog/definition"
 	"pgsmj/memory"
-	"pgsmj/source/postgres"
 	"pgsmj/spillstore"
 )
 
-// DefaultConnections is the limit on the connections to a source, unless one is configured.
-const DefaultConnections = 16
-
-// Source names a database to read.
-type Source struct {
-	Name           string
-	URL            string // a URL or a key=value string
-	MaxConnections int
-	// AllowedFunctions names the source's own stable functions that queries may call.
-	AllowedFunctions []string
-}
-
-// Config is what an Engine is made from.
-type Config struct {
-	Sources []Source
-	// ServerConnections is MaxConnections for each server that is made in SQL. 0 means DefaultConnections.
-	ServerConnections int
-	DataDir           string // where definitions are stored, created if missing; if empty, they last as long as the Engine
-
-	Memory     int64  // the budget of all queries together, in bytes
-	SpillDir   string // created if missing
-	SpillLimit int64  // the most that all queries together may hold on disk; 0 leaves only the free-space floor
-	Log        *slog.Logger
-	// DefaultCollation names a collation of any source. Empty means the first source's default.
-	DefaultCollation string
-}
-
 // Engine is the state that all sessions share.
 type Engine struct {
+	config   atomic.Pointer[Config]
+	quotas   quotas
 	catalogs *catalog.Keeper
 	budget   *memory.Budget
 	spill    *spillstore.Dir
 	log      *slog.Logger
 	backends backends
+	rowsRead tally
 }
 
-// New connects to the sources and reads their catalogs. Its errors name the source, and never hold a password.
-func New(ctx context.Context, config Config) (*Engine, error) {
-	spill, err := spillstore.OpenDir(config.SpillDir, config.SpillLimit)
+// New connects to the sources and reads their catalogs. It goes on without one that is down, but not without one that refuses
+// it. Its errors name the source, and never hold a password.
+func New(ctx context.Context, config Config) (_ *Engine, err error) {
+	e := &Engine{budget: memory.NewBudget(config.Memory), log: config.Log}
+	e.config.Store(&config)
+	if e.spill, err = spillstore.OpenDir(config.SpillDir, config.SpillLimit); err != nil {
+		return nil, err
+	}
+	e.spill.Reserve = config.SpillReserve
+	if removed, err := e.spill.Sweep(); err != nil {
+		e.log.Warn("could not clear the spill folder of what a crash left", "error", err)
+	} else if removed > 0 {
+		e.log.Info("cleared the spill folder of what a crash left", "entries", removed)
+	}
+	sources, err := logins{&config, &e.quotas}.sources()
 	if err != nil {
 		return nil, err
 	}
-	keeping := catalog.Config{DataDir: config.DataDir, DefaultCollation: config.DefaultCollation, Log: config.Log}
-	keeping.Open = func(name string, settings map[string]string) (catalog.Source, error) {
-		opened, err := postgres.NewServer(name, settings, cmp.Or(config.ServerConnections, DefaultConnections))
-		if err != nil {
-			return nil, err
-		}
-		return opened, nil
-	}
-	for _, s := range config.Sources {
-		opened, err := postgres.New(s.Name, s.URL, s.MaxConnections, s.AllowedFunctions...)
-		if err != nil {
-			return nil, err
-		}
-		options, user := opened.Address()
-		keeping.Sources = append(keeping.Sources, catalog.Configured{Source: opened, Server: catalog.Server{
-			Name: s.Name, Wrapper: definition.PostgresWrapper, Options: options,
-			Mappings: []catalog.Mapping{{Options: []string{"user=" + user}}},
-		}})
-	}
-	catalogs, err := catalog.NewKeeper(ctx, keeping)
+	e.catalogs, err = catalog.NewKeeper(ctx, catalog.Config{
+		Sources: sources, DataDir: config.DataDir, DefaultCollation: config.DefaultCollation, Log: config.Log,
+	})
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{catalogs: catalogs, budget: memory.NewBudget(config.Memory), spill: spill, log: config.Log}, nil
+	return e, nil
+}
+
+// Config returns the configuration in force, which the caller must not change.
+func (e *Engine) Config() *Config { return e.config.Load() }
+
+// Reload applies a new configuration, or on an error none of it. Calls must not overlap.
+func (e *Engine) Reload(ctx context.Context, config Config) error {
+	sources, err := logins{&config, &e.quotas}.sources()
+	if err != nil {
+		return err
+	}
+	return e.catalogs.Reconfigure(ctx, sources, func() {
+		// Before the mappings go: a user who has lost one along with the account would otherwise be the source's own role.
+		wasOpen := e.config.Swap(&config).IsOpen()
+		e.backends.terminate(func(user string) bool { return !config.Admits(user) || wasOpen && !config.IsOpen() })
+	})
 }
 
 // MemoryInUse returns how much of the budget is reserved.

@@ -15,6 +15,8 @@ func (l localReader) Scan(query *source.Query, _ []source.Restriction) source.Sc
 	return localScan{l.rows, query}
 }
 
+func (localReader) Freshness() source.Freshness { return source.Freshness{} }
+
 func (localReader) Close() {}
 
 type localScan struct {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"pgsmj/plan"
-	"pgsmj/source"
 	"pgsmj/value"
 )
 
@@ -46,16 +45,4 @@ func (r *Rows) genericPlan(ctx context.Context) *plan.Plan {
 		kept.plan = plan.Generic(r.prepared.bound.Query, r.prepared.Params, r.planOptions())
 	}
 	return kept.plan
-}
-
-// isInstant reports whether a query has all that it needs to finish at once, with one chunk.
-func (n *run) isInstant() bool {
-	if n.scope != nil {
-		for _, reader := range n.scope.Readers {
-			if answer, is := reader.(source.Answer); is {
-				return answer.Instant()
-			}
-		}
-	}
-	return false
 }

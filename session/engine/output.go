@@ -66,6 +66,9 @@ func (r *Rows) send(ctx context.Context, stream exec.Stream) error {
 				}
 				next.Rows++
 			}
+			if r.tracker != nil {
+				r.tracker.sent.Add(int64(next.Rows))
+			}
 			select {
 			case r.chunks <- next:
 			case <-ctx.Done():

@@ -64,6 +64,7 @@ func (c *Client) Prepare(ctx context.Context, statement *bind.Statement, declare
 // may be new.
 func (c *Client) resolve(ctx context.Context, attempt func() error) error {
 	start := time.Now()
+	c.engine.catalogs.Meet(ctx, c.draft.Catalog())
 	err := attempt()
 	if !slices.ContainsFunc(unknownName, func(code pgerr.Code) bool { return pgerr.Is(err, code) }) && !value.IsUnknownLabel(err) {
 		return err

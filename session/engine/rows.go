@@ -35,7 +35,10 @@ type Rows struct {
 	env      *eval.Env
 	plan     *plan.Plan
 	catalog  *catalog.Catalog // that plan was made from
+	sealed   []string         // see plan.Options
 	planning time.Duration
+	tracker  *tracker // from Acquire on
+	narrated time.Time
 
 	run     *run        // between Acquire and the start
 	holding atomic.Bool // from Acquire until all is released
@@ -87,7 +90,7 @@ func (c *Client) newEnv(ctx context.Context, options *Options) *eval.Env {
 	if options.SearchPath != nil {
 		env.Session.Schema = current.FirstSchema(options.SearchPath)
 	}
-	env.Delegator = &source.Delegator{Ctx: ctx, Settings: env.Settings, Evaluators: evaluators(current)}
+	env.Delegator = &source.Delegator{Ctx: ctx, Settings: env.Settings, Evaluators: evaluators(current, nil)}
 	env.DefaultCollation, env.Catalog = current.DefaultCollation, options.see(current)
 	return env
 }
@@ -106,6 +109,8 @@ func (r *Rows) makePlan(ctx context.Context) (err error) {
 	r.catalog = r.prepared.catalog
 	r.env.Catalog = r.options.see(r.catalog)
 	r.env.Catalog.Session = r.writeSessions
+	r.sealed = r.client.sealed(r.catalog, r.prepared.bound.Query.Root)
+	r.env.Delegator.Evaluators = evaluators(r.catalog, r.sealed)
 	if r.plan = r.genericPlan(ctx); r.plan != nil {
 		return context.Cause(ctx)
 	}
@@ -125,7 +130,7 @@ func (r *Rows) makePlan(ctx context.Context) (err error) {
 
 func (r *Rows) planOptions() plan.Options {
 	options := plan.Options{
-		Env: r.env, Params: r.params, Dialects: dialects(r.catalog), Pushdown: r.options.Pushdown,
+		Env: r.env, Params: r.params, Dialects: dialects(r.catalog), Pushdown: r.options.Pushdown, Sealed: r.sealed,
 		Workers: cmp.Or(r.options.Workers, min(runtime.GOMAXPROCS(0), sorter.MaxPartitions)), Eager: r.options.Workers > 0 || r.options.ForceSpill,
 	}
 	if options.BroadcastThreshold = r.options.BroadcastThreshold; r.options.ForceMergeJoin {
@@ -168,7 +173,7 @@ func (r *Rows) Next(ctx context.Context) (Chunk, error) {
 	if r.chunks == nil && r.run == nil && (r.err != nil || r.Acquire(ctx) != nil) {
 		return Chunk{}, r.err
 	}
-	if r.run != nil && r.run.isInstant() { // Waking another goroutine would take longer than the work.
+	if r.run != nil && r.run.instant { // Waking another goroutine would take longer than the work.
 		unwatch := r.stopWith(ctx)
 		r.start()()
 		unwatch()
@@ -176,22 +181,24 @@ func (r *Rows) Next(ctx context.Context) (Chunk, error) {
 	r.launch()
 	r.lent.recycle()
 	r.lent = chunk{}
-	switch {
-	case ctx.Err() != nil:
-	case r.aside.hasMore():
+	if ctx.Err() == nil && r.aside.hasMore() {
 		return r.aside.next()
-	default:
+	}
+	due, err := r.narrate(ctx)
+	for err == nil && ctx.Err() == nil {
 		select {
 		case next, more := <-r.chunks:
 			if r.lent = next; more {
 				return next.Chunk, nil
 			}
 			return Chunk{}, r.err
+		case <-due:
+			due, err = r.narrate(ctx)
 		case <-ctx.Done():
 		}
 	}
 	r.Close()
-	r.err = context.Cause(ctx)
+	r.err = cmp.Or(context.Cause(ctx), err)
 	return Chunk{}, r.err
 }
 

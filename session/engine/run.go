@@ -12,13 +12,14 @@ import (
 	"pgsmj/source"
 )
 
-// workingPercent of the budget is what a query's operators may ask for between them, as working memory. The rest is left
-// to caches and to other queries.
+// workingPercent of the budget is what operators may ask for as working memory. A query's part of it is even with that of the others
+// that there are when it is admitted. The rest is left to caches and to later queries.
 const workingPercent = 60
 
 // run is what a running query holds.
 type run struct {
 	scope    *exec.Scope
+	instant  bool // it has all that it needs to finish at once, with one chunk
 	releases []func()
 }
 
@@ -58,6 +59,9 @@ func (r *Rows) acquire(ctx context.Context) (_ *run, err error) {
 			n.release()
 		}
 	}()
+	var untrack func()
+	r.tracker, untrack = r.options.Backend.track(r.plan.RowsToRead)
+	n.onRelease(untrack)
 	snapshots, holdsSnapshots := map[string]source.Snapshot{}, len(c.held) > 0
 	for _, name := range r.sourceNames() {
 		if snapshots[name], err = c.snapshot(ctx, sourceNamed(r.catalog, name), holdsSnapshots); err != nil {
@@ -69,13 +73,16 @@ func (r *Rows) acquire(ctx context.Context) (_ *run, err error) {
 	}
 	query := &exec.Query{
 		Tuning: exec.Tuning{ForceSpill: r.options.ForceSpill, FanIn: r.options.FanIn, BackgroundMerge: r.options.BackgroundMerge},
-		Env:    r.env, Share: e.budget.Limit() / 100 * workingPercent / int64(max(1, r.plan.Holders)),
-		Store: e.spill.NewStore(r.options.SpillCompression), Readers: map[string]source.Reader{"": localReader{r}},
+		Env:    r.env, Store: e.spill.NewStore(r.options.SpillCompression), Readers: map[string]source.Reader{"": localReader{r}},
 	}
-	if query.Grant, err = c.admit(ctx, r.plan.Minimum+int64(r.plan.Streams)*outputMemory); err != nil {
+	r.tracker.enter(AwaitingMemory, nil)
+	if query.Grant, err = c.admit(ctx, r.plan.Minimum+int64(r.plan.Streams)*outputMemory, len(snapshots) > 0); err != nil {
 		return nil, err
 	}
 	n.onRelease(query.Grant.Close)
+	running, waiting := e.budget.Queries()
+	query.Share = e.budget.Limit() / 100 * workingPercent / int64((running+waiting)*max(1, r.plan.Holders))
+	r.tracker.enter(TakingSnapshots, query.Store)
 	n.onRelease(func() {
 		if err := query.Store.Close(); err != nil {
 			e.log.Error("could not remove spilled data", "error", err)
@@ -86,6 +93,7 @@ func (r *Rows) acquire(ctx context.Context) (_ *run, err error) {
 	}
 	n.scope = query.NewScope(r.ctx)
 	n.onRelease(n.scope.Close)
+	r.tracker.enter(Computing, query.Store)
 	acquired = true
 	return n, nil
 }
@@ -94,11 +102,11 @@ func (r *Rows) acquire(ctx context.Context) (_ *run, err error) {
 func (r *Rows) openReaders(ctx context.Context, n *run, query *exec.Query, snapshots map[string]source.Snapshot) error {
 	if r.plan.Lookup != nil && r.mayLookUp() {
 		name := r.plan.Queries[0].Source
-		answer, err := snapshots[name].Open(ctx, source.Statement{
+		answer, err := r.open(ctx, name, snapshots[name], source.Statement{
 			Queries: r.plan.Queries, Settings: r.env.Settings, Alone: true, Lookup: r.plan.Lookup, Arguments: r.params,
 		})
 		if err == nil {
-			query.Readers[name] = answer
+			query.Readers[name], n.instant = answer, answer.Reader.(source.Answer).Instant()
 			n.onRelease(answer.Close)
 		}
 		return err
@@ -106,7 +114,7 @@ func (r *Rows) openReaders(ctx context.Context, n *run, query *exec.Query, snaps
 	var group errgroup.Group
 	var mu sync.Mutex
 	for name, snapshot := range snapshots {
-		statement := source.Statement{Settings: r.env.Settings, Store: query.Store, Alone: r.client.held == nil}
+		statement := source.Statement{Settings: r.env.Settings, Store: query.Store, Alone: r.client.held == nil, Profiled: r.prepared.Explain}
 		for _, q := range r.plan.Queries {
 			if q.Source == name {
 				statement.Queries = append(statement.Queries, q)
@@ -114,7 +122,7 @@ func (r *Rows) openReaders(ctx context.Context, n *run, query *exec.Query, snaps
 		}
 		group.Go(func() (err error) {
 			defer pgerr.Recover(&err)
-			reader, err := snapshot.Open(ctx, statement)
+			reader, err := r.open(ctx, name, snapshot, statement)
 			if err == nil {
 				mu.Lock()
 				defer mu.Unlock()

@@ -31,6 +31,10 @@ func (r *Rows) writeSessions(relation string, w *system.Writer) {
 		for _, a := range r.client.engine.Activity() {
 			r.writeActivity(w, &a)
 		}
+	case "pg_stat_progress_query":
+		for _, a := range r.client.engine.Activity() {
+			r.writeProgress(w, &a)
+		}
 	case "pg_prepared_statements":
 		for _, s := range r.options.Statements() {
 			w.Row().Text("name", s.Name).Text("statement", s.Source).Int("prepare_time", s.Prepared).Bool("from_sql", s.FromSQL).
@@ -59,11 +63,14 @@ func (r *Rows) writeActivity(w *system.Writer, a *Activity) {
 	view := r.env.Catalog
 	w.Row().OID("datid", view.DatabaseOID()).Text("datname", a.Database).Int("pid", int64(a.PID)).OID("usesysid", view.RoleOID(a.User)).
 		Text("usename", a.User).Text("application_name", a.ApplicationName)
-	if a.User != view.User {
+	if !r.options.Backend.oversees(a.User) {
 		w.Text("query", "<insufficient privilege>")
 		return
 	}
 	w.Text("state", string(a.State)).Text("query", a.Query).Text("backend_type", "client backend")
+	if len(a.Queries) > 0 && a.State == Active {
+		w.Text("wait_event_type", "Extension").Text("wait_event", string(a.Queries[len(a.Queries)-1].Phase))
+	}
 	if a.Client.IsValid() {
 		w.Text("client_addr", a.Client.Addr().Unmap().WithZone("").String()).Int("client_port", int64(a.Client.Port()))
 	}
@@ -73,5 +80,15 @@ func (r *Rows) writeActivity(w *system.Writer, a *Activity) {
 		if time != 0 {
 			w.Int(column, time)
 		}
+	}
+}
+
+func (r *Rows) writeProgress(w *system.Writer, a *Activity) {
+	if !r.options.Backend.oversees(a.User) {
+		return
+	}
+	for _, p := range a.Queries {
+		w.Row().Int("pid", int64(a.PID)).Text("usename", a.User).Int("query_start", p.Started).Text("phase", string(p.Phase)).
+			Int("rows_read", p.RowsRead).Int("rows_expected", p.RowsExpected).Int("bytes_spilled", p.BytesSpilled).Int("rows_sent", p.RowsSent)
 	}
 }

@@ -168,7 +168,7 @@ func (c *Client) CreateTable(description *bind.NewTable) error {
 	}
 	for table.OID == 0 || slices.ContainsFunc(t.list, func(other *algebra.Table) bool { return other.OID == table.OID }) {
 		t.created++
-		table.OID = c.engine.catalogs.Current().OID("temporary " + strconv.Itoa(t.created%(temporaryOIDs+len(t.list))))
+		table.OID = c.draft.Catalog().OID("temporary " + strconv.Itoa(t.created%(temporaryOIDs+len(t.list))))
 	}
 	c.RestoreTables(Tables{append(slices.Clip(t.list), table)})
 	return nil

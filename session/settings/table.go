@@ -74,6 +74,8 @@ var tuning = []*setting{
 		boolean(func(e *Effect, b bool) { e.SpillCompression = b })},
 	{"pgsmj.workers", "0", 0, "The partitions that a query runs in; 0 is one per core.",
 		integer(func(e *Effect, n int) { e.Workers = n }, count, 0, 64)},
+	{"pgsmj.progress_interval", "0", 0, "How often a running query sends a notice of its progress; 0 is never.",
+		timeout(func(e *Effect) *time.Duration { return &e.ProgressInterval })},
 }
 
 // honored are PostgreSQL's settings that work as they do there.

@@ -52,6 +52,9 @@ func parseSettings(connection string, wanted func(key string) bool) (*pgconn.Con
 		defer delete(params, key)
 		return params[key]
 	}
+	if err := fetchPassword(config, take(passwordFileKey), take(passwordEnvKey)); err != nil {
+		return nil, err
+	}
 	params["application_name"] = cmp.Or(params["application_name"], params["fallback_application_name"], "pgsmj")
 	params["client_encoding"] = "UTF8"
 	for _, key := range ignoredKeys {

@@ -104,12 +104,26 @@ func TestMalformedStringsKeepTheirPasswords(t *testing.T) {
 		"host=db password=secret keepalives=secret":    "keepalives",
 		"host=db password=secret gssencmode=require":   "gssencmode",
 	} {
-		_, err := New("crm", connection, 1)
+		_, err := New("crm", connection, Options{Quota: NewQuota(1)})
 		if err == nil {
 			t.Errorf("%q was accepted", connection)
 		} else if text := err.Error(); strings.Contains(text, "cret") || !strings.Contains(text, reason) ||
 			!strings.Contains(text, `"crm"`) {
 			t.Errorf("%q: the error should name the source and %q, and no password: %s", connection, reason, text)
+		}
+	}
+}
+
+func TestRoleReplacesTheUserAndItsPassword(t *testing.T) {
+	t.Setenv("PGPASSWORD", "the process's")
+	t.Setenv("CLERK", "pencil")
+	for _, connection := range []string{
+		"postgres://app:se?cret@db/crm", "postgres://db/crm?user=app&password=secret&password_env=HOME", "host=db user=app password=secret",
+	} {
+		for role, want := range map[Role]string{{Name: `o'br\ien & co`}: "", {Name: "clerk", PasswordEnv: "CLERK"}: "pencil"} {
+			if got := mustParse(t, asRole(connection, role)); got.User != role.Name || got.Password != want || got.Host != "db" {
+				t.Errorf("%s as %v: got user %q, password %q, host %q", connection, role, got.User, got.Password, got.Host)
+			}
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 // conn is a connection, and what has been done on it in the current transaction.
 type conn struct {
 	*pgconn.PgConn
+	pool     *pool
 	expiry   *time.Timer
 	rested   time.Time // when it was last put back
 	settings string    // the SET LOCAL commands in force
@@ -29,11 +30,14 @@ type conn struct {
 	parsed, inherited *source.Lookup
 }
 
+// socketWrapper is TLS, or the watchdog.
+type socketWrapper interface{ NetConn() net.Conn }
+
 // alive reports whether an idle connection has stayed silent. A server that ends one says so, or closes it.
 func (c *conn) alive() bool {
 	socket := c.Conn()
-	if secure, is := socket.(interface{ NetConn() net.Conn }); is {
-		socket = secure.NetConn()
+	for wrapper, is := socket.(socketWrapper); is; wrapper, is = socket.(socketWrapper) {
+		socket = wrapper.NetConn()
 	}
 	file, is := socket.(syscall.Conn)
 	if !is {

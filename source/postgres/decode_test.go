@@ -191,3 +191,23 @@ func TestRandomDamageGivesRowsOrAClearError(t *testing.T) {
 		}
 	}
 }
+
+// FuzzCopy checks that whatever a source sends, the outcome does not depend on how it arrives.
+func FuzzCopy(f *testing.F) {
+	f.Add(slices.Concat(firstRow, message('d', copyRow(2, "two")), ending))
+	f.Add(slices.Concat(firstRow, message('E', []byte("SERROR\x00VERROR\x00C22012\x00Mno\x00\x00")), ready))
+	f.Fuzz(func(t *testing.T, response []byte) {
+		for rest := response; len(rest) >= messageHeader; { // A source is trusted with the size of a row.
+			size := 1 + int(binary.BigEndian.Uint32(rest[1:]))
+			if size > 1<<20 {
+				return
+			}
+			rest = rest[min(size, len(rest)):]
+		}
+		whole, wholeErr := decodeResponse(t, response, len(response)+1)
+		pieces, piecesErr := decodeResponse(t, response, 7)
+		if (wholeErr == nil) != (piecesErr == nil) || wholeErr == nil && !slices.Equal(whole, pieces) {
+			t.Fatalf("whole: %q, %v; in pieces: %q, %v", whole, wholeErr, pieces, piecesErr)
+		}
+	})
+}

@@ -72,6 +72,7 @@ type (
 		Schema, Name, Kind string
 		Partition          bool
 		Selectable, Heap   bool
+		Visible            bool // some of it may be read
 		Secured            bool // by row
 		Rows               float64
 		Pages              int64
@@ -122,6 +123,7 @@ func (s *Source) Describe(ctx context.Context, registry *catalog.Registry, last 
 	if err != nil {
 		return nil, s.translate(ctx, err)
 	}
+	s.pool.failing.Store(false)
 	if s.stamp = now; !changed {
 		return last, nil
 	}
@@ -197,7 +199,7 @@ func inUTF8(locale string) string {
 
 // sortText has the source sort some strings under one of its collations.
 func (s *Source) sortText(collation string, texts []string) (sorted []string, err error) {
-	if s.pool.isClosed() {
+	if s.pool.closed.Load() {
 		return nil, collate.ErrNoReference
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), defaultConnectTimeout)

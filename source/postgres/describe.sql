@@ -175,6 +175,7 @@ SELECT json_build_object(
             'OID', r.oid::int8, 'Schema', nspname, 'Name', relname, 'Kind', relkind, 'Partition', relispartition,
             'Columns', list,
             'Selectable', has_table_privilege(r.oid, 'select'), 'Heap', heap, 'Secured', r.relrowsecurity,
+            'Visible', has_schema_privilege(r.relnamespace, 'usage') AND has_any_column_privilege(r.oid, 'select'),
             'Rows', rows, 'Pages', pages,
             'Analyzed', reltuples >= 0 OR rows > 0, 'Comment', description, 'Indexes', indexes, 'Constraints', constraints,
             'PrimaryKey', (SELECT conkey FROM pg_constraint k WHERE k.conrelid = r.oid AND contype = 'p' AND NOT condeferrable))

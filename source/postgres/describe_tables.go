@@ -24,7 +24,7 @@ func (l *loader) table(info *tableInfo) *algebra.Table {
 		Splittable:  info.Selectable && info.Heap && l.info.CanExport && l.info.Version >= tidRangeVersion,
 
 		IsView: info.Kind == "v", IsPartition: info.Partition,
-		Analyzed: info.Analyzed, Forbidden: !info.Selectable, Comment: info.Comment,
+		Analyzed: info.Analyzed, Forbidden: !info.Selectable, Hidden: !info.Visible, Comment: info.Comment,
 		Constraints: info.Constraints,
 	}
 	if table.Rows <= 0 && (table.Bytes > 0 || !table.Analyzed) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -21,19 +22,31 @@ const (
 
 var errPoolBusy = errors.New("no connection is free")
 
-// pool limits and reuses a source's connections. Unlike pgxpool it can open one without ever queueing, which is what
-// keeps statements that want several from deadlocking.
-type pool struct {
-	config *pgconn.Config
-	slots  chan struct{} // a token per connection in use
+// Quota is the connections that all the roles of one source share.
+type Quota struct{ scans, reserve *allotment }
 
-	mu     sync.Mutex
-	idle   []*conn
-	closed bool // none is kept any more, though statements that were planned before may still take one
+// NewQuota allows so many connections, and one more for delegated calls while scans hold all the others.
+func NewQuota(connections int) *Quota {
+	return &Quota{&allotment{slots: make(chan struct{}, connections)}, &allotment{slots: make(chan struct{}, 1)}}
 }
 
-func newPool(config *pgconn.Config, size int) *pool {
-	return &pool{config: config, slots: make(chan struct{}, size)}
+type allotment struct {
+	slots chan struct{} // a token per connection in use
+
+	mu   sync.Mutex
+	idle []*conn // of all its pools, the oldest first
+}
+
+// pool limits and reuses one role's connections to a source. Unlike pgxpool it can open one without ever queueing, which is what
+// keeps statements that want several from deadlocking.
+type pool struct {
+	*allotment
+	// configure is called for each connection, so that a password or certificate that has changed on disk is used at once.
+	configure func() (*pgconn.Config, error)
+	silence   time.Duration // see watched; 0 waits for ever
+	probe     probe
+	failing   atomic.Bool
+	closed    atomic.Bool // none is kept any more, though statements that were planned before may still take one
 }
 
 func (p *pool) take(ctx context.Context, mayWait bool) (*conn, error) {
@@ -55,6 +68,7 @@ func (p *pool) take(ctx context.Context, mayWait bool) (*conn, error) {
 		}
 		c.close()
 	}
+	p.makeRoom()
 	c, err := p.connect(ctx)
 	if err != nil {
 		<-p.slots
@@ -62,14 +76,38 @@ func (p *pool) take(ctx context.Context, mayWait bool) (*conn, error) {
 	return c, err
 }
 
+// makeRoom closes another role's idle connection, if a new one would be too many.
+func (a *allotment) makeRoom() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.idle) > 0 && len(a.idle)+len(a.slots) > cap(a.slots) {
+		a.idle[0].expiry.Stop()
+		a.idle[0].close()
+		a.idle = slices.Delete(a.idle, 0, 1)
+	}
+}
+
 // connect opens a connection that counts against no limit.
 func (p *pool) connect(ctx context.Context) (*conn, error) {
-	pg, err := pgconn.ConnectConfig(ctx, p.config)
+	config, err := p.configure()
+	if err != nil {
+		return nil, misconfigured{err}
+	}
+	if p.silence > 0 {
+		config.DialFunc = p.watch(config.DialFunc)
+	}
+	pg, err := pgconn.ConnectConfig(ctx, config)
+	if ctx.Err() == nil {
+		p.failing.Store(err != nil)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return &conn{PgConn: pg}, nil
+	return &conn{PgConn: pg, pool: p}, nil
 }
+
+// misconfigured is a failure to read what a connection string refers to.
+type misconfigured struct{ error }
 
 // borrow runs a short job of pgsmj's own. Rather than wait behind queries, which may be waiting for the job, it goes one
 // connection over the limit.
@@ -91,14 +129,14 @@ func (p *pool) borrow(ctx context.Context, job func(*conn) error) error {
 func (p *pool) takeIdle() *conn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	last := len(p.idle) - 1
-	if last < 0 {
-		return nil
+	for at, c := range slices.Backward(p.idle) {
+		if c.pool == p {
+			p.idle = slices.Delete(p.idle, at, at+1)
+			c.expiry.Stop()
+			return c
+		}
 	}
-	c := p.idle[last]
-	p.idle = p.idle[:last]
-	c.expiry.Stop()
-	return c
+	return nil
 }
 
 // put ends the connection's transaction and makes it available again.
@@ -116,7 +154,7 @@ func (p *pool) put(c *conn) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed {
+	if p.closed.Load() {
 		c.close()
 		return
 	}
@@ -138,16 +176,8 @@ func (p *pool) expire(c *conn) {
 	}
 }
 
-func (p *pool) isClosed() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.closed
-}
-
 func (p *pool) close() {
-	p.mu.Lock()
-	p.closed = true
-	p.mu.Unlock()
+	p.closed.Store(true)
 	for c := p.takeIdle(); c != nil; c = p.takeIdle() {
 		c.close()
 	}

@@ -23,12 +23,13 @@ const (
 // reader is one statement's use of a snapshot.
 type reader struct {
 	source.Statement
-	snapshot *snapshot
-	dialect  *dialect
-	settings string
-	export   string // the snapshot's name, or empty if no other connection can join it
-	tables   []*algebra.Table
-	pages    map[*algebra.Table]int // of the tables that may be read in ranges
+	snapshot  *snapshot
+	dialect   *dialect
+	settings  string
+	export    string // the snapshot's name, or empty if no other connection can join it
+	freshness source.Freshness
+	tables    []*algebra.Table
+	pages     map[*algebra.Table]int // of the tables that may be read in ranges
 
 	extras     chan *conn // idle connections other than the main one
 	noExtras   atomic.Bool
@@ -72,6 +73,9 @@ func (r *reader) Scan(query *source.Query, restrictions []source.Restriction) so
 	}
 	return s
 }
+
+// Freshness implements source.Reader.
+func (r *reader) Freshness() source.Freshness { return r.freshness }
 
 // Close implements source.Reader.
 func (r *reader) Close() {

@@ -1,11 +1,12 @@
 package postgres
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // blankSettings has a value for every setting that pgx would otherwise take from a PG* variable, a service or a file in the
@@ -19,24 +20,18 @@ var blankSettings = map[string]string{
 
 // NewServer returns a source for libpq settings that a client gave, which must include a user. Unlike New it borrows nothing
 // from the process's environment, whose passwords and keys are not the client's to use.
-func NewServer(name string, settings map[string]string, maxConnections int) (*Source, error) {
+func NewServer(name string, settings map[string]string, options Options) (*Source, error) {
 	all := maps.Clone(blankSettings)
 	maps.Copy(all, settings)
-	escaper := strings.NewReplacer(`\`, `\\`, `'`, `\'`)
-	var connection strings.Builder
-	for key, value := range all {
-		fmt.Fprintf(&connection, "%s='%s' ", key, escaper.Replace(value))
-	}
-	config, err := parseSettings(connection.String(), func(key string) bool { return settings[key] != "" })
-	if err != nil {
-		return nil, fmt.Errorf("source %q: %w", name, err)
-	}
-	return newSource(name, config, maxConnections, nil), nil
+	connection := withSettings("", all)
+	return newSource(name, options, func() (*pgconn.Config, error) {
+		return parseSettings(connection, func(key string) bool { return settings[key] != "" })
+	})
 }
 
 // Address returns where the source is, as a server's options, and the role that it is read as.
 func (s *Source) Address() (options []string, user string) {
-	config := s.pool.config
+	config := s.config
 	ports := []string{strconv.Itoa(int(config.Port))}
 	for _, fallback := range config.Fallbacks {
 		ports = append(ports, strconv.Itoa(int(fallback.Port)))

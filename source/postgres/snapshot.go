@@ -104,8 +104,14 @@ func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source
 			return nil, err
 		}
 	}
-	if len(got.rows) > len(measured) {
-		s.export = got.rows[len(measured)][0]
+	rest := got.rows[len(measured):]
+	if statement.Profiled {
+		lag, _ := strconv.ParseFloat(rest[0][2], 64) // NULL on a primary
+		r.freshness = source.Freshness{Snapshot: rest[0][0], Replica: rest[0][1] == "t", Lag: time.Duration(lag * float64(time.Second))}
+		rest = rest[1:]
+	}
+	if len(rest) > 0 {
+		s.export = rest[0][0]
 	}
 	r.export = s.export
 	return r, r.measure(measured, got.rows)
@@ -144,6 +150,9 @@ func (s *snapshot) script(r *reader) (script string, measured []*algebra.Table) 
 	for _, table := range measured {
 		script += fmt.Sprintf(measureSQL, literal(tableName(table)))
 	}
+	if r.Profiled {
+		script += freshnessSQL
+	}
 	script += "RELEASE scan;"
 	if streams > 1 && s.export == "" && r.dialect.canExport {
 		script += "SELECT pg_catalog.pg_export_snapshot();"
@@ -158,6 +167,11 @@ const measureSQL = `WITH RECURSIVE family(id) AS (SELECT %s::pg_catalog.regclass
 SELECT pg_catalog.max(pg_catalog.pg_relation_size(id)) / pg_catalog.current_setting('block_size')::int,
   pg_catalog.bool_or(relkind = 'r' AND relfilenode <> pg_catalog.pg_relation_filenode(id))
 FROM family JOIN pg_catalog.pg_class ON oid = id;`
+
+// freshnessSQL takes the start of the transaction for that of its snapshot. Only a wait for a lock comes between them.
+const freshnessSQL = `SELECT pg_catalog.to_char(pg_catalog.now(), 'YYYY-MM-DD HH24:MI:SS.MSOF'), pg_catalog.pg_is_in_recovery(),
+  CASE WHEN pg_catalog.pg_last_wal_receive_lsn() <= pg_catalog.pg_last_wal_replay_lsn() THEN 0
+  ELSE pg_catalog.date_part('epoch', pg_catalog.now() - pg_catalog.pg_last_xact_replay_timestamp()) END;`
 
 // checkColumns compares a table, as the source describes it under our lock, with the catalog. COPY carries no types, so a
 // change would otherwise be misread.

@@ -6,13 +6,16 @@ package postgres
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"pgsmj/catalog"
 	"pgsmj/pgerr"
 	"pgsmj/source"
 )
@@ -20,7 +23,8 @@ import (
 // Source is one PostgreSQL database.
 type Source struct {
 	name    string
-	allowed []string // names of its own stable functions that may be called
+	allowed []string       // names of its own stable functions that may be called
+	config  *pgconn.Config // as it was at first
 	pool    *pool
 	reserve *pool                   // one more connection, for delegated calls while scans hold all the others
 	dialect atomic.Pointer[dialect] // from the last Describe
@@ -33,18 +37,39 @@ var (
 	_ source.Finder    = (*Source)(nil)
 )
 
-// New returns a source for a URL or key=value string. It does not connect yet. allowed names those of the
-// source's own stable functions that queries may call.
-func New(name, connection string, maxConnections int, allowed ...string) (*Source, error) {
-	config, err := parseConfig(connection)
+// Options is what a source is made from, besides its address.
+type Options struct {
+	Quota   *Quota
+	Silence time.Duration // after which it is asked whether it is still there; 0 never asks
+	Allowed []string      // names of its own stable functions that queries may call
+	Role    Role          // if it has a name
+}
+
+// New returns a source for a URL or key=value string. It does not connect yet.
+func New(name, connection string, options Options) (*Source, error) {
+	role := options.Role
+	if role.Name != "" {
+		connection = asRole(connection, role)
+	}
+	return newSource(name, options, func() (*pgconn.Config, error) {
+		config, err := parseConfig(connection)
+		if err == nil && role.Name != "" && config.User != role.Name {
+			return nil, errors.New("its connection string does not let the user be replaced")
+		}
+		return config, err
+	})
+}
+
+func newSource(name string, options Options, configure func() (*pgconn.Config, error)) (*Source, error) {
+	config, err := configure()
 	if err != nil {
 		return nil, fmt.Errorf("source %q: %w", name, err)
 	}
-	return newSource(name, config, maxConnections, allowed), nil
-}
-
-func newSource(name string, config *pgconn.Config, maxConnections int, allowed []string) *Source {
-	return &Source{name: name, allowed: allowed, pool: newPool(config, maxConnections), reserve: newPool(config, 1)}
+	return &Source{
+		name: name, allowed: options.Allowed, config: config,
+		pool:    &pool{allotment: options.Quota.scans, configure: configure, silence: options.Silence},
+		reserve: &pool{allotment: options.Quota.reserve, configure: configure, silence: options.Silence},
+	}, nil
 }
 
 // Name implements catalog.Loader.
@@ -56,6 +81,17 @@ func (s *Source) Close() {
 	s.reserve.close()
 }
 
+// Ping implements catalog.Source.
+func (s *Source) Ping(ctx context.Context) error {
+	return s.translate(ctx, s.pool.borrow(ctx, func(c *conn) error {
+		_, err := c.exchange(ctx, "")
+		return err
+	}))
+}
+
+// Failing implements catalog.Source.
+func (s *Source) Failing() bool { return s.pool.failing.Load() }
+
 // Connect implements source.Source.
 func (s *Source) Connect(ctx context.Context) (source.Snapshot, error) {
 	c, err := s.pool.take(ctx, true)
@@ -64,6 +100,8 @@ func (s *Source) Connect(ctx context.Context) (source.Snapshot, error) {
 	}
 	return newSnapshot(s, c), nil
 }
+
+const noSuchDatabase = "3D000"
 
 // translate turns a failure to talk to the source into the client's error.
 func (s *Source) translate(ctx context.Context, err error) error {
@@ -74,8 +112,15 @@ func (s *Source) translate(ctx context.Context, err error) error {
 		return err
 	}
 	remote, answered := errors.AsType[*pgconn.PgError](err)
-	if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting {
-		return pgerr.New(pgerr.UnableToConnect, "could not connect to source %q: %s", s.name, rootCause(err))
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	_, unusable := errors.AsType[misconfigured](err)
+	if connecting || unusable {
+		failure := pgerr.New(pgerr.UnableToConnect, "could not connect to source %q: %s", s.name, rootCause(err))
+		_, distrusted := errors.AsType[*tls.CertificateVerificationError](err)
+		if unusable || distrusted || answered && (strings.HasPrefix(remote.Code, "28") || remote.Code == noSuchDatabase) {
+			return catalog.Refusal{Err: failure}
+		}
+		return failure
 	}
 	if !answered || remote.SeverityUnlocalized != "ERROR" {
 		return pgerr.New(pgerr.ConnectionFailure, "lost the connection to source %q: %s", s.name, rootCause(err))

@@ -1,0 +1,119 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"pgsmj/pgerr"
+)
+
+const (
+	// serverPatience is how long starting up, reloading, or altering a server waits for a source that may be down.
+	serverPatience = 5 * time.Second
+	// retryInterval is the pause between tries at a source that is down. Queries that need it try for themselves.
+	retryInterval = 5 * time.Second
+)
+
+// Health is whether a source can be read, as the role in its connection string.
+type Health struct {
+	Source string
+	Err    error
+}
+
+// Health returns what is known of each source in use, without asking it.
+func (k *Keeper) Health() (all []Health) {
+	for _, m := range k.For(Operator).used() {
+		if m.source == nil {
+			continue // Only users with mappings reach it.
+		}
+		h := Health{Source: m.name}
+		if r := m.reading.Load(); m.isDown() {
+			h.Err = r.failure(m.name)
+		} else if m.source.Failing() {
+			h.Err = pgerr.New(pgerr.UnableToConnect, "source %q did not answer when it was last tried", m.name)
+		}
+		all = append(all, h)
+	}
+	return all
+}
+
+// Probe asks each source in use whether it is there, which brings Health up to date.
+func (k *Keeper) Probe(ctx context.Context) { k.ping(ctx, k.For(Operator).used()) }
+
+func (k *Keeper) ping(ctx context.Context, members []*member) {
+	var pinging sync.WaitGroup
+	for _, m := range members {
+		pinging.Go(func() { k.logChange(m, func() { m.ping(ctx) }) })
+	}
+	pinging.Wait()
+}
+
+// meet reads the members that have never been tried. One that is down delays it only briefly, and only a Refusal fails it.
+func (k *Keeper) meet(ctx context.Context, members []*member) error {
+	members = slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return !m.isUntried() })
+	k.ping(ctx, members)
+	var refusals []error
+	// In order, since the first to register a name or a default collation decides it.
+	for _, m := range members {
+		if m.isUntried() {
+			_ = k.read(ctx, m, time.Now()) // The reading keeps the error.
+		}
+		if refusal, is := errors.AsType[Refusal](m.reading.Load().err); is && m.configured {
+			refusals = append(refusals, refusal.Err)
+		}
+	}
+	return errors.Join(append(refusals, context.Cause(ctx))...)
+}
+
+// Meet reads those of c's sources that have not been tried under its logins.
+func (k *Keeper) Meet(ctx context.Context, c *Catalog) {
+	if c.untried {
+		_ = k.meet(ctx, c.used()) // A query that needs a source that failed will say why.
+		k.publish()
+	}
+}
+
+func (k *Keeper) read(ctx context.Context, m *member, since time.Time) (err error) {
+	k.logChange(m, func() { err = m.read(ctx, k.registry, since) })
+	return err
+}
+
+// logChange runs a try at a source, and logs it if that finds it newly down or back.
+func (k *Keeper) logChange(m *member, try func()) {
+	before := m.reading.Load().err
+	try()
+	switch after := m.reading.Load().err; {
+	case before == nil && after != nil:
+		k.log.Warn("a source is down, and will be tried again", "source", m.name, "error", after)
+	case before != nil && after == nil:
+		k.log.Info("a source is back", "source", m.name)
+	}
+}
+
+// retry reads the sources that are down or failing, until ctx ends.
+func (k *Keeper) retry(ctx context.Context) {
+	var trying sync.WaitGroup
+	defer trying.Wait()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(retryInterval):
+		}
+		for _, c := range k.current.Load().catalogs {
+			for _, m := range c.used() {
+				// One that is slow to fail must not hold up the others.
+				if m.source != nil && (m.isDown() || m.source.Failing()) && m.retrying.CompareAndSwap(false, true) {
+					trying.Go(func() {
+						defer m.retrying.Store(false)
+						defer k.publish()
+						_ = k.read(ctx, m, time.Now()) // It is logged if it is news.
+					})
+				}
+			}
+		}
+	}
+}

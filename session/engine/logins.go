@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"pgsmj/catalog"
+	"pgsmj/catalog/definition"
+	"pgsmj/pgerr"
+	"pgsmj/source/postgres"
+)
+
+// quotas has each source's connections, which outlast its logins and reloads.
+type quotas struct {
+	mu  sync.Mutex
+	all map[quotaKey]*postgres.Quota
+}
+
+type quotaKey struct {
+	source      string
+	connections int
+}
+
+func (q *quotas) options(source string, policy Policy) postgres.Options {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	key := quotaKey{source, cmp.Or(policy.Connections, DefaultConnections)}
+	if q.all == nil {
+		q.all = map[quotaKey]*postgres.Quota{}
+	}
+	if q.all[key] == nil {
+		q.all[key] = postgres.NewQuota(key.connections)
+	}
+	return postgres.Options{Quota: q.all[key], Silence: policy.Silence}
+}
+
+// logins decides who each user is at each source, under one Config.
+type logins struct {
+	*Config
+	quotas *quotas
+}
+
+func (l logins) sources() (*catalog.Sources, error) {
+	sources := &catalog.Sources{Login: l.login}
+	for _, s := range l.Sources {
+		opened, err := postgres.New(s.Name, s.URL, l.quotas.options(s.Name, l.PolicyOf(s.Name)))
+		if err != nil {
+			return nil, err
+		}
+		options, role := opened.Address()
+		server := catalog.Server{Name: s.Name, Wrapper: definition.PostgresWrapper, Options: options}
+		if !l.PolicyOf(s.Name).MappedOnly {
+			server.Mappings = []catalog.Mapping{{Options: []string{"user=" + role}}}
+		}
+		for _, user := range slices.Sorted(maps.Keys(s.Roles)) {
+			server.Mappings = append(server.Mappings, catalog.Mapping{User: user, Options: []string{"user=" + s.Roles[user].Name}})
+		}
+		sources.Configured = append(sources.Configured, server)
+	}
+	return sources, nil
+}
+
+func (l logins) login(name string, defined *definition.Server, user string) catalog.Login {
+	policy := l.PolicyOf(name)
+	options := l.quotas.options(name, policy)
+	key := fmt.Sprintf("%p %d ", options.Quota, options.Silence)
+	if defined != nil {
+		settings, err := defined.Connection(user, l.IsOpen())
+		if err != nil {
+			return refusedLogin(err)
+		}
+		return newLogin(key+fmt.Sprintf("%q", settings), func() (*postgres.Source, error) { return postgres.NewServer(name, settings, options) })
+	}
+	s := l.Sources[slices.IndexFunc(l.Sources, func(s Source) bool { return s.Name == name })]
+	if options.Allowed, options.Role = s.AllowedFunctions, s.Roles[user]; policy.MappedOnly && options.Role.Name == "" && user != catalog.Operator {
+		return refusedLogin(pgerr.New(pgerr.InsufficientPrivilege, "permission denied for source %q", name).
+			WithDetail("It serves only users who have a mapping."))
+	}
+	return newLogin(key+fmt.Sprintf("%q %q %q", s.URL, options.Allowed, options.Role),
+		func() (*postgres.Source, error) { return postgres.New(name, s.URL, options) })
+}
+
+func newLogin(key string, open func() (*postgres.Source, error)) catalog.Login {
+	return catalog.Login{Key: key, Open: func() (catalog.Source, error) {
+		opened, err := open()
+		if err != nil {
+			return nil, err
+		}
+		return opened, nil
+	}}
+}
+
+func refusedLogin(why error) catalog.Login {
+	return catalog.Login{Key: why.Error(), Open: func() (catalog.Source, error) { return nil, why }}
+}

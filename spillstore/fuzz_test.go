@@ -1,0 +1,40 @@
+package spillstore
+
+import (
+	"bytes"
+	"testing"
+
+	"pgsmj/pgerr"
+)
+
+// FuzzBlocks checks that a block reads back as it was written, or is known to be damaged.
+func FuzzBlocks(f *testing.F) {
+	f.Add([]byte("key"), bytes.Repeat([]byte("payload "), 40), []byte{}, uint16(0), true)
+	f.Add([]byte{}, []byte{}, []byte{0, 1}, uint16(0), false)
+	f.Add([]byte("key"), []byte("payload"), []byte{0, 0, 0, 4}, uint16(3), true)
+	f.Fuzz(func(t *testing.T, key, payload, flips []byte, cut uint16, compress bool) {
+		s, err := newSealer(compress)
+		if err != nil {
+			t.Fatal(err)
+		}
+		id := newBlockID(1, 2)
+		sealed := s.seal(nil, id, AppendRecord(nil, key, payload))
+		found := bytes.Clone(sealed[:max(0, len(sealed)-int(cut))])
+		for i := range min(len(flips), len(found)) {
+			found[i] ^= flips[i]
+		}
+		block, err := s.open(nil, id, found)
+		if !bytes.Equal(found, sealed) {
+			if !pgerr.Is(err, pgerr.DataCorrupted) {
+				t.Fatalf("a damaged block gave %v", err)
+			}
+			return
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if from, middle, to := RecordBounds(block); !bytes.Equal(block[from:middle], key) || !bytes.Equal(block[middle:to], payload) || to != len(block) {
+			t.Fatalf("got %q", block)
+		}
+	})
+}
