@@ -51,7 +51,7 @@ func (k *Keeper) ping(ctx context.Context, members []*member) {
 	pinging.Wait()
 }
 
-// meet reads the members that have never been tried. One that is down delays it only briefly, and only a Refusal fails it.
+// meet reads the members that have never been tried. One that is down delays it only briefly, and only a RefusalError fails it.
 func (k *Keeper) meet(ctx context.Context, members []*member) error {
 	members = slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return !m.isUntried() })
 	k.ping(ctx, members)
@@ -61,7 +61,7 @@ func (k *Keeper) meet(ctx context.Context, members []*member) error {
 		if m.isUntried() {
 			_ = k.read(ctx, m, time.Now()) // The reading keeps the error.
 		}
-		if refusal, is := errors.AsType[Refusal](m.reading.Load().err); is && m.configured {
+		if refusal, is := errors.AsType[RefusalError](m.reading.Load().err); is && m.configured {
 			refusals = append(refusals, refusal.Err)
 		}
 	}

@@ -24,11 +24,11 @@ type Login struct {
 	Open func() (Source, error) // does not connect
 }
 
-// Refusal wraps the error of a source that answered, and would not be logged in to. Waiting is unlikely to mend that.
-type Refusal struct{ Err error }
+// RefusalError wraps the error of a source that answered, and would not be logged in to. Waiting is unlikely to mend that.
+type RefusalError struct{ Err error }
 
-func (r Refusal) Error() string { return r.Err.Error() }
-func (r Refusal) Unwrap() error { return r.Err }
+func (r RefusalError) Error() string { return r.Err.Error() }
+func (r RefusalError) Unwrap() error { return r.Err }
 
 // state is all that sessions share at one moment. It is immutable.
 type state struct {

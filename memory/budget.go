@@ -35,7 +35,7 @@ type Budget struct {
 	mu      sync.Mutex
 	used    int64
 	grants  int
-	jumped  bool      // a grant from Jump is open
+	jumped  bool      // a grant that passed the queue is open
 	waiting []*waiter // in order of arrival
 	caches  map[*Account]func()
 }
@@ -99,16 +99,17 @@ func (b *Budget) Admit(ctx context.Context, minimum int64, holdsGrant bool) (*Gr
 // maxJump is enough for a join or two.
 const maxJump = 16 * MB
 
-// Jump admits a small query that would otherwise have to wait, even beyond the limit, or returns nil. Only one is let through at a
-// time. It lets an operator see and stop the queries that fill the budget.
-func (b *Budget) Jump(minimum int64) *Grant {
+// AdmitNow is Admit for a query that need not wait, and otherwise returns nil. With mayJump, one small query at a time is let past
+// the queue and the limit, so that an operator can see and stop the queries that fill the budget.
+func (b *Budget) AdmitNow(minimum int64, mayJump bool) *Grant {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.jumped || minimum > min(maxJump, b.limit) || len(b.waiting) == 0 && b.used+minimum <= b.limit {
+	jumps := len(b.waiting) > 0 || b.used+minimum > b.limit
+	if jumps && (!mayJump || b.jumped || minimum > min(maxJump, b.limit)) {
 		return nil
 	}
-	b.used, b.grants, b.jumped = b.used+minimum, b.grants+1, true
-	return &Grant{budget: b, minimum: minimum, open: true, jumped: true}
+	b.used, b.grants, b.jumped = b.used+minimum, b.grants+1, b.jumped || jumps
+	return &Grant{budget: b, minimum: minimum, open: true, jumped: jumps}
 }
 
 func (b *Budget) revokeCachesUntil(enough func() bool) {

@@ -222,15 +222,12 @@ func TestConcurrentQueriesStayWithinTheLimit(t *testing.T) {
 
 func TestOneSmallQueryJumpsAFullBudget(t *testing.T) {
 	b := NewBudget(64 * MB)
-	if b.Jump(MB) != nil {
-		t.Fatal("it jumped an empty queue")
-	}
-	full, err := b.Admit(t.Context(), 64*MB, false)
-	if err != nil {
-		t.Fatal(err)
+	full := b.AdmitNow(64*MB, true)
+	if full == nil || b.AdmitNow(MB, false) != nil {
+		t.Fatal("it should admit just what fits")
 	}
 	for range 2 {
-		large, first, second := b.Jump(32*MB), b.Jump(MB), b.Jump(MB)
+		large, first, second := b.AdmitNow(32*MB, true), b.AdmitNow(MB, true), b.AdmitNow(MB, true)
 		if running, _ := b.Queries(); large != nil || first == nil || second != nil || running != 2 {
 			t.Fatalf("got %v, %v and %v, with %d running", large, first, second, running)
 		}

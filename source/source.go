@@ -19,12 +19,16 @@ const StreamMemory = 256 * memory.KB
 // ErrStale is wrapped by the error for a table that no longer is as the catalog describes it.
 var ErrStale = errors.New("the catalog is out of date")
 
+// ErrBusy says that all of a source's connections are in use.
+var ErrBusy = errors.New("no connection is free")
+
 // Source is one database. It is safe for concurrent use.
 type Source interface {
 	catalog.Source
 	Dialect
-	// Connect takes a connection, on which the first Open takes a snapshot. It waits for one to be free.
-	Connect(ctx context.Context) (Snapshot, error)
+	// Connect takes a connection, on which the first Open takes a snapshot. If none is free, it waits for as long as
+	// its patience, or for ever if that is 0, and then fails with ErrBusy.
+	Connect(ctx context.Context, patience time.Duration) (Snapshot, error)
 }
 
 // Dialect writes the statements that a source is sent. Its errors complete the sentence "The source …".

@@ -2,8 +2,8 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"time"
 
 	"pgsmj/catalog"
 	"pgsmj/memory"
@@ -71,16 +71,15 @@ func (c *Client) snapshot(ctx context.Context, from source.Source, holdsSnapshot
 		refusal = pgerr.New(pgerr.TooManyConnections, "no connection to source %q is free", name).
 			WithHint("End this session's transaction, or raise --source-connections.")
 	}
-	ctx, cancel := c.queueing(ctx, func(waited time.Duration) error {
-		return pgerr.New(pgerr.TooManyConnections, "no connection to source %q became free within %s", name, waited).
-			WithHint("Try again later, or raise --source-connections or --queue-timeout.")
-	})
-	defer cancel()
 	var snapshot source.Snapshot
 	err := c.await(ctx, inTheWay, refusal, func(ctx context.Context) (err error) {
-		snapshot, err = from.Connect(ctx)
+		snapshot, err = from.Connect(ctx, c.Config().QueueTimeout)
 		return err
 	})
+	if errors.Is(err, source.ErrBusy) {
+		return nil, pgerr.New(pgerr.TooManyConnections, "no connection to source %q became free within %s", name, c.Config().QueueTimeout).
+			WithHint("Try again later, or raise --source-connections or --queue-timeout.")
+	}
 	if err == nil && c.held != nil {
 		c.held[name] = heldSnapshot{snapshot, from}
 	}
@@ -88,29 +87,19 @@ func (c *Client) snapshot(ctx context.Context, from source.Source, holdsSnapshot
 }
 
 func (c *Client) admit(ctx context.Context, minimum int64, readsSources bool) (grant *memory.Grant, err error) {
-	if !readsSources {
-		if grant = c.engine.budget.Jump(minimum); grant != nil {
-			return grant, nil
-		}
+	if grant = c.engine.budget.AdmitNow(minimum, !readsSources); grant != nil {
+		return grant, nil
 	}
-	ctx, cancel := c.queueing(ctx, func(waited time.Duration) error {
-		return pgerr.New(pgerr.OutOfMemory, "no memory became free within %s", waited).
-			WithHint("Try again later, or raise --memory or --queue-timeout.")
-	})
-	defer cancel()
+	if limit := c.Config().QueueTimeout; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, pgerr.New(pgerr.OutOfMemory, "no memory became free within %s", limit).
+			WithHint("Try again later, or raise --memory or --queue-timeout."))
+		defer cancel()
+	}
 	holders := c.holders()
 	err = c.await(ctx, holders, nil, func(ctx context.Context) (err error) {
 		grant, err = c.engine.budget.Admit(ctx, minimum, len(holders) > 0)
 		return err
 	})
 	return grant, err
-}
-
-// queueing bounds a wait in a queue.
-func (c *Client) queueing(ctx context.Context, refusal func(waited time.Duration) error) (context.Context, func()) {
-	limit := c.Config().QueueTimeout
-	if limit == 0 {
-		return ctx, func() {}
-	}
-	return context.WithTimeoutCause(ctx, limit, refusal(limit))
 }

@@ -109,7 +109,7 @@ func (r *Rows) makePlan(ctx context.Context) (err error) {
 	r.catalog = r.prepared.catalog
 	r.env.Catalog = r.options.see(r.catalog)
 	r.env.Catalog.Session = r.writeSessions
-	r.sealed = r.client.sealed(r.catalog, r.prepared.bound.Query.Root)
+	r.sealed = r.client.sealed(r.catalog, r.prepared.bound.Root)
 	r.env.Delegator.Evaluators = evaluators(r.catalog, r.sealed)
 	if r.plan = r.genericPlan(ctx); r.plan != nil {
 		return context.Cause(ctx)

@@ -23,7 +23,7 @@ func (s *Source) Estimate(ctx context.Context, queries []*source.Query) []float6
 	}
 	ctx, cancel := context.WithTimeout(ctx, estimateTimeout)
 	defer cancel()
-	c, err := s.pool.take(ctx, false)
+	c, err := s.pool.take(ctx, 0)
 	if err != nil {
 		return estimates
 	}

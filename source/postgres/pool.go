@@ -3,10 +3,13 @@ package postgres
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"pgsmj/source"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -20,7 +23,7 @@ const (
 	freshTime = 500 * time.Microsecond
 )
 
-var errPoolBusy = errors.New("no connection is free")
+const forever time.Duration = math.MaxInt64
 
 // Quota is the connections that all the roles of one source share.
 type Quota struct{ scans, reserve *allotment }
@@ -49,15 +52,17 @@ type pool struct {
 	closed    atomic.Bool // none is kept any more, though statements that were planned before may still take one
 }
 
-func (p *pool) take(ctx context.Context, mayWait bool) (*conn, error) {
+func (p *pool) take(ctx context.Context, patience time.Duration) (*conn, error) {
 	select {
 	case p.slots <- struct{}{}:
 	default:
-		if !mayWait {
-			return nil, errPoolBusy
+		if patience == 0 {
+			return nil, source.ErrBusy
 		}
 		select {
 		case p.slots <- struct{}{}:
+		case <-time.After(patience):
+			return nil, source.ErrBusy
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
@@ -112,10 +117,10 @@ type misconfigured struct{ error }
 // borrow runs a short job of pgsmj's own. Rather than wait behind queries, which may be waiting for the job, it goes one
 // connection over the limit.
 func (p *pool) borrow(ctx context.Context, job func(*conn) error) error {
-	c, err := p.take(ctx, false)
+	c, err := p.take(ctx, 0)
 	if err == nil {
 		defer p.put(c)
-	} else if errors.Is(err, errPoolBusy) {
+	} else if errors.Is(err, source.ErrBusy) {
 		if c, err = p.connect(ctx); err == nil {
 			defer c.close()
 		}

@@ -107,9 +107,9 @@ func (r *reader) extra(ctx context.Context) *conn {
 		return nil
 	}
 	pool := r.snapshot.source.pool
-	c, err := pool.take(ctx, false)
+	c, err := pool.take(ctx, 0)
 	if err != nil {
-		r.noExtras.Store(!errors.Is(err, errPoolBusy))
+		r.noExtras.Store(!errors.Is(err, source.ErrBusy))
 		return nil
 	}
 	script := begin + "SET TRANSACTION SNAPSHOT " + literal(r.export) + ";" + r.settings + extraLockTimeout

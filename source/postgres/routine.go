@@ -135,10 +135,10 @@ func (s *Source) call(
 		return context.Cause(ctx)
 	}
 	pool := s.pool
-	c, err := pool.take(ctx, false)
-	if errors.Is(err, errPoolBusy) {
+	c, err := pool.take(ctx, 0)
+	if errors.Is(err, source.ErrBusy) {
 		pool = s.reserve
-		c, err = pool.take(ctx, true)
+		c, err = pool.take(ctx, forever)
 	}
 	if err != nil {
 		return s.translate(ctx, err)

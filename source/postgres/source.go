@@ -5,6 +5,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -93,9 +94,11 @@ func (s *Source) Ping(ctx context.Context) error {
 func (s *Source) Failing() bool { return s.pool.failing.Load() }
 
 // Connect implements source.Source.
-func (s *Source) Connect(ctx context.Context) (source.Snapshot, error) {
-	c, err := s.pool.take(ctx, true)
-	if err != nil {
+func (s *Source) Connect(ctx context.Context, patience time.Duration) (source.Snapshot, error) {
+	c, err := s.pool.take(ctx, cmp.Or(patience, forever))
+	if errors.Is(err, source.ErrBusy) {
+		return nil, err
+	} else if err != nil {
 		return nil, s.translate(ctx, err)
 	}
 	return newSnapshot(s, c), nil
@@ -118,7 +121,7 @@ func (s *Source) translate(ctx context.Context, err error) error {
 		failure := pgerr.New(pgerr.UnableToConnect, "could not connect to source %q: %s", s.name, rootCause(err))
 		_, distrusted := errors.AsType[*tls.CertificateVerificationError](err)
 		if unusable || distrusted || answered && (strings.HasPrefix(remote.Code, "28") || remote.Code == noSuchDatabase) {
-			return catalog.Refusal{Err: failure}
+			return catalog.RefusalError{Err: failure}
 		}
 		return failure
 	}
