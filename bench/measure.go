@@ -44,6 +44,10 @@ type race struct {
 
 // measure checks that the contenders agree, which also warms them up, and then times them in turn so that noise falls on all.
 func (r *race) measure(ctx context.Context, q query, runs int) (result, error) {
+	// Left to itself, postgres_fdw may make a full scan's join with a round trip per row, which takes many minutes.
+	if err := r.conns[bridge].Exec(ctx, fmt.Sprint("SET enable_nestloop = ", q.floor == nil)).Close(); err != nil {
+		return result{}, err
+	}
 	var digests [contenders]digest
 	var times [contenders][]time.Duration
 	for run := range 1 + runs {

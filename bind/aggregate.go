@@ -28,7 +28,11 @@ func (b *binder) aggregate(s *scope, call *pg.FuncCall, e *algebra.Expr) *algebr
 // outer column.
 func (b *binder) place(s *scope, e *algebra.Expr) *algebra.Expr {
 	direct := directArguments(e)
-	owner := b.innermost(s, e.Args[len(direct):])
+	aggregated := e.Args[len(direct):]
+	if e.Func != groupingFunction {
+		aggregated = slices.Concat(aggregated, b.withReads[b.callStart:])
+	}
+	owner := b.innermost(s, aggregated)
 	if owner == nil {
 		owner = s
 	}

@@ -69,14 +69,19 @@ type binder struct {
 	views         views
 	readsCatalog  bool
 	setsConfig    bool
-	subqueryNames map[*pg.SubLink]string // of the columns of scalar subqueries
+	subqueryNames map[*pg.SubLink]string           // of the columns of scalar subqueries
+	arrays        map[*algebra.Query]*algebra.Expr // ARRAY(query), so that one written twice is one expression
 	padded        []*paddedInput
 	constructs    map[string]*algebra.Function // made up for special syntax
-	levels        map[*algebra.Column]*level   // which query's FROM each column belongs to
+	// withReads has the outer columns that WITH queries read, and callStart how many of them came before the current call. They count
+	// for an aggregate's level even if nothing reads the query, which is then left out of the plan.
+	withReads []*algebra.Expr
+	callStart int
+	levels    map[*algebra.Column]*level // which query's FROM each column belongs to
 }
 
 func newBinder(env Env) *binder {
-	return &binder{Env: env, levels: map[*algebra.Column]*level{}, subqueryNames: map[*pg.SubLink]string{}}
+	return &binder{Env: env, levels: map[*algebra.Column]*level{}, subqueryNames: map[*pg.SubLink]string{}, arrays: map[*algebra.Query]*algebra.Expr{}}
 }
 
 type failure struct{ err error }

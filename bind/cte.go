@@ -67,6 +67,9 @@ func (b *binder) define(c *cte) {
 	if c.query == nil {
 		c.query, c.definition = b.cteBody(c), &algebra.Definition{Name: c.Ctename}
 		c.clause.bound = append(c.clause.bound, c)
+		for column := range algebra.OuterColumns(c.query.Root) {
+			b.withReads = append(b.withReads, column.Ref())
+		}
 	}
 }
 

@@ -17,6 +17,8 @@ const maxArguments = 100
 
 func (b *binder) funcCall(s *scope, call *pg.FuncCall) *algebra.Expr {
 	schema, name := b.objectName(call.Funcname, call.Location)
+	defer func(outer int) { b.callStart = outer }(b.callStart)
+	b.callStart = len(b.withReads)
 	switch {
 	case call.AggWithinGroup:
 		return b.orderedSetAggregate(s, call)

@@ -22,7 +22,10 @@ func (b *binder) subquery(s *scope, link *pg.SubLink) *algebra.Expr {
 		failAt(link.Location, pgerr.SyntaxError, "subquery must return only one column")
 	}
 	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
-		return b.arraySubquery(query, link.Location)
+		if b.arrays[query] == nil {
+			b.arrays[query] = b.arraySubquery(query, link.Location)
+		}
+		return located(b.arrays[query], link.Location)
 	}
 	b.subqueryNames[link] = query.Names[0]
 	return scalar(query.Root, query.Output[0], link.Location)
@@ -30,8 +33,9 @@ func (b *binder) subquery(s *scope, link *pg.SubLink) *algebra.Expr {
 
 // boundSubquery is a subquery of a select list, or of a clause that may repeat part of one.
 type boundSubquery struct {
-	tree  *pg.Node
-	query *algebra.Query
+	tree      *pg.Node
+	query     *algebra.Query
+	withReads []*algebra.Expr // what binding it added to the binder's
 }
 
 // subselect binds a subquery. One that is written twice, as in the select list and in GROUP BY, gets one plan, so that the
@@ -42,11 +46,13 @@ func (b *binder) subselect(s *scope, tree *pg.Node) *algebra.Query {
 	}
 	for _, earlier := range s.level.subqueries {
 		if sameTree(earlier.tree.ProtoReflect(), tree.ProtoReflect()) {
+			b.withReads = append(b.withReads, earlier.withReads...)
 			return earlier.query
 		}
 	}
+	before := len(b.withReads)
 	query := b.query(tree, s)
-	s.level.subqueries = append(s.level.subqueries, boundSubquery{tree, query})
+	s.level.subqueries = append(s.level.subqueries, boundSubquery{tree, query, b.withReads[before:]})
 	return query
 }
 

@@ -12,7 +12,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"pgsmj/integration/querygen"
+	"pgsmj/memory"
 	"pgsmj/pgcluster/pgtest"
+	"pgsmj/pgerr"
 )
 
 var (
@@ -66,7 +68,7 @@ type generatedRun struct {
 func (r *generatedRun) checkSchema(t *testing.T, seed uint64, first, count int) {
 	schema := querygen.NewSchema(seed)
 	data := newDataSet(t, dataSetup{options: schema.Options, shared: schema.Shared, a: schema.A, b: schema.B})
-	proxy := startProxy(t, data, defaultBudget)
+	proxy := startProxy(t, data, 512*memory.MB) // Some queries have dozens of joins.
 	conn, reference := proxy.connect(t), pgtest.ConnectTo(t, data.reference)
 
 	for number := first; number < first+count && !r.hasSeenEnough(); number++ {
@@ -136,6 +138,10 @@ func compareGenerated(t *testing.T, conn, reference *pgconn.PgConn, query queryg
 	t.Helper()
 	pgtest.Exec(t, reference, "RESET ALL;"+query.Session)
 	want := ask(t, reference, query.SQL, false)
+	if want.err != nil && (want.err.Code == string(pgerr.InternalError) || want.err.Code == string(pgerr.FeatureNotSupported)) {
+		t.Logf("PostgreSQL itself fails, so there is nothing to compare with: %s", want.outcome())
+		return finding{}
+	}
 	if want.err != nil {
 		return finding{
 			kind:       "reference " + errorKind(want.err),

@@ -135,6 +135,9 @@ func spoolInvariants(n algebra.Node) algebra.Node {
 		if let, is := part.(*algebra.Let); is && varies(let, varying) {
 			varying[let.Definition] = true // It stays inside the step, and so must its readers.
 		}
+		if inner, is := part.(*algebra.Recursion); is && varies(inner, varying) {
+			varying[inner.Working] = true
+		}
 		if len(part.Inputs()) == 0 && !isScan(part) || varies(part, varying) {
 			return part.Map(hoist, algebra.Keep)
 		}

@@ -63,6 +63,8 @@ func (g *generator) leaf(s scope, t *dataType) expr {
 	return pick(g, candidates...)
 }
 
+var negativeNumber = regexp.MustCompile(`^[(\s-]+[\d.]+\)+$`)
+
 var plainNumber = regexp.MustCompile(`^\d{1,9}(\.\d+)?$`)
 
 func (g *generator) constant(t *dataType) expr {
@@ -81,7 +83,7 @@ func (g *generator) constant(t *dataType) expr {
 // key returns an expression for GROUP BY or ORDER BY, where a bare constant or name would mean an output column.
 func (g *generator) key(s scope) expr {
 	e := g.anyExpr(s)
-	if !strings.ContainsAny(e.sql, "(:") && !e.isColumn {
+	if (!strings.ContainsAny(e.sql, "(:") || negativeNumber.MatchString(e.sql)) && !e.isColumn {
 		e.sql += "::" + e.typ.name
 	}
 	return e

@@ -1,6 +1,7 @@
 package querygen
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -142,6 +143,7 @@ func (g *generator) alias(item source, names []string) relation {
 	r := relation{sql: item.sql + " " + alias, rows: item.rows}
 	for i, column := range item.columns {
 		reference := expr{sql: alias + "." + column.name, typ: column.typ, spelling: column.spelling, isColumn: true}
+		reference.origin = cmp.Or(column.origin, reference.sql)
 		if names != nil {
 			if names[i] == "" {
 				names[i] = g.name("c")

@@ -24,8 +24,12 @@ func (g *generator) group(s scope, wanted []*dataType, isScalar bool) grouping {
 	switch {
 	case grouped.isScalar:
 	case g.tries(groupingSets, 22) && len(plain) > 0:
-		// Before version 18, PostgreSQL can confuse a key that is an expression with its parts.
-		keys = some(g, plain, 3)
+		// Before version 18, PostgreSQL can confuse a key that is an expression with its parts, or two that are one column.
+		for _, key := range some(g, plain, 3) {
+			if !slices.ContainsFunc(keys, func(other expr) bool { return other.origin == key.origin }) {
+				keys = append(keys, key)
+			}
+		}
 		grouped.sql, grouped.sets = " GROUP BY "+g.groupingSets(keys), 1<<len(keys)
 		if g.chance(50) {
 			call := "GROUPING(" + list(some(g, keys, 3)) + ")"

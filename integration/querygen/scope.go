@@ -20,6 +20,7 @@ type expr struct {
 	typ      *dataType
 	spelling spelling
 	name     string // of a source's column; in a relation, only if it is unambiguous
+	origin   string // the column that it is, through any derived tables; empty if it is computed
 	isColumn bool   // a plain reference, which a subquery may repeat even after grouping
 	isLocal  bool   // a subquery may not repeat it
 }

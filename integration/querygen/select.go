@@ -52,7 +52,7 @@ func (g *generator) selection(s scope, wanted demand) result {
 	}
 	items := make([]string, len(r.columns))
 	for i, column := range r.columns {
-		items[i], r.columns[i] = column.sql, expr{typ: column.typ, spelling: column.spelling}
+		items[i], r.columns[i] = column.sql, expr{typ: column.typ, spelling: column.spelling, origin: column.origin}
 		if g.chance(25) {
 			r.columns[i].sql = g.name("o")
 			items[i] += " AS " + r.columns[i].sql

@@ -72,8 +72,8 @@ var operations = map[string][]templates{
 	"boolean": {
 		always("(<text> LIKE 'a%')", "(<text> NOT LIKE '_')", "(<integer> % 2 = 0)", "<T>"),
 		with(functions, "(<text> ILIKE '%B%')", "(<text> ~ '^[a-z]')", "starts_with(<text>, <text>)", "isfinite(<date>)"),
-		with(arrays, "(<integer> = ANY (<integer[]>))", "(<text> <> ALL (<text[]>))", "(<integer[]> && <integer[]>)",
-			"(<text[]> @> <text[]>)", "(<bigint> > ALL (<integer[]>))"),
+		with(arrays, "(<integer> = ANY (<integer[]>::integer[]))", "(<text> <> ALL (<text[]>::text[]))", "(<integer[]> && <integer[]>)",
+			"(<text[]> @> <text[]>)", "(<bigint> > ALL (<integer[]>::integer[]))"),
 		with(jsonValues, "(<jsonb> ? 'a')", "(<jsonb> @> <jsonb>)"),
 		with(rowValues, "(ROW(<A>, <A>) IS NOT NULL)", "((<integer>, <text>) IN ((1, 'a'), (<integer>, <text>)))"),
 	},

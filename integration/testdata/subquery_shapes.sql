@@ -11,6 +11,14 @@ INSERT INTO player VALUES (1, 1, 10, 'ada', '{x,y}'), (2, 1, 20, 'bo', '{}'), (3
   (5, NULL, 30, 'ed', '{x,NULL}'), (6, 4, 10, NULL, '{y}'), (7, 9, 5, 'gus', '{w}');
 
 \rows
+SELECT (SELECT sum((WITH unread AS (VALUES (p.id)) SELECT t.id)) FROM b.player p WHERE p.team = t.id) FROM a.team t;
+SELECT id FROM a.team t WHERE EXISTS (SELECT count((WITH unread AS (VALUES (child)) SELECT t.id)), max((WITH unread AS (VALUES (child)) SELECT t.id)) FROM a.link GROUP BY parent);
+SELECT (SELECT max((SELECT t.id FROM (VALUES (child)) v)) FROM a.link WHERE parent = t.id GROUP BY child ORDER BY 1 LIMIT 1) FROM a.team t;
+SELECT DISTINCT ON (ARRAY(SELECT max(id) FROM b.player)) id FROM a.team ORDER BY ARRAY(SELECT max(id) FROM b.player), id;
+SELECT array_agg(DISTINCT (SELECT min(child) FROM a.link) ORDER BY (SELECT min(child) FROM a.link)) FROM a.team GROUP BY rate;
+SELECT count(*) FILTER (WHERE least_child > 1) OVER () FROM (SELECT min(child) AS least_child FROM a.link GROUP BY parent) m;
+SELECT ROW(trim_scale(rate), 3) IS NOT NULL FROM a.team WHERE ROW(rate + 1, 3) IS NOT NULL GROUP BY rate;
+WITH RECURSIVE r(n, m) AS (SELECT 0, id FROM a.team UNION ALL SELECT n + 1, (WITH RECURSIVE s(i, j) AS (SELECT 0, id FROM b.player UNION SELECT i + 1, r.m FROM s WHERE i < 3) SELECT max(i + j) FROM s) FROM r WHERE n < 2) TABLE r;
 SELECT name, (SELECT count(*) + t.id FROM b.player WHERE team = t.id), (SELECT max(score) FROM b.player WHERE team <> t.id) FROM a.team t;
 SELECT id, (SELECT t.rate::text FROM b.player p WHERE p.id = 1) FROM a.team t;
 SELECT id, CASE WHEN quota > 0 THEN (SELECT sum(score / t.quota) FROM b.player WHERE team = t.id) END FROM a.team t;

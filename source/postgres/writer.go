@@ -8,7 +8,6 @@ import (
 
 	"pgsmj/algebra"
 	"pgsmj/value"
-	"pgsmj/value/collate"
 	"pgsmj/value/datetime"
 )
 
@@ -30,7 +29,7 @@ func (w *writer) refuseIf(unfit bool, format string, args ...any) {
 // fragment is SQL, and the collation that the source will derive for it.
 type fragment struct {
 	sql       string
-	collation collate.Spec
+	collation namedCollation
 	strength  strength
 	stored    bool // it is a table's column, whose type has been checked
 }
@@ -98,9 +97,9 @@ func (w *writer) attribute(qualifier string, a *algebra.Attribute) fragment {
 	f := fragment{sql: qualifier + algebra.QuoteName(a.Name), stored: true}
 	switch {
 	case a.Collation != nil && !a.Collation.IsDefault():
-		f.collation, f.strength = a.RemoteCollation, particular
+		f.collation, f.strength = namedCollation{a.RemoteCollation, qualified(a.Collation.Schema, a.Collation.Name)}, particular
 	case a.Type.Collatable:
-		f.collation, f.strength = w.defaultCollation, byDefault
+		f.collation, f.strength = namedCollation{Spec: w.defaultCollation}, byDefault
 	}
 	return f
 }
@@ -133,7 +132,7 @@ func (w *writer) derived(sql string, t *value.Type, parts []fragment) fragment {
 func (w *writer) typed(e *algebra.Expr, sql string, args []fragment) fragment {
 	result := w.derived(sql, e.Type, args)
 	if e.Op == algebra.Field && e.Collation != nil && !e.Collation.IsDefault() {
-		result.collation, result.strength = e.Collation.Spec, particular
+		result.collation, result.strength = namedCollation{e.Collation.Spec, qualified(e.Collation.Schema, e.Collation.Name)}, particular
 	}
 	return result
 }
@@ -148,6 +147,8 @@ func mayResolveOtherwise(e *algebra.Expr) bool {
 func (w *writer) compose(e *algebra.Expr, args []string) string {
 	switch e.Op {
 	case algebra.Aggregate:
+		// Each writing of a subquery has its own aliases, and so would not match the other.
+		w.refuseIf(e.Aggregation.Distinct && slices.ContainsFunc(e.OrderValues(), hasSubquery), "cannot order distinct values by a subquery")
 		// SQL has no count(*) of distinct rows, which is how pgsmj computes dense_rank.
 		if a := e.Aggregation; e.Func.OrderedSet || !e.Variadic && (a.Arguments > 0 || len(a.Order) == 0) {
 			return e.Aggregation.Format(e.Func, w.functionName(e.Func), args)
@@ -182,6 +183,7 @@ func (w *writer) compose(e *algebra.Expr, args []string) string {
 		}
 		return "(" + args[0] + " " + w.operatorName(e) + " ANY (ARRAY[" + strings.Join(args[1:], ", ") + "]))"
 	default:
+		w.refuseIf(e.Op == algebra.Field && isAnonymous(e.Args[0].Type), "would not know the fields of a row")
 		if sql, known := algebra.Syntax(e, args); known {
 			return sql
 		}

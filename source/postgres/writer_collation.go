@@ -8,9 +8,15 @@ import (
 	"pgsmj/value/collate"
 )
 
+// namedCollation is one of the source's. Two that behave alike still conflict there.
+type namedCollation struct {
+	collate.Spec
+	name string
+}
+
 // derive returns the collation that the source gives a call with these arguments.
-func (w *writer) derive(args []fragment) (collate.Spec, strength) {
-	derived := fragment{collation: w.defaultCollation, strength: byDefault}
+func (w *writer) derive(args []fragment) (namedCollation, strength) {
+	derived := fragment{collation: namedCollation{Spec: w.defaultCollation}, strength: byDefault}
 	for _, arg := range args {
 		switch {
 		case arg.strength > derived.strength:
@@ -86,14 +92,14 @@ func (w *writer) collateAs(collation *collate.Collation, blind bool, args []frag
 	}
 	wanted := collation.Spec
 	derived, strength := w.derive(args)
-	if strength != conflicted && (derived == wanted || blind && !derived.Nondeterministic && !wanted.Nondeterministic) {
+	if strength != conflicted && (derived.Spec == wanted || blind && !derived.Nondeterministic && !wanted.Nondeterministic) {
 		return
 	}
 	name := w.collationNames[wanted]
 	w.refuseIf(name == "", "does not have the collation %q", collation.Name)
 	for i, arg := range args {
 		if arg.strength != notText {
-			args[i] = fragment{sql: "(" + arg.sql + " COLLATE " + name + ")", collation: wanted, strength: particular}
+			args[i] = fragment{sql: "(" + arg.sql + " COLLATE " + name + ")", collation: namedCollation{wanted, name}, strength: particular}
 		}
 	}
 }

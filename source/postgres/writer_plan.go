@@ -265,8 +265,10 @@ func (w *writer) group(n *algebra.Group, needed algebra.ColumnSet) block {
 	b := w.upTo(inWhere, n.Input, nil, exprs...)
 	if own := algebra.SetOf(n.Input.Columns()...); w.depth > 0 {
 		// In SQL, an aggregate of an outer query's columns alone belongs to that query.
-		w.refuseIf(slices.ContainsFunc(aggregates, func(a algebra.Assignment) bool { return !own.Touches(a.Expr) && !own.Covers(a.Expr) }),
-			"would give an aggregate to the outer query")
+		// What a subquery in it reads of this query's may be left out as unneeded.
+		w.refuseIf(slices.ContainsFunc(aggregates, func(a algebra.Assignment) bool {
+			return !own.Covers(a.Expr) && (!own.Touches(a.Expr) || hasSubquery(a.Expr))
+		}), "would give an aggregate to the outer query")
 		if b.computes {
 			b = w.derivedTable(b, algebra.ColumnSet{}.With(exprs...).Filter(n.Input.Columns()))
 		}
@@ -314,7 +316,11 @@ func (w *writer) window(n *algebra.Window, needed algebra.ColumnSet) block {
 	if len(calls) == 0 {
 		return w.node(n.Input, needed)
 	}
-	b := w.upTo(inGroup, n.Input, needed.With(keyRefs(n.SortKeys())...), algebra.Sources(calls)...)
+	last := inGroup
+	if slices.ContainsFunc(calls, func(a algebra.Assignment) bool { return isFiltered(a.Expr) }) {
+		last = inWhere // FILTER cannot hold an aggregate.
+	}
+	b := w.upTo(last, n.Input, needed.With(keyRefs(n.SortKeys())...), algebra.Sources(calls)...)
 	var partition, over []string
 	for _, c := range n.Partition {
 		partition = append(partition, w.groupable(w.column(c), c.Type, c.Collation).sql)
@@ -333,6 +339,11 @@ func (w *writer) window(n *algebra.Window, needed algebra.ColumnSet) block {
 	}
 	b.last, b.computes = inWindow, true
 	return b
+}
+
+func isFiltered(windowCall *algebra.Expr) bool {
+	call, _, _ := windowCall.Unframed()
+	return call.Aggregation != nil && call.Aggregation.Filtered
 }
 
 func (w *writer) frame(frame algebra.Frame, offsets []*algebra.Expr) string {
