@@ -208,6 +208,7 @@ func (d *domain) pushJoin(join algebra.Join) dependent {
 			either := &algebra.Project{Input: &join}
 			for i, c := range t.tags() {
 				e := algebra.NewExpr(algebra.Coalesce, c.Type, c.Ref(), right.tags()[i].Ref())
+				e.Collation, e.Typmod = c.Collation, c.Typmod
 				either.Assignments = append(either.Assignments, algebra.Assignment{Column: c.Copy(), Expr: e})
 			}
 			return tagged(either, algebra.Targets(either.Assignments))

@@ -11,6 +11,7 @@ INSERT INTO player VALUES (1, 1, 10, 'ada', '{x,y}'), (2, 1, 20, 'bo', '{}'), (3
   (5, NULL, 30, 'ed', '{x,NULL}'), (6, 4, 10, NULL, '{y}'), (7, 9, 5, 'gus', '{w}');
 
 \rows
+SELECT (SELECT string_agg(t.name, ',' ORDER BY child, t.name) FROM (SELECT id FROM b.player WHERE team = t.id) x FULL JOIN a.link ON id = child) FROM a.team t;
 SELECT (SELECT sum((WITH unread AS (VALUES (p.id)) SELECT t.id)) FROM b.player p WHERE p.team = t.id) FROM a.team t;
 SELECT id FROM a.team t WHERE EXISTS (SELECT count((WITH unread AS (VALUES (child)) SELECT t.id)), max((WITH unread AS (VALUES (child)) SELECT t.id)) FROM a.link GROUP BY parent);
 SELECT (SELECT max((SELECT t.id FROM (VALUES (child)) v)) FROM a.link WHERE parent = t.id GROUP BY child ORDER BY 1 LIMIT 1) FROM a.team t;
