@@ -134,7 +134,7 @@ func testCancelWhileWaiting(t *testing.T, data *dataSet) {
 func testProgress(t *testing.T, data *dataSet) {
 	p := startProxy(t, data, tightBudget)
 	notices := make(chan string, 1)
-	config := protocolConfig(t, p.url()+"&application_name=slow")
+	config := protocolConfig(t, p.url())
 	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
 		select {
 		case notices <- notice.Message:
@@ -156,7 +156,7 @@ func testProgress(t *testing.T, data *dataSet) {
 			AND rows_read > 10000 AND rows_expected > 80000 AND bytes_spilled > 0 AND rows_sent = 0`) != nil
 	})
 	eventually(t, "a notice", func() bool { return len(notices) > 0 && strings.HasPrefix(<-notices, "reading sources: ") })
-	expectRows(t, watcher, "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE application_name = 'slow'", "t")
+	pgtest.Exec(t, watcher, fmt.Sprintf("SELECT pg_cancel_backend(%d)", conn.PID()))
 	expectFailure(t, <-ended, pgerr.QueryCanceled)
 	p.checkNothingLeft(t)
 	expectRows(t, watcher, "SELECT count(*) FROM pg_stat_progress_query WHERE pid <> pg_backend_pid()", "0")
