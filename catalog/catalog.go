@@ -125,7 +125,7 @@ func (c *Catalog) Relation(name Name, path Path) (table *algebra.Table, err erro
 		return table, err
 	}
 	missing := pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name)
-	if others := slices.DeleteFunc(slices.Clone(c.tables[name.Table]), func(t *algebra.Table) bool { return t.Hidden }); len(others) > 0 {
+	if others := slices.DeleteFunc(slices.Clone(c.tables[name.Table]), isHidden); len(others) > 0 {
 		missing = missing.WithHint("Perhaps you meant %s.", listTables(others, " or "))
 	}
 	return nil, missing
@@ -258,5 +258,7 @@ func (c *Catalog) Schemas() []string {
 
 // Tables returns the tables and views in those schemas, in no order, but for those that the user may read nothing of.
 func (c *Catalog) Tables() []*algebra.Table {
-	return slices.DeleteFunc(slices.Concat(slices.Collect(maps.Values(c.tables))...), func(t *algebra.Table) bool { return t.Hidden })
+	return slices.DeleteFunc(slices.Concat(slices.Collect(maps.Values(c.tables))...), isHidden)
 }
+
+func isHidden(t *algebra.Table) bool { return t.Hidden }

@@ -260,8 +260,7 @@ func (c *Cluster) Stop() error {
 	c.stopOnce.Do(func() {
 		// Each step fails only if there is nothing left for it to do; whether the folder is gone is checked below.
 		if c.server != nil {
-			_ = c.server.Process.Signal(syscall.SIGQUIT)
-			<-c.exited
+			c.Crash()
 		}
 		if c.janitor != nil {
 			_ = c.lifeline.Close()

@@ -3,10 +3,9 @@ package session
 import (
 	"context"
 
+	"pgsmj/bind"
 	"pgsmj/pgerr"
 	"pgsmj/session/engine"
-
-	"pgsmj/bind"
 )
 
 // Backend returns the session as other sessions see it.

@@ -97,9 +97,9 @@ var (
 
 // IdleContext returns a context that ends, with an error for the client, once the session has idled for too long.
 func (s *Session) IdleContext(ctx context.Context) (context.Context, context.CancelFunc) {
-	if s.tx.inBlock() || s.client.Holds() {
+	if holds := s.client.Holds(); holds || s.tx.inBlock() {
 		timeout := s.settings.Effect().IdleInTransactionTimeout
-		if limit := s.client.Config().IdleTimeout; limit > 0 && (timeout == 0 || limit < timeout) && s.client.Holds() {
+		if limit := s.client.Config().IdleTimeout; limit > 0 && (timeout == 0 || limit < timeout) && holds {
 			timeout = limit
 		}
 		return withTimeout(ctx, timeout, errIdleInBlock)

@@ -54,7 +54,6 @@ type Activity struct {
 // Backend is a session as others see it, and the means for them to stop it.
 type Backend struct {
 	engine    *Engine
-	all       *backends
 	key       [4]byte
 	terminate context.CancelCauseFunc
 	ended     chan struct{}
@@ -92,7 +91,7 @@ func (all *backends) terminate(chosen func(user string) bool) {
 func (e *Engine) NewBackend(user, database string) *Backend {
 	now := datetime.FromTime(time.Now())
 	b := &Backend{
-		engine: e, all: &e.backends, ended: make(chan struct{}),
+		engine: e, ended: make(chan struct{}),
 		activity: Activity{User: user, Database: database, BackendStart: now, StateChange: now, State: Idle},
 	}
 	_, _ = rand.Read(b.key[:]) // it never fails
@@ -103,7 +102,7 @@ func (e *Engine) NewBackend(user, database string) *Backend {
 func (b *Backend) List(ctx context.Context, client netip.AddrPort) context.Context {
 	ctx, b.terminate = context.WithCancelCause(ctx)
 	b.activity.Client = client
-	all := b.all
+	all := &b.engine.backends
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.byPID == nil {
@@ -119,9 +118,9 @@ func (b *Backend) List(ctx context.Context, client netip.AddrPort) context.Conte
 
 // Unlist undoes List, once the session has released all that it held.
 func (b *Backend) Unlist() {
-	b.all.mu.Lock()
-	defer b.all.mu.Unlock()
-	delete(b.all.byPID, b.activity.PID)
+	b.engine.backends.mu.Lock()
+	defer b.engine.backends.mu.Unlock()
+	delete(b.engine.backends.byPID, b.activity.PID)
 	b.terminate(nil)
 	close(b.ended)
 }
@@ -172,10 +171,9 @@ func (b *Backend) cancelWork() {
 }
 
 // Signal cancels the work of a session, or terminates it. Only an administrator may do that to another user's.
-// The channel is closed when that session has
-// ended, and is nil if there is no such session.
+// The channel is closed when that session has ended, and is nil if there is no such session.
 func (b *Backend) Signal(pid int32, terminate bool) (<-chan struct{}, error) {
-	target := b.all.find(pid)
+	target := b.engine.backends.find(pid)
 	switch {
 	case target == nil:
 		return nil, nil

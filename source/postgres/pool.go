@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pgsmj/source"
-
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"pgsmj/source"
 )
 
 const (
