@@ -207,6 +207,7 @@ func (k *Keeper) Durable() bool { return k.folder != nil }
 // Refresh reads again those of c's wanted sources that were last read before since, so that statements which stumble over
 // the same change share one reading. A source that fails keeps its old description.
 func (k *Keeper) Refresh(ctx context.Context, c *Catalog, since time.Time, wanted func(source string) bool) error {
+	k.publish() // A source may have just been read by another, and so not be wanted.
 	var group errgroup.Group
 	for _, m := range c.used() {
 		if wanted(m.name) {

@@ -43,8 +43,9 @@ func testSpillCorrupted(t *testing.T, data *dataSet) {
 		if !strings.HasSuffix(path, ".vlog") {
 			continue
 		}
+		// Merges rewrite runs further on, so the damage must reach well past the size of the data.
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
-		for at := int64(memory.MB); at < 32*memory.MB && err == nil; at += 64 * memory.KB {
+		for at := int64(memory.MB); at < 256*memory.MB && err == nil; at += 64 * memory.KB {
 			_, err = file.WriteAt(bytes.Repeat([]byte{0x55}, 8), at)
 		}
 		if err != nil || file.Close() != nil {
