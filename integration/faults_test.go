@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -133,9 +134,12 @@ func testInterruptions(t *testing.T, data *dataSet) {
 			conn := p.connect(t)
 			result := launch(t, conn, stage.sql)
 			stage.reach(t, p, result)
+			cancelled := time.Now()
 			if err := conn.CancelRequest(t.Context()); err != nil {
 				t.Fatal(err)
 			}
+			eventually(t, "the sources to rest", func() bool { return p.busyBackends(t) == nil })
+			t.Logf("the sources were idle after %s", time.Since(cancelled))
 			expectCancelled(t, conn, result())
 		})
 		t.Run(name+"/timeout", func(t *testing.T) {

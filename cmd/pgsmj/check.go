@@ -123,6 +123,9 @@ func (r *report) checkSources(ctx context.Context, c *config) {
 		return
 	}
 	r.add("data folder", source.Fine("it holds %d servers and %d relations", len(set.Servers), len(set.Relations)))
+	for _, name := range c.engine.StrayPolicies(set) {
+		r.add("--source-option", source.Warn("Check the spelling, unless the server is yet to be made.", "no source or server is called %q", name))
+	}
 	for _, server := range set.SortedServers() {
 		for _, m := range server.Mappings {
 			settings, _ := server.Connection(m.User, false) // The user has a mapping.

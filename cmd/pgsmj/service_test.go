@@ -250,6 +250,7 @@ func TestCheckSaysWhatToMend(t *testing.T) {
 	}
 	expectWords(t, check(0, "--source-connections=500"),
 		"ok       source crm: PostgreSQL ", "can read 1 of its 1", "superuser", "Run ANALYZE", "Lower --source-connections")
+	expectWords(t, check(0, "--data-dir="+t.TempDir(), "--source-option=cmr.sealed=on"), `no source or server is called "cmr"`)
 	expectWords(t, check(1, "--source=wrong="+url+"&password="+secret, "--source=lost="+url+"&dbname=lost",
 		anyUser, "--user-mapping=crm.ann=reader password_file=absent"),
 		"error    source wrong: ", "Check the role's name and password", "Check the database's name",

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
 	"pgsmj/auth"
+	"pgsmj/catalog/definition"
 	"pgsmj/source/postgres"
 )
 
@@ -77,3 +79,11 @@ func (c *Config) IsOpen() bool { return len(c.Users) == 0 }
 func (c *Config) Admits(user string) bool { return c.IsOpen() || c.Users[user] != nil }
 
 func (c *Config) isAdmin(user string) bool { return slices.Contains(c.Admins, user) }
+
+// StrayPolicies returns the names in Policies that are neither a source nor one of the defined servers. Each is misspelt, or is of a
+// server that has yet to be made.
+func (c *Config) StrayPolicies(defined *definition.Set) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Policies)), func(name string) bool {
+		return defined.Servers[name] != nil || slices.ContainsFunc(c.Sources, func(s Source) bool { return s.Name == name })
+	})
+}

@@ -47,7 +47,14 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 	if err != nil {
 		return nil, err
 	}
+	e.warnOfStrayPolicies()
 	return e, nil
+}
+
+func (e *Engine) warnOfStrayPolicies() {
+	if names := e.Config().StrayPolicies(e.catalogs.For(catalog.Operator).Defined()); len(names) > 0 {
+		e.log.Warn("--source-option names what is neither a source nor a server", "names", names)
+	}
 }
 
 // Config returns the configuration in force, which the caller must not change.
@@ -59,6 +66,7 @@ func (e *Engine) Reload(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
+	defer e.warnOfStrayPolicies()
 	return e.catalogs.Reconfigure(ctx, sources, func() {
 		// Before the mappings go: a user who has lost one along with the account would otherwise be the source's own role.
 		wasOpen := e.config.Swap(&config).IsOpen()

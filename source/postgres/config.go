@@ -36,7 +36,8 @@ func parseSettings(connection string, wanted func(key string) bool) (*pgconn.Con
 	}
 	config, err := pgconn.ParseConfig(connection)
 	if err == nil && wanted("hostaddr") && config.RuntimeParams["hostaddr"] != "" && strings.HasPrefix(config.Host, "/") {
-		config, err = parseWithHost(connection, config.RuntimeParams["hostaddr"])
+		// Given no host, pgx assumes a Unix socket and drops the TLS settings, which a hostaddr still needs.
+		config, err = pgconn.ParseConfig(withSettings(connection, map[string]string{"host": config.RuntimeParams["hostaddr"]}))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("invalid connection string: %s", parseProblem(connection, err))
@@ -82,23 +83,6 @@ func parseSettings(connection string, wanted func(key string) bool) (*pgconn.Con
 	}}
 	config.DialFunc = dialer.DialContext
 	return config, nil
-}
-
-// parseWithHost reads a string again with a host added. Given none, pgx assumes a Unix socket and drops the TLS settings,
-// which a hostaddr still needs.
-func parseWithHost(connection, host string) (*pgconn.Config, error) {
-	separators := []string{" "}
-	if urlScheme.MatchString(connection) {
-		separators = []string{"&", "?"} // Only pgx knows whether the URL has a query yet.
-	}
-	for _, separator := range separators {
-		if config, err := pgconn.ParseConfig(connection + separator + "host=" + host); err != nil {
-			return nil, err
-		} else if !strings.HasPrefix(config.Host, "/") {
-			return config, nil
-		}
-	}
-	return nil, errors.New("give a host as well as hostaddr")
 }
 
 func hosts(config *pgconn.Config) []string {
