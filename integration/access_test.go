@@ -17,7 +17,7 @@ import (
 	"pgsmj/pgcluster/pgtest"
 	"pgsmj/pgerr"
 	"pgsmj/session/engine"
-	"pgsmj/source/postgres"
+	"pgsmj/source"
 	"pgsmj/wire"
 )
 
@@ -138,7 +138,7 @@ func TestUserMappings(t *testing.T) {
 		t.Fatal(err)
 	}
 	p := startProxy(t, data, defaultBudget, poolOf(1), withUsers(t, "ann", "bob", "cy"), func(c *engine.Config) {
-		c.Sources[0].Roles = map[string]postgres.Role{"bob": {Name: clerk, PasswordFile: passwordFile}}
+		c.Sources[0].Roles = map[string]source.Role{"bob": {Name: clerk, PasswordFile: passwordFile}}
 	})
 	ann, bob, cy := p.connectAs(t, "ann"), p.connectAs(t, "bob"), p.connectAs(t, "cy")
 	const listing = "SELECT string_agg(relname, ' ' ORDER BY relname) FROM pg_class WHERE relnamespace = 'a'::regnamespace"
@@ -197,7 +197,7 @@ func TestUserMappings(t *testing.T) {
 		expectRows(t, bob, "SELECT count(*) FROM sold", "100")
 	})
 	t.Run("a wrong password is not a way in", func(t *testing.T) {
-		p.reload(t, func(c *engine.Config) { c.Sources[0].Roles = map[string]postgres.Role{"bob": {Name: "postgres"}} })
+		p.reload(t, func(c *engine.Config) { c.Sources[0].Roles = map[string]source.Role{"bob": {Name: "postgres"}} })
 		expectError(t, bob, "TABLE a.cases", pgerr.UnableToConnect, "password authentication failed")
 	})
 	p.checkNothingLeft(t)

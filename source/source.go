@@ -19,16 +19,17 @@ const StreamMemory = 256 * memory.KB
 // ErrStale is wrapped by the error for a table that no longer is as the catalog describes it.
 var ErrStale = errors.New("the catalog is out of date")
 
-// ErrBusy says that all of a source's connections are in use.
-var ErrBusy = errors.New("no connection is free")
-
 // Source is one database. It is safe for concurrent use.
 type Source interface {
 	catalog.Source
 	Dialect
 	// Connect takes a connection, on which the first Open takes a snapshot. If none is free, it waits for as long as
-	// its patience, or for ever if that is 0, and then fails with ErrBusy.
+	// its patience, or for ever if that is 0, and then fails with pool.ErrBusy.
 	Connect(ctx context.Context, patience time.Duration) (Snapshot, error)
+	// Address returns where the source is, as a foreign server with no mappings, and the role that it is read as.
+	Address() (server catalog.Server, role string)
+	// Check logs in, and says what would keep the source from serving well over so many connections.
+	Check(ctx context.Context, connections int) []Finding
 }
 
 // Dialect writes the statements that a source is sent. Its errors complete the sentence "The source …".
@@ -41,12 +42,20 @@ type Dialect interface {
 	Estimate(ctx context.Context, queries []*Query) []float64
 }
 
+// Screener is a Dialect that has a use for some conditions that it cannot test exactly.
+type Screener interface {
+	// Screens reports whether the source can drop some of the rows that fail a condition, and none that pass it.
+	Screens(e *algebra.Expr) bool
+}
+
 // Query is a part of a plan that one source runs.
 type Query struct {
 	Source  string
 	Plan    algebra.Node
 	Tables  []*algebra.Table // that Plan reads
 	Columns []*algebra.Column
+	// Screens are conditions on a scan that are tested after it. The source may drop rows that fail them.
+	Screens []*algebra.Expr
 	// SendForm is those of Columns that want an opaque attribute's binary form, not its text.
 	SendForm algebra.ColumnSet
 	// Streams is how many goroutines will read. More than one needs a plan that only scans a splittable table.
@@ -102,7 +111,7 @@ type Reader interface {
 
 // Freshness says how old the data that a statement reads is.
 type Freshness struct {
-	Snapshot string // when it was taken, by the source's clock; empty if not known
+	Snapshot string // when it was taken; empty if not known
 	// Replica marks a standby. Its Lag is the age of the last commit that it has replayed, or 0 if it has all that it was sent.
 	Replica bool
 	Lag     time.Duration

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"pgsmj/auth"
-	"pgsmj/source/postgres"
+	"pgsmj/source"
 )
 
 // userName allows what directories commonly do, within PostgreSQL's 63 bytes, and too little to be a verifier or a URL.
@@ -52,18 +52,18 @@ func (c *config) addMapping(text string) error {
 	if match == nil || checkUserName(match[2]) != nil {
 		return errors.New("a mapping is source.user=role, and then password_file=PATH or password_env=NAME unless .pgpass has the password")
 	}
-	source, user, role := c.source(match[1]), match[2], postgres.Role{Name: match[3], PasswordFile: match[4], PasswordEnv: match[5]}
+	mapped, user, role := c.source(match[1]), match[2], source.Role{Name: match[3], PasswordFile: match[4], PasswordEnv: match[5]}
 	switch {
-	case source == nil:
+	case mapped == nil:
 		return fmt.Errorf("there is no source called %q", match[1])
 	case c.engine.IsOpen():
 		return errors.New("a mapping needs --user, since with none a client may claim any name")
 	case !c.engine.Admits(user):
 		return fmt.Errorf("there is no user called %q", user)
-	case source.Roles[user].Name != "":
-		return fmt.Errorf("user %q has two mappings for source %q", user, source.Name)
+	case mapped.Roles[user].Name != "":
+		return fmt.Errorf("user %q has two mappings for source %q", user, mapped.Name)
 	}
-	put(&source.Roles, user, role)
+	put(&mapped.Roles, user, role)
 	return nil
 }
 

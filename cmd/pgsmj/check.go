@@ -13,6 +13,7 @@ import (
 
 	"pgsmj/catalog/definition"
 	"pgsmj/source"
+	"pgsmj/source/pool"
 	"pgsmj/source/postgres"
 	"pgsmj/spillstore"
 )
@@ -105,11 +106,11 @@ func (r *report) checkFolders(c *config) {
 
 func (r *report) checkSources(ctx context.Context, c *config) {
 	for _, s := range c.engine.Sources {
-		check := func(subject string, role postgres.Role) {
-			opened, err := postgres.New(s.Name, s.URL, postgres.Options{Quota: postgres.NewQuota(1), Role: role})
+		check := func(subject string, role source.Role) {
+			opened, err := postgres.New(s.Name, s.URL, source.Options{Quota: pool.NewQuota(1), Role: role})
 			r.checkSource(ctx, c, subject, opened, err)
 		}
-		check("source "+s.Name, postgres.Role{})
+		check("source "+s.Name, source.Role{})
 		for _, user := range slices.Sorted(maps.Keys(s.Roles)) {
 			check("source "+s.Name+", for "+user, s.Roles[user])
 		}
@@ -129,7 +130,7 @@ func (r *report) checkSources(ctx context.Context, c *config) {
 	for _, server := range set.SortedServers() {
 		for _, m := range server.Mappings {
 			settings, _ := server.Connection(m.User, false) // The user has a mapping.
-			opened, err := postgres.NewServer(server.Name, settings, postgres.Options{Quota: postgres.NewQuota(1)})
+			opened, err := postgres.NewServer(server.Name, settings, source.Options{Quota: pool.NewQuota(1)})
 			r.checkSource(ctx, c, "server "+server.Name+", as "+settings["user"], opened, err)
 		}
 	}

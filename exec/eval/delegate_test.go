@@ -14,6 +14,7 @@ import (
 	"pgsmj/pgcluster/pgtest"
 	"pgsmj/pgerr"
 	"pgsmj/source"
+	"pgsmj/source/pool"
 	"pgsmj/source/postgres"
 	"pgsmj/value"
 	"pgsmj/value/collate"
@@ -34,7 +35,7 @@ func delegating(t *testing.T, script string) (*Env, *catalog.Catalog) {
 	t.Helper()
 	database := pgtest.Database(t)
 	pgtest.Exec(t, pgtest.ConnectTo(t, database), script)
-	s, err := postgres.New("a", pgtest.Cluster(t).URL(database), postgres.Options{Quota: postgres.NewQuota(1)})
+	s, err := postgres.New("a", pgtest.Cluster(t).URL(database), source.Options{Quota: pool.NewQuota(1)})
 	if err != nil {
 		t.Fatal(err)
 	}

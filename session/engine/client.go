@@ -9,6 +9,7 @@ import (
 	"pgsmj/memory"
 	"pgsmj/pgerr"
 	"pgsmj/source"
+	"pgsmj/source/pool"
 )
 
 // Client is one session's use of the engine. It is not safe for concurrent use.
@@ -76,7 +77,7 @@ func (c *Client) snapshot(ctx context.Context, from source.Source, holdsSnapshot
 		snapshot, err = from.Connect(ctx, c.Config().QueueTimeout)
 		return err
 	})
-	if errors.Is(err, source.ErrBusy) {
+	if errors.Is(err, pool.ErrBusy) {
 		return nil, pgerr.New(pgerr.TooManyConnections, "no connection to source %q became free within %s", name, c.Config().QueueTimeout).
 			WithHint("Try again later, or raise --source-connections or --queue-timeout.")
 	}

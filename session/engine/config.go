@@ -8,7 +8,7 @@ import (
 
 	"pgsmj/auth"
 	"pgsmj/catalog/definition"
-	"pgsmj/source/postgres"
+	"pgsmj/source"
 )
 
 // DefaultConnections is the limit on the connections to a source, unless one is configured.
@@ -49,7 +49,7 @@ type Source struct {
 	// AllowedFunctions names the source's own stable functions that queries may call.
 	AllowedFunctions []string
 	// Roles says who some users are at the source. The others are the role in its URL.
-	Roles map[string]postgres.Role
+	Roles map[string]source.Role
 }
 
 // Policy is what pgsmj may ask of a source.

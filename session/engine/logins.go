@@ -10,13 +10,15 @@ import (
 	"pgsmj/catalog"
 	"pgsmj/catalog/definition"
 	"pgsmj/pgerr"
+	"pgsmj/source"
+	"pgsmj/source/pool"
 	"pgsmj/source/postgres"
 )
 
 // quotas has each source's connections, which outlast its logins and reloads.
 type quotas struct {
 	mu  sync.Mutex
-	all map[quotaKey]*postgres.Quota
+	all map[quotaKey]*pool.Quota
 }
 
 type quotaKey struct {
@@ -24,17 +26,17 @@ type quotaKey struct {
 	connections int
 }
 
-func (q *quotas) options(source string, policy Policy) postgres.Options {
+func (q *quotas) options(name string, policy Policy) source.Options {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	key := quotaKey{source, cmp.Or(policy.Connections, DefaultConnections)}
+	key := quotaKey{name, cmp.Or(policy.Connections, DefaultConnections)}
 	if q.all == nil {
-		q.all = map[quotaKey]*postgres.Quota{}
+		q.all = map[quotaKey]*pool.Quota{}
 	}
 	if q.all[key] == nil {
-		q.all[key] = postgres.NewQuota(key.connections)
+		q.all[key] = pool.NewQuota(key.connections)
 	}
-	return postgres.Options{Quota: q.all[key], Silence: policy.Silence}
+	return source.Options{Quota: q.all[key], Silence: policy.Silence}
 }
 
 // logins decides who each user is at each source, under one Config.
@@ -50,8 +52,7 @@ func (l logins) sources() (*catalog.Sources, error) {
 		if err != nil {
 			return nil, err
 		}
-		options, role := opened.Address()
-		server := catalog.Server{Name: s.Name, Wrapper: definition.PostgresWrapper, Options: options}
+		server, role := opened.Address()
 		if !l.PolicyOf(s.Name).MappedOnly {
 			server.Mappings = []catalog.Mapping{{Options: []string{"user=" + role}}}
 		}

@@ -25,9 +25,9 @@ SELECT current_setting('server_version_num'), current_setting('server_version'),
     (SELECT count(*) FROM tables WHERE readable AND relkind = 'r' AND reltuples < 0), current_setting('hot_standby_feedback')
 FROM pg_roles WHERE rolname = current_user`
 
-// Check logs in, and says what would keep the source from serving well over so many connections.
+// Check implements source.Source.
 func (s *Source) Check(ctx context.Context, connections int) (findings []source.Finding) {
-	err := s.pool.borrow(ctx, func(c *conn) error {
+	err := s.pool.Borrow(ctx, func(c *conn) error {
 		got, err := c.exchange(ctx, checkSQL)
 		if err == nil {
 			findings = append(checkServer(got.rows[0], connections), checkTransport(c.Conn())...)

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"pgsmj/source"
+
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
@@ -53,7 +55,8 @@ func parseSettings(connection string, wanted func(key string) bool) (*pgconn.Con
 		defer delete(params, key)
 		return params[key]
 	}
-	if err := fetchPassword(config, take(passwordFileKey), take(passwordEnvKey)); err != nil {
+	role := source.Role{PasswordFile: take(source.PasswordFileKey), PasswordEnv: take(source.PasswordEnvKey)}
+	if config.Password, err = role.Password(config.Password); err != nil {
 		return nil, err
 	}
 	params["application_name"] = cmp.Or(params["application_name"], params["fallback_application_name"], "pgsmj")

@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"pgsmj/pgcluster/pgtest"
+	"pgsmj/source"
+	"pgsmj/source/pool"
 )
 
 func mustParse(t *testing.T, connection string) *pgconn.Config {
@@ -104,7 +106,7 @@ func TestMalformedStringsKeepTheirPasswords(t *testing.T) {
 		"host=db password=secret keepalives=secret":    "keepalives",
 		"host=db password=secret gssencmode=require":   "gssencmode",
 	} {
-		_, err := New("crm", connection, Options{Quota: NewQuota(1)})
+		_, err := New("crm", connection, source.Options{Quota: pool.NewQuota(1)})
 		if err == nil {
 			t.Errorf("%q was accepted", connection)
 		} else if text := err.Error(); strings.Contains(text, "cret") || !strings.Contains(text, reason) ||
@@ -120,7 +122,7 @@ func TestRoleReplacesTheUserAndItsPassword(t *testing.T) {
 	for _, connection := range []string{
 		"postgres://app:se?cret@db/crm", "postgres://db/crm?user=app&password=secret&password_env=HOME", "host=db user=app password=secret",
 	} {
-		for role, want := range map[Role]string{{Name: `o'br\ien & co`}: "", {Name: "clerk", PasswordEnv: "CLERK"}: "pencil"} {
+		for role, want := range map[source.Role]string{{Name: `o'br\ien & co`}: "", {Name: "clerk", PasswordEnv: "CLERK"}: "pencil"} {
 			if got := mustParse(t, asRole(connection, role)); got.User != role.Name || got.Password != want || got.Host != "db" {
 				t.Errorf("%s as %v: got user %q, password %q, host %q", connection, role, got.User, got.Password, got.Host)
 			}

@@ -2,26 +2,24 @@ package postgres
 
 import (
 	"context"
-	"errors"
-	"net"
-	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"pgsmj/source"
+	"pgsmj/source/pool"
 	"pgsmj/value"
 )
+
+// cleanupTimeout bounds cancelling and rolling back. Past it the connection is closed, which has the same effect.
+const cleanupTimeout = 2 * time.Second
 
 // conn is a connection, and what has been done on it in the current transaction.
 type conn struct {
 	*pgconn.PgConn
-	pool     *pool
-	expiry   *time.Timer
-	rested   time.Time // when it was last put back
-	settings string    // the SET LOCAL commands in force
-	failed   bool      // a command has failed since the savepoint
+	settings string // the SET LOCAL commands in force
+	failed   bool   // a command has failed since the savepoint
 
 	// Once probed, direct says that the server knows the connection by the PID that we do. Through a pooler it does not, and
 	// each transaction may meet another backend.
@@ -30,29 +28,44 @@ type conn struct {
 	parsed, inherited *source.Lookup
 }
 
-// socketWrapper is TLS, or the watchdog.
-type socketWrapper interface{ NetConn() net.Conn }
+// misconfigured is a failure to read what a connection string refers to.
+type misconfigured struct{ error }
 
-// alive reports whether an idle connection has stayed silent. A server that ends one says so, or closes it.
-func (c *conn) alive() bool {
-	socket := c.Conn()
-	for wrapper, is := socket.(socketWrapper); is; wrapper, is = socket.(socketWrapper) {
-		socket = wrapper.NetConn()
+// opener calls configure for each connection, so that a password or certificate that has changed on disk is used at once.
+func opener(configure func() (*pgconn.Config, error)) pool.Opener[*conn] {
+	return func(ctx context.Context, watch func(pool.Dial) pool.Dial) (*conn, error) {
+		config, err := configure()
+		if err != nil {
+			return nil, misconfigured{err}
+		}
+		config.DialFunc = watch(config.DialFunc)
+		pg, err := pgconn.ConnectConfig(ctx, config)
+		if err != nil {
+			return nil, err
+		}
+		return &conn{PgConn: pg}, nil
 	}
-	file, is := socket.(syscall.Conn)
-	if !is {
-		return true
-	}
-	raw, err := file.SyscallConn()
-	if err != nil {
-		return false
-	}
-	var peeked error
-	err = raw.Control(func(fd uintptr) { _, _, peeked = syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK) })
-	return err == nil && errors.Is(peeked, syscall.EAGAIN)
 }
 
-func (c *conn) close() {
+// Rest implements pool.Conn.
+func (c *conn) Rest() bool {
+	if !c.IsClosed() && c.TxStatus() != 'I' {
+		ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
+		defer cancel()
+		if c.Exec(ctx, "ROLLBACK").Close() != nil {
+			return false
+		}
+	}
+	c.settings, c.failed = "", false
+	c.parsed, c.inherited = nil, c.parsed
+	return !c.IsClosed()
+}
+
+// Alive implements pool.Conn.
+func (c *conn) Alive() bool { return pool.IsQuiet(c.Conn()) }
+
+// Discard implements pool.Conn.
+func (c *conn) Discard() {
 	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()
 	_ = c.Close(ctx) // The socket is closed whatever it returns.
@@ -125,7 +138,7 @@ func (c *conn) abandon(ctx context.Context) {
 	if ctx.Err() != nil {
 		c.cancel()
 	}
-	c.close()
+	c.Discard()
 }
 
 func (a *answers) addRow(m *pgproto3.DataRow) {

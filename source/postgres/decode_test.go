@@ -63,7 +63,7 @@ func decodeResponse(t *testing.T, response []byte, pieceSize int) (rows []string
 		t.Fatal(err)
 	}
 	c := &conn{PgConn: pg}
-	defer c.close()
+	defer c.Discard()
 	r := &reader{snapshot: &snapshot{source: &Source{name: "crm"}, main: c, free: make(chan *conn, 1)}}
 	d := newDecoder(&source.Query{
 		Plan: &algebra.Scan{Table: &algebra.Table{Bytes: 64}}, Columns: []*algebra.Column{{Type: value.Int4}, {Type: value.Text}},

@@ -110,7 +110,7 @@ func (s *Source) Describe(ctx context.Context, registry *catalog.Registry, last 
 	var info databaseInfo
 	var now stamp
 	var changed bool
-	err := s.pool.borrow(ctx, func(c *conn) (err error) {
+	err := s.pool.Borrow(ctx, func(c *conn) (err error) {
 		if now, changed, err = s.stamp.stampNow(ctx, c); !changed {
 			return err
 		}
@@ -123,7 +123,7 @@ func (s *Source) Describe(ctx context.Context, registry *catalog.Registry, last 
 	if err != nil {
 		return nil, s.translate(ctx, err)
 	}
-	s.pool.failing.Store(false)
+	s.pool.Failing.Store(false)
 	if s.stamp = now; !changed {
 		return last, nil
 	}
@@ -199,7 +199,7 @@ func inUTF8(locale string) string {
 
 // sortText has the source sort some strings under one of its collations.
 func (s *Source) sortText(collation string, texts []string) (sorted []string, err error) {
-	if s.pool.closed.Load() {
+	if s.pool.Closed() {
 		return nil, collate.ErrNoReference
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), defaultConnectTimeout)
@@ -208,7 +208,7 @@ func (s *Source) sortText(collation string, texts []string) (sorted []string, er
 	if err != nil {
 		return nil, err
 	}
-	err = s.pool.borrow(ctx, func(c *conn) error {
+	err = s.pool.Borrow(ctx, func(c *conn) error {
 		query := "SELECT s FROM pg_catalog.json_array_elements_text($1) s ORDER BY s COLLATE " + collation
 		result := c.ExecParams(ctx, query, [][]byte{list}, nil, nil, nil).Read()
 		for _, row := range result.Rows {

@@ -45,7 +45,7 @@ func (last stamp) stampNow(ctx context.Context, c *conn) (now stamp, changed boo
 
 // viewDefinition asks for a view's query. That locks the tables in it, so it is not done for all views at once.
 func (s *Source) viewDefinition(ctx context.Context, name string, pretty bool) (definition string, err error) {
-	err = s.pool.borrow(ctx, func(c *conn) error {
+	err = s.pool.Borrow(ctx, func(c *conn) error {
 		got, err := c.exchange(ctx, fmt.Sprintf("%sSELECT pg_get_viewdef(to_regclass(%s), %t)", inCatalog, literal(name), pretty))
 		if err == nil {
 			definition = got.rows[0][0]

@@ -23,11 +23,11 @@ func (s *Source) Estimate(ctx context.Context, queries []*source.Query) []float6
 	}
 	ctx, cancel := context.WithTimeout(ctx, estimateTimeout)
 	defer cancel()
-	c, err := s.pool.take(ctx, 0)
+	c, err := s.pool.Take(ctx, 0)
 	if err != nil {
 		return estimates
 	}
-	defer s.pool.put(c)
+	defer s.pool.Put(c)
 	got, _ := c.exchange(ctx, script+"ROLLBACK") // Whatever is wrong, running the query will report it.
 	if got == nil {
 		return estimates

@@ -11,6 +11,7 @@ import (
 	"pgsmj/algebra"
 	"pgsmj/pgerr"
 	"pgsmj/source"
+	"pgsmj/source/pool"
 	"pgsmj/value"
 )
 
@@ -40,7 +41,7 @@ type reader struct {
 func newReader(s *snapshot, statement source.Statement) *reader {
 	r := &reader{
 		Statement: statement, snapshot: s, dialect: s.source.dialect.Load(), settings: setCommands(statement.Settings),
-		pages: map[*algebra.Table]int{}, extras: make(chan *conn, cap(s.source.pool.slots)),
+		pages: map[*algebra.Table]int{}, extras: make(chan *conn, s.source.pool.Size()),
 	}
 	for _, query := range statement.Queries {
 		for _, table := range query.Tables {
@@ -81,7 +82,7 @@ func (r *reader) Freshness() source.Freshness { return r.freshness }
 func (r *reader) Close() {
 	r.released.Do(func() {
 		for len(r.extras) > 0 {
-			r.snapshot.source.pool.put(<-r.extras)
+			r.snapshot.source.pool.Put(<-r.extras)
 		}
 		if r.Alone {
 			r.snapshot.Close()
@@ -106,10 +107,10 @@ func (r *reader) extra(ctx context.Context) *conn {
 	if r.export == "" || r.noExtras.Load() {
 		return nil
 	}
-	pool := r.snapshot.source.pool
-	c, err := pool.take(ctx, 0)
+	others := r.snapshot.source.pool
+	c, err := others.Take(ctx, 0)
 	if err != nil {
-		r.noExtras.Store(!errors.Is(err, source.ErrBusy))
+		r.noExtras.Store(!errors.Is(err, pool.ErrBusy))
 		return nil
 	}
 	script := begin + "SET TRANSACTION SNAPSHOT " + literal(r.export) + ";" + r.settings + extraLockTimeout
@@ -118,7 +119,7 @@ func (r *reader) extra(ctx context.Context) *conn {
 	}
 	if _, err := c.exchange(ctx, script+savepoint); err != nil {
 		r.noExtras.Store(true)
-		pool.put(c)
+		others.Put(c)
 		return nil
 	}
 	c.settings = r.settings
@@ -130,7 +131,7 @@ func (r *reader) giveBack(c *conn) {
 	case c == r.snapshot.main:
 		r.snapshot.free <- c
 	case c.IsClosed():
-		r.snapshot.source.pool.put(c)
+		r.snapshot.source.pool.Put(c)
 	default:
 		r.extras <- c
 	}

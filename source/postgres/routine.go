@@ -13,6 +13,7 @@ import (
 	"pgsmj/memory"
 	"pgsmj/pgerr"
 	"pgsmj/source"
+	"pgsmj/source/pool"
 	"pgsmj/value"
 )
 
@@ -134,16 +135,16 @@ func (s *Source) call(
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	pool := s.pool
-	c, err := pool.take(ctx, 0)
-	if errors.Is(err, source.ErrBusy) {
-		pool = s.reserve
-		c, err = pool.take(ctx, forever)
+	from := s.pool
+	c, err := from.Take(ctx, 0)
+	if errors.Is(err, pool.ErrBusy) {
+		from = s.reserve
+		c, err = from.Take(ctx, pool.Forever)
 	}
 	if err != nil {
 		return s.translate(ctx, err)
 	}
-	defer pool.put(c)
+	defer from.Put(c)
 
 	out := c.Frontend()
 	out.SendQuery(&pgproto3.Query{String: "BEGIN READ ONLY;" + setCommands(settings)})

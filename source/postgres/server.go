@@ -6,6 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"pgsmj/catalog"
+	"pgsmj/catalog/definition"
+	"pgsmj/source"
+
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
@@ -20,7 +24,7 @@ var blankSettings = map[string]string{
 
 // NewServer returns a source for libpq settings that a client gave, which must include a user. Unlike New it borrows nothing
 // from the process's environment, whose passwords and keys are not the client's to use.
-func NewServer(name string, settings map[string]string, options Options) (*Source, error) {
+func NewServer(name string, settings map[string]string, options source.Options) (*Source, error) {
 	all := maps.Clone(blankSettings)
 	maps.Copy(all, settings)
 	connection := withSettings("", all)
@@ -29,16 +33,16 @@ func NewServer(name string, settings map[string]string, options Options) (*Sourc
 	})
 }
 
-// Address returns where the source is, as a server's options, and the role that it is read as.
-func (s *Source) Address() (options []string, user string) {
+// Address implements source.Source.
+func (s *Source) Address() (server catalog.Server, role string) {
 	config := s.config
 	ports := []string{strconv.Itoa(int(config.Port))}
 	for _, fallback := range config.Fallbacks {
 		ports = append(ports, strconv.Itoa(int(fallback.Port)))
 	}
-	options = []string{"host=" + strings.Join(hosts(config), ","), "port=" + strings.Join(slices.Compact(ports), ",")}
+	options := []string{"host=" + strings.Join(hosts(config), ","), "port=" + strings.Join(slices.Compact(ports), ",")}
 	if config.Database != "" {
 		options = append(options, "dbname="+config.Database)
 	}
-	return options, config.User
+	return catalog.Server{Name: s.name, Wrapper: definition.PostgresWrapper, Options: options}, config.User
 }

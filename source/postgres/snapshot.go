@@ -47,7 +47,7 @@ func newSnapshot(s *Source, main *conn) *snapshot {
 }
 
 // Close implements source.Snapshot.
-func (s *snapshot) Close() { s.closed.Do(func() { s.source.pool.put(s.main) }) }
+func (s *snapshot) Close() { s.closed.Do(func() { s.source.pool.Put(s.main) }) }
 
 // await waits for the main connection, or for one from others. Now and then it gives elsewhere a chance to find one.
 //

@@ -19,6 +19,7 @@ import (
 	"pgsmj/catalog"
 	"pgsmj/pgerr"
 	"pgsmj/source"
+	"pgsmj/source/pool"
 )
 
 // Source is one PostgreSQL database.
@@ -26,8 +27,8 @@ type Source struct {
 	name    string
 	allowed []string       // names of its own stable functions that may be called
 	config  *pgconn.Config // as it was at first
-	pool    *pool
-	reserve *pool                   // one more connection, for delegated calls while scans hold all the others
+	pool    *pool.Pool[*conn]
+	reserve *pool.Pool[*conn]       // one more connection, for delegated calls while scans hold all the others
 	dialect atomic.Pointer[dialect] // from the last Describe
 	stamp   stamp
 }
@@ -38,16 +39,8 @@ var (
 	_ source.Finder    = (*Source)(nil)
 )
 
-// Options is what a source is made from, besides its address.
-type Options struct {
-	Quota   *Quota
-	Silence time.Duration // after which it is asked whether it is still there; 0 never asks
-	Allowed []string      // names of its own stable functions that queries may call
-	Role    Role          // if it has a name
-}
-
 // New returns a source for a URL or key=value string. It does not connect yet.
-func New(name, connection string, options Options) (*Source, error) {
+func New(name, connection string, options source.Options) (*Source, error) {
 	role := options.Role
 	if role.Name != "" {
 		connection = asRole(connection, role)
@@ -61,15 +54,15 @@ func New(name, connection string, options Options) (*Source, error) {
 	})
 }
 
-func newSource(name string, options Options, configure func() (*pgconn.Config, error)) (*Source, error) {
+func newSource(name string, options source.Options, configure func() (*pgconn.Config, error)) (*Source, error) {
 	config, err := configure()
 	if err != nil {
 		return nil, fmt.Errorf("source %q: %w", name, err)
 	}
 	return &Source{
 		name: name, allowed: options.Allowed, config: config,
-		pool:    &pool{allotment: options.Quota.scans, configure: configure, silence: options.Silence},
-		reserve: &pool{allotment: options.Quota.reserve, configure: configure, silence: options.Silence},
+		pool:    pool.New(options.Quota.Scans, options.Silence, opener(configure)),
+		reserve: pool.New(options.Quota.Reserve, options.Silence, opener(configure)),
 	}, nil
 }
 
@@ -78,25 +71,25 @@ func (s *Source) Name() string { return s.name }
 
 // Close implements source.Source.
 func (s *Source) Close() {
-	s.pool.close()
-	s.reserve.close()
+	s.pool.Close()
+	s.reserve.Close()
 }
 
 // Ping implements catalog.Source.
 func (s *Source) Ping(ctx context.Context) error {
-	return s.translate(ctx, s.pool.borrow(ctx, func(c *conn) error {
+	return s.translate(ctx, s.pool.Borrow(ctx, func(c *conn) error {
 		_, err := c.exchange(ctx, "")
 		return err
 	}))
 }
 
 // Failing implements catalog.Source.
-func (s *Source) Failing() bool { return s.pool.failing.Load() }
+func (s *Source) Failing() bool { return s.pool.Failing.Load() }
 
 // Connect implements source.Source.
 func (s *Source) Connect(ctx context.Context, patience time.Duration) (source.Snapshot, error) {
-	c, err := s.pool.take(ctx, cmp.Or(patience, forever))
-	if errors.Is(err, source.ErrBusy) {
+	c, err := s.pool.Take(ctx, cmp.Or(patience, pool.Forever))
+	if errors.Is(err, pool.ErrBusy) {
 		return nil, err
 	} else if err != nil {
 		return nil, s.translate(ctx, err)

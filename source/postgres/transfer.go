@@ -158,7 +158,7 @@ func (t *transfer) fail(err error) {
 	if t.err = t.reader.snapshot.source.translate(t.ctx, err); errors.Is(err, os.ErrDeadlineExceeded) && t.ctx.Err() != nil {
 		return
 	}
-	t.conn.close()
+	t.conn.Discard()
 	t.finish(true)
 }
 
@@ -176,7 +176,7 @@ func (t *transfer) stop() {
 		_, err = t.receive()
 	}
 	if err != nil {
-		t.conn.close()
+		t.conn.Discard()
 		t.finish(true)
 	}
 }
@@ -210,7 +210,7 @@ func (t *transfer) drain() (err error) {
 			return nil
 		}
 		if err := writer.Add(nil, messages); err != nil {
-			t.conn.close() // The consumer may not be back for long, and the connection must not stay taken.
+			t.conn.Discard() // The consumer may not be back for long, and the connection must not stay taken.
 			t.finish(true)
 			return err
 		}
