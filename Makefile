@@ -6,11 +6,11 @@ build:
 	@scripts/provide go -- go build -o bin/pgsmj ./cmd/pgsmj
 
 demo: build
-	@scripts/provide postgres -- bin/pgsmj demo
+	@bin/pgsmj demo
 
 # RACE=1 adds the race detector. PG_BIN chooses the PostgreSQL to test against.
 test:
-	@scripts/provide go postgres locale clients pooler -- go test $(if $(filter 1,$(RACE)),-race) -timeout 20m ./...
+	@scripts/provide go postgres locale clients pooler mariadb -- go test $(if $(filter 1,$(RACE)),-race) -timeout 20m ./...
 
 # BENCH passes flags: see "go run ./bench -help".
 bench: build

@@ -14,6 +14,7 @@ import (
 type Table struct {
 	Source       string // empty for what pgsmj holds itself
 	RemoteSchema string
+	RemoteName   string // of a table that is not PostgreSQL's, whose name may be too long
 	RemoteOID    value.OID
 	Schema, Name string // as clients see it
 	OID          value.OID
@@ -77,6 +78,8 @@ type Attribute struct {
 	DefaultValue *Expr
 	// RemoteType is the OID that the source reports for the column.
 	RemoteType value.OID
+	// RemoteName and Declaration are the column's in a source that is not PostgreSQL.
+	RemoteName, Declaration string
 	// Collation is nil for a type that has none. A column with its database's default has pgsmj's default, which may
 	// differ from RemoteCollation.
 	Collation       *collate.Collation

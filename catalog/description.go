@@ -11,6 +11,8 @@ import (
 // Loader reads one source's catalog.
 type Loader interface {
 	Name() string
+	// HasCollations is false for a source whose text just takes the default collation, and C if no other source gives one.
+	HasCollations() bool
 	// Describe reads the source's tables. Their types and collations come from the registry, so that what two sources
 	// define alike is one thing. If nothing has changed since last, which may be nil, it returns that at little cost.
 	Describe(ctx context.Context, registry *Registry, last *Description) (*Description, error)

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"pgsmj/pgerr"
+	"pgsmj/value"
 )
 
 const (
@@ -57,7 +59,7 @@ func (k *Keeper) meet(ctx context.Context, members []*member) error {
 	k.ping(ctx, members)
 	var refusals []error
 	// In order, since the first to register a name or a default collation decides it.
-	for _, m := range members {
+	for _, m := range byCollation(members) {
 		if m.isUntried() {
 			_ = k.read(ctx, m, time.Now()) // The reading keeps the error.
 		}
@@ -66,6 +68,12 @@ func (k *Keeper) meet(ctx context.Context, members []*member) error {
 		}
 	}
 	return errors.Join(append(refusals, context.Cause(ctx))...)
+}
+
+// byCollation returns the members in the order in which they may give the default collation.
+func byCollation(members []*member) []*member {
+	rank := func(m *member) int64 { return value.Truth(m.source != nil && !m.source.HasCollations()) }
+	return slices.SortedStableFunc(slices.Values(members), func(a, b *member) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
 // Meet reads those of c's sources that have not been tried under its logins.

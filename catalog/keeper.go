@@ -75,7 +75,7 @@ func (k *Keeper) start(ctx context.Context, first *state, members []*member, def
 	if err := k.meet(ctx, first.assemble(k.registry, members).used()); err != nil {
 		return err
 	}
-	if defaultCollation == "" && len(members) > 1 && members[0].configured && members[0].isDown() {
+	if defaultCollation == "" && len(members) > 1 && byCollation(members)[0].configured && byCollation(members)[0].isDown() {
 		k.log.Warn("the first source is down, so the first that answers gives the default collation; --default-collation would fix it")
 	}
 	for _, m := range members {

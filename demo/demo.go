@@ -3,19 +3,18 @@ package demo
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/sync/errgroup"
 
-	"pgsmj/pgcluster"
 	"pgsmj/session/engine"
 	"pgsmj/wire"
 )
@@ -31,46 +30,34 @@ WHERE i.status <> 'void'
 GROUP BY c.country
 ORDER BY revenue DESC`
 
-var (
-	//go:embed crm.sql
-	crmScript string
-	//go:embed billing.sql
-	billingScript string
+// Options says how to run the demo.
+type Options struct {
+	SQLite      bool // use SQLite files, as it does anyway if PostgreSQL is not installed
+	KeepServing bool // until ctx ends
+}
 
-	databases = []struct{ name, script string }{{"crm", crmScript}, {"billing", billingScript}}
-)
-
-// Run narrates the demo to out, and writes pgsmj's warnings to log. With keepServing it then waits until ctx ends.
-// It leaves no process and no file behind.
-func Run(ctx context.Context, out, log io.Writer, keepServing bool) (err error) {
-	fmt.Fprintln(out, "Starting a throwaway PostgreSQL server.")
-	cluster, err := pgcluster.Start(ctx)
+// Run narrates the demo to out, and writes pgsmj's warnings to log. It leaves no process and no file behind.
+func Run(ctx context.Context, out, log io.Writer, options Options) (err error) {
+	dir, err := os.MkdirTemp("", "pgsmj-demo-")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, cluster.Stop()) }()
-
-	fmt.Fprintln(out, "Filling two databases: crm with 300,000 customers, and billing with 1,500,000 invoices.")
-	sources, err := createSources(ctx, cluster)
+	sources, stop, err := createSources(ctx, out, dir, options.SQLite)
+	defer func() { err = errors.Join(err, stop(), os.RemoveAll(dir)) }()
 	if err != nil {
 		return err
 	}
-	spillDir, err := os.MkdirTemp("", "pgsmj-demo-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(spillDir)) }()
 
 	fmt.Fprintf(out, "Starting pgsmj in front of them with %dMB of memory, so that the join has to spill.\n", Budget>>20)
 	config := engine.Config{
-		Sources: sources, Memory: Budget, SpillDir: spillDir,
+		Sources: sources, Memory: Budget, SpillDir: filepath.Join(dir, "spill"),
 		Log: slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
 	return whileServing(ctx, config, func(ctx context.Context, url string) error {
 		if err := showQuery(ctx, out, url); err != nil {
 			return err
 		}
-		if !keepServing {
+		if !options.KeepServing {
 			fmt.Fprintf(out, "At a terminal, the demo keeps serving so that you can connect:\n\n  psql %s\n\n", url)
 			return nil
 		}
@@ -79,21 +66,6 @@ func Run(ctx context.Context, out, log io.Writer, keepServing bool) (err error) 
 		<-ctx.Done()
 		return nil
 	})
-}
-
-func createSources(ctx context.Context, cluster *pgcluster.Cluster) ([]engine.Source, error) {
-	var sources []engine.Source
-	for _, database := range databases {
-		if err := cluster.CreateDatabase(ctx, database.name); err != nil {
-			return nil, err
-		}
-		if err := cluster.Exec(ctx, database.name, database.script); err != nil {
-			return nil, fmt.Errorf("filling %s: %w", database.name, err)
-		}
-		sources = append(sources,
-			engine.Source{Name: database.name, URL: cluster.URL(database.name)})
-	}
-	return sources, nil
 }
 
 // whileServing runs pgsmj on a free port for as long as visit takes.

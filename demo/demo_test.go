@@ -10,13 +10,19 @@ import (
 )
 
 func TestRun(t *testing.T) {
+	t.Run("PostgreSQL", func(t *testing.T) { checkRun(t, Options{}, "throwaway PostgreSQL") })
+	t.Run("SQLite", func(t *testing.T) { checkRun(t, Options{SQLite: true}, "FROM `invoices`") })
+}
+
+func checkRun(t *testing.T, options Options, sign string) {
+	t.Helper()
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	var out strings.Builder
-	if err := Run(t.Context(), &out, t.Output(), false); err != nil {
+	if err := Run(t.Context(), &out, t.Output(), options); err != nil {
 		t.Fatalf("%v, after:\n%s", err, &out)
 	}
-	for _, want := range []string{query, " United States ", "(8 rows", "Sort Merge Join", "psql postgres://"} {
+	for _, want := range []string{sign, query, " United States ", "(8 rows", "Sort Merge Join", "psql postgres://"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the output lacks %q:\n%s", want, &out)
 		}

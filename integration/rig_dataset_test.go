@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"pgsmj/integration/querygen"
 	"pgsmj/pgcluster/pgtest"
 )
 
@@ -12,11 +13,13 @@ type dataSetup struct {
 	options string // clauses of CREATE DATABASE
 	shared  string // types and collations that both sources define alike; the reference has them once
 	a, b    string
+	m, s    querygen.Foreign // if they have scripts, they are sources too: MySQL and SQLite
 }
 
 // dataSet names two source databases, and a reference database that holds them as pgsmj presents them.
 type dataSet struct {
 	a, b, reference string
+	m, s            *foreign // may be nil
 }
 
 // adoptSchemas renames what a source's script made, as pgsmj does: public to a, and audit to a_audit.
@@ -49,6 +52,14 @@ func newDataSet(t *testing.T, setup dataSetup) *dataSet {
 		run(source.database, setup.shared+"\n;"+source.script)
 		run(data.reference, "SET search_path = public, shared;\n"+source.script+"\n;"+fmt.Sprintf(adoptSchemas, source.name))
 	}
-	run(data.reference, "ALTER DATABASE "+data.reference+" SET search_path = a, b, shared")
+	if setup.m.Script != "" {
+		data.m = newMySQL(t, setup.m.Script)
+		run(data.reference, "CREATE SCHEMA m; SET search_path = m;\n"+setup.m.Reference)
+	}
+	if setup.s.Script != "" {
+		data.s = newSQLite(t, setup.s.Script)
+		run(data.reference, "CREATE SCHEMA s; SET search_path = s;\n"+setup.s.Reference)
+	}
+	run(data.reference, "ALTER DATABASE "+data.reference+" SET search_path = a, b, m, s, shared")
 	return data
 }

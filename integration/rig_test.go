@@ -2,6 +2,7 @@ package integration
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -30,6 +31,9 @@ const (
 func TestMain(m *testing.M) {
 	status := m.Run()
 	err := pgtest.Stop()
+	if server := startedMariaDB.Load(); server != nil {
+		err = errors.Join(err, server.Stop())
+	}
 	if err == nil && status == 0 {
 		err = goleak.Find()
 	}
@@ -63,6 +67,12 @@ func startProxy(t *testing.T, data *dataSet, budget int64, adjust ...func(*engin
 		Memory:   budget,
 		SpillDir: t.TempDir(),
 		Log:      slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+	}
+	if data.s != nil { // It comes first, and must still leave the default collation to PostgreSQL.
+		config.Sources = slices.Insert(config.Sources, 0, engine.Source{Name: "s", URL: data.s.url})
+	}
+	if data.m != nil {
+		config.Sources = append(config.Sources, engine.Source{Name: "m", URL: data.m.url})
 	}
 	for _, change := range adjust {
 		change(&config)
@@ -156,6 +166,15 @@ func (p *proxy) spillFiles() (files []string) {
 // busyBackends lists pgsmj's connections to the sources that are running a statement or are inside a transaction.
 func (p *proxy) busyBackends(t *testing.T) [][]string {
 	t.Helper()
+	if p.data.m != nil {
+		busy := p.data.m.ask(t, `SELECT IFNULL(GROUP_CONCAT(command, ' ', IFNULL(info, '')), '') FROM information_schema.processlist
+			WHERE db = DATABASE() AND id <> CONNECTION_ID()
+			AND (command <> 'Sleep' OR id IN (SELECT trx_mysql_thread_id FROM information_schema.innodb_trx))`)
+		if busy != "" {
+			time.Sleep(100 * time.Millisecond) // The list of transactions is made anew only once it has gone unread so long.
+			return [][]string{{busy}}
+		}
+	}
 	return pgtest.Query(t, p.monitor, `
 		SELECT datname, state, query FROM pg_stat_activity
 		WHERE application_name LIKE 'pgsmj%' AND datname IN ($1, $2) AND state <> 'idle'`, p.data.a, p.data.b)

@@ -1,4 +1,4 @@
-// Package pgcluster runs a throwaway PostgreSQL server, for the demo and for tests.
+// Package pgcluster runs a throwaway PostgreSQL server, for the demo and for tests, and the servers that tests want beside it.
 //
 // The server lives in a temporary folder, listens on a free loopback port behind a random password, and gives up
 // durability for speed. Its databases default to UTF8, the C locale and UTC.
@@ -9,7 +9,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -38,8 +37,7 @@ var defaultSettings = []string{
 	"log_min_messages=fatal",
 }
 
-// janitorScript stops the server and removes its folder once standard input ends. Only this process holds the other
-// end of that pipe, so the script runs both on Stop and when this process is killed.
+// janitorScript stops the server and removes its folder once standard input ends.
 const janitorScript = `read -r _; "$1/pg_ctl" stop --pgdata="$2/data" --mode=immediate; cd / && rm -rf "$2"`
 
 var errServerExited = errors.New("postgres exited")
@@ -54,8 +52,7 @@ type Cluster struct {
 	version  int
 	settings []string
 
-	janitor  *exec.Cmd
-	lifeline io.Closer // the janitor's standard input
+	sweep    func() error // has the janitor do its work
 	server   *exec.Cmd
 	exited   chan struct{} // closed when the server has
 	stopOnce sync.Once
@@ -89,7 +86,8 @@ func (c *Cluster) create(ctx context.Context, fill func(context.Context) error) 
 }
 
 func (c *Cluster) start(ctx context.Context, fill func(context.Context) error) (err error) {
-	if err := c.startJanitor(ctx); err != nil {
+	janitor := c.command(context.WithoutCancel(ctx), "/bin/sh", "-c", janitorScript, "pgcluster", c.programs, c.dir)
+	if c.sweep, err = startTethered(janitor); err != nil {
 		return err
 	}
 	if err := fill(ctx); err != nil {
@@ -118,19 +116,6 @@ func (c *Cluster) command(ctx context.Context, program string, args ...string) *
 	cmd.Env = append(cmd.Env, "LC_ALL=C")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: c.owner, Setpgid: true}
 	return cmd
-}
-
-func (c *Cluster) startJanitor(ctx context.Context) error {
-	janitor := c.command(context.WithoutCancel(ctx), "/bin/sh", "-c", janitorScript, "pgcluster", c.programs, c.dir)
-	lifeline, err := janitor.StdinPipe()
-	if err != nil {
-		return err
-	}
-	if err := janitor.Start(); err != nil {
-		return err
-	}
-	c.janitor, c.lifeline = janitor, lifeline
-	return nil
 }
 
 func (c *Cluster) initdb(ctx context.Context) error {
@@ -262,9 +247,8 @@ func (c *Cluster) Stop() error {
 		if c.server != nil {
 			c.Crash()
 		}
-		if c.janitor != nil {
-			_ = c.lifeline.Close()
-			_ = c.janitor.Wait()
+		if c.sweep != nil {
+			_ = c.sweep()
 		}
 	})
 	return os.RemoveAll(c.dir)

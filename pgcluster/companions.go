@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -76,18 +77,14 @@ func (c *Cluster) StartPooler(ctx context.Context) (address string, stop func(),
 	if err != nil {
 		return "", nil, err
 	}
-	// As with the janitor, the end of standard input ends it, however this process ends.
 	pooler := c.command(context.WithoutCancel(ctx), "/bin/sh", "-c", `"$0" "$1" & read -r _; kill -KILL $!; wait`, program, config)
 	var log strings.Builder
 	pooler.Stderr = &log
-	lifeline, err := pooler.StdinPipe()
-	if err := errors.Join(err, pooler.Start()); err != nil {
+	end, err := startTethered(pooler)
+	if err != nil {
 		return "", nil, err
 	}
-	stop = func() {
-		_ = lifeline.Close()
-		_ = pooler.Wait() // It was killed.
-	}
+	stop = func() { _ = end() } // It was killed.
 	address = fmt.Sprint("127.0.0.1:", port)
 	url := strings.Replace(c.URL("postgres"), fmt.Sprint("127.0.0.1:", c.port), address, 1)
 	for deadline := time.Now().Add(startTimeout / 4); ; time.Sleep(pollInterval) {
@@ -99,4 +96,14 @@ func (c *Cluster) StartPooler(ctx context.Context) (address string, stop func(),
 			return "", nil, fmt.Errorf("starting PgBouncer: %w\n%s", err, &log)
 		}
 	}
+}
+
+// startTethered starts a script that finishes once its standard input ends. Only this process holds the other end of that pipe, so
+// that happens both on stop and when this process is killed.
+func startTethered(script *exec.Cmd) (stop func() error, err error) {
+	lifeline, err := script.StdinPipe()
+	if err := errors.Join(err, script.Start()); err != nil {
+		return nil, err
+	}
+	return sync.OnceValue(func() error { return errors.Join(lifeline.Close(), script.Wait()) }), nil
 }

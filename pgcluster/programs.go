@@ -16,7 +16,8 @@ import (
 // debianRoot holds a folder per major version on Debian and Ubuntu, none of which is on PATH.
 const debianRoot = "/usr/lib/postgresql"
 
-var errNotInstalled = errors.New("PostgreSQL's server programs were not found: install them " +
+// ErrNotInstalled says that there is no PostgreSQL server to run.
+var ErrNotInstalled = errors.New("PostgreSQL's server programs were not found: install them " +
 	"(apt-get install postgresql, dnf install postgresql-server or brew install postgresql), " +
 	"or set PG_BIN to the folder that holds initdb")
 
@@ -43,7 +44,7 @@ func findPrograms(ctx context.Context) (string, error) {
 			return dir, nil
 		}
 	}
-	return "", errNotInstalled
+	return "", ErrNotInstalled
 }
 
 // versionedFolders lists root/VERSION/bin, newest first.

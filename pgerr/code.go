@@ -103,6 +103,7 @@ const (
 	AdminShutdown                Code = "57P01"
 	IdleSessionTimeout           Code = "57P05"
 	IOError                      Code = "58030"
+	FDWError                     Code = "HV000"
 	FDWInvalidOptionName         Code = "HV00D"
 	FDWSchemaNotFound            Code = "HV00Q"
 	InternalError                Code = "XX000"

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"sync"
 
 	"pgsmj/algebra"
@@ -28,10 +29,11 @@ func (p *planner) askSources(root algebra.Node) {
 		if _, asked := p.reported[scan]; !is || asked || scan.Table.Source == "" {
 			return false
 		}
-		conditions, _, _ = p.divideConditions(scan.Table.Source, conditions)
+		conditions, local, _ := p.divideConditions(scan.Table.Source, conditions)
 		_, conditions = split(conditions, isLate)
-		p.reported[scan] = report{conditions: conditions}
-		if query, err := p.query(scan.Table.Source, filtered(scan, conditions), nil); err == nil {
+		screens := p.screens(scan.Table.Source, local)
+		p.reported[scan] = report{conditions: slices.Concat(conditions, screens)}
+		if query, err := p.query(scan.Table.Source, filtered(scan, conditions), nil, screens...); err == nil {
 			queries[query.Source] = append(queries[query.Source], query)
 		}
 		return false

@@ -258,6 +258,9 @@ func (p *planner) firstRows(n algebra.Node, needed algebra.ColumnSet, count int6
 	if s := p.inRounds(n, needed, count); s != nil {
 		return s
 	}
+	if s := p.shipFirstRows(n, needed, count); s != nil {
+		return s
+	}
 	buildInput := func(n algebra.Node, needed algebra.ColumnSet) *step { return p.firstRows(n, needed, count) }
 	switch n := n.(type) {
 	case *algebra.Sort:

@@ -31,7 +31,7 @@ func (p *planner) scan(n *algebra.Scan, conditions []*algebra.Expr, needed algeb
 	p.vetConstants(conditions)
 	pushed, local, why := p.divideConditions(n.Table.Source, conditions)
 	plan := filtered(n, pushed)
-	query, err := p.query(n.Table.Source, plan, needed.With(local...))
+	query, err := p.query(n.Table.Source, plan, needed.With(local...), p.screens(n.Table.Source, local)...)
 	if err != nil {
 		check(pgerr.Unsupported("this scan of %s", n.Table.Name).WithDetail("Source %q %v.", n.Table.Source, err))
 	}
@@ -65,6 +65,16 @@ func (p *planner) divideConditions(name string, conditions []*algebra.Expr) (pus
 		}
 	}
 	return pushed, local, why
+}
+
+// screens returns those of the conditions that stay here by which a source can still drop some rows.
+func (p *planner) screens(name string, local []*algebra.Expr) []*algebra.Expr {
+	screener, able := p.Dialects[name].(source.Screener)
+	if !able || !p.Pushdown {
+		return nil
+	}
+	screens, _ := split(local, screener.Screens)
+	return screens
 }
 
 func isSpooled(e *algebra.Expr) bool { return e.Op == algebra.Spooled }

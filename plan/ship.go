@@ -77,10 +77,10 @@ func because(s *step, why error) *step {
 }
 
 // query writes the statement that has a source run a plan.
-func (p *planner) query(name string, n algebra.Node, needed algebra.ColumnSet) (_ *source.Query, err error) {
+func (p *planner) query(name string, n algebra.Node, needed algebra.ColumnSet, screens ...*algebra.Expr) (_ *source.Query, err error) {
 	query := &source.Query{
 		Source: name, Plan: n, Tables: algebra.Tables(n), Columns: needed.Filter(n.Columns()), SendForm: p.sendForm,
-		Streams: 1, Repeated: p.repeating,
+		Screens: screens, Streams: 1, Repeated: p.repeating,
 	}
 	query.SQL, err = p.Dialects[name].Write(query)
 	return query, err
@@ -153,6 +153,27 @@ func (p *planner) ship(n algebra.Node, needed algebra.ColumnSet) (*step, error) 
 	}
 	p.vetPlan(n, needed)
 	return p.remote(query), nil
+}
+
+// shipFirstRows gives a source a limit, and any order, from above computed columns that it cannot be given. It may return nil.
+func (p *planner) shipFirstRows(n algebra.Node, needed algebra.ColumnSet, count int64) *step {
+	if count == 0 || !p.Pushdown || !p.hasOneSource(n) {
+		return nil
+	}
+	s, _ := p.ship(firstRowsOf(n, count), needed)
+	sort, isSort := n.(*algebra.Sort)
+	if s != nil || !isSort {
+		return s
+	}
+	project, is := sort.Input.(*algebra.Project)
+	if !is || !all(sort.Keys, func(key algebra.SortKey) bool { return columnsOf(project.Input)[key.Column] }) {
+		return nil
+	}
+	first := firstRowsOf(&algebra.Sort{Input: project.Input, Keys: sort.Keys}, count)
+	if !p.canRun(first, needed.With(algebra.Sources(neededOf(project.Assignments, needed))...)) {
+		return nil
+	}
+	return p.build(projected(first, project.Assignments), needed)
 }
 
 func isFilteredScan(n algebra.Node) bool {

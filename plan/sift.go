@@ -176,7 +176,8 @@ func (s *sifter) condition(scan *algebra.Scan, rows algebra.Node, key *algebra.E
 		return nil
 	}
 	form := algebra.NewCall(equal, key, algebra.NewNull(s.listed))
-	if form.InputCollation = s.collation.InputCollation; s.Dialects[scan.Table.Source].Vet(form) != nil {
+	form.InputCollation = s.collation.InputCollation
+	if s.Dialects[scan.Table.Source].Vet(form) != nil && s.screens(scan.Table.Source, []*algebra.Expr{form}) == nil {
 		return nil
 	}
 	s.applied = true

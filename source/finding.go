@@ -12,6 +12,9 @@ const (
 	Failure Severity = "error"
 )
 
+// VerifyRemedy is what to do about a connection that leaves the machine unprotected.
+const VerifyRemedy = "Add sslmode=verify-full, and sslrootcert if the system does not trust its CA."
+
 // Finding is one line of what pgsmj check has to say, and what to do about it.
 type Finding struct {
 	Severity     Severity

@@ -4,20 +4,38 @@ package source
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"pgsmj/algebra"
 	"pgsmj/catalog"
 	"pgsmj/memory"
+	"pgsmj/pgerr"
 	"pgsmj/spillstore"
 	"pgsmj/value"
 )
 
-// StreamMemory is what one stream of a scan holds.
-const StreamMemory = 256 * memory.KB
+const (
+	// StreamMemory is what one stream of a scan holds.
+	StreamMemory = 256 * memory.KB
+	// Stall is how long a scan's consumer must have been stuck before the scan is drained to free its connection.
+	Stall = 200 * time.Millisecond
+	// IndexedFraction of a table's rows take about as long to find by an index as all take to scan.
+	IndexedFraction = 0.1
+	// UnknownRows is the guess for a view, or a table that has no statistics.
+	UnknownRows = 10_000
+)
 
 // ErrStale is wrapped by the error for a table that no longer is as the catalog describes it.
 var ErrStale = errors.New("the catalog is out of date")
+
+// ColumnsChanged returns the ErrStale for a table that is still there.
+func ColumnsChanged(table *algebra.Table) error {
+	return fmt.Errorf("%w: %w", ErrStale,
+		pgerr.New(pgerr.SerializationFailure, `the columns of "%s.%s" have changed`, table.Schema, table.Name).
+			WithHint("Run the statement again."))
+}
 
 // Source is one database. It is safe for concurrent use.
 type Source interface {
@@ -76,6 +94,14 @@ type Restriction struct {
 	Fraction  float64
 }
 
+// AnyOf returns the whole condition of a restriction that has Keys.
+func (r Restriction) AnyOf() *algebra.Expr {
+	keys := value.AppendArray(nil, []value.Dimension{{Length: int32(r.Keys.Len()), Lower: 1}}, r.Keys)
+	test := r.Condition.WithArgs(r.Condition.Args[0], algebra.NewConst(r.Keys.Type.Array, value.Datum{Bytes: keys}))
+	test.Op = algebra.AnyOf
+	return test
+}
+
 // Statement is all that one client statement reads from one source.
 type Statement struct {
 	Queries  []*Query
@@ -89,6 +115,18 @@ type Statement struct {
 	// Lookup, if the statement is Alone, runs its only query with Arguments. Open then returns an Answer.
 	Lookup    *Lookup
 	Arguments []value.Datum
+}
+
+// Tables returns the tables that the statement reads, each once.
+func (s Statement) Tables() (tables []*algebra.Table) {
+	for _, query := range s.Queries {
+		for _, table := range query.Tables {
+			if !slices.Contains(tables, table) {
+				tables = append(tables, table)
+			}
+		}
+	}
+	return tables
 }
 
 // Snapshot is one consistent view of a source.

@@ -13,6 +13,7 @@ import (
 
 	"pgsmj/catalog/definition"
 	"pgsmj/source"
+	"pgsmj/source/kinds"
 	"pgsmj/source/pool"
 	"pgsmj/source/postgres"
 	"pgsmj/spillstore"
@@ -107,7 +108,7 @@ func (r *report) checkFolders(c *config) {
 func (r *report) checkSources(ctx context.Context, c *config) {
 	for _, s := range c.engine.Sources {
 		check := func(subject string, role source.Role) {
-			opened, err := postgres.New(s.Name, s.URL, source.Options{Quota: pool.NewQuota(1), Role: role})
+			opened, err := kinds.Open(s.Name, s.URL, source.Options{Quota: pool.NewQuota(1), Role: role})
 			r.checkSource(ctx, c, subject, opened, err)
 		}
 		check("source "+s.Name, source.Role{})
@@ -136,7 +137,7 @@ func (r *report) checkSources(ctx context.Context, c *config) {
 	}
 }
 
-func (r *report) checkSource(ctx context.Context, c *config, subject string, opened *postgres.Source, err error) {
+func (r *report) checkSource(ctx context.Context, c *config, subject string, opened source.Source, err error) {
 	if err != nil {
 		r.add(subject, source.Fail("", "%v", err))
 		return

@@ -10,18 +10,21 @@ import (
 )
 
 func newDemoCommand() *cobra.Command {
-	return &cobra.Command{
+	var options demo.Options
+	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Join two throwaway databases, and show the result and the plan",
-		Long: "Start a throwaway PostgreSQL server with two sample databases, join them, and show the result and the plan.\n" +
-			"At a terminal it keeps serving until Ctrl-C. It needs PostgreSQL's server programs; PG_BIN may name their folder.",
+		Long: "Make two sample databases, join them, and show the result and the plan. At a terminal it keeps serving until Ctrl-C.\n" +
+			"They are in a throwaway PostgreSQL server if one is installed (PG_BIN may name its folder), and otherwise SQLite files.",
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			limitMemory(demo.Budget)
 			out := cmd.OutOrStdout()
 			file, isFile := out.(*os.File)
-			atTerminal := isFile && term.IsTerminal(int(file.Fd()))
-			return unlessStopped(cmd.Context(), demo.Run(cmd.Context(), out, cmd.ErrOrStderr(), atTerminal))
+			options.KeepServing = isFile && term.IsTerminal(int(file.Fd()))
+			return unlessStopped(cmd.Context(), demo.Run(cmd.Context(), out, cmd.ErrOrStderr(), options))
 		},
 	}
+	cmd.Flags().BoolVar(&options.SQLite, "sqlite", false, "use SQLite files even if PostgreSQL is installed")
+	return cmd
 }

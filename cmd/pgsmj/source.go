@@ -10,6 +10,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"pgsmj/session/engine"
+	"pgsmj/source"
+	"pgsmj/source/kinds"
+	"pgsmj/source/pool"
 )
 
 var (
@@ -36,7 +39,11 @@ func (c *config) addSource(text string) error {
 	case c.source(name) != nil:
 		return fmt.Errorf("two sources are called %q", name)
 	}
-	if err := checkConnectionString(url); err != nil {
+	if !kinds.IsPostgres(url) {
+		if _, err := kinds.Open(name, url, source.Options{Quota: pool.NewQuota(1)}); err != nil {
+			return err
+		}
+	} else if err := checkConnectionString(url); err != nil {
 		return fmt.Errorf("source %q: %w", name, err)
 	}
 	c.engine.Sources = append(c.engine.Sources, engine.Source{Name: name, URL: url})
@@ -47,7 +54,7 @@ func (c *config) addSource(text string) error {
 // became a host or database name, which errors do show.
 func checkConnectionString(text string) error {
 	if url := urlStart.FindStringSubmatch(text); url == nil && !keyValueStart.MatchString(text) {
-		return errors.New("the name must be followed by a postgres:// URL or by key=value pairs, " +
+		return errors.New("the name must be followed by a postgres://, mysql:// or sqlite: URL, or by key=value pairs, " +
 			"as in crm=postgres://host/database or crm='host=db1 dbname=crm'")
 	} else if url != nil && strings.Contains(url[1], "@") {
 		return errors.New("the URL has a stray @: in a user name or password, write @ as %40 and / as %2F")

@@ -24,9 +24,13 @@ func (g *generator) group(s scope, wanted []*dataType, isScalar bool) grouping {
 	switch {
 	case grouped.isScalar:
 	case g.tries(groupingSets, 22) && len(plain) > 0:
-		// Before version 18, PostgreSQL can confuse a key that is an expression with its parts, or two that are one column.
+		// Before version 18, PostgreSQL can confuse a key that is an expression with its parts, two that are one column, or
+		// two that a join equates.
+		relation := func(e expr) string { return e.sql[:strings.IndexByte(e.sql, '.')+1] }
 		for _, key := range some(g, plain, 3) {
-			if !slices.ContainsFunc(keys, func(other expr) bool { return other.origin == key.origin }) {
+			if !slices.ContainsFunc(keys, func(other expr) bool {
+				return other.origin == key.origin || relation(other) != relation(key) && other.typ.comparesWith(key.typ)
+			}) {
 				keys = append(keys, key)
 			}
 		}

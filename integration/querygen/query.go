@@ -1,6 +1,7 @@
 package querygen
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -150,7 +151,7 @@ func (g *generator) recursive(s scope, name string) result {
 	counter, steps, rows := step.columns[0].sql, 1+g.roll(3), 4*start.rows
 	if g.chance(50) {
 		table := g.alias(pick(g, g.schema.tables...), nil)
-		step.sql += pick(g, " JOIN ", " LEFT JOIN ") + table.sql + " ON " + g.link(step.columns, table.columns, true)
+		step.sql += pick(g, " JOIN ", " LEFT JOIN ") + table.sql + " ON " + cmp.Or(g.link(step.columns, table.columns, true), counter+" = "+table.columns[0].sql)
 		step.columns, step.rows = append(step.columns, table.columns...), step.rows*table.rows
 		steps, rows = min(steps, 2), 2*step.rows // rather too few, but an equality keeps few of the pairs
 	}

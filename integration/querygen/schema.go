@@ -5,11 +5,13 @@ import (
 	"strings"
 )
 
-// Schema is a few small tables, divided between the sources a and b.
+// Schema is a few small tables, divided between the PostgreSQL sources a and b and, for an even seed, the MySQL source m and the
+// SQLite source s.
 type Schema struct {
 	Options string // clauses of CREATE DATABASE
 	Shared  string // the script for what both sources define
 	A, B    string // the scripts for each one's tables
+	M, S    Foreign
 
 	seed   uint64
 	tables []source
@@ -31,7 +33,16 @@ func NewSchema(seed uint64) *Schema {
 		if i == 1 || i > 1 && d.chance(50) {
 			script, name = &s.B, "b"
 		}
-		table, definition := newTable(d, fmt.Sprint("t", i), rows, palette)
+		var table source
+		var definition string
+		switch {
+		case seed%2 == 0 && i%3 == 2:
+			name, table = "m", s.M.addTable(d, fmt.Sprint("t", i), rows, palette, mysqlColumns)
+		case seed%2 == 0 && i > 2 && i%3 == 0:
+			name, table = "s", s.S.addTable(d, fmt.Sprint("t", i), rows, palette, sqliteColumns)
+		default:
+			table, definition = newTable(d, fmt.Sprint("t", i), rows, palette)
+		}
 		if d.chance(70) {
 			table.sql = name + "." + table.sql
 		}
@@ -76,14 +87,19 @@ func newTable(d roller, name string, rows int, palette []*dataType) (table sourc
 		table.columns, definitions = append(table.columns, column), append(definitions, definition)
 	}
 
-	script = fmt.Sprintf("CREATE TABLE %s (%s);\n", name, commas(definitions))
-	for _, row := range shuffled(d, cells) {
-		script += fmt.Sprintf("INSERT INTO %s VALUES (%s);\n", name, commas(row))
-	}
+	script = tableScript(name, definitions, shuffled(d, cells))
 	if d.chance(70) {
 		script += "ANALYZE " + name + ";\n"
 	}
 	return table, script
+}
+
+func tableScript(name string, definitions []string, rows [][]string) string {
+	script := fmt.Sprintf("CREATE TABLE %s (%s);\n", name, commas(definitions))
+	for _, row := range rows {
+		script += fmt.Sprintf("INSERT INTO %s VALUES (%s);\n", name, commas(row))
+	}
+	return script
 }
 
 func commas(items []string) string { return strings.Join(items, ", ") }

@@ -11,6 +11,7 @@ import (
 	"pgsmj/catalog/definition"
 	"pgsmj/pgerr"
 	"pgsmj/source"
+	"pgsmj/source/kinds"
 	"pgsmj/source/pool"
 	"pgsmj/source/postgres"
 )
@@ -48,13 +49,16 @@ type logins struct {
 func (l logins) sources() (*catalog.Sources, error) {
 	sources := &catalog.Sources{Login: l.login}
 	for _, s := range l.Sources {
-		opened, err := postgres.New(s.Name, s.URL, l.quotas.options(s.Name, l.PolicyOf(s.Name)))
+		opened, err := kinds.Open(s.Name, s.URL, l.quotas.options(s.Name, l.PolicyOf(s.Name)))
 		if err != nil {
 			return nil, err
 		}
 		server, role := opened.Address()
 		if !l.PolicyOf(s.Name).MappedOnly {
-			server.Mappings = []catalog.Mapping{{Options: []string{"user=" + role}}}
+			server.Mappings = []catalog.Mapping{{}}
+			if role != "" {
+				server.Mappings[0].Options = []string{"user=" + role}
+			}
 		}
 		for _, user := range slices.Sorted(maps.Keys(s.Roles)) {
 			server.Mappings = append(server.Mappings, catalog.Mapping{User: user, Options: []string{"user=" + s.Roles[user].Name}})
@@ -73,7 +77,7 @@ func (l logins) login(name string, defined *definition.Server, user string) cata
 		if err != nil {
 			return refusedLogin(err)
 		}
-		return newLogin(key+fmt.Sprintf("%q", settings), func() (*postgres.Source, error) { return postgres.NewServer(name, settings, options) })
+		return newLogin(key+fmt.Sprintf("%q", settings), func() (source.Source, error) { return postgres.NewServer(name, settings, options) })
 	}
 	s := l.Sources[slices.IndexFunc(l.Sources, func(s Source) bool { return s.Name == name })]
 	if options.Allowed, options.Role = s.AllowedFunctions, s.Roles[user]; policy.MappedOnly && options.Role.Name == "" && user != catalog.Operator {
@@ -81,10 +85,10 @@ func (l logins) login(name string, defined *definition.Server, user string) cata
 			WithDetail("It serves only users who have a mapping."))
 	}
 	return newLogin(key+fmt.Sprintf("%q %q %q", s.URL, options.Allowed, options.Role),
-		func() (*postgres.Source, error) { return postgres.New(name, s.URL, options) })
+		func() (source.Source, error) { return kinds.Open(name, s.URL, options) })
 }
 
-func newLogin(key string, open func() (*postgres.Source, error)) catalog.Login {
+func newLogin(key string, open func() (source.Source, error)) catalog.Login {
 	return catalog.Login{Key: key, Open: func() (catalog.Source, error) {
 		opened, err := open()
 		if err != nil {

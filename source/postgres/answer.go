@@ -135,7 +135,7 @@ func (a *answer) checkDescription(query *source.Query) error {
 			return value.OID(f.TableOID) == table.RemoteOID && string(f.Name) == a.Name &&
 				value.OID(f.DataTypeOID) == a.RemoteType && f.TypeModifier == a.Typmod
 		}) {
-			return errColumnsChanged(table)
+			return source.ColumnsChanged(table)
 		}
 		fields = fields[count:]
 	}

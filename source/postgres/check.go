@@ -69,16 +69,15 @@ func checkServer(row []string, connections int) []source.Finding {
 }
 
 func checkTransport(socket net.Conn) []source.Finding {
-	const remedy = "Add sslmode=verify-full, and sslrootcert if the system does not trust its CA."
 	address, isTCP := socket.RemoteAddr().(*net.TCPAddr)
 	secure, isTLS := socket.(*tls.Conn)
 	switch {
 	case !isTCP || address.IP.IsLoopback():
 		return nil
 	case !isTLS:
-		return []source.Finding{source.Warn(remedy, "the connection is not encrypted")}
+		return []source.Finding{source.Warn(source.VerifyRemedy, "the connection is not encrypted")}
 	case len(secure.ConnectionState().VerifiedChains) == 0:
-		return []source.Finding{source.Warn(remedy, "the connection is encrypted, but the server's name is not verified")}
+		return []source.Finding{source.Warn(source.VerifyRemedy, "the connection is encrypted, but the server's name is not verified")}
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func parseConfig(connection string) (*pgconn.Config, error) {
 // parseSettings is parseConfig, but of the keys that pgx does not itself act on, it keeps only those that are wanted.
 func parseSettings(connection string, wanted func(key string) bool) (*pgconn.Config, error) {
 	if scheme := urlScheme.FindString(connection); scheme != "" && scheme != "postgres://" && scheme != "postgresql://" {
-		return nil, fmt.Errorf("%s is not a kind of source; a URL starts with postgres://", scheme)
+		return nil, fmt.Errorf("%s is not a kind of source; a URL starts with postgres://, mysql:// or sqlite:", scheme)
 	}
 	config, err := pgconn.ParseConfig(connection)
 	if err == nil && wanted("hostaddr") && config.RuntimeParams["hostaddr"] != "" && strings.HasPrefix(config.Host, "/") {

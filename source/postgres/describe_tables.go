@@ -6,10 +6,8 @@ import (
 	"slices"
 
 	"pgsmj/algebra"
+	"pgsmj/source"
 )
-
-// unknownRows is the guess for a view, or a table that has never been analyzed.
-const unknownRows = 10_000
 
 // indexHeading matches CREATE INDEX up to USING, which a quoted name may hold too.
 var indexHeading = regexp.MustCompile(`^(?:[^"]|"[^"]*")*? USING `)
@@ -28,7 +26,7 @@ func (l *loader) table(info *tableInfo) *algebra.Table {
 		Constraints: info.Constraints,
 	}
 	if table.Rows <= 0 && (table.Bytes > 0 || !table.Analyzed) {
-		table.Rows, table.Analyzed = unknownRows, false
+		table.Rows, table.Analyzed = source.UnknownRows, false
 	}
 	if source := l.source; table.IsView {
 		table.Definition = func(ctx context.Context, pretty bool) (string, error) {

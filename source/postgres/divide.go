@@ -20,8 +20,6 @@ const (
 	// rangePages is the least that is worth a range beyond each stream's first.
 	rangePages = 1024
 
-	// Finding a row by an index takes about as long as passing over ten in a scan.
-	indexedFraction = 0.1
 	// A batch of keys is worth another connection from the one size, and is planned quickly up to the other.
 	minBatchKeys = 1000
 	maxBatchKeys = 50_000
@@ -55,7 +53,7 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 		lists++
 		if key := one.Condition.Args[0].Plain(); one.Keys.Len() == 0 && scan != nil {
 			return nil
-		} else if scan != nil && scan.Sample == nil && one.Fraction < indexedFraction && key.Op == algebra.ColumnRef && scan.Table.IndexOn(key.Column.Attribute) {
+		} else if scan != nil && scan.Sample == nil && one.Fraction < source.IndexedFraction && key.Op == algebra.ColumnRef && scan.Table.IndexOn(key.Column.Attribute) {
 			return inBatches(&restrictions[i], query.Streams, func() string { return discouraging("seqscan", write("", &restrictions[i])) })
 		}
 	}
@@ -112,9 +110,7 @@ func (r *reader) restricted(query *source.Query, restrictions []source.Restricti
 				if one.Keys == nil {
 					return w.write(one.Condition).sql
 				}
-				keys := value.AppendArray(nil, []value.Dimension{{Length: int32(one.Keys.Len()), Lower: 1}}, one.Keys)
-				test := one.Condition.WithArgs(one.Condition.Args[0], algebra.NewConst(one.Keys.Type.Array, value.Datum{Bytes: keys}))
-				test.Op = algebra.AnyOf
+				test := one.AnyOf()
 				if scan != nil && scan.Table.Splittable && one.Keys.Len() > minBatchKeys/10 && (searched == nil || searched.Late != one.Late) {
 					return "COALESCE(" + w.write(test).sql + ", false)"
 				}

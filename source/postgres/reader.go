@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -41,14 +40,7 @@ type reader struct {
 func newReader(s *snapshot, statement source.Statement) *reader {
 	r := &reader{
 		Statement: statement, snapshot: s, dialect: s.source.dialect.Load(), settings: setCommands(statement.Settings),
-		pages: map[*algebra.Table]int{}, extras: make(chan *conn, s.source.pool.Size()),
-	}
-	for _, query := range statement.Queries {
-		for _, table := range query.Tables {
-			if !slices.Contains(r.tables, table) {
-				r.tables = append(r.tables, table)
-			}
-		}
+		tables: statement.Tables(), pages: map[*algebra.Table]int{}, extras: make(chan *conn, s.source.pool.Size()),
 	}
 	r.unfinished.Store(int64(len(statement.Queries)))
 	return r

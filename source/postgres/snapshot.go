@@ -25,8 +25,6 @@ const (
 	// patience is how long to wait for the main connection before looking for another. A small table is read sooner than
 	// a connection is set up.
 	patience = 5 * time.Millisecond
-	// stall is how long a scan's consumer must have been stuck before the scan is drained to free its connection.
-	stall = 200 * time.Millisecond
 )
 
 // snapshot is a repeatable-read transaction on a main connection. Its readers add other connections, which import it.
@@ -54,7 +52,7 @@ func (s *snapshot) Close() { s.closed.Do(func() { s.source.pool.Put(s.main) }) }
 // Whoever has the main connection may be a scan whose consumer is waiting, however indirectly, for our caller. So a scan
 // that has stalled is made to drain into a buffer.
 func (s *snapshot) await(ctx context.Context, others <-chan *conn, elsewhere func() *conn) (*conn, error) {
-	for delay := patience; ; delay = min(2*delay, stall) {
+	for delay := patience; ; delay = min(2*delay, source.Stall) {
 		select {
 		case c := <-s.free:
 			return c, nil
@@ -182,13 +180,7 @@ func checkColumns(table *algebra.Table, fields []field) error {
 	if same {
 		return nil
 	}
-	return errColumnsChanged(table)
-}
-
-func errColumnsChanged(table *algebra.Table) error {
-	return fmt.Errorf("%w: %w", source.ErrStale,
-		pgerr.New(pgerr.SerializationFailure, `the columns of "%s.%s" have changed`, table.Schema, table.Name).
-			WithHint("Run the statement again."))
+	return source.ColumnsChanged(table)
 }
 
 // setCommands passes on the settings that the text of values, and a view's or filter's results, depend on.

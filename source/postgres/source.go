@@ -69,6 +69,9 @@ func newSource(name string, options source.Options, configure func() (*pgconn.Co
 // Name implements catalog.Loader.
 func (s *Source) Name() string { return s.name }
 
+// HasCollations implements catalog.Loader.
+func (s *Source) HasCollations() bool { return true }
+
 // Close implements source.Source.
 func (s *Source) Close() {
 	s.pool.Close()

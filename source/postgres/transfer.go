@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"pgsmj/pgerr"
+	"pgsmj/source"
 	"pgsmj/spillstore"
 	"pgsmj/value"
 )
@@ -186,7 +187,7 @@ func (t *transfer) drainIfStalled() {
 	if !t.mu.TryLock() {
 		return
 	}
-	if t.conn == nil || t.err != nil || t.pausedAt.IsZero() || time.Since(t.pausedAt) < stall {
+	if t.conn == nil || t.err != nil || t.pausedAt.IsZero() || time.Since(t.pausedAt) < source.Stall {
 		t.mu.Unlock()
 		return
 	}

@@ -1,0 +1,67 @@
+package demo
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"pgsmj/pgcluster"
+	"pgsmj/session/engine"
+)
+
+//go:embed postgres sqlite
+var scripts embed.FS
+
+// maker makes a database from a script, and returns its URL.
+type maker func(ctx context.Context, name, script string) (url string, err error)
+
+// createSources makes the databases: in a throwaway PostgreSQL server, which stop removes, or else as SQLite files in dir.
+func createSources(ctx context.Context, out io.Writer, dir string, useSQLite bool) (sources []engine.Source, stop func() error, err error) {
+	kind, create, stop := "sqlite", inFiles(dir), func() error { return nil }
+	if !useSQLite {
+		switch cluster, err := pgcluster.Start(ctx); {
+		case errors.Is(err, pgcluster.ErrNotInstalled):
+			fmt.Fprintln(out, "No PostgreSQL server is installed, so the sources are SQLite files.")
+		case err != nil:
+			return nil, stop, err
+		default:
+			fmt.Fprintln(out, "Started a throwaway PostgreSQL server.")
+			kind, create, stop = "postgres", inCluster(cluster), cluster.Stop
+		}
+	}
+	fmt.Fprintln(out, "Filling two databases: crm with 300,000 customers, and billing with 1,500,000 invoices.")
+	for _, name := range []string{"crm", "billing"} {
+		script, _ := scripts.ReadFile(kind + "/" + name + ".sql") // It is embedded.
+		url, err := create(ctx, name, string(script))
+		if err != nil {
+			return nil, stop, fmt.Errorf("filling %s: %w", name, err)
+		}
+		sources = append(sources, engine.Source{Name: name, URL: url})
+	}
+	return sources, stop, nil
+}
+
+func inCluster(cluster *pgcluster.Cluster) maker {
+	return func(ctx context.Context, name, script string) (string, error) {
+		if err := cluster.CreateDatabase(ctx, name); err != nil {
+			return "", err
+		}
+		return cluster.URL(name), cluster.Exec(ctx, name, script)
+	}
+}
+
+func inFiles(dir string) maker {
+	return func(ctx context.Context, name, script string) (string, error) {
+		file := filepath.Join(dir, name+".db")
+		db, err := sql.Open("sqlite3", file) // The engine's own driver has registered itself.
+		if err != nil {
+			return "", err
+		}
+		_, err = db.ExecContext(ctx, "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;"+script)
+		return "sqlite:" + file, errors.Join(err, db.Close())
+	}
+}

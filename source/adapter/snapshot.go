@@ -1,0 +1,129 @@
+package adapter
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"pgsmj/algebra"
+	"pgsmj/source"
+	"pgsmj/value"
+	"pgsmj/value/datetime"
+)
+
+// snapshot is a transaction. No other connection can share it, so its scans take turns.
+type snapshot struct {
+	source *Source
+	conn   Conn
+	turn   chan struct{}            // holds a token while conn is in use
+	user   atomic.Pointer[transfer] // the last to have had a turn
+	taken  time.Time
+	closed sync.Once
+}
+
+// Close implements source.Snapshot.
+func (s *snapshot) Close() { s.closed.Do(func() { s.source.pool.Put(s.conn) }) }
+
+// await waits for a turn. Whoever has it may be a scan whose consumer is waiting, however indirectly, for our caller. So a
+// scan that has stalled is made to drain into a buffer.
+func (s *snapshot) await(ctx context.Context) error {
+	for {
+		select {
+		case s.turn <- struct{}{}:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(source.Stall / 4):
+		}
+		if t := s.user.Load(); t != nil {
+			t.drainIfStalled()
+		}
+	}
+}
+
+// Open implements source.Snapshot.
+func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source.Reader, error) {
+	if err := s.await(ctx); err != nil {
+		return nil, err
+	}
+	defer func() { <-s.turn }()
+	if s.taken.IsZero() {
+		if err := s.conn.Begin(ctx); err != nil {
+			return nil, s.source.translate(ctx, err)
+		}
+		s.taken = time.Now()
+	}
+	for _, table := range statement.Tables() {
+		fields, err := s.conn.Lock(ctx, table.RemoteName)
+		if err != nil {
+			return nil, s.source.translate(ctx, err)
+		}
+		if !slices.EqualFunc(table.Attributes, fields, isStill) {
+			return nil, source.ColumnsChanged(table)
+		}
+	}
+	r := &reader{Statement: statement, snapshot: s}
+	r.unfinished.Store(int64(len(statement.Queries)))
+	return r, nil
+}
+
+func isStill(a *algebra.Attribute, f Field) bool {
+	return a.RemoteName == f.Name && a.Declaration == f.Declaration && a.NotNull == f.NotNull
+}
+
+// reader is one statement's use of a snapshot.
+type reader struct {
+	source.Statement
+	snapshot   *snapshot
+	unfinished atomic.Int64 // queries that may yet need the connection
+}
+
+// Freshness implements source.Reader.
+func (r *reader) Freshness() source.Freshness {
+	return source.Freshness{Snapshot: string(datetime.AppendTimestampTZ(nil, datetime.FromTime(r.snapshot.taken.Round(time.Millisecond)), &r.Settings.Settings))}
+}
+
+// Close implements source.Reader.
+func (r *reader) Close() {
+	if r.Alone {
+		r.snapshot.Close()
+	}
+}
+
+// Scan implements source.Reader.
+func (r *reader) Scan(query *source.Query, restrictions []source.Restriction) source.Scan {
+	return &scan{reader: r, query: query, parts: divide(r.snapshot.source.flavor, query, restrictions)}
+}
+
+// scan is a query's result, as that of some statements one after another.
+type scan struct {
+	*reader
+	query *source.Query
+	parts []statement
+}
+
+// Read implements source.Scan. No table is splittable, so there is one stream.
+func (s *scan) Read(ctx context.Context, emit func(*value.Batch) error) error {
+	// The last query lets go of the source as soon as its rows have arrived, however slowly the client then reads.
+	arrived := sync.OnceFunc(func() {
+		if !s.query.Repeated && s.unfinished.Add(-1) == 0 {
+			s.Close()
+		}
+	})
+	defer arrived()
+	for i, part := range s.parts {
+		if err := s.snapshot.await(ctx); err != nil {
+			return err
+		}
+		t := newTransfer(ctx, s.snapshot, part, algebra.Types(s.query.Columns), s.Store)
+		if i == len(s.parts)-1 {
+			t.arrived = arrived
+		}
+		if err := t.run(emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+// Package sqlite reads SQLite files, which it opens read-only.
+package sqlite
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"pgsmj/catalog"
+	"pgsmj/source"
+	"pgsmj/source/adapter"
+	"pgsmj/value"
+)
+
+// flavor implements adapter.Flavor.
+type flavor struct{ path string }
+
+// New returns a source for sqlite:PATH or sqlite://PATH. It does not open the file yet.
+func New(name, url string, options source.Options) (*adapter.Source, error) {
+	_, path, _ := strings.Cut(url, ":")
+	var err error
+	if path = strings.TrimPrefix(path, "//"); path == "" {
+		err = errors.New("it names no file, as in sqlite:orders.db")
+	} else {
+		path, err = filepath.Abs(path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("source %q: %w", name, err)
+	}
+	return adapter.New(name, flavor{path}, options), nil
+}
+
+func (f flavor) Address() (server catalog.Server, role string) {
+	return catalog.Server{Wrapper: "sqlite_fdw", Options: []string{"database=" + f.path}}, ""
+}
+
+func (flavor) Quote(name string) string { return quote(name) }
+
+// quote uses backticks, since SQLite takes a name in double quotes for a string if no column has it.
+func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// Literal leaves out fractions, which SQLite would read as floats.
+func (flavor) Literal(t *value.Type, d value.Datum) string {
+	switch t {
+	case value.Int2, value.Int4, value.Int8:
+		return strconv.FormatInt(d.Int, 10)
+	case value.Text, value.Varchar:
+		return literal(string(d.Bytes))
+	}
+	return ""
+}
+
+func (flavor) Like(operand, pattern string) string {
+	return operand + " LIKE " + pattern + ` ESCAPE '\'`
+}
