@@ -251,3 +251,25 @@ func (e *Expr) Plain() *Expr {
 	}
 	return e
 }
+
+// Unwidened returns e without the casts that leave a value's key as it was, such as from int4 to int8.
+func (e *Expr) Unwidened() *Expr {
+	for len(e.Args) == 1 && e.Type.Comparable(e.Args[0].Type) &&
+		(e.Op == Relabel || e.Op == Call && e.Func.Cast && e.Type.Size > e.Args[0].Type.Size && e.Args[0].Type.Size > 0) {
+		e = e.Args[0]
+	}
+	return e
+}
+
+// Elements returns those of a constant array, or nil for any other expression.
+func (e *Expr) Elements() *value.Vector {
+	if e.Op != Const || e.Value.Null || !e.Type.IsArray() {
+		return nil
+	}
+	elements := &value.Vector{Type: e.Type.Element.Underlying()}
+	value.ReadElements(e.Value.Bytes, elements)
+	return elements
+}
+
+// Mirrored has, for each comparison operator, the one that says the same of its arguments in the other order.
+var Mirrored = map[string]string{"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}

@@ -27,8 +27,9 @@ type Table struct {
 	Partitioned          bool // so that ONLY finds no rows in it
 	Plain                bool // all of it may be read, and that runs no view, policy or foreign wrapper
 
-	// View is set for one of pgsmj's views, and Contents for a temporary table.
+	// View is set for one of pgsmj's views, Stored too if that is materialized, and Contents for a temporary table.
 	View     *View
+	Stored   *Stored
 	Contents Contents
 
 	// The rest only describes the table to clients. Its SQL is the source's, with every name qualified.

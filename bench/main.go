@@ -23,7 +23,7 @@ type options struct {
 	program, memory, chart string
 	scale                  float64
 	runs                   int
-	crowd                  bool
+	crowd, stored          bool
 }
 
 // serverSettings give PostgreSQL's own joins about as much memory as pgsmj's default budget.
@@ -37,6 +37,7 @@ func main() {
 	flag.Float64Var(&o.scale, "scale", 1, "the size of the tables; 1 is about 12 million rows in all")
 	flag.IntVar(&o.runs, "runs", 3, "timed runs of each query")
 	flag.BoolVar(&o.crowd, "crowd", false, "measure many clients at once, in place of the contest")
+	flag.BoolVar(&o.stored, "stored", false, "measure joins of materialized views, in place of the contest")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Stdout, o)
@@ -60,9 +61,14 @@ func run(ctx context.Context, out io.Writer, o options) (err error) {
 		return err
 	}
 
+	dataDir, err := os.MkdirTemp("", "pgsmj-bench-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dataDir)) }()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	proxy, err := startServer(ctx, cluster, o)
+	proxy, err := startServer(ctx, cluster, o, dataDir)
 	if err != nil {
 		return err
 	}
@@ -72,6 +78,9 @@ func run(ctx context.Context, out io.Writer, o options) (err error) {
 	}()
 	if o.crowd {
 		return measureCrowd(ctx, out, cluster, proxy)
+	}
+	if o.stored {
+		return measureStored(ctx, out, proxy, o.runs)
 	}
 	r := &race{cluster: cluster}
 	for who, url := range map[int]string{pgsmj: proxy.url, whole: cluster.URL(wholeDatabase), bridge: cluster.URL(bridgeDatabase)} {

@@ -31,8 +31,8 @@ type server struct {
 }
 
 // startServer runs pgsmj in front of the sources until ctx ends.
-func startServer(ctx context.Context, cluster *pgcluster.Cluster, o options) (*server, error) {
-	s := &server{process: exec.CommandContext(ctx, o.program, "serve", "--listen", "127.0.0.1:0", "--memory", o.memory)}
+func startServer(ctx context.Context, cluster *pgcluster.Cluster, o options, dataDir string) (*server, error) {
+	s := &server{process: exec.CommandContext(ctx, o.program, "serve", "--listen", "127.0.0.1:0", "--memory", o.memory, "--data-dir", dataDir)}
 	s.process.Cancel = func() error { return s.process.Process.Signal(syscall.SIGTERM) }
 	for i, source := range sources {
 		s.process.Env = append(s.process.Environ(), fmt.Sprintf("PGSMJ_SOURCE_%d=%s=%s", i+2, source.name, cluster.URL(source.name)))

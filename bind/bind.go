@@ -31,6 +31,7 @@ type Bound struct {
 	Explain *Explain  // nil unless the query is to be explained
 	Write   *Write    // nil if the rows are for the client
 	Copy    *Transfer // nil unless the statement is a COPY
+	Key     []int     // of a Filling; see algebra.Run
 	// ReadsCatalog says that the query reads system catalogs, which should show the sources' latest changes.
 	ReadsCatalog bool
 }
@@ -50,6 +51,8 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 		bound.Explain, tree = explainOptions(explain), explain.Query
 	}
 	switch {
+	case s.filling != nil:
+		bound.Query, bound.Key = b.fill(s.filling)
 	case isWrite(s.tree):
 		bound.Query, bound.Write = b.write(tree)
 	case tree.GetCopyStmt() != nil:

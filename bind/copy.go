@@ -92,7 +92,7 @@ func (b *binder) copiedTable(node *pg.CopyStmt, t *Transfer) *pg.Node {
 		fail(RefuseWrite("COPY FROM"))
 	case node.WhereClause != nil:
 		fail(pgerr.Unsupported("COPY FROM with WHERE").WithHint("Load every row, and filter in the query."))
-	case table.IsView || table.View != nil:
+	case table.IsView:
 		fail(pgerr.New(pgerr.WrongObjectType, `cannot copy from view "%s"`, table.Name).
 			WithHint("Try the COPY (SELECT ...) TO variant."))
 	}

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -20,8 +22,10 @@ type Define struct {
 // Tag implements Utility.
 func (d Define) Tag() string { return d.tag }
 
-// IsView reports whether the statement is CREATE VIEW.
-func (d Define) IsView() bool { return d.statement.tree.GetViewStmt() != nil }
+// IsView reports whether the statement creates a view of either kind.
+func (d Define) IsView() bool {
+	return d.statement.tree.GetViewStmt() != nil || d.statement.tree.GetCreateTableAsStmt() != nil
+}
 
 // Creates reports whether the statement makes something that its author will expect to last.
 func (d Define) Creates() bool {
@@ -31,6 +35,7 @@ func (d Define) Creates() bool {
 
 var droppedKinds = map[pg.ObjectType]definition.Kind{
 	pg.ObjectType_OBJECT_VIEW:           definition.ViewKind,
+	pg.ObjectType_OBJECT_MATVIEW:        definition.MaterializedKind,
 	pg.ObjectType_OBJECT_FOREIGN_TABLE:  definition.ImportKind,
 	pg.ObjectType_OBJECT_SCHEMA:         definition.SchemaKind,
 	pg.ObjectType_OBJECT_FOREIGN_SERVER: definition.ServerKind,
@@ -41,14 +46,18 @@ func isDefinition(tree *pg.Node) bool {
 	switch n := tree.Node.(type) {
 	case *pg.Node_ViewStmt, *pg.Node_CreateSchemaStmt, *pg.Node_CreateForeignServerStmt, *pg.Node_AlterForeignServerStmt,
 		*pg.Node_CreateUserMappingStmt, *pg.Node_AlterUserMappingStmt, *pg.Node_DropUserMappingStmt,
-		*pg.Node_ImportForeignSchemaStmt:
+		*pg.Node_ImportForeignSchemaStmt, *pg.Node_RefreshMatViewStmt:
 		return true
+	case *pg.Node_CreateTableAsStmt:
+		return n.CreateTableAsStmt.Objtype == pg.ObjectType_OBJECT_MATVIEW
+	case *pg.Node_GrantStmt:
+		return n.GrantStmt.Objtype == pg.ObjectType_OBJECT_TABLE && n.GrantStmt.Targtype == pg.GrantTargetType_ACL_TARGET_OBJECT
 	case *pg.Node_CreateExtensionStmt:
 		return n.CreateExtensionStmt.Extname == definition.PostgresWrapper
 	case *pg.Node_DropStmt:
 		return droppedKinds[n.DropStmt.RemoveType] != ""
 	case *pg.Node_CommentStmt:
-		return n.CommentStmt.Objtype == pg.ObjectType_OBJECT_VIEW || n.CommentStmt.Objtype == pg.ObjectType_OBJECT_COLUMN
+		return slices.Contains([]pg.ObjectType{pg.ObjectType_OBJECT_VIEW, pg.ObjectType_OBJECT_MATVIEW, pg.ObjectType_OBJECT_COLUMN}, n.CommentStmt.Objtype)
 	}
 	return false
 }
@@ -56,7 +65,11 @@ func isDefinition(tree *pg.Node) bool {
 // DefineEnv is what a Define's meaning depends on.
 type DefineEnv struct {
 	Env
-	User string
+	User    string
+	IsAdmin bool
+	HasUser func(name string) bool
+	// Fill is told of a materialized view that the change leaves empty, and whether its query is then to be run.
+	Fill func(view *definition.Relation, withData bool) error
 	// Describe reads what a source holds now.
 	Describe func(source string) (*catalog.Description, error)
 }
@@ -70,6 +83,12 @@ func (d Define) Change(env DefineEnv) (change definition.Change, err error) {
 	switch n := d.statement.tree.Node.(type) {
 	case *pg.Node_ViewStmt:
 		return definer.createView(n.ViewStmt, newViewText(d.statement, n.ViewStmt.View)), nil
+	case *pg.Node_CreateTableAsStmt:
+		return definer.createMaterialized(n.CreateTableAsStmt, newViewText(d.statement, n.CreateTableAsStmt.Into.Rel)), nil
+	case *pg.Node_RefreshMatViewStmt:
+		return definer.refresh(n.RefreshMatViewStmt), nil
+	case *pg.Node_GrantStmt:
+		return definer.grant(n.GrantStmt, d.tag), nil
 	case *pg.Node_CreateSchemaStmt:
 		return definer.createSchema(n.CreateSchemaStmt), nil
 	case *pg.Node_DropStmt:
@@ -216,11 +235,14 @@ func (d *definer) comment(statement *pg.CommentStmt) definition.Change {
 		parts, column = parts[:len(parts)-1], parts[len(parts)-1]
 	}
 	name := dottedName(parts)
-	key, absent := d.ownRelation(name, definition.ViewKind, false)
+	kind := cmp.Or(droppedKinds[statement.Objtype], definition.ViewKind)
+	key, absent := d.ownRelation(name, kind, false)
 	if absent != nil && absent.Code == pgerr.InvalidSchemaName {
 		fail(absent)
 	} else if absent != nil {
 		fail(pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name))
+	} else if column == "" && d.Catalog.Defined().Relations[key].Object().Kind != kind {
+		fail(definition.NotA(kind, key.Name))
 	}
 	return func(e *definition.Editor) error { return e.Comment(key, column, statement.Comment) }
 }

@@ -77,7 +77,7 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 	node, columns := algebra.Node(scan), scan.Output
 	if b.views.draft != nil {
 		b.noteScan(scan, ref)
-	} else if table.View != nil {
+	} else if table.View != nil && table.Stored == nil {
 		query := b.expandView(table)
 		node, columns = query.Root, query.Output
 	}
@@ -257,7 +257,7 @@ func (b *binder) sampledTable(s *scope, sample *pg.RangeTableSample) fromItem {
 	ref := sample.Relation.GetRangeVar()
 	item := b.table(s, ref)
 	scan, isTable := item.node.(*algebra.Scan)
-	if !isTable || scan.Table.View != nil {
+	if !isTable || scan.Table.View != nil && scan.Table.Stored == nil {
 		failAt(ref.Location, pgerr.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables and materialized views")
 	}
 	_, method := splitName(sample.Method)

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"github.com/pganalyze/pg_query_go/v6/parser"
 
+	"pgsmj/catalog/definition"
 	"pgsmj/pgerr"
 	"pgsmj/value"
 )
@@ -19,6 +20,7 @@ type Statement struct {
 	end    int // of the statement, in Source
 	// paramTypes is the list of a PREPARE.
 	paramTypes []*pg.Node
+	filling    *definition.Relation // in place of the rest; see Filling
 }
 
 // Parse splits sql into statements. Text that holds only spaces, comments and semicolons has none.

@@ -35,9 +35,12 @@ func (d *definer) createView(statement *pg.ViewStmt, text *viewText) definition.
 		unsupported(algebra.Nowhere, "the view option %s", statement.Options[0].GetDefElem().Defname)
 	}
 	view := d.view(statement, text)
-	r := &definition.Relation{Key: d.newKey(ref), Owner: d.User, View: view}
+	return d.addView(&definition.Relation{Key: d.newKey(ref), Owner: d.User, View: view}, ref, statement.Replace)
+}
+
+func (d *definer) addView(r *definition.Relation, ref *pg.RangeVar, replace bool) definition.Change {
 	if d.isSourceTable(r.Key) {
-		if statement.Replace {
+		if replace {
 			fail(definition.NotA(definition.ViewKind, r.Name).WithDetail("It belongs to a source."))
 		}
 		fail(definition.RelationExists(r.Name))
@@ -48,7 +51,7 @@ func (d *definer) createView(statement *pg.ViewStmt, text *viewText) definition.
 		if !inSource && !e.HasSchema(r.Schema) {
 			return definition.NoSchema(r.Schema)
 		}
-		for _, input := range view.Inputs {
+		for _, input := range r.View.Inputs {
 			if before.Relations[input.Key] != nil && e.Relations[input.Key] == nil {
 				return definition.NoRelation(input.Key)
 			}
@@ -56,7 +59,7 @@ func (d *definer) createView(statement *pg.ViewStmt, text *viewText) definition.
 		if offPath {
 			e.Notify(`view "%s" is in schema public, which is not on the search path`, r.Name)
 		}
-		if statement.Replace {
+		if replace {
 			return e.ReplaceView(r)
 		}
 		return e.CreateRelation(r)

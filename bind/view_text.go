@@ -29,6 +29,8 @@ type viewText struct {
 	source string
 	tokens []*pg.ScanToken    // of the query, less comments
 	edits  map[int32]textEdit // by where they start
+	// materialized keeps the query at the top, where its ORDER BY counts.
+	materialized bool
 }
 
 type textEdit struct {
@@ -50,6 +52,17 @@ func newViewText(s *Statement, name *pg.RangeVar) *viewText {
 	tokens = tokens[2*qualifiers(name)+1:]
 	as := slices.IndexFunc(tokens, func(t *pg.ScanToken) bool { return t.Token == pg.Token_AS })
 	return &viewText{source: s.Source, tokens: tokens[as+1:], edits: map[int32]textEdit{}}
+}
+
+// materialize drops the WITH DATA or WITH NO DATA that may follow a materialized view's query.
+func (t *viewText) materialize() {
+	t.materialized = true
+	for _, clause := range [][]pg.Token{{pg.Token_WITH, pg.Token_DATA_P}, {pg.Token_WITH, pg.Token_NO, pg.Token_DATA_P}} {
+		at := max(0, len(t.tokens)-len(clause))
+		if slices.EqualFunc(t.tokens[at:], clause, func(have *pg.ScanToken, want pg.Token) bool { return have.Token == want }) {
+			t.tokens = t.tokens[:at]
+		}
+	}
 }
 
 // qualifiers counts the parts of a name before its last.
@@ -108,7 +121,7 @@ func (t *viewText) finish(statement *pg.ViewStmt, own []string, columns []defini
 	switch with := statement.Query.GetSelectStmt().WithClause; {
 	case with != nil && with.Location == algebra.Nowhere: // The parser has rewritten a RECURSIVE VIEW, in this way.
 		return "WITH RECURSIVE " + name + " (" + list + ") AS (\n" + text.String() + "\n) SELECT " + list + " FROM " + name
-	case !slices.Equal(own, wanted):
+	case !slices.Equal(own, wanted) && !t.materialized:
 		return "SELECT " + list + " FROM (\n" + text.String() + "\n) " + name + " (" + list + ")"
 	}
 	return text.String()

@@ -87,7 +87,7 @@ func (c *Catalog) addDefinitions() {
 	}
 	for _, r := range relations {
 		if r.View != nil {
-			c.addOwn(r, c.view(r))
+			c.addView(r)
 		} else if c.member(r.Import.Server) == nil {
 			c.addUnavailable(r, pgerr.New(pgerr.UndefinedObject, "source %q is no longer configured", r.Import.Server))
 		}
@@ -177,21 +177,47 @@ func (c *Catalog) addType(t *value.Type) {
 	}
 }
 
-func (c *Catalog) view(r *definition.Relation) *algebra.Table {
-	table := &algebra.Table{View: &algebra.View{SQL: r.View.SQL}, IsView: true, Comment: r.Comment}
+func (c *Catalog) addView(r *definition.Relation) {
+	table := &algebra.Table{View: &algebra.View{SQL: r.View.SQL}, IsView: r.Stored == nil, Comment: r.Comment}
+	lacks := func(kind, name string) { // A plain view cannot be read either, and its query says why.
+		if r.Stored != nil {
+			c.unavailable[table] = cmp.Or(c.unread, pgerr.New(pgerr.UndefinedObject, `%s "%s" does not exist`, kind, name)).
+				WithDetail(`Materialized view "%s" needs %s "%s" from a source.`, r.Name, kind, name)
+		}
+	}
 	for i, column := range r.View.Columns {
 		a := &algebra.Attribute{Name: column.Name, Number: int16(i + 1), Typmod: column.Type.Modifier, Comment: column.Comment}
-		// A type is missing only while its source is, and then the view cannot be read either.
 		if a.Type, _ = c.Type(column.Type.Schema, column.Type.Name); a.Type == nil {
 			a.Type, a.Typmod = value.Text, value.NoTypmod
+			lacks("type", column.Type.Name)
 		}
 		if column.Type.Array {
 			a.Type = a.Type.Array
 		}
 		if a.Type.Collatable {
-			a.Collation = cmp.Or(c.Collation(column.Collation), c.DefaultCollation)
+			if a.Collation = c.Collation(column.Collation); a.Collation == nil {
+				a.Collation = c.DefaultCollation
+				lacks("collation", column.Collation)
+			}
 		}
 		table.Attributes = append(table.Attributes, a)
 	}
-	return table
+	if c.addOwn(r, table); r.Stored != nil {
+		materialize(table, r)
+	}
+}
+
+func materialize(table *algebra.Table, r *definition.Relation) {
+	run := (*algebra.Run)(r.Stored.Run)
+	table.Stored = &algebra.Stored{ID: r.Stored.ID, Owner: r.Owner, Readers: r.Stored.Readers, Run: run}
+	if run == nil {
+		return
+	}
+	table.Rows, table.Bytes, table.Analyzed = float64(run.Rows), run.Bytes, true
+	for i, width := range run.Widths {
+		table.Attributes[i].Width = width
+	}
+	if len(run.Key) > 0 {
+		table.Attributes[run.Key[0]].Distinct = float64(run.Distinct)
+	}
 }

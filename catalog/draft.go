@@ -3,10 +3,12 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"pgsmj/catalog/definition"
 	"pgsmj/pgerr"
+	"pgsmj/spillstore"
 )
 
 var errSlowServer = pgerr.New(pgerr.UnableToConnect, "a server did not answer within %s", serverPatience)
@@ -20,8 +22,9 @@ type Draft struct {
 	keeper  *Keeper
 	user    string
 	changes []definition.Change
-	results []*definition.Set // of each change, when it was first made
-	opened  []*member         // for servers as only this transaction has them
+	results []*definition.Set    // of each change, when it was first made
+	opened  []*member            // for servers as only this transaction has them
+	volumes []*spillstore.Volume // that it has filled
 
 	base    *definition.Set // the shared set that catalog was made from
 	catalog *Catalog
@@ -92,6 +95,14 @@ func (d *Draft) Describe(ctx context.Context, source string) (*Description, erro
 	return m.reading.Load().description, nil
 }
 
+// Adopt takes over the hold on a volume, until the transaction ends. It outlasts that only if a definition then names it.
+func (d *Draft) Adopt(volume *spillstore.Volume) { d.volumes = append(d.volumes, volume) }
+
+// HasAdopted reports whether a volume is the transaction's own.
+func (d *Draft) HasAdopted(name string) bool {
+	return slices.ContainsFunc(d.volumes, func(v *spillstore.Volume) bool { return v.Name() == name })
+}
+
 // Mark returns the number of changes so far.
 func (d *Draft) Mark() int { return len(d.changes) }
 
@@ -99,6 +110,9 @@ func (d *Draft) Mark() int { return len(d.changes) }
 func (d *Draft) Undo(mark int) {
 	if mark == 0 {
 		closeAllBut(d.opened, nil)
+		for _, volume := range d.volumes {
+			volume.Release()
+		}
 		*d = Draft{keeper: d.keeper, user: d.user}
 	} else if mark < len(d.changes) {
 		d.changes, d.results, d.base = d.changes[:mark], d.results[:mark], nil
@@ -130,9 +144,11 @@ func (d *Draft) Commit() error {
 		set.Collation = &adopted.Spec
 	}
 	if k.folder != nil {
+		k.vault.Keep(set.Volumes()) // After a failure, the file may name either the old ones or these.
 		if err := k.folder.Write(set); err != nil {
 			return err
 		}
+		defer k.vault.KeepOnly(set.Volumes())
 	}
 	k.replace(newState(shared.sources, set), d.opened)
 	d.opened = nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"pgsmj/catalog/definition"
+	"pgsmj/spillstore"
 	"pgsmj/value/collate"
 )
 
@@ -19,6 +21,7 @@ import (
 type Config struct {
 	Sources *Sources
 	DataDir string // if empty, definitions are not stored
+	Reserve int64  // how much of its disk materialized views must leave free
 	// DefaultCollation names a collation of any source. Empty means the first source's default.
 	DefaultCollation string
 	Log              *slog.Logger
@@ -38,6 +41,7 @@ type Keeper struct {
 	mu      sync.Mutex // held to replace current, and to use folder
 	current atomic.Pointer[state]
 	folder  *definition.Folder
+	vault   *spillstore.Vault // if there is a folder
 }
 
 // NewKeeper reads the stored definitions and the sources' catalogs. A source may be down, but a configured one must not refuse.
@@ -49,6 +53,13 @@ func NewKeeper(ctx context.Context, config Config) (_ *Keeper, err error) {
 	if config.DataDir != "" {
 		if k.folder, set, err = definition.Open(config.DataDir); err != nil {
 			return nil, err
+		}
+		k.vault, err = spillstore.OpenVault(filepath.Join(config.DataDir, "runs"), set.Volumes(), config.Reserve, func(err error) {
+			k.log.Error("could not let go of a stored run", "error", err)
+		})
+		if err != nil {
+			k.folder.Close()
+			return nil, fmt.Errorf("cannot use data folder %s: %w", config.DataDir, err)
 		}
 	}
 	members := config.Sources.membersFor(Operator, set, nil)
@@ -181,6 +192,7 @@ func (k *Keeper) Close() {
 func (k *Keeper) release(members []*member) {
 	closeAllBut(members, nil)
 	if k.folder != nil {
+		k.vault.Close()
 		k.folder.Close()
 	}
 }
@@ -203,6 +215,9 @@ func (k *Keeper) For(user string) *Catalog {
 
 // Durable reports whether definitions outlast the process.
 func (k *Keeper) Durable() bool { return k.folder != nil }
+
+// Vault returns where materialized views keep their rows, if the keeper is Durable.
+func (k *Keeper) Vault() *spillstore.Vault { return k.vault }
 
 // Refresh reads again those of c's wanted sources that were last read before since, so that statements which stumble over
 // the same change share one reading. A source that fails keeps its old description.

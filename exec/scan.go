@@ -2,7 +2,6 @@ package exec
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"pgsmj/algebra"
@@ -26,13 +25,27 @@ type KeyList struct {
 
 // Open implements Operator.
 func (op *Scan) Open(s *Scope) ([]Stream, error) {
-	start := sync.OnceValue(func() source.Scan { return s.Readers[op.Query.Source].Scan(op.Query, op.restrictions(s)) })
-	stream := func(emit Emit) error { return start().Read(s.Ctx, emit) }
-	return slices.Repeat([]Stream{stream}, op.Query.Streams), nil
+	start := sync.OnceValue(func() source.Scan {
+		restrictions := op.restrictions(s)
+		scan := s.Readers[op.Query.Source].Scan(op.Query, restrictions)
+		if s.Profile != nil {
+			op.report(s, scan, restrictions)
+		}
+		return scan
+	})
+	streams := make([]Stream, op.Query.Streams)
+	for i := range streams {
+		streams[i] = func(emit Emit) error {
+			if divided, is := start().(source.DividedScan); is {
+				return divided.ReadPart(s.Ctx, i, emit)
+			}
+			return start().Read(s.Ctx, emit)
+		}
+	}
+	return streams, nil
 }
 
 func (op *Scan) restrictions(s *Scope) (known []source.Restriction) {
-	sent := -1
 	for _, late := range op.Late {
 		one := source.Restriction{Late: late, Condition: late.Args[0], Fraction: late.Value.Float}
 		if late.Definition == nil {
@@ -44,21 +57,28 @@ func (op *Scan) restrictions(s *Scope) (known []source.Restriction) {
 		list := Shared[KeyList](s, late.Definition)
 		if Await(s.Ctx, list.Ready) == nil && list.Keys != nil {
 			one.Keys, one.Fraction = list.Keys, list.Fraction
-			known, sent = append(known, one), max(sent, 0)+list.Keys.Len()
+			known = append(known, one)
 		}
-	}
-	if s.Profile != nil {
-		op.report(s, sent)
 	}
 	return known
 }
 
-func (op *Scan) report(s *Scope, keysSent int) {
+func (op *Scan) report(s *Scope, scan source.Scan, restrictions []source.Restriction) {
 	var lines []Facts
 	if fresh := s.Readers[op.Query.Source].Freshness(); fresh.Replica {
 		lines = []Facts{{Text("Snapshot", fresh.Snapshot), Time("Replica Lag", fresh.Lag)}}
 	} else if fresh.Snapshot != "" {
 		lines = []Facts{{Text("Snapshot", fresh.Snapshot)}}
+	}
+	if divided, is := scan.(source.DividedScan); is {
+		wanted, all := divided.Blocks()
+		lines = append(lines, Facts{Count("Blocks Read", wanted), Count("Blocks Skipped", all-wanted)})
+	}
+	keysSent := -1
+	for _, one := range restrictions {
+		if one.Keys != nil {
+			keysSent = max(keysSent, 0) + one.Keys.Len()
+		}
 	}
 	if keysSent >= 0 {
 		lines = append(lines, Facts{Count("Keys Sent", keysSent)})

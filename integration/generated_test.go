@@ -68,14 +68,15 @@ type generatedRun struct {
 func (r *generatedRun) checkSchema(t *testing.T, seed uint64, first, count int) {
 	schema := querygen.NewSchema(seed)
 	data := newDataSet(t, dataSetup{options: schema.Options, shared: schema.Shared, a: schema.A, b: schema.B, m: schema.M, s: schema.S})
-	proxy := startProxy(t, data, 512*memory.MB) // Some queries have dozens of joins.
+	proxy := startProxy(t, data, 512*memory.MB, withDataDir(t.TempDir())) // Some queries have dozens of joins.
 	conn, reference := proxy.connect(t), pgtest.ConnectTo(t, data.reference)
+	pgtest.Exec(t, conn, "SET pgsmj.force_spill = on;"+schema.Stored) // which gives them many blocks
 
 	for number := first; number < first+count && !r.hasSeenEnough(); number++ {
 		query := schema.Query(number, r.without)
 		if *onlyQuery >= 0 {
 			t.Logf("\n\\database %s\n\\source shared\n%s\\source a\n%s\\source b\n%s\\source m\n%s\\source s\n%s\n%s",
-				schema.Options, schema.Shared, schema.A, schema.B, schema.M.Script, schema.S.Script, query.SQL)
+				schema.Options, schema.Shared, schema.A, schema.B, schema.M.Script, schema.S.Script, schema.Stored+query.SQL)
 		}
 		found := compareGenerated(t, conn, reference, query)
 		if !r.record(found) {

@@ -37,7 +37,7 @@ func (p *planner) group(n *algebra.Group, needed algebra.ColumnSet) *step {
 	var order ordering
 	if op.Presorted = op.CanStream() && p.groups(input.order, keys); op.Presorted {
 		input.commit()
-		op.Partitions, order = input.streams, slices.Clone(input.order)
+		op.Partitions, order = input.streams, slices.Clone(input.order.upTo(len(keys)))
 		for i, k := range order {
 			at := slices.IndexFunc(keys, func(c *algebra.Column) bool { return p.follows(k, c.Ref(), k.collator) })
 			order[i].exprs = []*algebra.Expr{keys[at].Ref()}

@@ -29,6 +29,7 @@ type joining struct {
 	residual []*algebra.Expr
 	inputs   [2]*step
 	buffered int
+	ranges   *ranged // that both inputs are to be divided by; nil for a hash
 	// sizes is the inputs' estimated bytes, which are certain for a whole table.
 	sizes   [2]float64
 	certain [2]bool

@@ -14,6 +14,7 @@ type joinKey struct {
 	nullSafe  bool
 	collator  *collate.Collator
 	condition *algebra.Expr
+	stored    bool // an input is in the order of a materialized view
 }
 
 // joinKeys separates the conditions that a merge can be keyed on from the rest.
@@ -66,11 +67,27 @@ type orderKey struct {
 	exprs     []*algebra.Expr
 	collator  *collate.Collator
 	scrambled bool
+	ranges    *ranged // of the first key, unless the streams are divided by a hash of them all
 }
 
-// isScrambled reports whether the key is text, which a join sorts by its hash.
+func (o ordering) ranges() *ranged {
+	if len(o) == 0 {
+		return nil
+	}
+	return o[0].ranges
+}
+
+// upTo returns the ordering by its first keys, where that holds too: rows that agree on them must be in one stream.
+func (o ordering) upTo(keys int) ordering {
+	if o.ranges() == nil {
+		return o
+	}
+	return o[:min(len(o), keys)]
+}
+
+// isScrambled reports whether the key is text, which a join sorts by its hash if it has the choice.
 func (k joinKey) isScrambled() bool {
-	return k.collator == nil && k.sides[0].Type.Comparable(value.Text)
+	return !k.stored && k.collator == nil && k.sides[0].Type.Comparable(value.Text)
 }
 
 func (k orderKey) serves(key joinKey, side int) bool {
@@ -79,10 +96,13 @@ func (k orderKey) serves(key joinKey, side int) bool {
 
 // arrange returns the keys in the sequence in which one side is already ordered by them, or nil if it is not.
 func (o ordering) arrange(keys []joinKey, side int) []joinKey {
-	if len(o) != len(keys) {
+	if o = o.upTo(len(keys)); len(o) != len(keys) {
 		return nil
 	}
 	keys = slices.Clone(keys)
+	for i := range keys {
+		keys[i].stored = o.ranges() != nil
+	}
 	for i, have := range o {
 		at := slices.IndexFunc(keys[i:], func(key joinKey) bool { return have.serves(key, side) })
 		if at < 0 {
@@ -95,30 +115,21 @@ func (o ordering) arrange(keys []joinKey, side int) []joinKey {
 
 // serves reports whether one side is already ordered by the keys, in their sequence.
 func (o ordering) serves(keys []joinKey, side int) bool {
-	return slices.EqualFunc(o, keys, func(have orderKey, key joinKey) bool { return have.serves(key, side) })
+	return slices.EqualFunc(o.upTo(len(keys)), keys, func(have orderKey, key joinKey) bool { return have.serves(key, side) })
 }
 
 // sameKey reports whether two expressions always have the same key.
 func sameKey(a, b *algebra.Expr) bool {
-	if a, b = unwidened(a), unwidened(b); a.Op == algebra.Coalesce && b.Op == algebra.Coalesce {
+	if a, b = a.Unwidened(), b.Unwidened(); a.Op == algebra.Coalesce && b.Op == algebra.Coalesce {
 		return slices.EqualFunc(a.Args, b.Args, sameKey)
 	}
 	return a.Equal(b)
 }
 
-// unwidened strips the casts that leave a value's key as it was, such as from int4 to int8.
-func unwidened(e *algebra.Expr) *algebra.Expr {
-	for len(e.Args) == 1 && e.Type.Comparable(e.Args[0].Type) &&
-		(e.Op == algebra.Relabel || e.Op == algebra.Call && e.Func.Cast && e.Type.Size > e.Args[0].Type.Size && e.Args[0].Type.Size > 0) {
-		e = e.Args[0]
-	}
-	return e
-}
-
 // joinedOrder returns the order of a merge join's output, given its inputs'. Padding breaks the order of the padded side's
 // key, so after a full join only the first of the two keys that is not NULL is in order.
 func joinedOrder(kind algebra.JoinKind, keys []joinKey, left, right ordering) ordering {
-	order := slices.Clone(left)
+	order := slices.Clone(left[:len(keys)])
 	for i, key := range keys {
 		switch a, b := key.sides[0], key.sides[1]; kind {
 		case algebra.InnerJoin:
@@ -147,6 +158,7 @@ func (p *planner) groups(order ordering, columns []*algebra.Column) bool {
 	follows := func(k orderKey, c *algebra.Column) bool {
 		return p.follows(k, c.Ref(), equalityCollator(c.Type, c.Collation))
 	}
+	order = order.upTo(len(columns))
 	return len(order) > 0 &&
 		all(order, func(k orderKey) bool {
 			return slices.ContainsFunc(columns, func(c *algebra.Column) bool { return follows(k, c) })

@@ -43,7 +43,8 @@ func (j *joining) merge() *step {
 	// An input that is in order already sets the sequence of the keys and the partitions; of two, the larger.
 	for _, side := range []int{j.buffered, 1 - j.buffered} {
 		if j.keepsOrder(side) {
-			j.keys, partitions = j.inputs[side].order.arrange(j.keys, side), j.inputs[side].streams
+			input := j.inputs[side]
+			j.keys, partitions, j.ranges = input.order.arrange(j.keys, side), input.streams, input.order.ranges()
 		}
 	}
 	fields := [2]value.Key{j.withKeys(0), j.withKeys(1)}
@@ -64,7 +65,8 @@ func (j *joining) merge() *step {
 	for i, side := range []int{j.buffered, 1 - j.buffered} {
 		input := j.inputs[side]
 		adaptive.Inputs[i], j.inputs[side] = input.op, j.over(input, "", &join.Tap{Of: adaptive, Input: i})
-		if j.keepsOrder(side) && input.streams == partitions && input.order.serves(j.keys, side) {
+		if j.keepsOrder(side) && input.streams == partitions && input.order.serves(j.keys, side) &&
+			(partitions == 1 || j.ranges.join(input.order.ranges())) {
 			input.commit()
 			adaptive.Threshold = -1
 			continue
@@ -141,7 +143,7 @@ func (j *joining) collect(fields value.Key) *join.Collect {
 // rows with those keys, which therefore must not be output on their own.
 func (j *joining) spreadHotKeys(sorts [2]*sorter.Sort, fields [2]value.Key) {
 	streamed, buffered := sorts[1-j.buffered], sorts[j.buffered]
-	key := unwidened(j.keys[0].sides[1-j.buffered])
+	key := j.keys[0].sides[1-j.buffered].Unwidened()
 	if streamed == nil || buffered == nil || streamed.Partitions == 1 || len(j.keys) > 1 || key.Op != algebra.ColumnRef ||
 		key.Column.Attribute == nil || !key.Type.ReadsInput() || joinKinds[j.kind].keep[j.buffered] != join.KeepNone {
 		return
@@ -180,6 +182,9 @@ func (j *joining) sortByKeys(side int, fields value.Key, partitions int) *sorter
 	input := j.sorted(j.inputs[side], op, j.list("Sort Key", j.keyExprs(side)))
 	for _, key := range j.keys {
 		input.order = append(input.order, orderKey{exprs: []*algebra.Expr{key.sides[side]}, collator: key.collator, scrambled: key.isScrambled()})
+	}
+	if j.ranges != nil {
+		op.Ranges, input.order[0].ranges, j.ranges.settled = j.ranges.Ranges, j.ranges, true
 	}
 	j.inputs[side] = input
 	return op

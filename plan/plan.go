@@ -75,12 +75,13 @@ type planner struct {
 	sendForm    algebra.ColumnSet
 	delegated   []eval.Delegation // vetted, and not yet given to a step
 	spooledRows map[*algebra.Definition]float64
-	spools      map[*algebra.Definition]*stored
+	spools      map[*algebra.Definition]*spooling
 	homes       map[algebra.Node]string
 	reported    map[*algebra.Scan]report
 
-	whole     bool // the query is all in one source
-	repeating bool // what is being built may run many times
+	whole       bool // the query is all in one source
+	repeating   bool // what is being built may run many times
+	storedParts int  // see storedStreams
 }
 
 // New plans a query.
@@ -93,7 +94,7 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 		definitions: map[*algebra.Column]*algebra.Expr{},
 		sendForm:    algebra.ColumnSet{},
 		spooledRows: map[*algebra.Definition]float64{},
-		spools:      map[*algebra.Definition]*stored{},
+		spools:      map[*algebra.Definition]*spooling{},
 		homes:       map[algebra.Node]string{},
 		reported:    map[*algebra.Scan]report{},
 	}
@@ -108,6 +109,7 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 		p.particular()
 		root = p.optimize(root)
 	}
+	p.storedParts = p.storedStreams(root)
 	top := p.project(p.build(root, algebra.SetOf(output...)), output, nil)
 	plan = p.plan
 	plan.top, plan.Root, plan.Streams, plan.Lookup = top, top.op, top.streams, p.lookup(top)

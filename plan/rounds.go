@@ -45,7 +45,7 @@ func (p *planner) inRounds(n algebra.Node, needed algebra.ColumnSet, count int64
 	if p.Eager {
 		op.First = 1
 	}
-	spool := new(stored)
+	spool := new(spooling)
 	for _, key := range leading {
 		op.Together = value.Key{{Column: spool.position(key.Column)}}
 	}
@@ -68,7 +68,7 @@ func (p *planner) inRounds(n algebra.Node, needed algebra.ColumnSet, count int64
 }
 
 // roundBody builds n with one round's rows in the driver's place.
-func (p *planner) roundBody(n, driver algebra.Node, op *exec.Rounds, spool *stored, needed algebra.ColumnSet, count int64) *step {
+func (p *planner) roundBody(n, driver algebra.Node, op *exec.Rounds, spool *spooling, needed algebra.ColumnSet, count int64) *step {
 	p.spooledRows[op.Definition] = float64(op.First)
 	n = p.reorder(algebra.ReplaceNodes(n, func(n algebra.Node) algebra.Node {
 		if n != driver {

@@ -101,20 +101,25 @@ func (p *planner) remote(query *source.Query) *step {
 		}
 		s.details = slices.Insert(s.details, 0, note("Relations", strings.Join(names, ", ")))
 	}
-	var sifted []*algebra.Expr
-	for _, e := range op.Late {
-		if e.Definition != nil {
-			sifted = append(sifted, e.Args[0].Args[0])
-		}
-	}
-	if sifted != nil {
-		s.details = append(s.details, p.list("Runtime Filter", sifted))
-	}
-	s.streams, s.details = query.Streams, append(s.details, parallelism("Streams", query.Streams)...)
+	s.streams, s.details = query.Streams, slices.Concat(s.details, p.runtimeFilter(op.Late), parallelism("Streams", query.Streams))
 	p.plan.Queries = append(p.plan.Queries, query)
 	p.plan.Minimum += int64(query.Streams) * source.StreamMemory
 	p.plan.RowsToRead += s.rows
 	return s
+}
+
+// runtimeFilter has EXPLAIN list the keys that a scan waits for, if any.
+func (p *planner) runtimeFilter(waiting []*algebra.Expr) []detail {
+	var sifted []*algebra.Expr
+	for _, e := range waiting {
+		if e.Definition != nil {
+			sifted = append(sifted, e.Args[0].Args[0])
+		}
+	}
+	if sifted == nil {
+		return nil
+	}
+	return []detail{p.list("Runtime Filter", sifted)}
 }
 
 func (p *planner) isWorthSplitting(scan *algebra.Scan, plan algebra.Node) bool {
@@ -127,6 +132,8 @@ func (p *planner) isWorthSplitting(scan *algebra.Scan, plan algebra.Node) bool {
 func (p *planner) localScan(n *algebra.Scan, conditions []*algebra.Expr, needed algebra.ColumnSet) *step {
 	if n.Sample != nil {
 		check(pgerr.Unsupported("TABLESAMPLE on a table that is not a source's").WithHint("Filter on random()."))
+	} else if n.Table.Stored != nil {
+		return p.storedScan(n, conditions, needed)
 	}
 	query := &source.Query{Plan: n, Tables: []*algebra.Table{n.Table}, Columns: needed.With(conditions...).Filter(n.Output), Streams: 1}
 	p.plan.Queries = append(p.plan.Queries, query)

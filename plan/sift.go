@@ -6,6 +6,7 @@ import (
 	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
 	"pgsmj/exec/join"
+	"pgsmj/source/stored"
 	"pgsmj/value"
 )
 
@@ -165,21 +166,29 @@ func (s *sifter) isPlainJoinInOneSource(n *algebra.Join) bool {
 
 // condition returns the Late condition for a scan, if there should be one. rows is the scan with its filter.
 func (s *sifter) condition(scan *algebra.Scan, rows algebra.Node, key *algebra.Expr) []*algebra.Expr {
-	key = unwidened(key)
+	key = key.Unwidened()
 	if key.Type == value.Varchar || key.Type == value.Name {
 		relabeled := algebra.NewExpr(algebra.Relabel, value.Text, key)
 		relabeled.Collation, key = key.Collation, relabeled
 	}
 	equal := builtin.Exact("=", key.Type, s.listed)
-	if scan.Table.Source == "" || slices.Contains(s.Sealed, scan.Table.Source) || equal == nil || !columnsOf(scan).Touches(key) || key.IsVolatile() || !cannotFail(key) ||
+	if equal == nil || !columnsOf(scan).Touches(key) || key.IsVolatile() || !cannotFail(key) ||
 		s.rows(rows) < siftedRows && !s.Eager {
 		return nil
 	}
 	form := algebra.NewCall(equal, key, algebra.NewNull(s.listed))
-	form.InputCollation = s.collation.InputCollation
-	if s.Dialects[scan.Table.Source].Vet(form) != nil && s.screens(scan.Table.Source, []*algebra.Expr{form}) == nil {
+	if form.InputCollation = s.collation.InputCollation; !s.takesKeys(scan.Table, form) {
 		return nil
 	}
 	s.applied = true
 	return []*algebra.Expr{late(form, s.definition, s.fraction)}
+}
+
+// takesKeys reports whether a table can be read by a list of keys, given the equality with one.
+func (p *planner) takesKeys(table *algebra.Table, form *algebra.Expr) bool {
+	if table.Source == "" {
+		return table.Stored != nil && stored.Prunes(table, form)
+	}
+	return !slices.Contains(p.Sealed, table.Source) &&
+		(p.Dialects[table.Source].Vet(form) == nil || p.screens(table.Source, []*algebra.Expr{form}) != nil)
 }

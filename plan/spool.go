@@ -11,14 +11,14 @@ import (
 	"pgsmj/value"
 )
 
-// stored is what a spool holds. Its readers are planned first, so that it holds only the columns that they need.
-type stored struct {
+// spooling is what a spool holds. Its readers are planned first, so that it holds only the columns that they need.
+type spooling struct {
 	columns []*algebra.Column
 	types   []*value.Type
 	readers int
 }
 
-func (s *stored) position(c *algebra.Column) int {
+func (s *spooling) position(c *algebra.Column) int {
 	at := slices.Index(s.columns, c)
 	if at < 0 {
 		at, s.columns, s.types = len(s.columns), append(s.columns, c), append(s.types, c.Type)
@@ -27,7 +27,7 @@ func (s *stored) position(c *algebra.Column) int {
 }
 
 // withSpool calls build with a new spool for a definition. The same definition may be bound again further in.
-func (p *planner) withSpool(definition *algebra.Definition, spool *stored, build func() *step) *step {
+func (p *planner) withSpool(definition *algebra.Definition, spool *spooling, build func() *step) *step {
 	outer := p.spools[definition]
 	defer func() { p.spools[definition] = outer }()
 	p.spools[definition] = spool
@@ -35,7 +35,7 @@ func (p *planner) withSpool(definition *algebra.Definition, spool *stored, build
 }
 
 func (p *planner) let(n *algebra.Let, needed algebra.ColumnSet, buildInput func(algebra.Node, algebra.ColumnSet) *step) *step {
-	spool := new(stored)
+	spool := new(spooling)
 	if n.Value != nil {
 		spool.position(n.Value)
 	}
@@ -115,7 +115,7 @@ func (p *planner) recursion(n *algebra.Recursion) *step {
 		}
 	}
 	anchor := p.branch(n.Anchor, p.gather)
-	next := p.withSpool(n.Working, &stored{columns: n.Output, types: op.Types}, func() *step { return p.branch(n.Step, p.gather) })
+	next := p.withSpool(n.Working, &spooling{columns: n.Output, types: op.Types}, func() *step { return p.branch(n.Step, p.gather) })
 	op.Anchor, op.Step = anchor.op, next.op
 	p.hold(op.Minimum())
 	return &step{op: op, columns: n.Output, streams: 1, label: "Recursive Union", inputs: []*step{anchor, next}}

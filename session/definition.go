@@ -7,19 +7,22 @@ import (
 )
 
 // define runs a statement such as CREATE VIEW. Other sessions see its effect once the transaction commits.
-func (s *Session) define(ctx context.Context, statement bind.Define) error {
+func (s *Session) define(ctx context.Context, statement bind.Define) (tag string, err error) {
 	if err := s.checkReadWrite(statement.Tag()); err != nil {
-		return err
+		return "", err
 	}
-	notices, warning, err := s.client.Define(ctx, statement, s.beginQuery())
+	done, err := s.client.Define(ctx, statement, s.beginQuery())
 	if err != nil {
-		return err
+		return "", err
 	}
-	for _, notice := range notices {
+	for _, notice := range done.Notices {
 		s.notice(notice)
 	}
-	if warning != nil {
-		s.warn(warning)
+	if done.Warning != nil {
+		s.warn(done.Warning)
 	}
-	return nil
+	if done.Filled && statement.Creates() {
+		tag = counted("SELECT", done.Rows)
+	}
+	return tag, nil
 }

@@ -59,7 +59,9 @@ func (s *Session) temporaryTable(ctx context.Context, name catalog.Name, command
 		return nil, err
 	}
 	table, err := s.client.Table(ctx, name, s.beginQuery())
-	if err == nil && table.Contents == nil {
+	if _, isIndex := command.(bind.CreateIndex); err == nil && table.Stored != nil && isIndex {
+		return nil, pgerr.Unsupported("an index on a materialized view").WithHint("The ORDER BY of its query serves as one.")
+	} else if err == nil && table.Contents == nil {
 		return nil, bind.RefuseWrite(command.Tag())
 	}
 	return table, err
@@ -111,15 +113,15 @@ func (s *Session) createIndex(ctx context.Context, create bind.CreateIndex) erro
 	return nil
 }
 
-// analyze has nothing to gather: a temporary table's size is always known.
+// analyze has nothing to gather: the size of what pgsmj holds is always known.
 func (s *Session) analyze(ctx context.Context, analyze bind.Analyze) error {
 	for _, target := range analyze.Tables {
 		table, err := s.client.Table(ctx, target.Table, s.beginQuery())
 		switch {
 		case err != nil:
 			return err
-		case table.Contents == nil:
-			return pgerr.Unsupported("ANALYZE of a table that is not temporary").WithHint("Run it at the source.")
+		case table.Contents == nil && table.Stored == nil:
+			return pgerr.Unsupported("ANALYZE of a source's table").WithHint("Run it at the source.")
 		}
 		if missing := missingColumn(table, target.Columns); missing != "" {
 			return pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, missing, table.Name)

@@ -46,7 +46,7 @@ func (s *Session) runUtility(ctx context.Context, utility bind.Utility) (err err
 	case bind.Discard:
 		err = s.discard(u.Target)
 	case bind.Define:
-		err = s.define(ctx, u)
+		tag, err = s.define(ctx, u)
 	case bind.CreateTable:
 		err = s.createTable(ctx, u)
 	case bind.DropTable:

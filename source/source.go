@@ -76,8 +76,11 @@ type Query struct {
 	Screens []*algebra.Expr
 	// SendForm is those of Columns that want an opaque attribute's binary form, not its text.
 	SendForm algebra.ColumnSet
-	// Streams is how many goroutines will read. More than one needs a plan that only scans a splittable table.
+	// Streams is how many goroutines will read. More than one needs a plan that only scans a splittable table,
+	// or a materialized view.
 	Streams int
+	// Ranges, for a materialized view, says which stream reads which keys. If it is nil, any division will do.
+	Ranges *algebra.Ranges
 	// FirstRows says that an index has the plan's order, and that few of the rows may be read.
 	FirstRows bool
 	Repeated  bool   // it may be scanned any number of times, and not just once
@@ -160,4 +163,12 @@ type Scan interface {
 	// Read emits part of the result; all calls together emit the whole, and may be concurrent. A batch is valid only
 	// during emit.
 	Read(ctx context.Context, emit func(*value.Batch) error) error
+}
+
+// DividedScan is a Scan of blocks, in which each stream has a part of its own.
+type DividedScan interface {
+	Scan
+	ReadPart(ctx context.Context, part int, emit func(*value.Batch) error) error
+	// Blocks returns how many may hold rows that the query wants, and how many there are.
+	Blocks() (wanted, all int)
 }

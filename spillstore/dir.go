@@ -2,7 +2,8 @@
 // in Badger.
 //
 // A Dir is the spill folder and its quota. A Store is one query's Badger database in it, opened at the first spill. A
-// Run is a sequence of blocks, written once and read any number of times.
+// Run is a sequence of blocks, written once and read any number of times. A Vault holds the Volumes of blocks that are
+// kept for good.
 package spillstore
 
 import (
@@ -51,11 +52,17 @@ func (d *Dir) Written() int64 { return d.written.Load() }
 
 // Room returns how many more bytes the disk could take, whatever the quota.
 func (d *Dir) Room() (int64, error) {
-	var disk unix.Statfs_t
-	if err := unix.Statfs(d.path, &disk); err != nil {
+	free, err := room(d.path, d.Reserve)
+	if err != nil {
 		return 0, ioError("check the spill folder", err)
 	}
-	return int64(disk.Bavail)*int64(disk.Bsize) - max(d.Reserve, LeastReserve), nil //nolint:unconvert // The fields' types vary by system.
+	return free, nil
+}
+
+func room(path string, reserve int64) (int64, error) {
+	var disk unix.Statfs_t
+	err := unix.Statfs(path, &disk)
+	return int64(disk.Bavail)*int64(disk.Bsize) - max(reserve, LeastReserve), err //nolint:unconvert // The fields' types vary by system.
 }
 
 // reserve claims disk space before it is written.

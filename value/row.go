@@ -18,7 +18,7 @@ import (
 //	interval  1, then 8 + 4 + 4 bytes
 //	bytes     the first of uvarint(1 + length), then the bytes
 //
-// The types are not stored: a row is read by the query that wrote it.
+// The types are not stored. Materialized views keep values in this form, so it can change only with their format's version.
 
 // AppendRow packs one row of the columns onto dst.
 func AppendRow(dst []byte, columns []*Vector, row int) []byte {
@@ -93,6 +93,22 @@ func ReadRow(src []byte, columns []*Vector, row int) []byte {
 			end := start + int(length) - 1
 			v.Bytes[row], src = src[start:end:end], src[end:]
 		}
+	}
+	return src
+}
+
+// ReadColumn is ReadRow for rows of one value each. It unpacks as many as v has.
+func ReadColumn(src []byte, v *Vector) []byte {
+	if v.Type.Layout != IntLayout {
+		for row, columns := 0, []*Vector{v}; row < v.Len(); row++ {
+			src = ReadRow(src, columns, row)
+		}
+		return src
+	}
+	for row := range v.Ints {
+		size := max(1, src[0])
+		zigzag := readWord(src[1:size])
+		v.Nulls[row], v.Ints[row], src = src[0] == 0, int64(zigzag>>1)^-int64(zigzag&1), src[size:]
 	}
 	return src
 }

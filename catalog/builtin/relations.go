@@ -19,16 +19,20 @@ var otherVersions = map[string]string{
 	"pg_publication": "pubgencols:char*",
 }
 
-// progressView is pgsmj's own, as a row of relations.csv. Its OID is in a range that PostgreSQL keeps for forks.
-var progressView = []string{"9900", "pg_catalog", "pg_stat_progress_query", "v", "pid:int4 usename:name query_start:timestamptz " +
-	"phase:text rows_read:int8 rows_expected:int8 bytes_spilled:int8 rows_sent:int8"}
+// ownViews are pgsmj's, as rows of relations.csv. Their OIDs are in a range that PostgreSQL keeps for forks.
+var ownViews = [][]string{
+	{"9900", "pg_catalog", "pg_stat_progress_query", "v", "pid:int4 usename:name query_start:timestamptz " +
+		"phase:text rows_read:int8 rows_expected:int8 bytes_spilled:int8 rows_sent:int8"},
+	{"9901", "pg_catalog", "pg_stat_matviews", "v", "relid:oid schemaname:name matviewname:name matviewowner:name readers:_text " +
+		"refreshed:timestamptz age:interval rows:int8 bytes:int8 sort_key:_text"},
+}
 
 // systemRows is the planner's guess for every system relation.
 const systemRows = 1000
 
 // Relations returns the relations of pg_catalog and information_schema.
 var Relations = sync.OnceValue(func() (relations []*algebra.Table) {
-	for _, row := range append(rows("relations.csv"), progressView) {
+	for _, row := range append(rows("relations.csv"), ownViews...) {
 		table := &algebra.Table{OID: oid(row[0]), Schema: row[1], Name: row[2], IsView: row[3] == "v", Rows: systemRows}
 		for i, column := range strings.Fields(row[4] + " " + otherVersions[table.Name]) {
 			column, notNull := strings.CutSuffix(column, "*")

@@ -13,11 +13,12 @@ type Kind string
 
 // The kinds.
 const (
-	SchemaKind  Kind = "schema"
-	ViewKind    Kind = "view"
-	ImportKind  Kind = "foreign table"
-	ServerKind  Kind = "server"
-	mappingKind Kind = "user mapping"
+	SchemaKind       Kind = "schema"
+	ViewKind         Kind = "view"
+	MaterializedKind Kind = "materialized view"
+	ImportKind       Kind = "foreign table"
+	ServerKind       Kind = "server"
+	mappingKind      Kind = "user mapping"
 )
 
 // maxListed is how many dependents a message names, as in PostgreSQL.
@@ -31,7 +32,9 @@ type Object struct {
 
 // Object identifies the relation.
 func (r *Relation) Object() Object {
-	if r.View != nil {
+	if r.Stored != nil {
+		return Object{MaterializedKind, r.Key}
+	} else if r.View != nil {
 		return Object{ViewKind, r.Key}
 	}
 	return Object{ImportKind, r.Key}
@@ -117,7 +120,7 @@ func (e *Editor) Drop(objects []Object, ifExists, cascade bool) error {
 			delete(e.Schemas, o.Name)
 		case ServerKind:
 			delete(e.Servers, o.Name)
-		case ViewKind, ImportKind:
+		case ViewKind, MaterializedKind, ImportKind:
 			delete(e.Relations, o.Key)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"pgsmj/value/collate"
 )
@@ -37,6 +38,17 @@ func version1() *Set {
 	return s
 }
 
+func version2() *Set {
+	s := version1()
+	view := *s.Relations[Key{"public", "Moods"}]
+	view.Name, view.Stored = "kept", &Stored{ID: "first", Readers: []string{"", "zoë"}, Run: &Run{
+		Volume: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", Checksum: "c0ffee", Refreshed: time.Date(2026, time.March, 1, 12, 0, 0, 500_000, time.UTC),
+		Rows: 3, Bytes: 4096, Widths: []int{5, 9}, Key: []int{0}, Quantiles: [][]byte{{1, 'a', 0}, {0xFF}}, Distinct: 2,
+	}}
+	s.Relations[view.Key] = &view
+	return s
+}
+
 func fixture(t *testing.T, version int) []byte {
 	t.Helper()
 	data, err := os.ReadFile(fmt.Sprintf("testdata/version%d.json", version))
@@ -57,7 +69,7 @@ func folderHolding(t *testing.T, data []byte) (folder, file string) {
 }
 
 func TestReadsEveryVersion(t *testing.T) {
-	want := map[int]*Set{1: version1()}
+	want := map[int]*Set{1: version1(), 2: version2()}
 	for version := 1; version <= Version; version++ {
 		path, _ := folderHolding(t, fixture(t, version))
 		folder, got, err := Open(path)
@@ -82,7 +94,7 @@ func TestWritesPrivatelyAndAlone(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(path, draftName), []byte("left by a crash"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if err := folder.Write(version1()); err != nil {
+	if err := folder.Write(version2()); err != nil {
 		t.Fatal(err)
 	}
 	folder.Close()

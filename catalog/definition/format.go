@@ -14,15 +14,15 @@ import (
 //
 // A file is one JSON object:
 //
-//	{"version": 1, "sha256": "…", "definitions": {"schemas": […], "servers": […], "relations": […]}}
+//	{"version": 2, "sha256": "…", "definitions": {"schemas": […], "servers": […], "relations": […]}}
 //
 // The checksum is of the bytes of the last member's value, exactly as they stand in the file. The version keeps its place
 // for ever, so that any release can tell a newer file from a damaged one.
 //
-// The format grows only by optional members: a new kind of relation beside "view", or grants beside "owner". No member is
+// The format grows only by optional members, as version 2 did by "stored", for materialized views. No member is
 // ever renamed or given another meaning, so one decoder reads every version. Each addition raises Version, or an older
 // release would drop what it did not know; and each version has a file in testdata.
-const Version = 1
+const Version = 2
 
 type document struct {
 	Collation *storedCollation `json:"default_collation,omitempty"`
@@ -110,7 +110,7 @@ func (d *document) set() *Set {
 		s.Servers[server.Name] = server
 	}
 	for _, r := range d.Relations {
-		if r == nil || (r.View == nil) == (r.Import == nil) || s.Relations[r.Key] != nil {
+		if r == nil || (r.View == nil) == (r.Import == nil) || r.Stored != nil && r.View == nil || s.Relations[r.Key] != nil {
 			return nil
 		}
 		s.Relations[r.Key] = r

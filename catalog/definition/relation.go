@@ -63,7 +63,7 @@ func (e *Editor) ReplaceView(r *Relation) error {
 	switch {
 	case old == nil:
 		return e.CreateRelation(r)
-	case old.View == nil:
+	case old.Object().Kind != ViewKind:
 		return NotA(ViewKind, r.Name)
 	case len(r.View.Columns) < len(old.View.Columns):
 		return pgerr.New(pgerr.InvalidTableDefinition, "cannot drop columns from view")

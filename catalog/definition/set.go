@@ -1,4 +1,4 @@
-// Package definition holds what clients define in SQL: schemas, views, servers, user mappings and imported tables. It has
+// Package definition holds what clients define in SQL: schemas, views of both kinds, servers, user mappings and imported tables. It has
 // PostgreSQL's rules for changing them, and the file that keeps them.
 //
 // Definitions refer to one another and to the sources by name only, so they can be read while every source is down.
@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"pgsmj/pgerr"
 	"pgsmj/value/collate"
@@ -36,13 +37,34 @@ type Key struct {
 	Name   string `json:"name"`
 }
 
-// Relation is something that queries can read. Exactly one of its pointers is set, and says what kind it is.
+// Relation is something that queries can read. It has either a View or an Import.
 type Relation struct {
 	Key
 	Owner   string  `json:"owner"`
 	Comment string  `json:"comment,omitempty"`
 	View    *View   `json:"view,omitempty"`
+	Stored  *Stored `json:"stored,omitempty"` // if the view is materialized
 	Import  *Import `json:"import,omitempty"`
+}
+
+// Stored is as algebra.Stored.
+type Stored struct {
+	ID      string   `json:"id"`
+	Readers []string `json:"readers,omitempty"`
+	Run     *Run     `json:"run,omitempty"`
+}
+
+// Run is algebra.Run, as it is stored.
+type Run struct {
+	Volume    string    `json:"volume"`
+	Checksum  string    `json:"checksum"`
+	Refreshed time.Time `json:"refreshed"`
+	Rows      int64     `json:"rows"`
+	Bytes     int64     `json:"bytes"`
+	Widths    []int     `json:"widths,omitempty"`
+	Key       []int     `json:"key,omitempty"`
+	Quantiles [][]byte  `json:"quantiles,omitempty"`
+	Distinct  int64     `json:"distinct,omitempty"`
 }
 
 // Import is a source's table, shown in a schema of pgsmj's under its own name.
@@ -166,7 +188,7 @@ func (e *Editor) Refuse(err *pgerr.Error, lenient bool) error {
 		return err
 	}
 	code := err.Code
-	if code != pgerr.DuplicateObject && code != pgerr.DuplicateSchema {
+	if code != pgerr.DuplicateObject && code != pgerr.DuplicateSchema && code != pgerr.DuplicateTable {
 		code = pgerr.SuccessfulCompletion
 	}
 	e.notices = append(e.notices, pgerr.New(code, "%s, skipping", err.Message))

@@ -71,7 +71,7 @@ func prettyExpression(table *algebra.Table, sql string) string {
 // viewDefinition returns "" for a view of the system's, which has no SQL.
 func (v *View) viewDefinition(ctx context.Context, view *class, pretty bool) (string, error) {
 	switch table := view.table; {
-	case view.kind != 'v' || table.IsSystem():
+	case view.kind != 'v' && view.kind != 'm' || table.IsSystem():
 		return "", nil
 	case table.View != nil:
 		return " " + table.View.SQL + ";", nil

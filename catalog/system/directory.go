@@ -209,6 +209,8 @@ func (d *directory) addTable(table *algebra.Table) *class {
 	})
 	if d.addComment("pg_class", c.oid, table.Comment); table.IsView {
 		c.kind = 'v'
+	} else if table.Stored != nil {
+		c.kind = 'm'
 	}
 	if !table.IsSystem() {
 		row, array := d.part(c.object, "row", c.name), d.part(c.object, "row", "_"+c.name)
@@ -243,7 +245,9 @@ func (c *class) attribute(number int16) *algebra.Attribute {
 	return nil
 }
 
-func (c *class) isRelation() bool { return c.kind == 'r' || c.kind == 'v' }
+func (c *class) isRelation() bool { return c.holdsRows() || c.kind == 'v' }
+
+func (c *class) holdsRows() bool { return c.kind == 'r' || c.kind == 'm' }
 
 func (c *class) isTemporary() bool { return c.schema == catalog.TemporarySchema }
 

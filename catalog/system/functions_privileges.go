@@ -67,7 +67,14 @@ func anyExists(*Call, int) (found, allowed bool, err error) { return true, true,
 
 func tableExists(c *Call, i int) (found, allowed bool, err error) {
 	table, err := c.class(i)
-	return table != nil, table != nil && (table.table == nil || !table.table.Forbidden), err
+	if table == nil || table.table == nil {
+		return table != nil, table != nil, err
+	}
+	user := c.User
+	if i > 0 && c.Types[0] == value.Name {
+		user = c.text(0)
+	}
+	return true, !table.table.Forbidden && (table.kind != 'm' || table.table.Stored.Admits(user)), err
 }
 
 func columnExists(c *Call, i int) (found, allowed bool, err error) {

@@ -38,7 +38,7 @@ func init() {
 func (v *View) relations() iter.Seq[*class] {
 	return func(yield func(*class) bool) {
 		for c := range each(v, classes) {
-			if c.isRelation() && !yield(c) {
+			if c.isRelation() && c.kind != 'm' && !yield(c) {
 				return
 			}
 		}

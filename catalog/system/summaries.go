@@ -43,7 +43,7 @@ func (v *View) writeDefinition(w *Writer, column string, view *class) {
 // writeTableStatistics has only row estimates to offer. Nothing is ever written or vacuumed here.
 func writeTableStatistics(v *View, w *Writer) {
 	for c := range each(v, classes) {
-		if c.kind != 'r' || c.table.IsSystem() {
+		if !c.holdsRows() || c.table.IsSystem() {
 			continue
 		}
 		w.Row()

@@ -30,7 +30,7 @@ func (c *class) rows() float64 {
 	switch {
 	case c.index != nil:
 		return c.index.Rows
-	case c.kind == 'r' && (c.table.Analyzed || c.isTemporary()):
+	case c.holdsRows() && (c.table.Analyzed || c.isTemporary()):
 		return c.table.Rows
 	}
 	return -1
@@ -40,7 +40,7 @@ func (c *class) bytes() int64 {
 	switch {
 	case c.index != nil:
 		return c.index.Bytes
-	case c.kind == 'r':
+	case c.holdsRows():
 		return c.table.Bytes
 	}
 	return 0
@@ -61,10 +61,10 @@ func writeClasses(v *View, w *Writer) {
 		w.Row().OID("oid", c.oid).Text("relname", c.name).OID("relnamespace", c.namespace).OID("reltype", c.rowType).
 			OID("relowner", ownerOID).letter("relkind", c.kind).letter("relpersistence", "pt"[value.Truth(c.isTemporary())]).
 			Int("relpages", c.bytes()/pageSize).float("reltuples", c.rows()).count("relnatts", len(c.attributes)).
-			count("relchecks", checks[c]).Bool("relhasindex", len(c.indexes) > 0).Bool("relhasrules", c.kind == 'v').
-			Bool("relhastriggers", linked[c]).Bool("relispopulated", true).letter("relreplident", "nd"[value.Truth(c.kind == 'r')])
+			count("relchecks", checks[c]).Bool("relhasindex", len(c.indexes) > 0).Bool("relhasrules", c.kind == 'v' || c.kind == 'm').
+			Bool("relhastriggers", linked[c]).Bool("relispopulated", c.isPopulated()).letter("relreplident", "nd"[value.Truth(c.holdsRows())])
 		switch c.kind {
-		case 'r':
+		case 'r', 'm':
 			w.OID("relam", heapOID).OID("relfilenode", c.oid)
 		case 'i':
 			w.OID("relam", v.accessMethodOID(c.index.Method)).OID("relfilenode", c.oid)

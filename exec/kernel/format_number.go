@@ -2,6 +2,8 @@ package kernel
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -172,4 +174,23 @@ func (t *numberTemplate) appendSign(dst []byte, negative bool) []byte {
 		return dst
 	}
 	return append(dst, ' ')
+}
+
+func init() {
+	register(appending(func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
+		return appendSize(dst, args[0].Ints[row]), nil
+	}), "pg_size_pretty(int8)")
+}
+
+// appendSize writes a number of bytes in the first unit that makes it less than 10,240. psql's listings need it.
+func appendSize(dst []byte, bytes int64) []byte {
+	const limit = 10 << 10
+	if -limit < bytes && bytes < limit {
+		return fmt.Appendf(dst, "%d bytes", bytes)
+	}
+	units, halves := []string{"kB", "MB", "GB", "TB", "PB"}, bytes/512
+	for len(units) > 1 && max(halves, -halves) >= 2*limit-1 {
+		units, halves = units[1:], halves/1024
+	}
+	return fmt.Appendf(dst, "%d %s", (halves+int64(cmp.Compare(halves, 0)))/2, units[0])
 }

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"hash/maphash"
 	"math/bits"
+	"sort"
 
+	"pgsmj/algebra"
 	"pgsmj/exec"
 	"pgsmj/value"
 )
@@ -19,6 +21,8 @@ type Sort struct {
 	Partitions int
 	// Spread, if not 0, is how many of Key's first fields choose a row's partition.
 	Spread int
+	// Ranges, if set, chooses it in place of a hash, by the key's first field.
+	Ranges *algebra.Ranges
 	// Best, if not 0, says that only so many of the first rows will be read.
 	Best int
 	// Hot has keys that are too common for one partition. Their rows are dealt out among all, or, for the other input of a
@@ -86,6 +90,13 @@ func PartitionOf(key []byte, partitions int) int {
 	return int(partition)
 }
 
+func (op *Sort) partitionOf(key []byte) int {
+	if op.Ranges == nil {
+		return PartitionOf(key, op.Partitions)
+	}
+	return sort.Search(len(op.Ranges.Bounds), func(i int) bool { return bytes.Compare(key, op.Ranges.Bounds[i]) < 0 })
+}
+
 func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 	encoder := op.Key.Encoder()
 	var best *topN
@@ -119,7 +130,7 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 			if best != nil && best.offer(key, payload) {
 				continue
 			}
-			first := PartitionOf(hashed[row], op.Partitions)
+			first := op.partitionOf(hashed[row])
 			last := first
 			for _, hot := range op.Hot {
 				if bytes.Equal(key, hot) {

@@ -12,6 +12,8 @@ type Schema struct {
 	Shared  string // the script for what both sources define
 	A, B    string // the scripts for each one's tables
 	M, S    Foreign
+	// Stored, for every fourth seed, has pgsmj make materialized views that stand in for the tables under their bare names.
+	Stored string
 
 	seed   uint64
 	tables []source
@@ -43,7 +45,10 @@ func NewSchema(seed uint64) *Schema {
 		default:
 			table, definition = newTable(d, fmt.Sprint("t", i), rows, palette)
 		}
-		if d.chance(70) {
+		if seed%4 == 1 && d.chance(80) {
+			s.Stored += fmt.Sprintf("CREATE MATERIALIZED VIEW public.%s AS TABLE %s.%[1]s ORDER BY %[3]s;\n",
+				table.sql, name, pick(d, "i", "j", "i, j", "j, k", "k", "l", "m, i", "n DESC"))
+		} else if d.chance(70) {
 			table.sql = name + "." + table.sql
 		}
 		*script += definition

@@ -19,7 +19,8 @@ type Client struct {
 	draft  *catalog.Draft
 	// held has the transaction's snapshots by source, and is nil if each statement takes its own.
 	held     map[string]heldSnapshot
-	acquired []*Rows // see holders
+	heldRuns map[string]heldRun // likewise, by the ID of a materialized view
+	acquired []*Rows            // see holders
 
 	temporary temporary
 }
@@ -43,7 +44,7 @@ func (c *Client) Holds() bool { return len(c.held) > 0 || len(c.holders()) > 0 }
 // HoldSnapshots makes every statement until EndTransaction see one snapshot per source, as REPEATABLE READ does.
 func (c *Client) HoldSnapshots() {
 	if c.held == nil {
-		c.held = map[string]heldSnapshot{}
+		c.held, c.heldRuns = map[string]heldSnapshot{}, map[string]heldRun{}
 	}
 }
 
@@ -52,7 +53,10 @@ func (c *Client) EndTransaction() {
 	for _, snapshot := range c.held {
 		snapshot.Close()
 	}
-	c.held = nil
+	for _, run := range c.heldRuns {
+		run.volume.Release()
+	}
+	c.held, c.heldRuns = nil, nil
 }
 
 // snapshot returns a snapshot of a source: the transaction's, or one that the caller must close.

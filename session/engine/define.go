@@ -13,12 +13,26 @@ import (
 // Draft returns the transaction's changes to the definitions, for the session to commit or undo.
 func (c *Client) Draft() *catalog.Draft { return c.draft }
 
+// Defined is what came of a statement that changes definitions.
+type Defined struct {
+	Notices []*pgerr.Error
+	Warning *pgerr.Error
+	// Filled says that it ran a materialized view's query, which had so many Rows.
+	Filled bool
+	Rows   int64
+}
+
 // Define adds a statement's change to the draft.
-func (c *Client) Define(
-	ctx context.Context, statement bind.Define, options *Options,
-) (notices []*pgerr.Error, warning *pgerr.Error, err error) {
-	env := bind.DefineEnv{User: options.User}
-	privileged := c.Config().IsOpen() || c.Config().isAdmin(c.user)
+func (c *Client) Define(ctx context.Context, statement bind.Define, options *Options) (done Defined, err error) {
+	env := bind.DefineEnv{User: options.User, IsAdmin: c.Config().isAdmin(c.user), HasUser: c.Config().Admits}
+	privileged := c.Config().IsOpen() || env.IsAdmin
+	var filled *definition.Relation
+	env.Fill = func(view *definition.Relation, withData bool) error {
+		if filled, done.Filled = view, withData; !c.engine.catalogs.Durable() {
+			return errNoDataDir
+		}
+		return nil
+	}
 	env.Describe = func(source string) (*catalog.Description, error) {
 		if !privileged {
 			return nil, definition.ErrNotAdministrator
@@ -40,15 +54,18 @@ func (c *Client) Define(
 		err = resolve()
 	}
 	if err != nil {
-		return nil, nil, err
+		return done, err
 	}
 	if !privileged {
 		change = change.ByOwner(c.user)
 	}
-	notices, warning, err = c.draft.Apply(ctx, change)
+	done.Notices, done.Warning, err = c.draft.Apply(ctx, change)
+	if err == nil && done.Filled {
+		done.Rows, err = c.populate(ctx, filled, options)
+	}
 	if err == nil && statement.Creates() && !c.engine.catalogs.Durable() {
-		notices = append(notices, pgerr.New(pgerr.SuccessfulCompletion, "this definition will last only until pgsmj stops").
+		done.Notices = append(done.Notices, pgerr.New(pgerr.SuccessfulCompletion, "this definition will last only until pgsmj stops").
 			WithHint("Start pgsmj with --data-dir to keep definitions."))
 	}
-	return notices, warning, err
+	return done, err
 }

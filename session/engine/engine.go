@@ -42,7 +42,7 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 		return nil, err
 	}
 	e.catalogs, err = catalog.NewKeeper(ctx, catalog.Config{
-		Sources: sources, DataDir: config.DataDir, DefaultCollation: config.DefaultCollation, Log: config.Log,
+		Sources: sources, DataDir: config.DataDir, Reserve: config.SpillReserve, DefaultCollation: config.DefaultCollation, Log: config.Log,
 	})
 	if err != nil {
 		return nil, err

@@ -5,13 +5,20 @@ import (
 
 	"pgsmj/algebra"
 	"pgsmj/source"
+	"pgsmj/source/stored"
 	"pgsmj/value"
 )
 
 // localReader serves the scans of what pgsmj holds itself.
-type localReader struct{ rows *Rows }
+type localReader struct {
+	rows   *Rows
+	stored map[*algebra.Table]*stored.Reader
+}
 
-func (l localReader) Scan(query *source.Query, _ []source.Restriction) source.Scan {
+func (l localReader) Scan(query *source.Query, restrictions []source.Restriction) source.Scan {
+	if view := l.stored[query.Tables[0]]; view != nil {
+		return view.Scan(query, restrictions)
+	}
 	return localScan{l.rows, query}
 }
 

@@ -21,14 +21,15 @@ import (
 
 // Rows is a query's result. It is not safe for concurrent use.
 type Rows struct {
-	client   *Client
-	shared   *Prepared // the session's, which is bound again as catalogs change
-	prepared *Prepared // as it was when the query was planned
-	options  *Options
-	params   []value.Datum
-	binary   []bool
-	packed   bool // for a cursor
-	careful  bool // it is not to be a lookup
+	client      *Client
+	shared      *Prepared // the session's, which is bound again as catalogs change
+	prepared    *Prepared // as it was when the query was planned
+	options     *Options
+	params      []value.Datum
+	binary      []bool
+	packed      bool  // for a cursor
+	careful     bool  // it is not to be a lookup
+	extraMemory int64 // that whatever takes the rows needs
 
 	ctx      context.Context // the query's, which outlives any one call of Next
 	cancel   context.CancelCauseFunc
@@ -104,6 +105,9 @@ func (r *Rows) stopWith(ctx context.Context) func() bool {
 func (r *Rows) makePlan(ctx context.Context) (err error) {
 	start, e := time.Now(), r.client.engine
 	if err := r.revalidate(); err != nil {
+		return err
+	}
+	if err := r.client.checkStored(r.prepared.bound.Root); err != nil {
 		return err
 	}
 	r.catalog = r.prepared.catalog

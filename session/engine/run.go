@@ -71,12 +71,13 @@ func (r *Rows) acquire(ctx context.Context) (_ *run, err error) {
 			n.onRelease(snapshots[name].Close)
 		}
 	}
+	local := localReader{rows: r}
 	query := &exec.Query{
 		Tuning: exec.Tuning{ForceSpill: r.options.ForceSpill, FanIn: r.options.FanIn, BackgroundMerge: r.options.BackgroundMerge},
-		Env:    r.env, Store: e.spill.NewStore(r.options.SpillCompression), Readers: map[string]source.Reader{"": localReader{r}},
+		Env:    r.env, Store: e.spill.NewStore(r.options.SpillCompression), Readers: map[string]source.Reader{"": &local},
 	}
 	r.tracker.enter(AwaitingMemory, nil)
-	if query.Grant, err = c.admit(ctx, r.plan.Minimum+int64(r.plan.Streams)*outputMemory, len(snapshots) > 0); err != nil {
+	if query.Grant, err = c.admit(ctx, r.plan.Minimum+r.extraMemory+int64(r.plan.Streams)*outputMemory, len(snapshots) > 0); err != nil {
 		return nil, err
 	}
 	n.onRelease(query.Grant.Close)
@@ -88,6 +89,9 @@ func (r *Rows) acquire(ctx context.Context) (_ *run, err error) {
 			e.log.Error("could not remove spilled data", "error", err)
 		}
 	})
+	if local.stored, err = r.holdRuns(n); err != nil {
+		return nil, err
+	}
 	if err := r.openReaders(ctx, n, query, snapshots); err != nil {
 		return nil, err
 	}

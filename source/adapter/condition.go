@@ -28,7 +28,6 @@ const (
 )
 
 var (
-	mirrored = map[string]string{"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 	// Types of one family compare with each other in these databases as they do in PostgreSQL.
 	families = map[*value.Type]*value.Type{
 		value.Int2: value.Numeric, value.Int4: value.Numeric, value.Int8: value.Numeric, value.Float4: value.Float8,
@@ -81,8 +80,8 @@ func (w *writer) test(e *algebra.Expr, depth int) (string, Fidelity) {
 		if name := e.Func.Name; name == "~~" {
 			return w.like(e)
 		} else if e.Args[0].Op == algebra.Const {
-			return w.compare(e, e.Args[1], mirrored[name], e.Args[0])
-		} else if mirrored[name] != "" {
+			return w.compare(e, e.Args[1], algebra.Mirrored[name], e.Args[0])
+		} else if algebra.Mirrored[name] != "" {
 			return w.compare(e, e.Args[0], name, e.Args[1])
 		}
 	case algebra.In:
@@ -189,12 +188,10 @@ func (w *writer) inAnyZone(column *value.Type, bound *algebra.Expr, isUpper bool
 
 // quantified writes = ANY and <> ALL of a constant array.
 func (w *writer) quantified(e *algebra.Expr) (string, Fidelity) {
-	array, negated := e.Args[1], e.Op == algebra.AllOf
-	if array.Op != algebra.Const || array.Value.Null || !array.Type.HasBinary() || e.Func.Name != map[bool]string{false: "=", true: "<>"}[negated] {
+	elements, negated := e.Args[1].Elements(), e.Op == algebra.AllOf
+	if elements == nil || e.Func.Name != map[bool]string{false: "=", true: "<>"}[negated] {
 		return "", Blind
 	}
-	elements := &value.Vector{Type: array.Type.Element.Underlying()}
-	value.ReadElements(array.Value.Bytes, elements)
 	constants := make([]*algebra.Expr, elements.Len())
 	for i := range constants {
 		constants[i] = algebra.NewConst(elements.Type, elements.Datum(i))

@@ -1,0 +1,187 @@
+package spillstore
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/dgraph-io/badger/v4"
+
+	"pgsmj/pgerr"
+)
+
+// Volume is numbered blocks in a Badger database of their own, so that removing them frees the disk at once. It is written by
+// one goroutine, sealed, and from then on only read, by any number.
+//
+// A block is stored under its number, as four bytes, big-endian. It is followed by a CRC-32C of those and itself.
+type Volume struct {
+	vault *Vault
+	name  string
+
+	holders int // under the vault's lock
+	kept    bool
+
+	mu      sync.Mutex
+	db      *badger.DB
+	writing bool
+	scratch []byte
+}
+
+const crcSize = 4
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func blockSum(key, block []byte) uint32 {
+	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, block)
+}
+
+// Name returns what the vault knows the volume by.
+func (v *Volume) Name() string { return v.name }
+
+func (v *Volume) path() string { return filepath.Join(v.vault.path, v.name) }
+
+func (v *Volume) create() error {
+	if err := os.MkdirAll(v.path(), 0o700); err != nil {
+		return ioError("store a run", err)
+	}
+	if err := v.checkRoom(0); err != nil {
+		return err
+	}
+	db, err := badger.Open(badgerOptions(v.path()))
+	if err != nil {
+		return ioError("store a run", err)
+	}
+	v.db, v.writing = db, true
+	return nil
+}
+
+func (v *Volume) checkRoom(size int) error {
+	free, err := room(v.path(), v.vault.reserve)
+	if err != nil {
+		return ioError("check the data folder", err)
+	} else if free < int64(size) {
+		return pgerr.New(pgerr.DiskFull, "the data folder's disk is nearly full").WithHint("Free some space, or drop a materialized view.")
+	}
+	return nil
+}
+
+// Put writes a block.
+func (v *Volume) Put(number uint32, block []byte) error {
+	if err := v.checkRoom(len(block)); err != nil {
+		return err
+	}
+	key := binary.BigEndian.AppendUint32(nil, number)
+	v.scratch = binary.BigEndian.AppendUint32(append(v.scratch[:0], block...), blockSum(key, block))
+	if err := v.db.Update(func(txn *badger.Txn) error { return txn.Set(key, v.scratch) }); err != nil {
+		return ioError("store a run", err)
+	}
+	return nil
+}
+
+// Seal makes the volume durable. It returns the checksum that Open wants, and the size on disk.
+func (v *Volume) Seal() (checksum string, size int64, err error) {
+	v.writing, v.scratch = false, nil
+	if err = v.close(); err == nil {
+		checksum, size, err = v.survey((*os.File).Sync)
+	}
+	for _, folder := range []string{v.path(), v.vault.path, filepath.Dir(v.vault.path)} {
+		if err == nil {
+			err = withFile(folder, (*os.File).Sync)
+		}
+	}
+	if err != nil {
+		return "", 0, ioError("store a run", err)
+	}
+	return checksum, size, nil
+}
+
+func withFile(path string, use func(*os.File) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(file), file.Close())
+}
+
+// survey visits the volume's files. It returns their size, and a checksum of all but the value logs, whose blocks have their own.
+func (v *Volume) survey(visit func(*os.File) error) (checksum string, size int64, err error) {
+	entries, err := os.ReadDir(v.path())
+	hash := sha256.New()
+	for _, entry := range entries {
+		name, kind := entry.Name(), filepath.Ext(entry.Name())
+		if name != badger.ManifestFilename && name != badger.KeyRegistryFileName && kind != ".sst" && kind != ".vlog" {
+			continue
+		}
+		err = errors.Join(err, withFile(filepath.Join(v.path(), name), func(file *os.File) (err error) {
+			var length int64
+			if kind == ".vlog" {
+				length, err = file.Seek(0, io.SeekEnd)
+			} else {
+				length, err = io.Copy(hash, file)
+			}
+			_, _ = hash.Write(binary.BigEndian.AppendUint64([]byte(name), uint64(length)))
+			size += length
+			return errors.Join(err, visit(file))
+		}))
+	}
+	return hex.EncodeToString(hash.Sum(nil)), size, err
+}
+
+// ErrDamaged says that a volume is not as it was written.
+var ErrDamaged = errors.New("its files are damaged or missing")
+
+// Open readies a sealed volume for Get, unless it has been. Badger may panic on a damaged file, so they are checked first.
+func (v *Volume) Open(checksum string) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.db != nil {
+		return nil
+	}
+	switch found, _, err := v.survey(func(*os.File) error { return nil }); {
+	case err != nil && !errors.Is(err, os.ErrNotExist):
+		return ioError("open a stored run", err)
+	case found != checksum:
+		return ErrDamaged
+	}
+	db, err := badger.Open(badgerOptions(v.path()).WithReadOnly(true))
+	if err != nil {
+		return ioError("open a stored run", err)
+	}
+	v.db = db
+	return nil
+}
+
+// Get reads a block, into buffer if it fits.
+func (v *Volume) Get(number uint32, buffer []byte) (block []byte, err error) {
+	key := binary.BigEndian.AppendUint32(nil, number)
+	err = v.db.View(func(txn *badger.Txn) error {
+		item, err := txn.Get(key)
+		if err == nil {
+			block, err = item.ValueCopy(buffer)
+		}
+		return err
+	})
+	end := len(block) - crcSize
+	if err != nil || end < 0 || binary.BigEndian.Uint32(block[end:]) != blockSum(key, block[:end]) {
+		return nil, ErrDamaged
+	}
+	return block[:end], nil
+}
+
+func (v *Volume) close() (err error) {
+	if v.db == nil {
+		return nil
+	}
+	if v.writing { // Close alone would first write the data out to disk.
+		err = v.db.DropAll()
+	}
+	err = errors.Join(err, v.db.Close())
+	v.db = nil
+	return err
+}
