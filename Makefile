@@ -1,6 +1,6 @@
 # scripts/provide installs what a target lacks on Debian and Ubuntu, and elsewhere says what to install.
 
-.PHONY: build demo test bench fuzz dist test-dist lint clean
+.PHONY: build demo test test-scale bench fuzz dist test-dist lint clean
 
 build:
 	@scripts/provide go -- go build -o bin/pgsmj ./cmd/pgsmj
@@ -11,6 +11,10 @@ demo: build
 # RACE=1 adds the race detector. PG_BIN chooses the PostgreSQL to test against.
 test:
 	@scripts/provide go postgres locale clients pooler mariadb -- go test $(if $(filter 1,$(RACE)),-race) -timeout 20m ./...
+
+# Spark, HAProxy and two replicas: see docs/scaling.md.
+test-scale:
+	@scripts/provide go postgres clients balancer spark -- go test -tags scale -count 1 -v -timeout 20m -run '^TestScale$$' ./cmd/pgsmj
 
 # BENCH passes flags: see "go run ./bench -help".
 bench: build

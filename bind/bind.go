@@ -28,10 +28,11 @@ type Env struct {
 type Bound struct {
 	*algebra.Query
 	Params  []*value.Type
-	Explain *Explain  // nil unless the query is to be explained
-	Write   *Write    // nil if the rows are for the client
-	Copy    *Transfer // nil unless the statement is a COPY
-	Key     []int     // of a Filling; see algebra.Run
+	Explain *Explain         // nil unless the query is to be explained
+	Write   *Write           // nil if the rows are for the client
+	Copy    *Transfer        // nil unless the statement is a COPY
+	Key     []int            // of a Filling; see algebra.Run
+	Stored  []*algebra.Table // the materialized views that it names
 	// ReadsCatalog says that the query reads system catalogs, which should show the sources' latest changes.
 	ReadsCatalog bool
 }
@@ -60,7 +61,7 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 	default:
 		bound.Query = b.query(tree, nil)
 	}
-	bound.Params, bound.ReadsCatalog = b.params.finish(), b.readsCatalog
+	bound.Params, bound.ReadsCatalog, bound.Stored = b.params.finish(), b.readsCatalog, b.stored
 	return bound, nil
 }
 
@@ -71,6 +72,7 @@ type binder struct {
 	params        params
 	views         views
 	readsCatalog  bool
+	stored        []*algebra.Table
 	setsConfig    bool
 	subqueryNames map[*pg.SubLink]string           // of the columns of scalar subqueries
 	arrays        map[*algebra.Query]*algebra.Expr // ARRAY(query), so that one written twice is one expression

@@ -67,6 +67,9 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 	table, err := b.Catalog.Table(relationName(ref), b.Path)
 	check(err, ref.Location)
 	b.readsCatalog = b.readsCatalog || table.IsSystem()
+	if table.Stored != nil && !slices.Contains(b.stored, table) {
+		b.stored = append(b.stored, table)
+	}
 	scan := &algebra.Scan{Table: table, Alias: cmp.Or(ref.Alias.GetAliasname(), table.Name), Only: !ref.Inh}
 	columnNames := make([]string, len(table.Attributes))
 	for i, a := range table.Attributes {

@@ -56,7 +56,7 @@ func setUtility(node *pg.VariableSetStmt) (Utility, error) {
 	case node.Kind == pg.VariableSetKind_VAR_RESET_ALL:
 		return ResetAll{}, nil
 	case node.Kind == pg.VariableSetKind_VAR_SET_MULTI && node.Name == "TRANSACTION SNAPSHOT":
-		return nil, pgerr.Unsupported("SET TRANSACTION SNAPSHOT")
+		return nil, pgerr.Unsupported("SET TRANSACTION SNAPSHOT").WithHint("Set pgsmj.snapshots, which has one for each source.")
 	case node.Kind == pg.VariableSetKind_VAR_SET_MULTI:
 		session := node.Name == "SESSION CHARACTERISTICS"
 		return SetTransaction{Modes: transactionModes(node.Args), Session: session, Local: node.IsLocal}, nil

@@ -140,7 +140,7 @@ func (d *Draft) Commit() error {
 			WithDetail("Another transaction committed first, and now: %v.", err).
 			WithHint("The transaction might succeed if retried.")
 	}
-	if adopted := k.registry.knownDefault(); k.adoptsCollation && adopted != nil {
+	if adopted := k.registry.knownDefault(); adopted != nil {
 		set.Collation = &adopted.Spec
 	}
 	if k.folder != nil {

@@ -10,6 +10,7 @@ import (
 
 	"pgsmj/pgerr"
 	"pgsmj/value"
+	"pgsmj/value/collate"
 )
 
 const (
@@ -62,6 +63,9 @@ func (k *Keeper) meet(ctx context.Context, members []*member) error {
 	for _, m := range byCollation(members) {
 		if m.isUntried() {
 			_ = k.read(ctx, m, time.Now()) // The reading keeps the error.
+		}
+		if k.remembered != nil && m.isDown() {
+			k.registry.Collation(collate.NewDefault(*k.remembered))
 		}
 		if refusal, is := errors.AsType[RefusalError](m.reading.Load().err); is && m.configured {
 			refusals = append(refusals, refusal.Err)

@@ -32,8 +32,8 @@ type Config struct {
 type Keeper struct {
 	registry *Registry
 	log      *slog.Logger
-	// adoptsCollation is set if nothing is configured to give the default collation, so that a server must.
-	adoptsCollation bool
+	// remembered is the default collation as of the last commit. It stands in for that of a first source that is down.
+	remembered *collate.Spec
 
 	stopRetrying context.CancelFunc
 	retrying     sync.WaitGroup
@@ -46,9 +46,7 @@ type Keeper struct {
 
 // NewKeeper reads the stored definitions and the sources' catalogs. A source may be down, but a configured one must not refuse.
 func NewKeeper(ctx context.Context, config Config) (_ *Keeper, err error) {
-	k := &Keeper{
-		registry: newRegistry(), log: config.Log, adoptsCollation: len(config.Sources.Configured) == 0 && config.DefaultCollation == "",
-	}
+	k := &Keeper{registry: newRegistry(), log: config.Log}
 	set := definition.NewSet()
 	if config.DataDir != "" {
 		if k.folder, set, err = definition.Open(config.DataDir); err != nil {
@@ -80,13 +78,13 @@ func (k *Keeper) start(ctx context.Context, first *state, members []*member, def
 		if err := k.chooseDefault(ctx, members, defaultCollation); err != nil {
 			return err
 		}
-	} else if k.adoptsCollation && first.defined.Collation != nil {
-		k.registry.Collation(collate.NewDefault(*first.defined.Collation))
+	} else if k.remembered = first.defined.Collation; k.remembered != nil && len(first.sources.Configured) == 0 {
+		k.registry.Collation(collate.NewDefault(*k.remembered))
 	}
 	if err := k.meet(ctx, first.assemble(k.registry, members).used()); err != nil {
 		return err
 	}
-	if defaultCollation == "" && len(members) > 1 && byCollation(members)[0].configured && byCollation(members)[0].isDown() {
+	if defaultCollation == "" && k.remembered == nil && len(members) > 1 && byCollation(members)[0].configured && byCollation(members)[0].isDown() {
 		k.log.Warn("the first source is down, so the first that answers gives the default collation; --default-collation would fix it")
 	}
 	for _, m := range members {

@@ -8,10 +8,13 @@ import (
 	"testing"
 
 	"pgsmj/integration/querygen"
+	"pgsmj/pgcluster"
 	"pgsmj/pgcluster/pgtest"
 	"pgsmj/pgerr"
 	"pgsmj/session/engine"
 	"pgsmj/source"
+	"pgsmj/source/kinds"
+	"pgsmj/source/pool"
 )
 
 func startWithMySQL(t *testing.T, postgres, mysql string, adjust ...func(*engine.Config)) *proxy {
@@ -100,6 +103,7 @@ const shopScript = `
 	INSERT INTO sales SELECT seq, seq % 5 + 1, seq / 4, CONCAT(IF(seq % 2, 'c', 'C'), seq DIV 2), '2024-01-01' + INTERVAL seq HOUR FROM seq_1_to_60000;
 	ANALYZE TABLE people, sales;
 	CREATE VIEW big AS SELECT id, amount FROM sales WHERE amount > 14999;
+	CREATE VIEW thirds AS SELECT id / 3 AS third FROM people;
 	CREATE TABLE ` + "`Odd ``name` (`a\"b` int); INSERT INTO `Odd ``name` VALUES (1);"
 
 func TestMySQLPushdown(t *testing.T) {
@@ -122,6 +126,7 @@ func TestMySQLPushdown(t *testing.T) {
 		{"SELECT count(DISTINCT name), count(*) FROM people GROUP BY name LIMIT 1", "1 1", "SELECT `name` FROM `people`\n"},
 		{"SELECT upper(code) FROM sales ORDER BY id DESC LIMIT 1 OFFSET 1", "C29999", "ORDER BY `id` DESC LIMIT 1 OFFSET 1"},
 		{"SELECT length(code) > 0 FROM sales LIMIT 1", "t", "LIMIT 1"},
+		{"SELECT count(*) FROM thirds WHERE third = 0.3333", "1", "FROM `thirds`\n"},
 		{"SELECT count(*) FROM big", "4", "FROM `big`"},
 		{"SELECT \"a\"\"b\" FROM m.\"Odd `name\"", "1", "FROM `Odd ``name`"},
 	} {
@@ -221,5 +226,32 @@ func TestMySQLLogins(t *testing.T) {
 	_, err := engine.New(t.Context(), config)
 	if failure, is := errors.AsType[*pgerr.Error](err); !is || !strings.Contains(failure.Message, "Access denied") || strings.Contains(failure.Message, "hunter2") {
 		t.Errorf("starting with a wrong password: %v", err)
+	}
+}
+
+func TestMySQLOverTLS(t *testing.T) {
+	t.Parallel()
+	certificate, other := pgtest.NewCertificate(t), pgtest.NewCertificate(t)
+	server, err := pgcluster.StartMariaDB(t.Context(), map[string][]byte{"cert.pem": certificate.PEM, "key.pem": certificate.KeyPEM},
+		"--ssl-cert=../cert.pem", "--ssl-key=../key.pem")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Stop()
+	for options, want := range map[string]source.Severity{
+		"sslmode=require": source.OK,
+		"sslmode=verify-full&sslrootcert=" + certificate.File: source.OK,
+		"sslmode=verify-full&sslrootcert=" + other.File:       source.Failure,
+		"sslmode=verify-ca&sslrootcert=" + certificate.File:   source.OK,
+		"sslmode=verify-ca&sslrootcert=" + other.File:         source.Failure,
+	} {
+		opened, err := kinds.Open("m", server.URL("mysql")+"?"+options, source.Options{Quota: pool.NewQuota(1)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := opened.Check(t.Context(), 1)[0]; got.Severity != want || want == source.Failure && !strings.Contains(got.Remedy, "sslrootcert") {
+			t.Errorf("%s: %v", options, got)
+		}
+		opened.Close()
 	}
 }

@@ -3,6 +3,7 @@ package integration
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -208,7 +209,9 @@ func TestMaterializedGrants(t *testing.T) {
 	expectError(t, owner, "GRANT SELECT (n) ON v TO other", pgerr.FeatureNotSupported)
 	expectError(t, owner, "GRANT SELECT ON t TO other", pgerr.ReadOnlySQLTransaction)
 
-	pgtest.Exec(t, admin, "REFRESH MATERIALIZED VIEW v")
+	pgtest.Exec(t, owner, "CREATE MATERIALIZED VIEW spy AS SELECT query FROM pg_stat_activity WHERE usename = 'root'")
+	pgtest.Exec(t, admin, "REFRESH MATERIALIZED VIEW v; REFRESH MATERIALIZED VIEW spy")
+	expectRows(t, owner, "TABLE spy", "<insufficient privilege>")
 	pgtest.Exec(t, owner, "GRANT SELECT ON v TO other")
 	expectRows(t, other, "SELECT n, has_table_privilege('v', 'select'), has_table_privilege('public', 'v', 'select') FROM through", "1 t f")
 	pgtest.Exec(t, other, "PREPARE q AS TABLE v; EXECUTE q")
@@ -216,6 +219,24 @@ func TestMaterializedGrants(t *testing.T) {
 	expectError(t, other, "EXECUTE q", pgerr.InsufficientPrivilege)
 	pgtest.Exec(t, owner, "GRANT SELECT ON TABLE v TO PUBLIC")
 	expectRows(t, admin, "TABLE v", "1")
+}
+
+func TestMaterializedOutlastsItsSource(t *testing.T) {
+	t.Parallel()
+	data, dir := newDataSet(t, dataSetup{options: accounts.options, shared: accounts.shared}), t.TempDir()
+	t.Run("while it is up", func(t *testing.T) {
+		pgtest.Exec(t, startProxy(t, data, defaultBudget, withDataDir(dir)).connect(t), `
+			CREATE MATERIALIZED VIEW words AS VALUES ('a'), ('B'), ('c'); CREATE MATERIALIZED VIEW moods AS SELECT 'ok'::mood`)
+	})
+	closed, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil || closed.Close() != nil {
+		t.Fatal(err)
+	}
+	conn := startProxy(t, data, defaultBudget, withDataDir(dir), func(c *engine.Config) {
+		c.Sources = []engine.Source{{Name: "a", URL: "postgres://" + closed.Addr().String() + "/a"}}
+	}).connect(t)
+	expectRows(t, conn, "TABLE words ORDER BY 1", "a, B, c")
+	expectError(t, conn, "TABLE moods", pgerr.UnableToConnect, `type "mood"`)
 }
 
 // storedFixture made the folders in testdata/stored, each with the release that had its format. They never change.

@@ -15,7 +15,7 @@ import (
 var (
 	// Its defaults are hostile: pgsmj must not depend on any of them.
 	startMariaDB = sync.OnceValues(func() (*pgcluster.MariaDB, error) {
-		return pgcluster.StartMariaDB(context.Background(), "--default-time-zone=+05:30", "--character-set-server=latin1",
+		return pgcluster.StartMariaDB(context.Background(), nil, "--default-time-zone=+05:30", "--character-set-server=latin1",
 			"--transaction-isolation=READ-COMMITTED", "--sql-mode=ANSI,NO_BACKSLASH_ESCAPES,PAD_CHAR_TO_FULL_LENGTH,EMPTY_STRING_IS_NULL")
 	})
 	startedMariaDB atomic.Pointer[pgcluster.MariaDB]

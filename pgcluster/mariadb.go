@@ -30,8 +30,8 @@ small="--no-defaults --datadir=$PWD/data --innodb-log-file-size=8M --innodb-flus
   { "$0" $small --basedir="$base" --socket="$PWD/socket" --init-file="$PWD/users.sql" "$@" >>server.log 2>&1 & }
 read -r _; kill -KILL $!; wait; dir=$PWD; cd / && rm -rf "$dir"`
 
-// StartMariaDB starts a server with some more options, and waits until it accepts connections.
-func StartMariaDB(ctx context.Context, options ...string) (_ *MariaDB, err error) {
+// StartMariaDB starts a server with some more options, and waits until it accepts connections. The options can name the files as ../name.
+func StartMariaDB(ctx context.Context, files map[string][]byte, options ...string) (_ *MariaDB, err error) {
 	program, err := exec.LookPath("mariadbd")
 	if err != nil {
 		if program, err = exec.LookPath("/usr/sbin/mariadbd"); err != nil {
@@ -50,6 +50,10 @@ func StartMariaDB(ctx context.Context, options ...string) (_ *MariaDB, err error
 		return nil, err
 	}
 	_, err = host.WriteFile("users.sql", fmt.Appendf(nil, "GRANT ALL ON *.* TO admin IDENTIFIED BY '%s' WITH GRANT OPTION;\n", m.Password))
+	for name, content := range files {
+		_, failed := host.WriteFile(name, content)
+		err = errors.Join(err, failed)
+	}
 	if err == nil {
 		args := []string{program, filepath.Dir(filepath.Dir(program)), "--bind-address=127.0.0.1", fmt.Sprint("--port=", port), "--skip-name-resolve"}
 		m.stop, err = startTethered(host.command(context.WithoutCancel(ctx), "/bin/sh", slices.Concat([]string{"-c", mariaScript}, args, options)...))

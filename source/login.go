@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -46,4 +47,14 @@ func (r Role) Password(fallback string) (string, error) {
 		return "", errors.New("the variable that " + PasswordEnvKey + " names is not set")
 	}
 	return os.Getenv(r.PasswordEnv), nil
+}
+
+// ExpandHome replaces a path's leading ~/. No shell has done that in a config file, or in the middle of an argument.
+func ExpandHome(path string) (string, error) {
+	below, inHome := strings.CutPrefix(path, "~/")
+	if !inHome {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, below), err
 }

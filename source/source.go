@@ -111,6 +111,8 @@ type Statement struct {
 	Settings *value.Settings
 	// Store takes what a scan has not read yet, if its connection is needed meanwhile.
 	Store *spillstore.Store
+	// Imported, if set, names a snapshot that a PostgreSQL source has exported, to be used in place of a new one.
+	Imported string
 	// Profiled asks for the Reader to know its Freshness.
 	Profiled bool
 	// Alone says that no other statement will use the snapshot, which can then end with this one's last read.

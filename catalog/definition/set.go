@@ -19,7 +19,7 @@ type Set struct {
 	Schemas   map[string]*Schema // but for public, which always exists
 	Relations map[Key]*Relation
 	Servers   map[string]*Server
-	// Collation is the default that pgsmj took from a server, having no other. It must outlast that server's outages.
+	// Collation is pgsmj's default. It must outlast the outages of the source that it came from.
 	Collation *collate.Spec
 }
 

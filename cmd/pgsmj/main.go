@@ -34,7 +34,8 @@ func run(ctx context.Context, args, environ []string, stdout, stderr io.Writer) 
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newServeCommand(environ), newCheckCommand(environ), newPasswdCommand(), newDemoCommand(), newVersionCommand())
+	root.AddCommand(newServeCommand(environ), newCheckCommand(environ), newSnapshotCommand(environ),
+		newPasswdCommand(), newDemoCommand(), newVersionCommand())
 	root.SetFlagErrorFunc(flagError)
 	root.SetArgs(append([]string{}, args...)) // nil would stand for os.Args
 	root.SetOut(stdout)
@@ -48,7 +49,7 @@ func run(ctx context.Context, args, environ []string, stdout, stderr io.Writer) 
 
 func withoutCommand(root *cobra.Command, args []string) error {
 	if len(args) > 0 {
-		return errors.New("unknown command; the commands are serve, check, passwd, demo, version, completion and help")
+		return errors.New("unknown command; the commands are serve, check, snapshot, passwd, demo, version, completion and help")
 	}
 	return root.Help()
 }

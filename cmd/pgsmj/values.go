@@ -6,8 +6,6 @@ import (
 	"math"
 	"net"
 	"net/netip"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,6 +13,7 @@ import (
 	"time"
 
 	"pgsmj/memory"
+	"pgsmj/source"
 )
 
 // maxSize is beyond any machine, and leaves arithmetic on a size room not to overflow.
@@ -99,13 +98,7 @@ func parsePath(text string) (string, error) {
 	if text == "" {
 		return "", errors.New("the name is empty")
 	}
-	// No shell has expanded a tilde in a config file, or after --spill-dir=.
-	below, inHome := strings.CutPrefix(text, "~/")
-	if !inHome {
-		return text, nil
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, below), err
+	return source.ExpandHome(text)
 }
 
 // parseAddress returns a host and a port, and whether only this machine can reach them.

@@ -13,6 +13,9 @@ import (
 )
 
 func init() {
+	register(appending(func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
+		return appendSize(dst, args[0].Ints[row]), nil
+	}), "pg_size_pretty(int8)")
 	register(formattingNumber, "to_char(numeric,text)", "to_char(int4,text)", "to_char(int8,text)",
 		"to_char(float4,text)", "to_char(float8,text)")
 }
@@ -174,12 +177,6 @@ func (t *numberTemplate) appendSign(dst []byte, negative bool) []byte {
 		return dst
 	}
 	return append(dst, ' ')
-}
-
-func init() {
-	register(appending(func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
-		return appendSize(dst, args[0].Ints[row]), nil
-	}), "pg_size_pretty(int8)")
 }
 
 // appendSize writes a number of bytes in the first unit that makes it less than 10,240. psql's listings need it.

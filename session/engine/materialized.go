@@ -29,8 +29,7 @@ func (c *Client) populate(ctx context.Context, view *definition.Relation, option
 		if !c.Config().Admits(view.Owner) {
 			return 0, pgerr.New(pgerr.InsufficientPrivilege, `the owner of materialized view "%s" is no longer a user`, view.Name)
 		}
-		reader, options = c.engine.NewClient(view.Owner), new(*options)
-		options.User = view.Owner
+		reader, options = c.engine.NewClient(view.Owner), c.engine.optionsAs(view.Owner, *options)
 	}
 	prepared, err := reader.Prepare(ctx, bind.Filling(view), nil, options)
 	if err != nil {
@@ -48,6 +47,16 @@ func (c *Client) populate(ctx context.Context, view *definition.Relation, option
 	c.draft.Adopt(volume)
 	_, _, err = c.draft.Apply(ctx, func(e *definition.Editor) error { return e.Populate(view, (*definition.Run)(run)) })
 	return run.Rows, err
+}
+
+// optionsAs returns the options for another user's query, which must get neither the session's rights nor its secrets.
+func (e *Engine) optionsAs(user string, o Options) *Options {
+	o.User, o.Backend = user, e.NewBackend(user, o.Database)
+	o.Statements, o.Cursors = func() []Statement { return nil }, func() []Cursor { return nil }
+	o.SetConfig = func(string, []string, bool) (string, error) {
+		return "", pgerr.New(pgerr.InsufficientPrivilege, "cannot set a parameter within another user's materialized view")
+	}
+	return &o
 }
 
 // store writes the rows to a new volume, which the caller then holds.
@@ -86,11 +95,10 @@ func (r *Rows) store(ctx context.Context) (run *algebra.Run, _ *spillstore.Volum
 	return run, volume, nil
 }
 
-// checkStored refuses a plan that reads a materialized view which is not the user's to read, or has no rows to.
-func (c *Client) checkStored(plan algebra.Node) error {
-	for _, table := range algebra.Tables(plan) {
+// checkStored refuses a materialized view that is not the user's to read, or is not populated.
+func (c *Client) checkStored(views []*algebra.Table) error {
+	for _, table := range views {
 		switch {
-		case table.Stored == nil:
 		case !table.Stored.Admits(c.user):
 			return pgerr.New(pgerr.InsufficientPrivilege, "permission denied for materialized view %s", table.Name)
 		case table.Stored.Run == nil:
@@ -110,7 +118,7 @@ type heldRun struct {
 // holdRuns keeps, until n is released, the versions of the query's materialized views that one moment has. A plan holds for any
 // version with the same key, so a refresh since it was made is no reason to make it again.
 func (r *Rows) holdRuns(n *run) (readers map[*algebra.Table]*stored.Reader, err error) {
-	tables := slices.DeleteFunc(source.Statement{Queries: r.plan.Queries}.Tables(), func(t *algebra.Table) bool { return t.Stored == nil })
+	tables := r.prepared.bound.Stored
 	if len(tables) == 0 {
 		return readers, nil
 	}

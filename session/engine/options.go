@@ -29,15 +29,16 @@ type Options struct {
 	// Narrate tells the client how a query is getting on. Only the session's own goroutine calls it.
 	Narrate func(context.Context, Progress) error
 
-	Pushdown           bool          // pgsmj.pushdown
-	ForceMergeJoin     bool          // pgsmj.join_method = merge
-	BroadcastThreshold int64         // pgsmj.broadcast_threshold, in bytes; negative for none
-	ForceSpill         bool          // pgsmj.force_spill
-	FanIn              int           // pgsmj.sort_fan_in
-	BackgroundMerge    bool          // pgsmj.background_merge
-	SpillCompression   bool          // pgsmj.spill_compression
-	Workers            int           // pgsmj.workers; 0 is one per core
-	ProgressInterval   time.Duration // pgsmj.progress_interval; 0 is never
+	Pushdown           bool              // pgsmj.pushdown
+	ForceMergeJoin     bool              // pgsmj.join_method = merge
+	BroadcastThreshold int64             // pgsmj.broadcast_threshold, in bytes; negative for none
+	ForceSpill         bool              // pgsmj.force_spill
+	FanIn              int               // pgsmj.sort_fan_in
+	BackgroundMerge    bool              // pgsmj.background_merge
+	SpillCompression   bool              // pgsmj.spill_compression
+	Workers            int               // pgsmj.workers; 0 is one per core
+	ProgressInterval   time.Duration     // pgsmj.progress_interval; 0 is never
+	Snapshots          map[string]string // pgsmj.snapshots, by source
 }
 
 // Statement is a row of pg_prepared_statements.

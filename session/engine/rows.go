@@ -107,7 +107,7 @@ func (r *Rows) makePlan(ctx context.Context) (err error) {
 	if err := r.revalidate(); err != nil {
 		return err
 	}
-	if err := r.client.checkStored(r.prepared.bound.Root); err != nil {
+	if err := r.client.checkStored(r.prepared.bound.Stored); err != nil {
 		return err
 	}
 	r.catalog = r.prepared.catalog

@@ -53,6 +53,9 @@ func (r *Rows) acquire(ctx context.Context) (_ *run, err error) {
 	if r.prepared.Explain && !r.prepared.bound.Explain.Analyze {
 		return n, nil
 	}
+	if err := checkImports(r.catalog, r.options.Snapshots); err != nil {
+		return nil, err
+	}
 	acquired := false
 	defer func() {
 		if !acquired {
@@ -119,6 +122,7 @@ func (r *Rows) openReaders(ctx context.Context, n *run, query *exec.Query, snaps
 	var mu sync.Mutex
 	for name, snapshot := range snapshots {
 		statement := source.Statement{Settings: r.env.Settings, Store: query.Store, Alone: r.client.held == nil, Profiled: r.prepared.Explain}
+		statement.Imported = r.options.Snapshots[name]
 		for _, q := range r.plan.Queries {
 			if q.Source == name {
 				statement.Queries = append(statement.Queries, q)

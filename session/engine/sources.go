@@ -8,6 +8,8 @@ import (
 
 	"pgsmj/algebra"
 	"pgsmj/catalog"
+	"pgsmj/catalog/definition"
+	"pgsmj/pgerr"
 	"pgsmj/source"
 )
 
@@ -16,6 +18,16 @@ import (
 func sourceNamed(c *catalog.Catalog, name string) source.Source {
 	all := c.Sources()
 	return all[slices.IndexFunc(all, func(s catalog.Source) bool { return s.Name() == name })].(source.Source)
+}
+
+// checkImports refuses a snapshot that would go unused, so that a misspelt name cannot have a source read as it is now.
+func checkImports(c *catalog.Catalog, snapshots map[string]string) error {
+	for name := range snapshots {
+		if !slices.ContainsFunc(c.Servers(), func(s catalog.Server) bool { return s.Name == name && s.Wrapper == definition.PostgresWrapper }) {
+			return pgerr.New(pgerr.UndefinedObject, "pgsmj.snapshots names %q, which is not a PostgreSQL source", name)
+		}
+	}
+	return nil
 }
 
 func dialects(c *catalog.Catalog) map[string]source.Dialect {

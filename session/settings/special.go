@@ -47,6 +47,20 @@ func parseSearchPath(name, input string, _ *Effect) (value, error) {
 	return value{text: input, store: func(e *Effect) { e.SearchPath = schemas }}, err
 }
 
+var snapshotPair = regexp.MustCompile(`^\s*([^=\s]+)\s*=\s*([0-9A-F]+(?:-[0-9A-F]+)+)\s*$`)
+
+func parseSnapshots(name, input string, _ *Effect) (value, error) {
+	snapshots := map[string]string{}
+	for pair := range strings.FieldsFuncSeq(input, func(r rune) bool { return r == ',' }) {
+		parts := snapshotPair.FindStringSubmatch(pair)
+		if parts == nil || snapshots[parts[1]] != "" {
+			return value{}, invalidValue(name, input).WithHint("Give what pgsmj snapshot prints, such as crm=00000003-0000001B-1.")
+		}
+		snapshots[parts[1]] = parts[2]
+	}
+	return value{text: input, store: func(e *Effect) { e.Snapshots = snapshots }}, nil
+}
+
 var (
 	dateStyleNames = []string{datetime.ISO: "ISO", datetime.SQL: "SQL", datetime.Postgres: "Postgres",
 		datetime.German: "German"}

@@ -74,6 +74,7 @@ var tuning = []*setting{
 		boolean(func(e *Effect, b bool) { e.SpillCompression = b })},
 	{"pgsmj.workers", "0", 0, "The partitions that a query runs in; 0 is one per core.",
 		integer(func(e *Effect, n int) { e.Workers = n }, count, 0, 64)},
+	{"pgsmj.snapshots", "", list, "The exported snapshots to read PostgreSQL sources under, as source=name pairs.", parseSnapshots},
 	{"pgsmj.progress_interval", "0", 0, "How often a running query sends a notice of its progress; 0 is never.",
 		timeout(func(e *Effect) *time.Duration { return &e.ProgressInterval })},
 }

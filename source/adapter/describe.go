@@ -126,7 +126,7 @@ func (l *loader) table(from *Table, oid value.OID) *algebra.Table {
 	for i, f := range from.Fields {
 		column := l.flavor.Column(f.Name, f.Declaration)
 		a := &algebra.Attribute{
-			Name: taken.claim(f.Name), Number: int16(i + 1), Type: column.Type, Typmod: column.Typmod, NotNull: f.NotNull,
+			Name: taken.claim(f.Name), Number: int16(i + 1), Type: column.Type, Typmod: column.Typmod, NotNull: f.NotNull && !from.IsView,
 			RemoteName: f.Name, Declaration: f.Declaration, Comment: f.Comment,
 		}
 		if a.Type.Collatable {

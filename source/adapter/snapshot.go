@@ -70,7 +70,7 @@ func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source
 }
 
 func isStill(a *algebra.Attribute, f Field) bool {
-	return a.RemoteName == f.Name && a.Declaration == f.Declaration && a.NotNull == f.NotNull
+	return a.RemoteName == f.Name && a.Declaration == f.Declaration && (f.NotNull || !a.NotNull)
 }
 
 // reader is one statement's use of a snapshot.

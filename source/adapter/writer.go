@@ -95,9 +95,15 @@ func write(flavor Flavor, query *source.Query, late map[*algebra.Expr]*algebra.E
 }
 
 func (w *writer) bind(c *algebra.Column) {
-	if a := c.Attribute; a != nil && a.RemoteName != "" {
-		w.terms[c] = term{w.Column(a.RemoteName, a.Declaration), a.Name, a.NotNull}
+	a := c.Attribute
+	if a == nil || a.RemoteName == "" {
+		return
 	}
+	column := w.Column(a.RemoteName, a.Declaration)
+	if c.Table.IsView && (a.Type == value.Numeric || a.Type.Layout == value.FloatLayout) {
+		column.Fidelity = Blind // It may be computed with more digits than are shown.
+	}
+	w.terms[c] = term{column, a.Name, a.NotNull}
 }
 
 // node writes a plan, and reports whether it could.

@@ -105,7 +105,7 @@ func (r *reader) extra(ctx context.Context) *conn {
 		r.noExtras.Store(!errors.Is(err, pool.ErrBusy))
 		return nil
 	}
-	script := begin + "SET TRANSACTION SNAPSHOT " + literal(r.export) + ";" + r.settings + extraLockTimeout
+	script := importing(r.export) + r.settings + extraLockTimeout
 	for _, table := range r.tables {
 		script += "SELECT FROM " + tableName(table) + " LIMIT 0;" // Planning it locks its partitions and indexes too.
 	}

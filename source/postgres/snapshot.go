@@ -29,13 +29,14 @@ const (
 
 // snapshot is a repeatable-read transaction on a main connection. Its readers add other connections, which import it.
 type snapshot struct {
-	source *Source
-	main   *conn
-	free   chan *conn               // holds main while nobody is using it
-	user   atomic.Pointer[transfer] // the last COPY started on main
-	begun  bool
-	export string // the snapshot's name, once other connections can import it
-	closed sync.Once
+	source   *Source
+	main     *conn
+	free     chan *conn               // holds main while nobody is using it
+	user     atomic.Pointer[transfer] // the last COPY started on main
+	begun    bool
+	imported string // the name of the snapshot that it began with, if any
+	export   string // the snapshot's name, once other connections can import it
+	closed   sync.Once
 }
 
 func newSnapshot(s *Source, main *conn) *snapshot {
@@ -82,13 +83,16 @@ func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source
 	}
 	defer func() { s.free <- c }()
 
+	if s.begun && s.imported != statement.Imported {
+		return nil, pgerr.New(pgerr.ActiveSQLTransaction, "pgsmj.snapshots cannot change once the transaction has read source %q", s.source.name)
+	}
 	r := newReader(s, statement)
 	script, measured := s.script(r)
 	describe := make([]string, len(r.tables))
 	for i, table := range r.tables {
 		describe[i] = "SELECT * FROM " + tableName(table)
 	}
-	s.begun, c.failed, c.settings = true, false, r.settings
+	s.begun, s.imported, c.failed, c.settings = true, r.Imported, false, r.settings
 	got, err := c.exchange(ctx, script, describe...)
 	if err != nil {
 		err = s.source.translate(ctx, err)
@@ -103,6 +107,13 @@ func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source
 		}
 	}
 	rest := got.rows[len(measured):]
+	if statement.Imported != "" {
+		if rewritten := rest[0][0]; rewritten != "" {
+			return nil, pgerr.New(pgerr.SerializationFailure, "table %s of source %q was made or rewritten after the snapshot was exported",
+				rewritten, s.source.name).WithHint("Export another.")
+		}
+		rest = rest[1:]
+	}
 	if statement.Profiled {
 		lag, _ := strconv.ParseFloat(rest[0][2], 64) // NULL on a primary
 		r.freshness = source.Freshness{Snapshot: rest[0][0], Replica: rest[0][1] == "t", Lag: time.Duration(lag * float64(time.Second))}
@@ -119,6 +130,8 @@ func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source
 func (s *snapshot) script(r *reader) (script string, measured []*algebra.Table) {
 	// What can fail runs after a savepoint too, since the client may roll back to one of its own and go on.
 	switch {
+	case !s.begun && r.Imported != "":
+		script = importing(r.Imported) + savepoint
 	case !s.begun:
 		script = begin + savepoint
 	case s.main.failed:
@@ -147,6 +160,9 @@ func (s *snapshot) script(r *reader) (script string, measured []*algebra.Table) 
 	}
 	for _, table := range measured {
 		script += fmt.Sprintf(measureSQL, literal(tableName(table)))
+	}
+	if r.Imported != "" {
+		script += rewrittenSQL
 	}
 	if r.Profiled {
 		script += freshnessSQL

@@ -23,7 +23,7 @@ func New(name, url string, options source.Options) (*adapter.Source, error) {
 	var err error
 	if path = strings.TrimPrefix(path, "//"); path == "" {
 		err = errors.New("it names no file, as in sqlite:orders.db")
-	} else {
+	} else if path, err = source.ExpandHome(path); err == nil {
 		path, err = filepath.Abs(path)
 	}
 	if err != nil {
