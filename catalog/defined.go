@@ -180,7 +180,7 @@ func (c *Catalog) addType(t *value.Type) {
 func (c *Catalog) addView(r *definition.Relation) {
 	table := &algebra.Table{View: &algebra.View{SQL: r.View.SQL}, IsView: r.Stored == nil, Comment: r.Comment}
 	lacks := func(kind, name string) { // A plain view cannot be read either, and its query says why.
-		if r.Stored != nil {
+		if r.Stored != nil && c.unavailable[table] == nil {
 			c.unavailable[table] = cmp.Or(c.unread, pgerr.New(pgerr.UndefinedObject, `%s "%s" does not exist`, kind, name)).
 				WithDetail(`Materialized view "%s" needs %s "%s" from a source.`, r.Name, kind, name)
 		}
