@@ -237,11 +237,12 @@ func (d *definer) comment(statement *pg.CommentStmt) definition.Change {
 	name := dottedName(parts)
 	kind := cmp.Or(droppedKinds[statement.Objtype], definition.ViewKind)
 	key, absent := d.ownRelation(name, kind, false)
-	if absent != nil && absent.Code == pgerr.InvalidSchemaName {
+	switch {
+	case absent != nil && absent.Code == pgerr.InvalidSchemaName:
 		fail(absent)
-	} else if absent != nil {
+	case absent != nil:
 		fail(pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name))
-	} else if column == "" && d.Catalog.Defined().Relations[key].Object().Kind != kind {
+	case column == "" && d.Catalog.Defined().Relations[key].Object().Kind != kind:
 		fail(definition.NotA(kind, key.Name))
 	}
 	return func(e *definition.Editor) error { return e.Comment(key, column, statement.Comment) }

@@ -176,6 +176,13 @@ func TestMySQLSnapshot(t *testing.T) {
 	}
 	pgtest.Exec(t, conn, "COMMIT")
 	expectRows(t, conn, "SELECT count(*) FROM sales", "48000")
+
+	// A table is locked from when its columns are checked, even if it turns out not to be read.
+	pgtest.Exec(t, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM people p JOIN sales s ON s.id = p.id WHERE name = 'nobody'")
+	if _, err := p.data.m.conn.ExecContext(t.Context(), "ALTER TABLE sales NOWAIT DROP at"); err == nil {
+		t.Error("the table could be altered")
+	}
+	pgtest.Exec(t, conn, "COMMIT")
 	p.checkNothingLeft(t)
 }
 
@@ -237,7 +244,7 @@ func TestMySQLOverTLS(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer server.Stop()
+	t.Cleanup(func() { _ = server.Stop() }) // It was killed.
 	for options, want := range map[string]source.Severity{
 		"sslmode=require": source.OK,
 		"sslmode=verify-full&sslrootcert=" + certificate.File: source.OK,

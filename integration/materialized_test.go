@@ -99,6 +99,24 @@ func TestStoredOrder(t *testing.T) {
 	p.checkNothingLeft(t)
 }
 
+func TestEveryTypeIsStored(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"containers", "passthrough", "keys", "expressions"} {
+		data := newDataSet(t, readScript(t, "testdata/"+name+".sql").setup)
+		conn, reference := startProxy(t, data, defaultBudget, withDataDir(t.TempDir())).connect(t), pgtest.ConnectTo(t, data.reference)
+		for _, table := range pgtest.Query(t, conn, "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE schemaname IN ('a', 'b')") {
+			pgtest.Exec(t, conn, "SET TimeZone = 'Asia/Tokyo'; SET DateStyle = 'SQL, DMY'; SET extra_float_digits = 0;"+
+				"DROP MATERIALIZED VIEW IF EXISTS v; CREATE MATERIALIZED VIEW v AS TABLE "+table[0]+"; RESET ALL")
+			if difference := ask(t, conn, "TABLE v", false).difference(ask(t, reference, "TABLE "+table[0], false), false); difference != "" {
+				t.Errorf("%s, %s: %s", name, table[0], difference)
+			}
+			if difference := ask(t, conn, "TABLE v", true).difference(ask(t, conn, "TABLE "+table[0], true), false); difference != "" {
+				t.Errorf("%s, %s, in binary: %s", name, table[0], difference)
+			}
+		}
+	}
+}
+
 func TestMaterializedStatements(t *testing.T) {
 	t.Parallel()
 	data := newDataSet(t, dataSetup{a: "CREATE TABLE t AS SELECT generate_series(1, 3) AS n; CREATE VIEW plain AS SELECT 1 AS one"})
@@ -183,6 +201,10 @@ func TestRefreshLeavesReadersTheirVersion(t *testing.T) {
 		default:
 		}
 	}
+	pgtest.Exec(t, cursor, "ROLLBACK; SET statement_timeout = 100")
+	expectError(t, cursor, "CREATE MATERIALIZED VIEW endless AS SELECT generate_series(1, 1e12::int8)", pgerr.QueryCanceled)
+	pgtest.Exec(t, repeatable, "BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE w; REFRESH MATERIALIZED VIEW v")
+	_ = repeatable.Conn().Close() // The client is gone.
 	pgtest.Exec(t, refresher, "DROP MATERIALIZED VIEW v, w")
 	p.expectRuns(t, 0)
 }

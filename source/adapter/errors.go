@@ -10,20 +10,20 @@ import (
 	"pgsmj/source"
 )
 
-// Fault is an error that a database reported, under the nearest SQLSTATE of PostgreSQL's.
-type Fault struct {
+// ReportedError is an error that a database reported, under the nearest SQLSTATE of PostgreSQL's.
+type ReportedError struct {
 	Code    pgerr.Code
 	Message string
 }
 
-func (f *Fault) Error() string { return f.Message }
+func (f *ReportedError) Error() string { return f.Message }
 
-// Refusal is why a database that is not merely down cannot be connected to.
-type Refusal struct {
+// RefusalError is why a database that is not merely down cannot be connected to.
+type RefusalError struct {
 	Reason, Remedy string
 }
 
-func (r *Refusal) Error() string { return r.Reason }
+func (r *RefusalError) Error() string { return r.Reason }
 
 // connectError wraps any failure to connect.
 type connectError struct{ error }
@@ -41,12 +41,12 @@ func (s *Source) translate(ctx context.Context, err error) error {
 	}
 	if _, connecting := errors.AsType[connectError](err); connecting {
 		failure := pgerr.New(pgerr.UnableToConnect, "could not connect to source %q: %v", s.name, err)
-		if _, refused := errors.AsType[*Refusal](err); refused {
+		if _, refused := errors.AsType[*RefusalError](err); refused {
 			return catalog.RefusalError{Err: failure}
 		}
 		return failure
 	}
-	fault, answered := errors.AsType[*Fault](err)
+	fault, answered := errors.AsType[*ReportedError](err)
 	if !answered {
 		return pgerr.New(pgerr.ConnectionFailure, "lost the connection to source %q: %v", s.name, err)
 	}

@@ -18,7 +18,7 @@ import (
 type Flavor interface {
 	// Address is as in source.Source, but leaves out the server's name.
 	Address() (server catalog.Server, role string)
-	// Connect is a pool.Opener. If waiting is unlikely to mend its failure, that is a *Refusal.
+	// Connect is a pool.Opener. If waiting is unlikely to mend its failure, that is a *RefusalError.
 	Connect(ctx context.Context, watch func(pool.Dial) pool.Dial) (Conn, error)
 	// Quote writes a name.
 	Quote(name string) string
@@ -30,7 +30,7 @@ type Flavor interface {
 	Like(operand, pattern string) string
 }
 
-// Conn is a connection. An error that the database reported, and that leaves the connection good, is a *Fault.
+// Conn is a connection. An error that the database reported, and that leaves the connection good, is a *ReportedError.
 type Conn interface {
 	pool.Conn
 	// Query runs a statement, which stops if ctx ends. To close the rows before their end, end ctx first.

@@ -89,7 +89,9 @@ func (s *Source) Estimate(ctx context.Context, queries []*source.Query) []float6
 	}
 	defer s.pool.Put(c)
 	for i, query := range queries {
-		estimates[i] = c.Estimate(ctx, query.SQL)
+		if !query.Tables[0].IsView { // Explaining one may compute it.
+			estimates[i] = c.Estimate(ctx, query.SQL)
+		}
 	}
 	return estimates
 }
@@ -104,7 +106,7 @@ func (s *Source) Check(ctx context.Context, connections int) (findings []source.
 		return findings
 	}
 	remedy := "Check the address, and that the database is running and can be reached from here."
-	if refusal, is := errors.AsType[*Refusal](err); is {
+	if refusal, is := errors.AsType[*RefusalError](err); is {
 		remedy = refusal.Remedy
 	}
 	return []source.Finding{source.Fail(remedy, "%v", s.translate(ctx, err))}

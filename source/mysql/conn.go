@@ -7,6 +7,7 @@ import (
 	sql "database/sql/driver"
 	"errors"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -62,9 +63,9 @@ func (f *flavor) Connect(ctx context.Context, watch func(pool.Dial) pool.Dial) (
 		return c, nil
 	}
 	if refused, is := errors.AsType[*driver.MySQLError](err); is && remedies[refused.Number] != "" {
-		return nil, &adapter.Refusal{Reason: refused.Message, Remedy: remedies[refused.Number]}
+		return nil, &adapter.RefusalError{Reason: refused.Message, Remedy: remedies[refused.Number]}
 	} else if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted || errors.Is(err, driver.ErrNoTLS) {
-		return nil, &adapter.Refusal{Reason: err.Error(), Remedy: "Check sslmode and sslrootcert, and use a host name that the server's certificate has."}
+		return nil, &adapter.RefusalError{Reason: err.Error(), Remedy: "Check sslmode and sslrootcert, and use a host name that the server's certificate has."}
 	}
 	return nil, err
 }
@@ -72,7 +73,7 @@ func (f *flavor) Connect(ctx context.Context, watch func(pool.Dial) pool.Dial) (
 func (f *flavor) connect(ctx context.Context, dial pool.Dial) (*conn, error) {
 	config, err := f.configure()
 	if err != nil {
-		return nil, &adapter.Refusal{Reason: err.Error()}
+		return nil, &adapter.RefusalError{Reason: err.Error()}
 	}
 	if config.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -217,10 +218,11 @@ var codes = map[uint16]pgerr.Code{
 	1317: pgerr.QueryCanceled, 1969: pgerr.QueryCanceled, 3024: pgerr.QueryCanceled,
 }
 
-// The server says these as it closes the connection.
+// The server says the first two as it closes the connection. The last has cost it its snapshot.
 const (
 	shuttingDown     = 1053
 	connectionKilled = 1927
+	deadlock         = 1213
 )
 
 func (c *conn) explain(err error) error {
@@ -230,9 +232,9 @@ func (c *conn) explain(err error) error {
 		return errors.New("it was closed, or went silent")
 	case !is:
 		return err
-	case reported.Number == shuttingDown || reported.Number == connectionKilled:
+	case slices.Contains([]uint16{shuttingDown, connectionKilled, deadlock}, reported.Number):
 		c.sever()
 		return errors.New(reported.Message)
 	}
-	return &adapter.Fault{Code: cmp.Or(codes[reported.Number], pgerr.FDWError), Message: reported.Message}
+	return &adapter.ReportedError{Code: cmp.Or(codes[reported.Number], pgerr.FDWError), Message: reported.Message}
 }

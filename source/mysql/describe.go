@@ -74,7 +74,8 @@ func (c *conn) Tables(ctx context.Context) (all []*adapter.Table, err error) {
 }
 
 func (c *conn) Lock(ctx context.Context, table string) ([]adapter.Field, error) {
-	if _, err := adapter.Texts(ctx, c, "SELECT 1 FROM "+quote(table)+" LIMIT 0"); err != nil {
+	// With only LIMIT 0, MySQL would compute a view that has one row.
+	if _, err := adapter.Texts(ctx, c, "SELECT 1 FROM DUAL WHERE 0 AND EXISTS (SELECT 1 FROM "+quote(table)+")"); err != nil {
 		return nil, err
 	}
 	fields, err := c.byTable(ctx, fmt.Sprintf(fieldsSQL, "AND table_name = "+literal(table)))
@@ -92,7 +93,7 @@ func (c *conn) fieldsOf(ctx context.Context, table string, rows [][]string) (fie
 	var created [][]string
 	if slices.ContainsFunc(rows, func(row []string) bool { return row[1] == mariaJSON }) {
 		created, err = adapter.Texts(ctx, c, "SHOW CREATE TABLE "+quote(table))
-		if fault, is := errors.AsType[*adapter.Fault](err); err != nil && (!is || fault.Code == pgerr.QueryCanceled) {
+		if fault, is := errors.AsType[*adapter.ReportedError](err); err != nil && (!is || fault.Code == pgerr.QueryCanceled) {
 			return nil, err
 		}
 	}

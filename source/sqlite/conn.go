@@ -31,7 +31,7 @@ type conn struct {
 func (f flavor) Connect(ctx context.Context, _ func(pool.Dial) pool.Dial) (adapter.Conn, error) {
 	c, err := open(ctx, f.path)
 	if err != nil && ctx.Err() == nil {
-		return nil, &adapter.Refusal{
+		return nil, &adapter.RefusalError{
 			Reason: err.Error(),
 			Remedy: "Check that the path names a SQLite database that pgsmj can read. One in WAL mode also needs its -shm file, or a folder to make it in.",
 		}
@@ -125,7 +125,7 @@ func explain(err error) error {
 	if !is || isBusy(err) {
 		return err
 	}
-	fault := &adapter.Fault{Code: pgerr.FDWError, Message: reported.Error()}
+	fault := &adapter.ReportedError{Code: pgerr.FDWError, Message: reported.Error()}
 	switch {
 	case reported.Code == sqlite3.ErrCorrupt || reported.Code == sqlite3.ErrNotADB:
 		fault.Code = pgerr.DataCorrupted

@@ -46,7 +46,7 @@ func (c *conn) Tables(ctx context.Context) (all []*adapter.Table, err error) {
 		// One that needs a module, a function or a table that is not here is left out, so that the others can be read.
 		if err := c.describe(ctx, table); err == nil {
 			all = append(all, table)
-		} else if fault, is := errors.AsType[*adapter.Fault](err); !is || fault.Code != pgerr.FDWError && fault.Code != pgerr.UndefinedTable {
+		} else if fault, is := errors.AsType[*adapter.ReportedError](err); !is || fault.Code != pgerr.FDWError && fault.Code != pgerr.UndefinedTable {
 			return nil, err
 		}
 	}

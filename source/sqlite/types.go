@@ -35,7 +35,7 @@ var mappings = []struct {
 	{regexp.MustCompile(`INT`), value.Text, decodeAny, adapter.Blind}, // such as POINT, which SQLite takes for an integer
 	{regexp.MustCompile(`CHAR|CLOB|TEXT`), value.Text, decodeText, adapter.Faithful},
 	{regexp.MustCompile(`BLOB|BYTEA|BINARY`), value.Bytea, decodeBlob, adapter.Blind},
-	{regexp.MustCompile(`REAL|FLOA|DOUB`), value.Float8, decodeReal, adapter.Blind},
+	{regexp.MustCompile(`REAL|FLOAT|DOUBLE`), value.Float8, decodeReal, adapter.Blind},
 	{regexp.MustCompile(`^(NUM|DEC|MONEY)`), value.Numeric, nil, adapter.Blind},
 	{regexp.MustCompile(`^BOOL`), value.Bool, decodeBool, adapter.Blind},
 	{regexp.MustCompile(`^TIMESTAMP(TZ|.* WITH TIME ZONE)`), value.TimestampTZ, decodeTimestamp, adapter.Blind},
