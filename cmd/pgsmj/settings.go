@@ -18,16 +18,16 @@ const minBudget = 16 << 20
 // settings are applied in this order, and some are checked against those before them.
 var settings = slices.Concat([]setting{
 	{name: "source", repeatable: true, secret: true, set: (*config).addSource,
-		usage: "a database to read, as `name=URL` or name='key=value ...'; repeat it for each"},
+		usage: "a database to read, as `name=URL` (postgres://, mysql:// or sqlite:) or name='key=value ...'; repeat it for each"},
 	{name: "data-dir", set: into(parsePath, func(c *config) *string { return &c.engine.DataDir }),
-		usage: "the `folder` that keeps the views and servers made in SQL (default: they end with the process)"},
+		usage: "the `folder` that keeps materialized views, and the views and servers made in SQL (default: none)"},
 }, policySettings(), []setting{
 	{name: "source-option", repeatable: true, set: (*config).setSourceOption,
 		usage: "one source's own value for a --source-* flag, as `crm.rows=1000`; repeat it for each"},
 	{name: "allow-function", repeatable: true, set: (*config).allowFunction,
 		usage: "a source's STABLE function that queries may call, as `source.name`; repeat it for each"},
 	{name: "default-collation", set: into(func(text string) (string, error) { return text, nil }, func(c *config) *string { return &c.engine.DefaultCollation }),
-		usage: "the `name` of the collation for text that has no other (default: the first source's)"},
+		usage: "the `name` of the collation for text that has no other (default: the first PostgreSQL source's)"},
 
 	{name: "user", repeatable: true, secret: true, set: (*config).addUser,
 		usage: "a user who may log in, as `name=verifier` from pgsmj passwd; repeat it for each"},
@@ -55,7 +55,7 @@ var settings = slices.Concat([]setting{
 	{name: "spill-limit", fallback: "0", set: into(parseSize, func(c *config) *int64 { return &c.engine.SpillLimit }),
 		usage: "the greatest `size` that all queries together may spill; 0 sets no limit"},
 	{name: "spill-reserve", fallback: "256MB", set: (*config).setSpillReserve,
-		usage: "the `size` to leave free on the spill folder's disk"},
+		usage: "the `size` to leave free on the disks of the spill and data folders"},
 	{name: "queue-timeout", fallback: "10min", set: into(parseDuration, func(c *config) *time.Duration { return &c.engine.QueueTimeout }),
 		usage: "the longest `time` that a query waits for a connection, or for memory; 0 sets no limit"},
 	{name: "max-connections", fallback: "2000", set: into(parseConnections, func(c *config) *int { return &c.wire.Connections }),
