@@ -54,6 +54,10 @@ func TestPlansMoveLittle(t *testing.T) {
 			map[string]int{`Remote SQL: .*person < 10`: 1}},
 		"so does a range as Spark writes it": {"", "SELECT * FROM (SELECT p.id, count(*)" + joined + "GROUP BY 1) q WHERE id < 10 OR id IS NULL",
 			map[string]int{`Remote SQL: .*person < 10\) OR \(person IS NULL`: 1}},
+		"out of a group or a union": {"", `
+			SELECT name, n FROM (SELECT person AS k, count(*) AS n FROM b.sales GROUP BY 1 UNION ALL SELECT id, 0 FROM b.tills) s
+			LEFT JOIN a.people p ON p.id = k WHERE k < 10`,
+			map[string]int{`Remote SQL: .*people.* WHERE \(id < 10\)\n`: 1}},
 		"into both sides of a full join": {"", "SELECT * FROM (SELECT id, name, amount FROM a.people FULL JOIN b.sales USING (id)) q WHERE id >= 5 AND id < 10",
 			map[string]int{`Remote SQL: .*id >= 5.*id < 10`: 2}},
 		"and from an integer to a numeric": {"", "SELECT name FROM a.people p JOIN (SELECT person::numeric FROM b.sales) s ON person = p.id WHERE p.id < 10",

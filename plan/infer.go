@@ -50,8 +50,15 @@ func facts(n algebra.Node) []*algebra.Expr {
 	switch n := n.(type) {
 	case *algebra.Filter:
 		return slices.Concat(facts(n.Input), n.Conditions)
-	case *algebra.Project, *algebra.Sort, *algebra.Limit, *algebra.Window, *algebra.Expand:
+	case *algebra.Sort, *algebra.Limit, *algebra.Window, *algebra.Expand:
 		return facts(n.Inputs()[0])
+	case *algebra.Project:
+		known := facts(n.Input)
+		return slices.Concat(known, renamedFacts(known, n.Assignments))
+	case *algebra.Group:
+		return renamedFacts(facts(n.Input), n.Keys)
+	case *algebra.Append:
+		return commonFacts(n)
 	case *algebra.Join:
 		if n.Kind == algebra.InnerJoin {
 			return slices.Concat(facts(n.Left), facts(n.Right), n.Conditions)
@@ -60,6 +67,31 @@ func facts(n algebra.Node) []*algebra.Expr {
 		}
 	}
 	return nil
+}
+
+// renamedFacts returns what some facts say of the columns that are only other names for theirs.
+func renamedFacts(facts []*algebra.Expr, assignments []algebra.Assignment) (renamed []*algebra.Expr) {
+	for _, a := range assignments {
+		if a.Expr.Op == algebra.ColumnRef {
+			renamed = append(renamed, allRestated(facts, a.Expr, a.Column.Ref())...)
+		}
+	}
+	return renamed
+}
+
+func commonFacts(n *algebra.Append) (common []*algebra.Expr) {
+	for i, branch := range n.Branches {
+		var own []*algebra.Expr
+		known := facts(branch.Input)
+		for at, c := range branch.Columns {
+			own = append(own, allRestated(known, c.Ref(), n.Output[at].Ref())...)
+		}
+		if i > 0 {
+			own, _ = split(own, func(e *algebra.Expr) bool { return slices.ContainsFunc(common, e.Equal) })
+		}
+		common = own
+	}
+	return common
 }
 
 // intoFullJoin gives both inputs of a full join the conditions on the key that it merges from theirs, as USING does.
@@ -91,11 +123,15 @@ func implying(n algebra.Node, implied []*algebra.Expr) algebra.Node {
 }
 
 // carried returns the facts that only compare from with constants, as the same conditions on one side of a key that equals it.
-func carried(facts []*algebra.Expr, key joinKey, from *algebra.Expr, side int) (moved []*algebra.Expr) {
+func carried(facts []*algebra.Expr, key joinKey, from *algebra.Expr, side int) []*algebra.Expr {
 	to := key.sides[side]
 	if plain := withoutNumericCast(to).Plain(); key.collator != nil || plain.Op != algebra.ColumnRef && plain.Op != algebra.Coalesce || !cannotFail(to) {
 		return nil
 	}
+	return allRestated(facts, from, to)
+}
+
+func allRestated(facts []*algebra.Expr, from, to *algebra.Expr) (moved []*algebra.Expr) {
 	for _, fact := range facts {
 		if e := restated(fact, from, to); e != nil {
 			moved = append(moved, e)
@@ -104,7 +140,7 @@ func carried(facts []*algebra.Expr, key joinKey, from *algebra.Expr, side int) (
 	return moved
 }
 
-// restated is carried for one fact. It may return nil.
+// restated returns a fact about from as one about to, or nil unless it only compares from with constants.
 func restated(fact, from, to *algebra.Expr) *algebra.Expr {
 	switch fact.Op {
 	case algebra.And, algebra.Or, algebra.Not:
