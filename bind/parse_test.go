@@ -42,7 +42,7 @@ func TestUtilityTellsQueriesFromRefusals(t *testing.T) {
 		"with a as (delete from t) select 1": "cannot execute SELECT in a read-only transaction",
 		"explain analyze update t set a = 1": "cannot execute UPDATE in a read-only transaction",
 		"alter view v rename column a to b":  "cannot execute ALTER VIEW in a read-only transaction",
-		"drop materialized view v":           "cannot execute DROP MATERIALIZED VIEW in a read-only transaction",
+		"drop foreign data wrapper w":        "cannot execute DROP FOREIGN DATA WRAPPER in a read-only transaction",
 		"listen channel":                     "pgsmj does not support LISTEN",
 		"prepare transaction 'a'":            "pgsmj does not support prepared transactions",
 	} {

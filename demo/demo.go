@@ -34,6 +34,8 @@ ORDER BY revenue DESC`
 type Options struct {
 	SQLite      bool // use SQLite files, as it does anyway if PostgreSQL is not installed
 	KeepServing bool // until ctx ends
+
+	customers int // if not the usual number
 }
 
 // Run narrates the demo to out, and writes pgsmj's warnings to log. It leaves no process and no file behind.
@@ -42,7 +44,7 @@ func Run(ctx context.Context, out, log io.Writer, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	sources, stop, err := createSources(ctx, out, dir, options.SQLite)
+	sources, stop, err := createSources(ctx, out, dir, options)
 	defer func() { err = errors.Join(err, stop(), os.RemoveAll(dir)) }()
 	if err != nil {
 		return err

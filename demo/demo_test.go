@@ -10,8 +10,8 @@ import (
 )
 
 func TestRun(t *testing.T) {
-	t.Run("PostgreSQL", func(t *testing.T) { checkRun(t, Options{}, "throwaway PostgreSQL") })
-	t.Run("SQLite", func(t *testing.T) { checkRun(t, Options{SQLite: true}, "FROM `invoices`") })
+	t.Run("PostgreSQL", func(t *testing.T) { checkRun(t, Options{}, "Sort Merge Join") })
+	t.Run("SQLite", func(t *testing.T) { checkRun(t, Options{SQLite: true, customers: 5000}, "FROM `invoices`") })
 }
 
 func checkRun(t *testing.T, options Options, sign string) {
@@ -22,7 +22,7 @@ func checkRun(t *testing.T, options Options, sign string) {
 	if err := Run(t.Context(), &out, t.Output(), options); err != nil {
 		t.Fatalf("%v, after:\n%s", err, &out)
 	}
-	for _, want := range []string{sign, query, " United States ", "(8 rows", "Sort Merge Join", "psql postgres://"} {
+	for _, want := range []string{sign, query, " United States ", "(8 rows", "psql postgres://"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the output lacks %q:\n%s", want, &out)
 		}

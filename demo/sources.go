@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -8,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	"pgsmj/pgcluster"
 	"pgsmj/session/engine"
@@ -20,9 +23,9 @@ var scripts embed.FS
 type maker func(ctx context.Context, name, script string) (url string, err error)
 
 // createSources makes the databases: in a throwaway PostgreSQL server, which stop removes, or else as SQLite files in dir.
-func createSources(ctx context.Context, out io.Writer, dir string, useSQLite bool) (sources []engine.Source, stop func() error, err error) {
+func createSources(ctx context.Context, out io.Writer, dir string, options Options) (sources []engine.Source, stop func() error, err error) {
 	kind, create, stop := "sqlite", inFiles(dir), func() error { return nil }
-	if !useSQLite {
+	if !options.SQLite {
 		switch cluster, err := pgcluster.Start(ctx); {
 		case errors.Is(err, pgcluster.ErrNotInstalled):
 			fmt.Fprintln(out, "No PostgreSQL server is installed, so the sources are SQLite files.")
@@ -33,10 +36,12 @@ func createSources(ctx context.Context, out io.Writer, dir string, useSQLite boo
 			kind, create, stop = "postgres", inCluster(cluster), cluster.Stop
 		}
 	}
-	fmt.Fprintln(out, "Filling two databases: crm with 300,000 customers, and billing with 1,500,000 invoices.")
+	customers := cmp.Or(options.customers, 300_000)
+	sizes := strings.NewReplacer(":customers", strconv.Itoa(customers), ":invoices", strconv.Itoa(5*customers))
+	fmt.Fprintln(out, sizes.Replace("Filling two databases: crm with :customers customers, and billing with :invoices invoices."))
 	for _, name := range []string{"crm", "billing"} {
 		script, _ := scripts.ReadFile(kind + "/" + name + ".sql") // It is embedded.
-		url, err := create(ctx, name, string(script))
+		url, err := create(ctx, name, sizes.Replace(string(script)))
 		if err != nil {
 			return nil, stop, fmt.Errorf("filling %s: %w", name, err)
 		}

@@ -9,7 +9,7 @@ SELECT id,
   (ARRAY['United States', 'Germany', 'United Kingdom', 'Japan', 'France', 'Brazil', 'India', 'Netherlands'])[1 + floor(random() ^ 2 * 8)] AS country,
   (ARRAY['starter', 'team', 'enterprise'])[1 + floor(random() ^ 2 * 3)] AS plan,
   DATE '2015-01-01' + floor(random() * 2557)::int AS signed_up
-FROM generate_series(1, 300000) AS id;
+FROM generate_series(1, :customers) AS id;
 
 ALTER TABLE customers ADD PRIMARY KEY (id);
 ANALYZE customers;
