@@ -213,6 +213,13 @@ func TestMySQLFaults(t *testing.T) {
 
 	expectFailure(t, interrupt(func() { p.data.m.exec(t, "KILL CONNECTION "+running()) }), pgerr.ConnectionFailure)
 	expectRows(t, conn, "SELECT count(*) FROM people", "6")
+
+	// A result that is cut short must not pass for a whole one. This one is too large to fit in the sockets.
+	p.data.m.exec(t, "CREATE VIEW wide AS SELECT repeat(code, 300) AS n FROM sales")
+	pgtest.Exec(t, conn, "BEGIN; DECLARE c CURSOR FOR TABLE wide; FETCH 1 c")
+	p.data.m.exec(t, "KILL CONNECTION "+running())
+	expectError(t, conn, "MOVE ALL IN c", pgerr.ConnectionFailure)
+	pgtest.Exec(t, conn, "ROLLBACK")
 	p.checkNothingLeft(t)
 }
 

@@ -19,6 +19,7 @@ package plan
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"pgsmj/algebra"
 	"pgsmj/exec"
@@ -79,9 +80,9 @@ type planner struct {
 	homes       map[algebra.Node]string
 	reported    map[*algebra.Scan]report
 
-	whole       bool // the query is all in one source
-	repeating   bool // what is being built may run many times
-	storedParts int  // see storedStreams
+	whole       bool       // the query is all in one source
+	repeating   bool       // what is being built may run many times
+	storedParts func() int // storedStreams, for the few plans that ask
 }
 
 // New plans a query.
@@ -109,7 +110,7 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 		p.particular()
 		root = p.optimize(root)
 	}
-	p.storedParts = p.storedStreams(root)
+	p.storedParts = sync.OnceValue(func() int { return p.storedStreams(root) })
 	top := p.project(p.build(root, algebra.SetOf(output...)), output, nil)
 	plan = p.plan
 	plan.top, plan.Root, plan.Streams, plan.Lookup = top, top.op, top.streams, p.lookup(top)

@@ -127,11 +127,11 @@ func asList(e *algebra.Expr) *algebra.Expr {
 			return nil
 		}
 	}
-	if equal == nil || !equal.Equality || array.Op != algebra.Const || array.Value.Null || !array.Type.IsArray() {
+	if equal == nil || !equal.Equality {
 		return nil
 	}
-	elements := &value.Vector{Type: array.Type.Element.Underlying()}
-	if value.ReadElements(array.Value.Bytes, elements); elements.Len() == 0 {
+	elements := array.Elements()
+	if elements == nil || elements.Len() == 0 {
 		return nil
 	}
 	in := e.WithArgs(e.Args[0])

@@ -58,7 +58,7 @@ func (p *planner) storedStreams(root algebra.Node) int {
 // storedScan reads a materialized view. The conditions on its key rule out blocks, and are then tested as any others.
 func (p *planner) storedScan(n *algebra.Scan, conditions []*algebra.Expr, needed algebra.ColumnSet) *step {
 	waiting, conditions := split(conditions, isLate)
-	query := &source.Query{Plan: n, Tables: []*algebra.Table{n.Table}, Columns: needed.With(conditions...).Filter(n.Output), Streams: p.storedParts}
+	query := &source.Query{Plan: n, Tables: []*algebra.Table{n.Table}, Columns: needed.With(conditions...).Filter(n.Output), Streams: p.storedParts()}
 	for _, e := range conditions {
 		if stored.Prunes(n.Table, e) {
 			query.Screens = append(query.Screens, e)
@@ -75,8 +75,8 @@ func (p *planner) storedScan(n *algebra.Scan, conditions []*algebra.Expr, needed
 	run := n.Table.Stored.Run
 	var keys []*algebra.Expr
 	for _, position := range run.Key {
-		keys = append(keys, n.Output[position].Ref())
-		s.order = append(s.order, orderKey{exprs: keys[len(keys)-1:][:1:1]})
+		key := n.Output[position].Ref()
+		keys, s.order = append(keys, key), append(s.order, orderKey{exprs: []*algebra.Expr{key}})
 	}
 	if keys != nil {
 		query.Ranges = run.Ranges(query.Streams)

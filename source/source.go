@@ -23,6 +23,8 @@ const (
 	Stall = 200 * time.Millisecond
 	// IndexedFraction of a table's rows take about as long to find by an index as all take to scan.
 	IndexedFraction = 0.1
+	// EstimateTimeout is short, since a guess is better than a wait, for a lock or for a connection.
+	EstimateTimeout = time.Second
 	// UnknownRows is the guess for a view, or a table that has no statistics.
 	UnknownRows = 10_000
 )

@@ -215,7 +215,7 @@ func (w *writer) like(e *algebra.Expr) (string, Fidelity) {
 	t, known := w.operand(e.Args[0])
 	pattern := e.Args[1]
 	if !known || familyOf(t.Type) != value.Text || t.Fidelity == Blind || pattern.Op != algebra.Const || pattern.Value.Null ||
-		len(pattern.Value.Bytes) > maxPattern || slices.Contains(pattern.Value.Bytes, '\\') && !escapesOnlyWildcards(string(pattern.Value.Bytes)) {
+		len(pattern.Value.Bytes) > maxPattern || !escapesOnlyWildcards(string(pattern.Value.Bytes)) {
 		return "", Blind
 	}
 	return "(" + w.Like(cmp.Or(t.WideOperand, t.Operand), w.Literal(value.Text, pattern.Value)) + ")", Coarse

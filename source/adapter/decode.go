@@ -161,3 +161,21 @@ func ReadTexts(rows driver.Rows) (all [][]string, err error) {
 	}
 	return all, nil
 }
+
+// Groups divides rows into the stretches that agree on their first column, such as those of one index.
+func Groups(rows [][]string) (groups [][][]string) {
+	for start, end := 0, 1; end <= len(rows); end++ {
+		if end == len(rows) || rows[end][0] != rows[start][0] {
+			groups, start = append(groups, rows[start:end]), end
+		}
+	}
+	return groups
+}
+
+// Across returns one column of some rows.
+func Across(rows [][]string, column int) (texts []string) {
+	for _, row := range rows {
+		texts = append(texts, row[column])
+	}
+	return texts
+}

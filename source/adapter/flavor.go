@@ -20,8 +20,6 @@ type Flavor interface {
 	Address() (server catalog.Server, role string)
 	// Connect is a pool.Opener. If waiting is unlikely to mend its failure, that is a *RefusalError.
 	Connect(ctx context.Context, watch func(pool.Dial) pool.Dial) (Conn, error)
-	// Quote writes a name.
-	Quote(name string) string
 	// Column says how to read a Field.
 	Column(name, declaration string) Column
 	// Literal writes a value that is not null. It returns "" if the database might read another.

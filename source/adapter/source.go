@@ -12,9 +12,6 @@ import (
 	"pgsmj/source/pool"
 )
 
-// estimateTimeout is short, since a guess is better than a wait.
-const estimateTimeout = time.Second
-
 // Source is one database.
 type Source struct {
 	name      string
@@ -81,7 +78,7 @@ func (s *Source) Connect(ctx context.Context, patience time.Duration) (source.Sn
 // Estimate implements source.Dialect.
 func (s *Source) Estimate(ctx context.Context, queries []*source.Query) []float64 {
 	estimates := make([]float64, len(queries))
-	ctx, cancel := context.WithTimeout(ctx, estimateTimeout)
+	ctx, cancel := context.WithTimeout(ctx, source.EstimateTimeout)
 	defer cancel()
 	c, err := s.pool.Take(ctx, 0)
 	if err != nil {

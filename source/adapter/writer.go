@@ -31,6 +31,12 @@ func (s *Source) Write(query *source.Query) (string, error) {
 	return written.sql, err
 }
 
+// QuoteName uses backticks, which both kinds read in any mode. SQLite takes a name in double quotes for a string if no column has it.
+func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// QuoteText writes a string in which a backslash means nothing.
+func QuoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
 // statement is a SELECT of one table.
 type statement struct {
 	sql     string
@@ -86,7 +92,7 @@ func write(flavor Flavor, query *source.Query, late map[*algebra.Expr]*algebra.E
 	if len(list) == 0 && w.summarizes {
 		list = []string{"count(*)"}
 	}
-	s.sql = "SELECT " + cmp.Or(strings.Join(list, ", "), "1") + " FROM " + w.Quote(w.table.RemoteName)
+	s.sql = "SELECT " + cmp.Or(strings.Join(list, ", "), "1") + " FROM " + QuoteName(w.table.RemoteName)
 	if len(w.filters) > 0 {
 		s.sql += " WHERE " + connect(w.filters, " AND ")
 	}
@@ -138,8 +144,9 @@ func (w *writer) node(n algebra.Node) bool {
 }
 
 func (w *writer) enter(clause int) bool {
-	w.clause, clause = clause, w.clause
-	return w.clause > clause
+	inOrder := clause > w.clause
+	w.clause = clause
+	return inOrder
 }
 
 func (w *writer) filter(n *algebra.Filter) bool {

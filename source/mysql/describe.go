@@ -75,7 +75,7 @@ func (c *conn) Tables(ctx context.Context) (all []*adapter.Table, err error) {
 
 func (c *conn) Lock(ctx context.Context, table string) ([]adapter.Field, error) {
 	// With only LIMIT 0, MySQL would compute a view that has one row.
-	if _, err := adapter.Texts(ctx, c, "SELECT 1 FROM DUAL WHERE 0 AND EXISTS (SELECT 1 FROM "+quote(table)+")"); err != nil {
+	if _, err := adapter.Texts(ctx, c, "SELECT 1 FROM DUAL WHERE 0 AND EXISTS (SELECT 1 FROM "+adapter.QuoteName(table)+")"); err != nil {
 		return nil, err
 	}
 	fields, err := c.byTable(ctx, fmt.Sprintf(fieldsSQL, "AND table_name = "+literal(table)))
@@ -92,14 +92,14 @@ const mariaJSON = "longtext utf8mb4_bin"
 func (c *conn) fieldsOf(ctx context.Context, table string, rows [][]string) (fields []adapter.Field, err error) {
 	var created [][]string
 	if slices.ContainsFunc(rows, func(row []string) bool { return row[1] == mariaJSON }) {
-		created, err = adapter.Texts(ctx, c, "SHOW CREATE TABLE "+quote(table))
+		created, err = adapter.Texts(ctx, c, "SHOW CREATE TABLE "+adapter.QuoteName(table))
 		if fault, is := errors.AsType[*adapter.ReportedError](err); err != nil && (!is || fault.Code == pgerr.QueryCanceled) {
 			return nil, err
 		}
 	}
 	for _, row := range rows {
 		f := adapter.Field{Name: row[0], Declaration: row[1], NotNull: row[2] == "NO", Comment: row[3]}
-		if f.Declaration == mariaJSON && len(created) > 0 && strings.Contains(created[0][1], "CHECK (json_valid("+quote(f.Name)+"))") {
+		if f.Declaration == mariaJSON && len(created) > 0 && strings.Contains(created[0][1], "CHECK (json_valid("+adapter.QuoteName(f.Name)+"))") {
 			f.Declaration = "json"
 		}
 		fields = append(fields, f)
@@ -108,26 +108,22 @@ func (c *conn) fieldsOf(ctx context.Context, table string, rows [][]string) (fie
 }
 
 func indexesOf(rows [][]string) (indexes []adapter.Index) {
-	for i, row := range rows {
-		if i == 0 || row[0] != rows[i-1][0] {
-			indexes = append(indexes, adapter.Index{Name: row[0], Primary: row[0] == "PRIMARY", Unique: row[2] == "0", Distinct: number(row[3])})
-		}
-		last := &indexes[len(indexes)-1]
-		last.Columns = append(last.Columns, row[1])
+	for _, group := range adapter.Groups(rows) {
+		first := group[0]
+		indexes = append(indexes, adapter.Index{
+			Name: first[0], Columns: adapter.Across(group, 1), Primary: first[0] == "PRIMARY", Unique: first[2] == "0", Distinct: number(first[3]),
+		})
 	}
 	return indexes
 }
 
 func foreignKeysOf(rows, actions [][]string) (keys []adapter.ForeignKey) {
-	for i, row := range rows {
-		if i == 0 || row[0] != rows[i-1][0] {
-			keys = append(keys, adapter.ForeignKey{Table: row[2]})
+	for _, group := range adapter.Groups(rows) {
+		key := adapter.ForeignKey{Table: group[0][2], Columns: adapter.Across(group, 1), Referenced: adapter.Across(group, 3)}
+		if at := slices.IndexFunc(actions, func(action []string) bool { return action[0] == group[0][0] }); at >= 0 {
+			key.OnUpdate, key.OnDelete = actions[at][1], actions[at][2]
 		}
-		last := &keys[len(keys)-1]
-		last.Columns, last.Referenced = append(last.Columns, row[1]), append(last.Referenced, row[3])
-		if at := slices.IndexFunc(actions, func(action []string) bool { return action[0] == row[0] }); at >= 0 {
-			last.OnUpdate, last.OnDelete = actions[at][1], actions[at][2]
-		}
+		keys = append(keys, key)
 	}
 	return keys
 }

@@ -4,7 +4,6 @@ package mysql
 import (
 	"fmt"
 	"net"
-	"strings"
 
 	driver "github.com/go-sql-driver/mysql"
 
@@ -37,10 +36,6 @@ func (f *flavor) Address() (server catalog.Server, role string) {
 	}
 	return catalog.Server{Wrapper: "mysql_fdw", Options: append(options, "dbname="+f.first.DBName)}, f.first.User
 }
-
-func (*flavor) Quote(name string) string { return quote(name) }
-
-func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
 // Like compares by characters. Under some collations an index's range for a pattern leaves out text that matches it.
 func (*flavor) Like(operand, pattern string) string {

@@ -38,7 +38,7 @@ func (*flavor) Column(name, declaration string) adapter.Column {
 	parts := declarationForm.FindStringSubmatch(declaration)
 	size, _ := strconv.Atoi(parts[2]) // 0 if there is none
 	scale, _ := strconv.Atoi(parts[3])
-	name = quote(name)
+	name = adapter.QuoteName(name)
 	// IS NULL is also true of a zero date.
 	c := adapter.Column{Typmod: value.NoTypmod, Fetch: name, Operand: name, IsNull: name + " <=> NULL", Fidelity: adapter.Exact}
 	computed := func(suffix string) { c.Fetch, c.Operand = name+suffix, name+suffix }
@@ -195,5 +195,5 @@ func literal(text string) string {
 	if strings.Contains(text, `\`) {
 		return "_utf8mb4 x'" + hex.EncodeToString([]byte(text)) + "'"
 	}
-	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	return adapter.QuoteText(text)
 }

@@ -3,16 +3,11 @@ package postgres
 import (
 	"context"
 	"encoding/json"
-	"time"
 
 	"pgsmj/source"
 )
 
-const (
-	// A guess is better than a wait, for a lock or for a connection.
-	estimateTimeout  = time.Second
-	estimatePreamble = "BEGIN READ ONLY; SET LOCAL lock_timeout = '20ms'; SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL jit = off;"
-)
+const estimatePreamble = "BEGIN READ ONLY; SET LOCAL lock_timeout = '20ms'; SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL jit = off;"
 
 // Estimate implements source.Dialect. The source's planner has histograms, sees through views, and knows how far a table has
 // grown since it was analyzed.
@@ -21,7 +16,7 @@ func (s *Source) Estimate(ctx context.Context, queries []*source.Query) []float6
 	for _, query := range queries {
 		script += "EXPLAIN (FORMAT json) " + query.SQL + ";"
 	}
-	ctx, cancel := context.WithTimeout(ctx, estimateTimeout)
+	ctx, cancel := context.WithTimeout(ctx, source.EstimateTimeout)
 	defer cancel()
 	c, err := s.pool.Take(ctx, 0)
 	if err != nil {

@@ -17,7 +17,7 @@ const (
 	tablesSQL = `SELECT t.name, t.type = 'view', s.sql FROM pragma_table_list t JOIN sqlite_schema s ON s.name = t.name AND s.type IN ('table', 'view')
 WHERE t.schema = 'main' AND t.type <> 'shadow' AND t.name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY 1`
 	// A primary key that needs no index is the rowid, which can only be an integer.
-	fieldsSQL = `SELECT c.name, upper(c.type), c."notnull", c.pk, t.strict,
+	fieldsSQL = `SELECT c.name, upper(c.type), c."notnull", t.strict,
   c.pk = 1 AND t.type = 'table' AND NOT t.wr AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk')
 FROM pragma_table_list(%s) t, pragma_table_xinfo(t.name) c WHERE t.schema = 'main' AND c.hidden <> 1 ORDER BY c.cid`
 	indexesSQL = `SELECT i.name, i."unique", i.origin = 'pk', c.name FROM pragma_index_list(%s) i, pragma_index_info(i.name) c
@@ -54,13 +54,13 @@ func (c *conn) Tables(ctx context.Context) (all []*adapter.Table, err error) {
 }
 
 func (c *conn) Lock(ctx context.Context, table string) ([]adapter.Field, error) {
-	rows, err := adapter.Texts(ctx, c, fmt.Sprintf(fieldsSQL, literal(table)))
+	rows, err := adapter.Texts(ctx, c, fmt.Sprintf(fieldsSQL, adapter.QuoteText(table)))
 	fields := make([]adapter.Field, len(rows))
 	for i, row := range rows {
-		isRowid := row[5] == "1"
+		isRowid := row[4] == "1"
 		if fields[i] = (adapter.Field{Name: row[0], Declaration: row[1], NotNull: row[2] == "1" || isRowid}); isRowid {
 			fields[i].Declaration = rowid
-		} else if row[4] == "1" && strings.HasPrefix(row[1], "INT") {
+		} else if row[3] == "1" && strings.HasPrefix(row[1], "INT") {
 			fields[i].Declaration = strictInteger
 		}
 	}
@@ -71,33 +71,32 @@ func (c *conn) describe(ctx context.Context, table *adapter.Table) (err error) {
 	if table.Fields, err = c.Lock(ctx, table.Name); err != nil || table.IsView {
 		return err
 	}
-	indexes, err := adapter.Texts(ctx, c, fmt.Sprintf(indexesSQL, literal(table.Name)))
+	indexes, err := adapter.Texts(ctx, c, fmt.Sprintf(indexesSQL, adapter.QuoteText(table.Name)))
 	if err != nil {
 		return err
 	}
 	addIndexes(table, indexes)
-	keys, err := adapter.Texts(ctx, c, fmt.Sprintf(foreignKeysSQL, literal(table.Name)))
-	for i, row := range keys {
-		if i == 0 || row[0] != keys[i-1][0] {
-			table.ForeignKeys = append(table.ForeignKeys, adapter.ForeignKey{Table: row[2], OnUpdate: row[4], OnDelete: row[5]})
-		}
-		last := &table.ForeignKeys[len(table.ForeignKeys)-1]
-		last.Columns, last.Referenced = append(last.Columns, row[1]), append(last.Referenced, row[3])
+	keys, err := adapter.Texts(ctx, c, fmt.Sprintf(foreignKeysSQL, adapter.QuoteText(table.Name)))
+	for _, group := range adapter.Groups(keys) {
+		table.ForeignKeys = append(table.ForeignKeys, adapter.ForeignKey{
+			Table: group[0][2], Columns: adapter.Across(group, 1), Referenced: adapter.Across(group, 3), OnUpdate: group[0][4], OnDelete: group[0][5],
+		})
 	}
 	c.measure(ctx, table)
 	return err
 }
 
 func addIndexes(table *adapter.Table, rows [][]string) {
-	for i, row := range rows {
-		if i == 0 || row[0] != rows[i-1][0] {
-			table.Indexes = append(table.Indexes, adapter.Index{Name: row[0], Unique: row[1] == "1", Primary: row[2] == "1"})
-		}
-		last := &table.Indexes[len(table.Indexes)-1]
-		last.Columns = append(last.Columns, row[3])
-		// A primary key may hold NULLs, or two spellings of one value, such as 1 and '1'.
-		last.Primary = last.Primary && slices.ContainsFunc(table.Fields, func(f adapter.Field) bool {
-			return f.Name == row[3] && f.NotNull && flavor{}.Column(f.Name, f.Declaration).Fidelity >= adapter.Faithful
+	// A primary key may hold NULLs, or two spellings of one value, such as 1 and '1'.
+	isLoose := func(name string) bool {
+		return !slices.ContainsFunc(table.Fields, func(f adapter.Field) bool {
+			return f.Name == name && f.NotNull && flavor{}.Column(f.Name, f.Declaration).Fidelity >= adapter.Faithful
+		})
+	}
+	for _, group := range adapter.Groups(rows) {
+		first, columns := group[0], adapter.Across(group, 3)
+		table.Indexes = append(table.Indexes, adapter.Index{
+			Name: first[0], Columns: columns, Unique: first[1] == "1", Primary: first[2] == "1" && !slices.ContainsFunc(columns, isLoose),
 		})
 	}
 	for _, f := range table.Fields {
@@ -109,7 +108,7 @@ func addIndexes(table *adapter.Table, rows [][]string) {
 
 // measure fills in what can be learnt quickly of a table's size. Each way to ask fails for some tables.
 func (c *conn) measure(ctx context.Context, table *adapter.Table) {
-	analyzed, _ := adapter.Texts(ctx, c, "SELECT idx, stat FROM sqlite_stat1 WHERE tbl = "+literal(table.Name))
+	analyzed, _ := adapter.Texts(ctx, c, "SELECT idx, stat FROM sqlite_stat1 WHERE tbl = "+adapter.QuoteText(table.Name))
 	for _, row := range analyzed {
 		var rows, perValue float64
 		_, _ = fmt.Sscan(row[1], &rows, &perValue) // A table with no index has only the first.
@@ -122,7 +121,7 @@ func (c *conn) measure(ctx context.Context, table *adapter.Table) {
 		return
 	}
 	ask := func(sql string) float64 {
-		if rows, _ := adapter.Texts(ctx, c, fmt.Sprintf(sql, quote(table.Name))); len(rows) > 0 {
+		if rows, _ := adapter.Texts(ctx, c, fmt.Sprintf(sql, adapter.QuoteName(table.Name))); len(rows) > 0 {
 			if n, err := strconv.ParseFloat(rows[0][0], 64); err == nil {
 				return n
 			}

@@ -36,20 +36,13 @@ func (f flavor) Address() (server catalog.Server, role string) {
 	return catalog.Server{Wrapper: "sqlite_fdw", Options: []string{"database=" + f.path}}, ""
 }
 
-func (flavor) Quote(name string) string { return quote(name) }
-
-// quote uses backticks, since SQLite takes a name in double quotes for a string if no column has it.
-func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
-func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
 // Literal leaves out fractions, which SQLite would read as floats.
 func (flavor) Literal(t *value.Type, d value.Datum) string {
 	switch t {
 	case value.Int2, value.Int4, value.Int8:
 		return strconv.FormatInt(d.Int, 10)
 	case value.Text, value.Varchar:
-		return literal(string(d.Bytes))
+		return adapter.QuoteText(string(d.Bytes))
 	}
 	return ""
 }

@@ -50,7 +50,7 @@ var mappings = []struct {
 var declaredScale = regexp.MustCompile(`,\s*(\d{1,3})\s*\)`)
 
 func (flavor) Column(name, declaration string) adapter.Column {
-	name = quote(name)
+	name = adapter.QuoteName(name)
 	// The plus hides the declared type from the driver, which would guess at dates.
 	c := adapter.Column{Typmod: value.NoTypmod, Fetch: "+" + name, Operand: name, IsNull: name + " IS NULL"}
 	for _, m := range mappings {
