@@ -66,18 +66,27 @@ func (n Numeric) Sub(m Numeric) (Numeric, error) { return n.Add(m.Neg()) }
 
 // Mul returns n × m, at the sum of their scales.
 func (n Numeric) Mul(m Numeric) (Numeric, error) {
+	product := n.times(m)
+	if product.scale > maxScale {
+		product = product.Round(maxScale)
+	}
+	return product.Checked()
+}
+
+// times returns n × m exactly, whatever its size and scale.
+func (n Numeric) times(m Numeric) Numeric {
 	scale := n.scale + m.scale
 	switch {
-	case n.narrow() && m.narrow() && scale <= maxScale:
+	case n.narrow() && m.narrow():
 		if hi, lo := bits.Mul64(magnitude(n.coef), magnitude(m.coef)); hi == 0 && lo <= math.MaxInt64 {
-			return Numeric{coef: withSign(lo, n.coef^m.coef < 0), scale: scale}, nil
+			return Numeric{coef: withSign(lo, n.coef^m.coef < 0), scale: scale}
 		}
 	case n.IsNaN() || m.IsNaN():
-		return NaN(), nil
+		return NaN()
 	case n.form != finite || m.form != finite:
-		return infinity(n.Sign() * m.Sign()), nil
+		return infinity(n.Sign() * m.Sign())
 	}
-	return fromWide(new(big.Int).Mul(n.widened(), m.widened()), scale).Round(min(scale, maxScale)).Checked()
+	return fromWide(new(big.Int).Mul(n.widened(), m.widened()), scale)
 }
 
 // Div returns n / m, rounded to the scale that QuotientScale picks.

@@ -64,18 +64,20 @@ func (s *Sum) carry(coef *big.Int, places int32) {
 }
 
 // Result returns the total so far, at the greatest scale that was added. An empty sum is 0.
-func (s *Sum) Result() (Numeric, error) {
+func (s *Sum) Result() (Numeric, error) { return s.total().Checked() }
+
+func (s *Sum) total() Numeric {
 	if s.form != finite {
-		return Numeric{form: s.form}, nil
+		return Numeric{form: s.form}
 	}
 	if coef := int64(s.running.lo); s.carried == nil && int128From(coef) == s.running {
-		return Numeric{coef: coef, scale: s.scale}, nil
+		return Numeric{coef: coef, scale: s.scale}
 	}
 	coef := s.running.widened()
 	if s.carried != nil {
 		coef.Add(coef, s.carried)
 	}
-	return fromWide(coef, s.scale).Checked()
+	return fromWide(coef, s.scale)
 }
 
 // int128 is an integer in two's complement. Its operations report false on overflow.
