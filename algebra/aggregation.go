@@ -76,6 +76,14 @@ func NewAggregate(f *Function, result *value.Type, args ...*Expr) *Expr {
 // Arguments returns the function's own arguments, of an aggregate or window call.
 func (e *Expr) Arguments() []*Expr { return slices.Clip(e.Args[:e.Aggregation.Arguments]) }
 
+// DirectArguments returns those of an ordered-set aggregate's arguments that have one value for a whole group.
+func (e *Expr) DirectArguments() []*Expr {
+	if !e.Func.OrderedSet {
+		return nil
+	}
+	return slices.Clip(e.Args[:e.Aggregation.Arguments-len(e.Aggregation.Order)])
+}
+
 // OrderValues returns what a call's ORDER BY sorts by.
 func (e *Expr) OrderValues() []*Expr {
 	return slices.Clip(e.Args[e.Aggregation.Arguments:][:len(e.Aggregation.Order)])

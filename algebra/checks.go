@@ -2,16 +2,15 @@ package algebra
 
 import "pgsmj/value"
 
-// These functions are pgsmj's own. Each returns its argument, a number of rows, or raises the error that PostgreSQL has
-// for that number.
+// These functions are pgsmj's own. Each returns its argument, a number of rows or a percentile's fraction, or raises the error
+// that PostgreSQL has for that number.
 var (
-	CheckLimit     = rowCheck("check_limit")
-	CheckOffset    = rowCheck("check_offset")
-	CheckSingleRow = rowCheck("check_single_row")
+	CheckLimit     = numberCheck("check_limit", value.Int8)
+	CheckOffset    = numberCheck("check_offset", value.Int8)
+	CheckSingleRow = numberCheck("check_single_row", value.Int8)
+	CheckFraction  = numberCheck("check_fraction", value.Float8)
 )
 
-func rowCheck(name string) *Function {
-	return &Function{
-		Name: name, Kind: PlainFunction, Args: []*value.Type{value.Int8}, Result: value.Int8, Strict: true, Volatility: Stable,
-	}
+func numberCheck(name string, t *value.Type) *Function {
+	return &Function{Name: name, Kind: PlainFunction, Args: []*value.Type{t}, Result: t, Strict: true, Volatility: Stable}
 }

@@ -146,9 +146,10 @@ func (e *Expr) IsBool(b bool) bool {
 }
 
 // IsVolatile reports whether evaluating e twice may give two results.
-func (e *Expr) IsVolatile() bool {
-	return e.Contains(func(e *Expr) bool { return e.Func != nil && e.Func.Volatility == Volatile })
-}
+func (e *Expr) IsVolatile() bool { return e.Contains((*Expr).CallsVolatile) }
+
+// CallsVolatile reports whether e itself, and not an argument of it, calls a volatile function.
+func (e *Expr) CallsVolatile() bool { return e.Func != nil && e.Func.Volatility == Volatile }
 
 // WithArgs returns e with other arguments.
 func (e Expr) WithArgs(args ...*Expr) *Expr {

@@ -93,7 +93,7 @@ type Join struct {
 type Group struct {
 	Input Node
 	Keys  []Assignment
-	// Carried values are the same throughout a group, so they need not be compared.
+	// Carried values are not compared. They come from any one row of the group.
 	Carried    []Assignment
 	Aggregates []Assignment
 }
@@ -117,6 +117,9 @@ type Sort struct {
 type Limit struct {
 	Input         Node
 	Count, Offset *Expr
+	// Fence marks an OFFSET 0 that the query did not write. It only keeps the conditions that tell twins apart from moving below
+	// it, here or in a source.
+	Fence bool
 }
 
 // Columns implements Node.
@@ -229,5 +232,5 @@ func (n *Sort) Map(input func(Node) Node, _ func(*Expr) *Expr) Node {
 
 // Map implements Node.
 func (n *Limit) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
-	return &Limit{Input: input(n.Input), Count: expr(n.Count), Offset: expr(n.Offset)}
+	return &Limit{Input: input(n.Input), Count: expr(n.Count), Offset: expr(n.Offset), Fence: n.Fence}
 }

@@ -25,6 +25,7 @@ type Table struct {
 	// Lockable tables can be locked before the snapshot is taken. Splittable ones can be read in ranges.
 	Lockable, Splittable bool
 	Partitioned          bool // so that ONLY finds no rows in it
+	Inherited            bool // by other tables, whose rows its constraints do not cover
 	Plain                bool // all of it may be read, and that runs no view, policy or foreign wrapper
 
 	// View is set for one of pgsmj's views, Stored too if that is materialized, and Contents for a temporary table.
@@ -46,6 +47,12 @@ type Table struct {
 
 // IsSystem reports whether t is a relation of pg_catalog or information_schema.
 func (t *Table) IsSystem() bool { return t.Source == "" && t.View == nil && t.Contents == nil }
+
+// KeyHolds reports whether the primary key is unique and not NULL in all the rows that reading the table gives. A partitioned
+// table's is not enforced until every partition has its index.
+func (t *Table) KeyHolds() bool {
+	return !t.Inherited && !slices.ContainsFunc(t.Indexes, func(index *Index) bool { return index.Primary && !index.Valid })
+}
 
 // IndexOn reports whether an index leads with the attributes, and so finds rows by them and returns rows in their order.
 func (t *Table) IndexOn(attributes ...*Attribute) bool {

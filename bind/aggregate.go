@@ -27,7 +27,7 @@ func (b *binder) aggregate(s *scope, call *pg.FuncCall, e *algebra.Expr) *algebr
 // place gives an aggregate to the innermost query whose columns it reads. If that is not s's, then to s it is one more
 // outer column.
 func (b *binder) place(s *scope, e *algebra.Expr) *algebra.Expr {
-	direct := directArguments(e)
+	direct := e.DirectArguments()
 	aggregated := e.Args[len(direct):]
 	if e.Func != groupingFunction {
 		aggregated = slices.Concat(aggregated, b.withReads[b.callStart:])

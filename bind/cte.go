@@ -21,6 +21,8 @@ type cte struct {
 	definition *algebra.Definition
 	uses       int
 	binding    bool
+	// correlated says that it reads an outer query's columns, and volatile that it may differ each time it is computed.
+	correlated, volatile bool
 	// recursion is set while the recursive term is being bound.
 	recursion *recursion
 }
@@ -68,8 +70,11 @@ func (b *binder) define(c *cte) {
 		c.query, c.definition = b.cteBody(c), &algebra.Definition{Name: c.Ctename}
 		c.clause.bound = append(c.clause.bound, c)
 		for column := range algebra.OuterColumns(c.query.Root) {
-			b.withReads = append(b.withReads, column.Ref())
+			b.withReads, c.correlated = append(b.withReads, column.Ref()), true
 		}
+		c.volatile = algebra.ContainsNode(c.query.Root, func(n algebra.Node) bool {
+			return slices.ContainsFunc(algebra.Exprs(n), (*algebra.Expr).IsVolatile)
+		})
 	}
 }
 
@@ -104,8 +109,8 @@ func (b *binder) cteTable(s *scope, c *cte, ref *pg.RangeVar) fromItem {
 		return b.workingTable(s, c, ref, name)
 	}
 	b.define(c)
-	if len(algebra.OuterColumns(c.query.Root)) > 0 {
-		// Its rows differ for each outer row, so there is nothing to share.
+	if c.correlated && !c.volatile {
+		// Its rows differ for each outer row, and computing them again gives the same ones.
 		own := b.cteBody(c)
 		return b.newItem(s, own.Root, own.Output, own.Names, name, ref.Alias)
 	}
@@ -120,7 +125,7 @@ func (w *withClause) around(root algebra.Node) algebra.Node {
 	for _, c := range slices.Backward(w.bound) {
 		switch {
 		case c.uses == 0:
-		case c.uses > 1 || c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways:
+		case c.uses > 1 || c.correlated || c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways:
 			root = &algebra.Let{Definition: c.definition, Plan: c.query.Root, Input: root}
 		default:
 			root = algebra.ReplaceNodes(root, func(n algebra.Node) algebra.Node {

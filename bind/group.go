@@ -2,11 +2,13 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"pgsmj/algebra"
 	"pgsmj/pgerr"
+	"pgsmj/value"
 )
 
 // grouping is a GROUP BY clause. A query with none has one empty set.
@@ -27,10 +29,7 @@ func (b *binder) groupBy(s *scope, list *selection, statement *pg.SelectStmt) *g
 		}
 		forbidWindows(e, "GROUP BY")
 		b.requireOrder(e, "an equality", locationOf(node, e))
-		if g.targets[target] = g.keyFor(e); g.targets[target] < 0 {
-			g.targets[target], g.keys = len(g.keys), append(g.keys, g.twins.admit(e))
-		}
-		return g.targets[target]
+		return g.keyOfTarget(list, target)
 	}
 	for _, node := range statement.GroupClause {
 		g.sets = product(g.sets, setsOf(node, key))
@@ -42,6 +41,26 @@ func (b *binder) groupBy(s *scope, list *selection, statement *pg.SelectStmt) *g
 		g.sets = distinctSets(g.sets)
 	}
 	return g
+}
+
+// keyOfTarget returns the position of a target's key, which it adds if need be. Two output columns are two keys even if they are
+// equal, since a set may have one without the other.
+func (g *grouping) keyOfTarget(list *selection, target int) int {
+	if key, known := g.targets[target]; known {
+		return key
+	}
+	e := list.targets[target].expr
+	key := g.keyFor(e)
+	for other, taken := range g.targets {
+		if taken == key && max(other, target) < list.returned {
+			key = -1
+		}
+	}
+	if key < 0 {
+		key, g.keys = len(g.keys), append(g.keys, g.twins.admit(e))
+	}
+	g.targets[target] = key
+	return key
 }
 
 // keyFor returns the position of the key that e is, or -1.
@@ -73,6 +92,11 @@ func (b *binder) group(s *scope, input algebra.Node, clause *grouping, list *sel
 		scans: map[*algebra.Column]*algebra.Scan{}, masks: map[string]*algebra.Expr{},
 	}
 	g.findScans(input)
+	for _, padded := range b.padded {
+		if padded.scan != nil && padded.marker != nil { // The marker is a part of the table's whole row.
+			g.scans[padded.marker] = padded.scan
+		}
+	}
 	keys := new(selection)
 	for _, key := range g.keys {
 		keys.targets = append(keys.targets, field{expr: key})
@@ -91,10 +115,17 @@ func (b *binder) group(s *scope, input algebra.Node, clause *grouping, list *sel
 			list.targets[i].expr = g.rewrite(t.expr)
 		}
 	}
-	if having == nil {
-		return g.node
+	var optional []*algebra.Column
+	for key := range g.keys {
+		if !g.inAllSets(key) {
+			optional = append(optional, g.node.Keys[key].Column)
+		}
 	}
-	return &algebra.Filter{Input: g.node, Conditions: g.rewrite(having).Conjuncts()}
+	groups := algebra.Fenced(g.node, optional) // PostgreSQL tests no condition on such a key before it groups.
+	if having == nil {
+		return groups
+	}
+	return &algebra.Filter{Input: groups, Conditions: g.rewrite(having).Conjuncts()}
 }
 
 func (g *grouper) findScans(node algebra.Node) {
@@ -110,11 +141,20 @@ func (g *grouper) findScans(node algebra.Node) {
 
 // column returns a reference to the list's column for e, which it adds if need be.
 func (g *grouper) column(list *[]algebra.Assignment, e *algebra.Expr) *algebra.Expr {
-	at := slices.IndexFunc(*list, func(a algebra.Assignment) bool { return a.Expr.Equal(e) })
+	at := slices.IndexFunc(*list, func(a algebra.Assignment) bool { return canShare(a.Expr, e) })
 	if at < 0 {
 		at, *list = len(*list), append(*list, assign("", e))
 	}
 	return standIn((*list)[at].Column, e)
+}
+
+// canShare reports whether one result serves two expressions. A volatile function is called anew for each place that names it.
+func canShare(a, b *algebra.Expr) bool {
+	if !a.Equal(b) {
+		return false
+	}
+	call := a.Find((*algebra.Expr).CallsVolatile)
+	return call == nil || call.Location == b.Find((*algebra.Expr).CallsVolatile).Location
 }
 
 // standIn returns a reference to the column that holds e.
@@ -152,21 +192,28 @@ func (g *grouper) aggregated(call *algebra.Expr) *algebra.Expr {
 		return located(g.groupingMask(call), call.Location)
 	}
 	call = call.WithArgs(slices.Clone(call.Args)...)
-	for i, arg := range directArguments(call) {
-		call.Args[i] = g.perGroup(arg)
-	}
+	direct := algebra.MapExprs(call.DirectArguments(), g.perGroup)
+	copy(call.Args, algebra.MapExprs(direct, g.perRow))
 	use := func(call *algebra.Expr) *algebra.Expr { return g.column(&g.node.Aggregates, g.overSets(call)) }
 	if call.Func.Hypothetical {
 		return located(g.hypothetical(call, use), call.Location)
 	}
+	if call.Func.OrderedSet && strings.HasPrefix(call.Func.NativeName(), "percentile_") && direct[0].Type == value.Float8 {
+		return withFractionChecked(use(call), direct[0])
+	}
 	return use(call)
 }
 
-// perGroup checks that a direct argument has one value for a group, and returns how each of its rows can compute that.
+// perGroup returns a direct argument as an expression over the groups, each of which must have one value for it.
 func (g *grouper) perGroup(arg *algebra.Expr) *algebra.Expr {
 	g.ungrouped = "Direct arguments of an ordered-set aggregate must use only grouped columns."
 	arg = g.rewrite(arg)
 	g.ungrouped = ""
+	return arg
+}
+
+// perRow returns how each row of a group can compute an expression over the groups.
+func (g *grouper) perRow(arg *algebra.Expr) *algebra.Expr {
 	described := slices.Concat(g.node.Keys, g.node.Carried)
 	return arg.ReplaceDeep(func(e *algebra.Expr, _ bool) *algebra.Expr {
 		if at := slices.Index(algebra.Targets(described), e.Column); at >= 0 {
@@ -199,6 +246,15 @@ func (g *grouper) nameOf(c *algebra.Column) string {
 func (g *grouper) dependsOnKeys(c *algebra.Column) bool {
 	scan := g.scans[c]
 	return scan != nil && len(scan.Table.PrimaryKey) > 0 && !slices.ContainsFunc(scan.Output, func(part *algebra.Column) bool {
-		return slices.Contains(scan.Table.PrimaryKey, part.Attribute) && !g.inAllSets(g.keyFor(part.Ref()))
+		return slices.Contains(scan.Table.PrimaryKey, part.Attribute) && !g.alwaysGroupsBy(part)
 	})
+}
+
+func (g *grouping) alwaysGroupsBy(c *algebra.Column) bool {
+	for key, e := range g.keys {
+		if e.Equal(c.Ref()) && g.inAllSets(key) {
+			return true
+		}
+	}
+	return false
 }

@@ -67,12 +67,13 @@ func checkOrderedSet(call *pg.FuncCall, e *algebra.Expr, args []*algebra.Expr) {
 	}
 }
 
-// directArguments returns those of an aggregate's arguments that have one value for a whole group.
-func directArguments(e *algebra.Expr) []*algebra.Expr {
-	if !e.Func.OrderedSet {
-		return nil
-	}
-	return e.Args[:e.Aggregation.Arguments-len(e.Aggregation.Order)]
+// withFractionChecked returns a percentile that fails for a bad fraction even in a group with no rows, where the aggregate never
+// sees the fraction. For a good constant, the planner reduces it to the percentile itself.
+func withFractionChecked(percentile, fraction *algebra.Expr) *algebra.Expr {
+	isNull := algebra.NewPredicate(algebra.IsNull, algebra.NewCall(algebra.CheckFraction, fraction))
+	checked := algebra.NewExpr(algebra.Case, percentile.Type, isNull, algebra.NewNull(percentile.Type), percentile)
+	checked.Collation, checked.Explicit, checked.Location = percentile.Collation, percentile.Explicit, percentile.Location
+	return checked
 }
 
 // hypothetical writes the rank of a made-up row in terms of how many rows sort before it. use returns a count's result.

@@ -154,12 +154,33 @@ func compareBags(statement *pg.SelectStmt, both *algebra.Append) (algebra.Node, 
 	isExcept := statement.Op == pg.SetOperation_SETOP_EXCEPT
 	if !statement.All {
 		conditions := []*algebra.Expr{builtin.Call(">", counts[0], zero), negatedIf(isExcept, builtin.Call(">", counts[1], zero))}
-		return &algebra.Filter{Input: group, Conditions: conditions}, columns
+		kept := &algebra.Filter{Input: group, Conditions: conditions}
+		if isExcept {
+			return algebra.Fenced(kept, columns), columns
+		}
+		return kept, columns
 	}
 	copies := builtin.Call("-", counts[0], counts[1])
-	if !isExcept {
+	if isExcept {
+		columns = leftTwins(group, isLeft)
+	} else {
 		copies = algebra.NewExpr(algebra.Case, value.Int8, builtin.Call("<", counts[0], counts[1]), counts[0], counts[1])
 	}
 	series := builtin.Call("generate_series", algebra.NewInt(value.Int8, 1), copies)
 	return &algebra.Expand{Input: group, Calls: []algebra.Assignment{assign("", series)}}, columns
+}
+
+// leftTwins returns a column for each key of a group that has the value as the left branch wrote it: 1.50, not the right's 1.5.
+func leftTwins(group *algebra.Group, isLeft *algebra.Column) []*algebra.Column {
+	columns := algebra.Targets(group.Keys)
+	for i, key := range group.Keys {
+		if !key.Column.HasTwins() {
+			continue
+		}
+		left := algebra.NewAggregate(builtin.Functions("any_value")[0], key.Column.Type, key.Expr).FilteredBy(isLeft.Ref())
+		left.Typmod = key.Column.Typmod
+		picked := assign(key.Column.Name, left)
+		columns[i], group.Aggregates = picked.Column, append(group.Aggregates, picked)
+	}
+	return columns
 }

@@ -9,17 +9,23 @@ import (
 // paddedInput is an input of an outer join, in place of whose rows the join may put NULLs.
 type paddedInput struct {
 	slot *algebra.Node // in the join
+	scan *algebra.Scan // if the input is just a table
 	// marker is true in the input's own rows. It is added when a whole-row reference first needs it.
 	marker *algebra.Column
+}
+
+func newPaddedInput(slot *algebra.Node) *paddedInput {
+	scan, _ := (*slot).(*algebra.Scan)
+	return &paddedInput{slot: slot, scan: scan}
 }
 
 // notePadding records which of a join's inputs it pads. A join is noted after those inside it.
 func (b *binder) notePadding(join *algebra.Join) {
 	if join.Kind == algebra.FullJoin {
-		b.padded = append(b.padded, &paddedInput{slot: &join.Left})
+		b.padded = append(b.padded, newPaddedInput(&join.Left))
 	}
 	if join.Kind != algebra.InnerJoin {
-		b.padded = append(b.padded, &paddedInput{slot: &join.Right})
+		b.padded = append(b.padded, newPaddedInput(&join.Right))
 	}
 }
 
@@ -51,8 +57,8 @@ func (b *binder) presence(row *algebra.Expr) *algebra.Expr {
 		return nil
 	}
 	input := b.padded[at]
-	// A key column serves as well, costs nothing, and leaves the row a function of the key for GROUP BY.
-	if scan, is := (*input.slot).(*algebra.Scan); is {
+	// A key column serves as well, and costs nothing.
+	if scan := input.scan; scan != nil && scan.Table.KeyHolds() {
 		for _, e := range row.Args {
 			if e.Op == algebra.ColumnRef && slices.Contains(scan.Table.PrimaryKey, e.Column.Attribute) {
 				return negatedIf(true, predicate(algebra.IsNull, row.Location, e))

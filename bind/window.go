@@ -93,7 +93,21 @@ func (b *binder) computeWindows(s *scope, input algebra.Node, list *selection) a
 	for _, node := range w.nodes {
 		node.Input, input = input, node
 	}
-	return input
+	return algebra.Fenced(input, w.unsharedKeys())
+}
+
+// unsharedKeys returns the columns that some of the windows are partitioned by, but not all. PostgreSQL tests a condition on one
+// of them only after all the windows.
+func (w *windower) unsharedKeys() []*algebra.Column {
+	return slices.DeleteFunc(slices.Clone(w.keys), func(key *algebra.Column) bool {
+		count := 0
+		for _, node := range w.nodes {
+			if slices.Contains(node.Partition, key) {
+				count++
+			}
+		}
+		return count == 0 || count == len(w.nodes)
+	})
 }
 
 func (w *windower) replace(e *algebra.Expr) *algebra.Expr {
@@ -103,13 +117,22 @@ func (w *windower) replace(e *algebra.Expr) *algebra.Expr {
 	definition := w.windows[e.Index]
 	own := len(e.Args) - len(definition.partition) - len(definition.order)
 	node := w.node(definition, e.Args[own:])
-	call := e.WithArgs(algebra.MapExprs(e.Args[:own], w.withoutSubqueries)...)
+	call := e.WithArgs(e.Args[:own]...)
 	call.Index = 0
-	at := slices.IndexFunc(node.Functions, func(a algebra.Assignment) bool { return a.Expr.Equal(call) })
+	if picksRow(call) && !allPlain(call.Arguments()) {
+		return located(w.computedAfterPicking(node, call), e.Location)
+	}
+	return located(w.result(node, call), e.Location)
+}
+
+// result returns a reference to the node's column for a call, which it adds if need be.
+func (w *windower) result(node *algebra.Window, call *algebra.Expr) *algebra.Expr {
+	call = call.WithArgs(algebra.MapExprs(call.Args, w.withoutSubqueries)...)
+	at := slices.IndexFunc(node.Functions, func(a algebra.Assignment) bool { return canShare(a.Expr, call) })
 	if at < 0 {
 		at, node.Functions = len(node.Functions), append(node.Functions, assign("", call))
 	}
-	return located(node.Functions[at].Column.Ref(), e.Location)
+	return node.Functions[at].Column.Ref()
 }
 
 // node returns the node for a window's keys. Windows that differ only in their frames share one.

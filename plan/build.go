@@ -241,6 +241,9 @@ func (p *planner) gather(input *step) *step {
 }
 
 func (p *planner) limit(n *algebra.Limit, needed algebra.ColumnSet) *step {
+	if n.Fence {
+		return p.build(n.Input, needed)
+	}
 	p.vet(nil, n.Offset, n.Count)
 	var last int64
 	if n.Count.Op == algebra.Const && !n.Count.Value.Null && n.Offset.Op == algebra.Const {

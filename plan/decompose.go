@@ -21,22 +21,56 @@ func splitAggregates(group *algebra.Group) algebra.Node {
 		}
 		return folded.Aggregates[at].Column.Ref()
 	}
-	var conditions, computed []algebra.Assignment
+	var once volatiles
+	var computed []algebra.Assignment
 	for _, a := range group.Aggregates {
-		// The arguments are about to test the condition too, and must get the same answer.
-		if condition := a.Expr.Condition(); condition != nil && condition.IsVolatile() {
-			once := assignment(condition)
-			conditions = append(conditions, once)
-			a.Expr = a.Expr.WithArgs(append(slices.Clone(a.Expr.Args[:len(a.Expr.Args)-1]), once.Column.Ref())...)
-		}
+		a.Expr = once.extract(a.Expr)
 		if aggregate.IsFold(a.Expr) {
 			folded.Aggregates = append(folded.Aggregates, algebra.Assignment{Column: a.Column, Expr: guarded(a.Expr)})
 		} else {
 			computed = append(computed, algebra.Assignment{Column: a.Column, Expr: decompose(a.Expr, use)})
 		}
 	}
-	folded.Input = projected(group.Input, conditions)
+	folded.Input = once.over(group.Input)
 	return projected(&folded, computed)
+}
+
+// volatiles holds the volatile parts of some calls, as columns to compute beneath them. A call may then be split into folds that
+// see the same values, and equal arguments of two calls are not taken for one.
+type volatiles struct {
+	conditions, arguments []algebra.Assignment
+}
+
+// extract returns a call with columns in place of its volatile parts.
+func (v *volatiles) extract(call *algebra.Expr) *algebra.Expr {
+	if !call.IsVolatile() {
+		return call
+	}
+	call = call.WithArgs(slices.Clone(call.Args)...)
+	if condition := call.Condition(); condition != nil && condition.IsVolatile() {
+		once := assignment(condition)
+		v.conditions, call.Args[len(call.Args)-1] = append(v.conditions, once), once.Column.Ref()
+	}
+	written := guarded(call).Args
+	args, own := slices.Clone(written), call.Aggregation.Arguments
+	for i, arg := range written {
+		if !arg.IsVolatile() {
+			continue
+		}
+		direct := len(call.DirectArguments())
+		if at := slices.IndexFunc(written[direct:own], arg.Equal); i >= own && at >= 0 { // ORDER BY names the argument.
+			args[i] = args[direct+at]
+			continue
+		}
+		once := assignment(arg)
+		v.arguments, args[i] = append(v.arguments, once), once.Column.Ref()
+	}
+	return call.WithArgs(args...)
+}
+
+// over returns input with the columns. The arguments come second, since they test the conditions.
+func (v *volatiles) over(input algebra.Node) algebra.Node {
+	return projected(projected(input, v.conditions), v.arguments)
 }
 
 // decompose rewrites the call of an aggregate, over a group or a window, as an expression over folds. use returns what
@@ -66,7 +100,8 @@ func guarded(call *algebra.Expr) *algebra.Expr {
 	}
 	args := slices.Clone(call.Args)
 	for i, arg := range slices.Concat(call.Arguments(), call.OrderValues()) {
-		if arg.Op != algebra.ColumnRef && arg.Op != algebra.Const {
+		// A direct argument belongs to the group, and SQL does not let it read the row's columns.
+		if arg.Op != algebra.ColumnRef && arg.Op != algebra.Const && i >= len(call.DirectArguments()) {
 			args[i] = onlyIf(condition, arg)
 		}
 	}

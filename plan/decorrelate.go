@@ -33,8 +33,9 @@ func hasSubqueries(n algebra.Node) bool {
 func decorrelate(n algebra.Node) algebra.Node {
 	join, isJoin := n.(*algebra.Join)
 	if isJoin && join.Lateral {
-		outer := spool(decorrelate(join.Left))
-		right := outer.domain(algebra.OuterColumns(join.Right), nil).push(join.Right)
+		left, subquery := withInvocations(decorrelate(join.Left), join.Right)
+		outer := spool(left)
+		right := outer.domain(algebra.OuterColumns(subquery), nil).push(subquery)
 		return outer.join(join.Kind, right, join.Conditions...)
 	}
 	n = n.Map(decorrelate, algebra.Keep)
@@ -250,6 +251,7 @@ func (x *extraction) result(e *algebra.Expr, guards []*algebra.Expr) *algebra.Ex
 		plan = filtered(projected(plan, []algebra.Assignment{test}), []*algebra.Expr{isNotFalse(test.Column.Ref())})
 		result = orNull(some(builtin.CountRows().FilteredBy(test.Column.Ref())), some(builtin.CountRows()))
 	}
+	x.input, plan = withInvocations(x.input, plan)
 	outer := spool(x.input)
 	tagged := outer.domain(algebra.OuterColumns(plan), guards).push(plan)
 	summary.Input, summary.Keys = tagged.node, []algebra.Assignment{assignment(tagged.number.Ref())}

@@ -87,8 +87,10 @@ func (d *domain) rows() dependent {
 	return dependent{filtered(replay, guards), replay.Position, replay.Output[:len(d.columns)]}
 }
 
-func (d *domain) matters(n algebra.Node) bool {
-	return d.set.Feeds(n) || len(d.widened) > 0 && algebra.ContainsNode(n, func(n algebra.Node) bool {
+func (d *domain) matters(n algebra.Node) bool { return d.set.Feeds(n) || d.readsWidened(n) }
+
+func (d *domain) readsWidened(n algebra.Node) bool {
+	return len(d.widened) > 0 && algebra.ContainsNode(n, func(n algebra.Node) bool {
 		replay, is := n.(*algebra.Replay)
 		return is && d.widened[replay.Definition] != nil
 	})
@@ -114,7 +116,9 @@ func (d *domain) push(n algebra.Node) dependent {
 	case *algebra.Group:
 		return d.pushGroup(n)
 	case *algebra.Limit:
-		return d.pushLimit(n)
+		if !n.Fence {
+			return d.pushLimit(n)
+		}
 	case *algebra.Append:
 		union := new(algebra.Append)
 		var tags []*algebra.Column
@@ -133,11 +137,7 @@ func (d *domain) push(n algebra.Node) dependent {
 		tags := algebra.Copies(from)
 		return tagged(&algebra.Replay{Definition: n.Definition, From: slices.Concat(n.From, from), Output: slices.Concat(n.Output, tags)}, tags)
 	case *algebra.Let:
-		if d.matters(n.Plan) {
-			check(pgerr.Unsupported("a shared WITH query that reads the working table of a correlated recursive one"))
-		}
-		t := d.push(n.Input)
-		return t.with(&algebra.Let{Definition: n.Definition, Plan: n.Plan, Input: t.node, Value: n.Value})
+		return d.pushLet(*n)
 	}
 	t := d.push(n.Inputs()[0])
 	n = n.Map(func(algebra.Node) algebra.Node { return t.node }, d.local(t))
@@ -145,6 +145,19 @@ func (d *domain) push(n algebra.Node) dependent {
 		window.Partition = append([]*algebra.Column{t.number}, window.Partition...)
 	}
 	return t.with(n)
+}
+
+// pushLet spools a correlated plan's rows for all the outer rows. withInvocations has seen that each reader picks its own.
+func (d *domain) pushLet(n algebra.Let) dependent {
+	if d.readsWidened(n.Plan) {
+		check(pgerr.Unsupported("a shared WITH query that reads the working table of a correlated recursive one"))
+	}
+	if d.matters(n.Plan) {
+		n.Plan = d.push(n.Plan).node
+	}
+	t := d.push(n.Input)
+	n.Input = t.node
+	return t.with(&n)
 }
 
 // pushFilter keeps a division or a parsing of text behind the conditions on outer columns that were written before it. It

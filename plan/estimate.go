@@ -122,7 +122,7 @@ func distinct(e *algebra.Expr, otherwise float64) float64 {
 		return 1
 	case c != nil && c.Attribute.Distinct > 0:
 		return max(1, c.Attribute.Distinct)
-	case c != nil && len(c.Table.PrimaryKey) == 1 && c.Table.PrimaryKey[0] == c.Attribute:
+	case c != nil && len(c.Table.PrimaryKey) == 1 && c.Table.PrimaryKey[0] == c.Attribute && c.Table.KeyHolds():
 		return max(1, c.Table.Rows)
 	case e.Type == value.Bool:
 		return 2

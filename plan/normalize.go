@@ -33,7 +33,9 @@ func (p *planner) normalize(n algebra.Node) algebra.Node {
 		if !is || slices.ContainsFunc(algebra.Exprs(project), hasSubquery) {
 			return n
 		}
-		return projected(&algebra.Limit{Input: project.Input, Count: n.Count, Offset: n.Offset}, project.Assignments)
+		limit := *n
+		limit.Input = project.Input
+		return projected(&limit, project.Assignments)
 	case *algebra.Window:
 		return splitWindowCalls(n)
 	default:

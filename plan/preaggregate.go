@@ -85,7 +85,7 @@ func (p *planner) aggregateEarly(group *algebra.Group, in joined) (early *algebr
 	for _, c := range kept {
 		early.Keys = append(early.Keys, algebra.Assignment{Column: c.Copy(), Expr: c.Ref()})
 	}
-	if len(kept) == 0 || !all(kept, equalMeansSame) || !p.Eager && p.rows(early)*minShrink > p.rows(in.node) || !p.canRun(early, columnsOf(early)) {
+	if len(kept) == 0 || slices.ContainsFunc(kept, (*algebra.Column).HasTwins) || !p.Eager && p.rows(early)*minShrink > p.rows(in.node) || !p.canRun(early, columnsOf(early)) {
 		return nil, nil
 	}
 	// The early group still reads the old columns, so it is put in after the others have been renamed.
@@ -139,17 +139,4 @@ func combination(call, partial *algebra.Expr) *algebra.Expr {
 		}
 	}
 	return algebra.NewAggregate(builtin.Exact("sum", partial.Type), value.Numeric, partial)
-}
-
-// equalMeansSame reports whether no expression can tell a column's equal values apart, as one can 1.0 and 1.00.
-func equalMeansSame(c *algebra.Column) bool {
-	switch c.Type {
-	case value.Text, value.Varchar:
-		return c.Collation != nil && !c.Collation.Nondeterministic
-	case value.Bpchar:
-		return c.Collation != nil && !c.Collation.Nondeterministic && c.Typmod != value.NoTypmod
-	case value.Numeric:
-		return c.Typmod != value.NoTypmod
-	}
-	return c.Type.Layout == value.IntLayout || c.Type == value.UUID || c.Type.Category == value.EnumCategory
 }

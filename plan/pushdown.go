@@ -36,25 +36,43 @@ func pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
 		return filtered(&algebra.Sort{Input: pushDown(n.Input, movable), Keys: n.Keys}, pinned)
 	case *algebra.Join:
 		return filtered(pushIntoJoin(*n, movable), pinned)
+	case *algebra.Limit:
+		if n.Fence {
+			above, below := split(movable, (*algebra.Expr).TellsTwinsApart)
+			fence := *n
+			fence.Input = pushDown(n.Input, below)
+			return filtered(&fence, append(above, pinned...))
+		}
 	case *algebra.Window:
-		below, above := split(movable, algebra.SetOf(n.Partition...).Covers) // These drop whole partitions.
+		keys := algebra.SetOf(n.Partition...)
+		below, above := split(movable, func(e *algebra.Expr) bool { return goesBeforeGrouping(e, keys) })
 		window := *n
 		window.Input = pushDown(n.Input, below)
 		return filtered(&window, append(above, pinned...))
 	case *algebra.Group:
-		keys := algebra.SetOf(algebra.Targets(n.Keys)...)
+		described := slices.Concat(n.Keys, n.Carried)
+		keys := algebra.SetOf(algebra.Targets(described)...)
 		below, above := split(movable, func(e *algebra.Expr) bool {
-			if len(keys) == 0 || !keys.Covers(e) {
+			if len(n.Keys) == 0 || !goesBeforeGrouping(e, keys) {
 				return false
 			}
-			e = substitution(n.Keys)(e)
+			e = substitution(described)(e)
 			return !e.IsVolatile() && !hasSubquery(e)
 		})
 		group := *n
-		group.Input = pushDown(n.Input, algebra.MapExprs(below, substitution(n.Keys)))
+		group.Input = pushDown(n.Input, algebra.MapExprs(below, substitution(described)))
 		return filtered(&group, append(above, pinned...))
 	}
 	return filtered(n.Map(func(input algebra.Node) algebra.Node { return pushDown(input, nil) }, algebra.Keep), conditions)
+}
+
+// goesBeforeGrouping reports whether a condition is tested before the rows are grouped or partitioned by some keys.
+//
+// One that reads only the keys drops whole groups, unless it tells twins apart, as scale(x) = 2 does. PostgreSQL tests that one
+// first too, and the answer shows it, so pgsmj does the same. The exceptions are text under a nondeterministic collation,
+// and the nodes that the binder has fenced.
+func goesBeforeGrouping(e *algebra.Expr, keys algebra.ColumnSet) bool {
+	return keys.Covers(e) && !e.TellsApart(func(c *algebra.Column) bool { return c.Collation != nil && c.Collation.Nondeterministic })
 }
 
 // isPinned reports whether a condition must stay where it is: a volatile one is tested once for each row of the node that it

@@ -25,6 +25,7 @@ var (
 	errPushdownOff = errors.New("pgsmj.pushdown is off")
 	errScattered   = errors.New("its inputs are not all in one source")
 	errExpands     = errors.New("it would return more rows than its inputs have")
+	errLooseKey    = errors.New("does not keep the primary key unique, which the query groups by")
 )
 
 // home returns the source that has all of a plan's tables, or elsewhere, or "" if there are none.
@@ -82,8 +83,20 @@ func (p *planner) query(name string, n algebra.Node, needed algebra.ColumnSet, s
 		Source: name, Plan: n, Tables: algebra.Tables(n), Columns: needed.Filter(n.Columns()), SendForm: p.sendForm,
 		Screens: screens, Streams: 1, Repeated: p.repeating,
 	}
+	if algebra.ContainsNode(n, carriesByLooseKey) {
+		return query, errLooseKey
+	}
 	query.SQL, err = p.Dialects[name].Write(query)
 	return query, err
+}
+
+// carriesByLooseKey reports whether n is a Group whose carried values may differ within a group. A source is told to group by
+// those too, and would split it.
+func carriesByLooseKey(n algebra.Node) bool {
+	group, is := n.(*algebra.Group)
+	return is && slices.ContainsFunc(algebra.ColumnSet{}.With(algebra.Sources(group.Carried)...).List(), func(c *algebra.Column) bool {
+		return c.Table != nil && !c.Table.KeyHolds()
+	})
 }
 
 // canShip reports whether a plan's source can run it as it is, subqueries and all.

@@ -108,12 +108,16 @@ func (s *sifter) apply(n algebra.Node, key *algebra.Expr) algebra.Node {
 		key = substitution(n.Assignments)(key)
 		return n.Map(into, algebra.Keep)
 	case *algebra.Group:
-		if key.Plain().Op == algebra.ColumnRef && slices.Contains(algebra.Targets(n.Keys), key.Plain().Column) {
+		if s.dropsWholeGroups(key, algebra.Targets(n.Keys)) {
 			key = substitution(n.Keys)(key)
 			return n.Map(into, algebra.Keep)
 		}
 	case *algebra.Window:
-		if key.Plain().Op == algebra.ColumnRef && slices.Contains(n.Partition, key.Plain().Column) {
+		if s.dropsWholeGroups(key, n.Partition) {
+			return n.Map(into, algebra.Keep)
+		}
+	case *algebra.Limit:
+		if n.Fence {
 			return n.Map(into, algebra.Keep)
 		}
 	case *algebra.Let:
@@ -128,6 +132,12 @@ func (s *sifter) apply(n algebra.Node, key *algebra.Expr) algebra.Node {
 		return s.intoJoin(*n, key)
 	}
 	return n
+}
+
+// dropsWholeGroups reports whether the list keeps either all or none of the rows that agree on some columns.
+func (s *sifter) dropsWholeGroups(key *algebra.Expr, columns []*algebra.Column) bool {
+	return key.Plain().Op == algebra.ColumnRef && slices.Contains(columns, key.Plain().Column) &&
+		!s.collation.WithArgs(key, algebra.NewNull(s.listed)).TellsTwinsApart()
 }
 
 // intoJoin applies the list to the input that has the key, and to a column of the other that must equal it.

@@ -16,19 +16,15 @@ import (
 func splitWindowCalls(n *algebra.Window) algebra.Node {
 	folded := *n
 	folded.Functions = nil
-	var conditions, computed []algebra.Assignment
+	var once volatiles
+	var computed []algebra.Assignment
 	for _, a := range n.Functions {
 		if a.Expr.Func.Kind == algebra.WindowFunction {
 			folded.Functions = append(folded.Functions, a)
 			continue
 		}
 		call, frame, offsets := a.Expr.Unframed()
-		// The arguments are about to test the condition too, and must get the same answer.
-		if condition := call.Condition(); condition != nil && condition.IsVolatile() {
-			once := assignment(condition)
-			conditions, call = append(conditions, once), call.WithArgs(append(call.Arguments(), once.Column.Ref())...)
-		}
-		a.Expr = decompose(call, func(fold *algebra.Expr) *algebra.Expr {
+		a.Expr = decompose(once.extract(call), func(fold *algebra.Expr) *algebra.Expr {
 			fold = fold.Over(frame, offsets)
 			at := slices.IndexFunc(folded.Functions, func(a algebra.Assignment) bool { return a.Expr.Equal(fold) })
 			if at < 0 {
@@ -38,7 +34,7 @@ func splitWindowCalls(n *algebra.Window) algebra.Node {
 		})
 		computed = append(computed, a)
 	}
-	folded.Input = projected(n.Input, conditions)
+	folded.Input = once.over(n.Input)
 	return projected(&folded, computed)
 }
 
@@ -166,7 +162,7 @@ func (p *planner) frame(input *step, n *algebra.Window, calls []algebra.Assignme
 	var args []algebra.Assignment
 	position := func(e *algebra.Expr) int {
 		at := slices.IndexFunc(args, func(a algebra.Assignment) bool { return a.Expr.Equal(e) })
-		if at < 0 {
+		if at < 0 || e.IsVolatile() {
 			at, args = len(args), append(args, assignment(e))
 		}
 		return len(kept) + at

@@ -26,9 +26,11 @@ type floatCodec struct {
 	minPlain     float64 // the least magnitude that prints without an exponent
 }
 
+const float8MantissaBits = 53
+
 var (
 	float4Codec = &floatCodec{name: "real", bitSize: 32, mantissaBits: 24, digits: 6, minPlain: float64(float32(1e-4))}
-	float8Codec = &floatCodec{name: "double precision", bitSize: 64, mantissaBits: 53, digits: 15, minPlain: 1e-4}
+	float8Codec = &floatCodec{name: "double precision", bitSize: 64, mantissaBits: float8MantissaBits, digits: 15, minPlain: 1e-4}
 )
 
 // quietNaN is C's NaN. Go's has another bit set, which would show in the binary form.
@@ -72,7 +74,8 @@ func (c *floatCodec) scan(text []byte) (f float64, size int, inRange bool) {
 		if len(word) > 0 && word[0]|0x20 == 'i' {
 			return math.Inf(1), len(word), true
 		}
-		return quietNaN, len(word), true
+		f, inRange = c.nan(word)
+		return f, len(word), inRange
 	}
 	rest, hasExponent := cutFloatExponent(rest, marker)
 	size = len(text) - len(rest)
@@ -84,6 +87,19 @@ func (c *floatCodec) scan(text []byte) (f float64, size int, inRange bool) {
 	underflow := f == 0 && len(bytes.Trim(whole, "0"))+len(bytes.Trim(fraction, "0")) > 0
 	return f, size, err == nil && !underflow
 }
+
+// nan reads "nan" or "nan(123)". As in glibc, a number in the parentheses, written as in C, becomes the payload.
+func (c *floatCodec) nan(word []byte) (f float64, inRange bool) {
+	_, written, _ := bytes.Cut(bytes.TrimSuffix(word, []byte(")")), []byte("("))
+	if !cInteger.Match(written) {
+		return quietNaN, true
+	}
+	payload, err := strconv.ParseUint(string(written), 0, 64)
+	payload &= 1<<(c.mantissaBits-2) - 1
+	return math.Float64frombits(math.Float64bits(quietNaN) | payload<<(float8MantissaBits-c.mantissaBits)), err == nil
+}
+
+var cInteger = regexp.MustCompile(`^(?:0[xX][[:xdigit:]]+|0[0-7]*|[1-9][0-9]*)$`)
 
 func cutFloatExponent(text []byte, marker byte) (rest []byte, found bool) {
 	if len(text) < 2 || text[0]|0x20 != marker {

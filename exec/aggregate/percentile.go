@@ -5,9 +5,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
-	"pgsmj/pgerr"
+	"pgsmj/exec/kernel"
 	"pgsmj/value"
 )
 
@@ -101,30 +100,22 @@ func (p *percentiles) startGroup(group int32, fractions *value.Vector, row int) 
 	count := float64(p.counts[group])
 	p.picked.Resize(2 * p.fractions.Len())
 	for i, fraction := range p.fractions.Floats {
-		switch p.picked.Nulls[i] = true; {
-		case p.fractions.Nulls[i]:
-		case !(fraction >= 0 && fraction <= 1):
-			return pgerr.New(pgerr.NumericValueOutOfRange, "percentile value %s is not between 0 and 1", shortFloat(fraction))
-		case p.continuous:
+		p.picked.Nulls[i] = true
+		if p.fractions.Nulls[i] {
+			continue
+		}
+		if err := kernel.CheckFraction(fraction); err != nil {
+			return err
+		}
+		if p.continuous {
 			at := fraction * (count - 1)
 			p.wanted = append(p.wanted, probe{int64(at), i}, probe{int64(math.Ceil(at)), p.fractions.Len() + i})
-		default:
+		} else {
 			p.wanted = append(p.wanted, probe{max(0, int64(math.Ceil(fraction*count))-1), i})
 		}
 	}
 	slices.SortFunc(p.wanted, func(a, b probe) int { return cmp.Compare(a.position, b.position) })
 	return nil
-}
-
-// shortFloat writes a float as PostgreSQL's messages do.
-func shortFloat(f float64) string {
-	switch {
-	case math.IsInf(f, 1):
-		return "Infinity"
-	case math.IsInf(f, -1):
-		return "-Infinity"
-	}
-	return strconv.FormatFloat(f, 'g', 6, 64)
 }
 
 func (p *percentiles) finishGroup() error {

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"strconv"
 
 	"pgsmj/pgerr"
 )
@@ -13,6 +14,7 @@ func init() {
 	register(atMostRows(math.MaxInt64, pgerr.New(pgerr.InvalidRowCountInLimit, "LIMIT must not be negative")), "check_limit(int8)")
 	register(atMostRows(math.MaxInt64, pgerr.New(pgerr.InvalidRowCountInOffset, "OFFSET must not be negative")), "check_offset(int8)")
 	register(atMostRows(1, ErrTooManyRows), "check_single_row(int8)")
+	register(unary(func(f float64) (float64, error) { return f, CheckFraction(f) }), "check_fraction(float8)")
 }
 
 func atMostRows(most int64, otherwise error) Factory {
@@ -22,4 +24,18 @@ func atMostRows(most int64, otherwise error) Factory {
 		}
 		return rows, nil
 	})
+}
+
+// CheckFraction fails unless a percentile's fraction is from 0 to 1.
+func CheckFraction(f float64) error {
+	if f >= 0 && f <= 1 {
+		return nil
+	}
+	text := strconv.FormatFloat(f, 'g', 6, 64)
+	if math.IsInf(f, 1) {
+		text = "Infinity"
+	} else if math.IsInf(f, -1) {
+		text = "-Infinity"
+	}
+	return pgerr.New(pgerr.NumericValueOutOfRange, "percentile value %s is not between 0 and 1", text)
 }

@@ -71,6 +71,7 @@ type (
 		OID                value.OID
 		Schema, Name, Kind string
 		Partition          bool
+		Inherited          bool
 		Selectable, Heap   bool
 		Visible            bool // some of it may be read
 		Secured            bool // by row

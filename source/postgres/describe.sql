@@ -173,7 +173,7 @@ SELECT json_build_object(
     'Tables', (
         SELECT json_agg(json_build_object(
             'OID', r.oid::int8, 'Schema', nspname, 'Name', relname, 'Kind', relkind, 'Partition', relispartition,
-            'Columns', list,
+            'Columns', list, 'Inherited', relkind <> 'p' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = r.oid),
             'Selectable', has_table_privilege(r.oid, 'select'), 'Heap', heap, 'Secured', r.relrowsecurity,
             'Visible', has_schema_privilege(r.relnamespace, 'usage') AND has_any_column_privilege(r.oid, 'select'),
             'Rows', rows, 'Pages', pages,

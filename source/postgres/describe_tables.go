@@ -17,6 +17,7 @@ func (l *loader) table(info *tableInfo) *algebra.Table {
 		Source: l.source.name, RemoteSchema: info.Schema, RemoteOID: info.OID, Name: info.Name,
 		Rows: info.Rows, Bytes: info.Pages * pageSize,
 		Partitioned: info.Kind == "p",
+		Inherited:   info.Inherited,
 		Lockable:    info.Selectable && slices.Contains([]string{"r", "p", "v"}, info.Kind),
 		Plain:       info.Selectable && info.Heap && !info.Secured,
 		Splittable:  info.Selectable && info.Heap && l.info.CanExport && l.info.Version >= tidRangeVersion,
