@@ -2,7 +2,6 @@
 package auth
 
 import (
-	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
@@ -63,17 +62,6 @@ func (v *Verifier) String() string {
 	encode := base64.StdEncoding.EncodeToString
 	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s",
 		v.stored.Iters, encode([]byte(v.stored.Salt)), encode(v.stored.StoredKey), encode(v.stored.ServerKey))
-}
-
-var decoyKey = random(sha256.Size)
-
-// Decoy returns a verifier that no password matches. Like a real user's it has the same salt each time, so that a client
-// cannot tell who exists.
-func Decoy(user string) *Verifier {
-	salt := hmac.New(sha256.New, decoyKey)
-	salt.Write([]byte(user))
-	factors := scram.KeyFactors{Salt: string(salt.Sum(nil)[:saltSize]), Iters: iterations}
-	return &Verifier{scram.StoredCredentials{KeyFactors: factors, StoredKey: random(sha256.Size), ServerKey: random(sha256.Size)}}
 }
 
 func random(size int) []byte {

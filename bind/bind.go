@@ -11,6 +11,7 @@ import (
 
 	"pgsmj/algebra"
 	"pgsmj/catalog"
+	"pgsmj/catalog/definition"
 	"pgsmj/pgerr"
 	"pgsmj/value"
 )
@@ -28,11 +29,12 @@ type Env struct {
 type Bound struct {
 	*algebra.Query
 	Params  []*value.Type
-	Explain *Explain         // nil unless the query is to be explained
-	Write   *Write           // nil if the rows are for the client
-	Copy    *Transfer        // nil unless the statement is a COPY
-	Key     []int            // of a Filling; see algebra.Run
-	Stored  []*algebra.Table // the materialized views that it names
+	Explain *Explain            // nil unless the query is to be explained
+	Write   *Write              // nil if the rows are for the client
+	Copy    *Transfer           // nil unless the statement is a COPY
+	Key     []int               // of a Filling; see algebra.Run
+	Columns []definition.Column // of a Filling, as they are to be stored
+	Stored  []*algebra.Table    // the materialized views that it names
 	// ReadsCatalog says that the query reads system catalogs, which should show the sources' latest changes.
 	ReadsCatalog bool
 }
@@ -54,6 +56,7 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 	switch {
 	case s.filling != nil:
 		bound.Query, bound.Key = b.fill(s.filling)
+		bound.Columns = b.filledColumns(s.filling, bound.Query)
 	case isWrite(s.tree):
 		bound.Query, bound.Write = b.write(tree)
 	case tree.GetCopyStmt() != nil:

@@ -51,7 +51,8 @@ func isDefinition(tree *pg.Node) bool {
 	case *pg.Node_CreateTableAsStmt:
 		return n.CreateTableAsStmt.Objtype == pg.ObjectType_OBJECT_MATVIEW
 	case *pg.Node_GrantStmt:
-		return n.GrantStmt.Objtype == pg.ObjectType_OBJECT_TABLE && n.GrantStmt.Targtype == pg.GrantTargetType_ACL_TARGET_OBJECT
+		hasGrants := n.GrantStmt.Objtype == pg.ObjectType_OBJECT_TABLE || n.GrantStmt.Objtype == pg.ObjectType_OBJECT_SCHEMA
+		return hasGrants && n.GrantStmt.Targtype == pg.GrantTargetType_ACL_TARGET_OBJECT
 	case *pg.Node_CreateExtensionStmt:
 		return n.CreateExtensionStmt.Extname == definition.PostgresWrapper
 	case *pg.Node_DropStmt:
@@ -67,7 +68,6 @@ type DefineEnv struct {
 	Env
 	User    string
 	IsAdmin bool
-	HasUser func(name string) bool
 	// Fill is told of a materialized view that the change leaves empty, and whether its query is then to be run.
 	Fill func(view *definition.Relation, withData bool) error
 	// Describe reads what a source holds now.
@@ -88,7 +88,10 @@ func (d Define) Change(env DefineEnv) (change definition.Change, err error) {
 	case *pg.Node_RefreshMatViewStmt:
 		return definer.refresh(n.RefreshMatViewStmt), nil
 	case *pg.Node_GrantStmt:
-		return definer.grant(n.GrantStmt, d.tag), nil
+		if n.GrantStmt.Objtype == pg.ObjectType_OBJECT_SCHEMA {
+			return definer.grantOnSchemas(n.GrantStmt), nil
+		}
+		return definer.grantOnViews(n.GrantStmt, d.tag), nil
 	case *pg.Node_CreateSchemaStmt:
 		return definer.createSchema(n.CreateSchemaStmt), nil
 	case *pg.Node_DropStmt:
@@ -138,10 +141,18 @@ func (d *definer) createSchema(statement *pg.CreateSchemaStmt) definition.Change
 	case schema.Name == "":
 		schema.Name = schema.Owner
 	}
+	d.checkUser(schema.Owner)
+	var sources []string
+	for _, server := range d.Catalog.Servers() {
+		sources = append(sources, server.Name)
+	}
 	taken := d.Catalog.IsSourceSchema(schema.Name) || schema.Name == "information_schema"
 	return func(e *definition.Editor) error {
 		if taken {
 			return e.Refuse(definition.SchemaExists(schema.Name), statement.IfNotExists)
+		}
+		if err := e.CheckSchemaClaim(schema, sources); err != nil {
+			return err
 		}
 		return e.CreateSchema(schema, statement.IfNotExists)
 	}
@@ -166,7 +177,10 @@ func (d *definer) ownRelation(name catalog.Name, kind definition.Kind, lenient b
 		return key, nil
 	}
 	table, err := d.Catalog.Relation(name, d.Path)
+	inPublic := definition.Key{Schema: "public", Name: name.Table}
 	switch {
+	case err != nil && name.Schema == "" && d.Path.Schemas == nil && d.Catalog.Defined().Relations[inPublic] != nil:
+		return inPublic, nil // It is another user's, and a source has or may have the name too.
 	case err == nil && d.Catalog.Definition(table) != nil:
 		return keyOf(table), nil
 	case name.Catalog == "" && d.lacksSchema(name.Schema):

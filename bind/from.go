@@ -66,6 +66,7 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 	}
 	table, err := b.Catalog.Table(relationName(ref), b.Path)
 	check(err, ref.Location)
+	b.guardTable(table)
 	b.readsCatalog = b.readsCatalog || table.IsSystem()
 	if table.Stored != nil && !slices.Contains(b.stored, table) {
 		b.stored = append(b.stored, table)

@@ -240,6 +240,7 @@ func (b *binder) functionStyleCast(call invocation) *algebra.Expr {
 
 // call builds the call of a chosen function.
 func (b *binder) call(c candidate, args []*algebra.Expr, location int32) *algebra.Expr {
+	b.guardCall(c.function)
 	wanted, result := b.instantiate(c, args)
 	e := algebra.NewExpr(algebra.Call, result, make([]*algebra.Expr, len(args))...)
 	for i, arg := range args {

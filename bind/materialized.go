@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"cmp"
 	"crypto/rand"
 	"slices"
 
@@ -27,9 +26,16 @@ func (d *definer) createMaterialized(statement *pg.CreateTableAsStmt, text *view
 	text.materialize()
 	r := &definition.Relation{Key: d.newKey(into.Rel), Owner: d.User, Stored: &definition.Stored{ID: rand.Text()}}
 	if statement.IfNotExists && (d.Catalog.Defined().Relations[r.Key] != nil || d.isSourceTable(r.Key)) {
-		return func(e *definition.Editor) error { return e.Refuse(definition.RelationExists(r.Name), true) }
+		schema := d.Catalog.Namespace(r.Schema)
+		return func(e *definition.Editor) error {
+			if err := e.CheckCreate(schema); err != nil {
+				return err
+			}
+			return e.Refuse(definition.RelationExists(r.Name), true)
+		}
 	}
 	r.View = d.view(&pg.ViewStmt{View: into.Rel, Aliases: into.ColNames, Query: statement.Query}, text)
+	r.Stored.Digests = d.Catalog.Defined().DigestsBelow(r.View)
 	check(d.Fill(r, !into.SkipData), algebra.Nowhere)
 	return d.addView(r, into.Rel, false)
 }
@@ -60,47 +66,23 @@ func (d *definer) refresh(statement *pg.RefreshMatViewStmt) definition.Change {
 		fail(pgerr.New(pgerr.SyntaxError, "CONCURRENTLY and WITH NO DATA options cannot be used together"))
 	}
 	check(d.Fill(r, !statement.SkipData), algebra.Nowhere)
-	return func(e *definition.Editor) error { return e.Populate(r, nil) }
+	return func(e *definition.Editor) error { return e.Depopulate(r) }
 }
 
-func (d *definer) grant(statement *pg.GrantStmt, tag string) definition.Change {
-	var views []*definition.Relation
-	for _, object := range statement.Objects {
-		views = append(views, d.ownMaterialized(object.GetRangeVar(), func(*algebra.Table) error {
-			return pgerr.From(RefuseWrite(tag)).WithHint("Only materialized views have grants here. The sources' own govern the rest.")
-		}))
-	}
-	if statement.GrantOption || slices.ContainsFunc(statement.Privileges, func(p *pg.Node) bool {
-		return p.GetAccessPriv().PrivName != "select" || len(p.GetAccessPriv().Cols) > 0
-	}) {
-		unsupported(algebra.Nowhere, "a privilege other than SELECT on a whole materialized view")
-	}
-	var users []string
-	for _, grantee := range statement.Grantees {
-		user := d.role(grantee.GetRoleSpec())
-		if users = append(users, user); statement.IsGrant && user != "" && !d.HasUser(user) {
-			fail(pgerr.New(pgerr.UndefinedObject, `role "%s" does not exist`, user))
-		}
-	}
-	return func(e *definition.Editor) (err error) {
-		for _, view := range views {
-			for _, user := range users {
-				err = cmp.Or(err, e.Grant(view, user, statement.IsGrant))
-			}
-		}
-		return err
-	}
-}
-
-// Filling returns the statement whose rows a materialized view is to store. Its Bound has their Key.
+// Filling returns the statement whose rows a materialized view is to store. Its Bound has their Columns and Key.
 func Filling(view *definition.Relation) *Statement {
 	return &Statement{filling: view}
+}
+
+// filledColumns returns the columns that a materialized view's query now has.
+func (b *binder) filledColumns(view *definition.Relation, query *algebra.Query) []definition.Column {
+	return b.viewColumns(query, columnNames(view.View))
 }
 
 // fill binds a materialized view's query, sorted as it is to be stored: by as much of its ORDER BY as can be a key, with text in
 // the order of its bytes, which is what a join can use.
 func (b *binder) fill(view *definition.Relation) (_ *algebra.Query, key []int) {
-	table, err := b.Catalog.Table(catalog.Name{Schema: view.Schema, Table: view.Name}, noPath)
+	table, err := b.Catalog.Relation(catalog.Name{Schema: view.Schema, Table: view.Name}, noPath)
 	if check(err, algebra.Nowhere); table.Stored == nil || table.Stored.ID != view.Stored.ID {
 		fail(definition.NoRelation(view.Key))
 	}

@@ -5,6 +5,7 @@ package bind
 // PostgreSQL stores a view resolved, and locks what it reads against change. Here the sources change as they please, and two
 // things keep the meaning. The SQL depends on no setting (see view_text.go). And inside the view each table shows the columns
 // that it had when the view was made, so that a new one cannot widen a star, join in a NATURAL JOIN, or capture a name.
+// A column that has widened is read as it now is, and the view's own columns follow (see view_widen.go).
 
 import (
 	"slices"
@@ -28,6 +29,7 @@ var noPath = catalog.Path{Schemas: []string{}}
 type views struct {
 	open       []*definition.Relation // being expanded, outermost first
 	expansions int
+	retyped    int        // how many of the columns that views read have proved to have another type than they had
 	draft      *viewDraft // set if the statement is to become a view; the views that it reads are then left as they are
 }
 
@@ -70,14 +72,18 @@ func (b *binder) viewQuery(table *algebra.Table) *algebra.Query {
 	if slices.Contains(v.open, stored) {
 		fail(pgerr.New(pgerr.InvalidObjectDefinition, `infinite recursion detected in rules for relation "%s"`, table.Name))
 	}
+	b.guardRefresh(stored)
 	v.open = append(v.open, stored)
 	if v.expansions++; v.expansions > maxExpansions {
 		fail(pgerr.New(pgerr.StatementTooComplex, "the statement reads views more than %d times", maxExpansions))
 	}
+	retypedBefore := v.retyped
 	query := b.storedQuery(stored.View.SQL)
-	checkOutput(query, stored.View)
+	// A materialized view's columns are stored anew with its rows.
+	checkOutput(query, stored.View, v.retyped > retypedBefore || stored.Stored != nil)
 	for i, c := range query.Output {
 		a := *table.Attributes[i]
+		a.Type, a.Typmod, a.Collation = c.Type, c.Typmod, c.Collation
 		if origin := c.Attribute; origin != nil { // The planner goes on estimating by it.
 			a.Distinct, a.NullFraction, a.Width = origin.Distinct, origin.NullFraction, origin.Width
 			if slices.Equal(c.Table.PrimaryKey, []*algebra.Attribute{origin}) {
@@ -102,13 +108,13 @@ func (b *binder) storedQuery(sql string) *algebra.Query {
 const remakeHint = "A source has changed since the view was made. Drop the view and create it again."
 
 // checkOutput catches what the view's inputs do not explain, such as a function that now returns another type.
-func checkOutput(query *algebra.Query, view *definition.View) {
+func checkOutput(query *algebra.Query, view *definition.View, typesMayDiffer bool) {
 	if len(query.Output) != len(view.Columns) {
 		fail(pgerr.New(pgerr.DatatypeMismatch, "it now has %d columns, not %d", len(query.Output), len(view.Columns)).
 			WithHint(remakeHint))
 	}
 	for i, c := range query.Output {
-		if was, is := view.Columns[i], storedType(c.Type, c.Typmod); !is.Same(was.Type) {
+		if was, is := view.Columns[i], storedType(c.Type, c.Typmod); !typesMayDiffer && !is.Same(was.Type) {
 			fail(pgerr.New(pgerr.DatatypeMismatch, `its column "%s" now has type %s, not %s`, was.Name, is.SQL, was.Type.SQL).
 				WithHint(remakeHint))
 		}
@@ -118,10 +124,14 @@ func checkOutput(query *algebra.Query, view *definition.View) {
 // columnsAsStored returns a table's columns as the innermost open view knew them, with their names. One that has gone and is
 // not needed has no type, and is there because it still holds a place in a list of aliases.
 func (b *binder) columnsAsStored(table *algebra.Table, current []*algebra.Column) (columns []*algebra.Column, names []string) {
-	view, key := b.views.open[len(b.views.open)-1].View, keyOf(table)
+	innermost, key := b.views.open[len(b.views.open)-1], keyOf(table)
+	view := innermost.View
 	at := slices.IndexFunc(view.Inputs, func(input definition.Input) bool { return input.Key == key })
 	if at < 0 {
 		fail(pgerr.New(pgerr.UndefinedTable, "it was not made to read %s.%s", key.Schema, key.Name).WithHint(remakeHint))
+	}
+	if table.View != nil {
+		b.guardInput(innermost, view.Inputs[at])
 	}
 	byName := make(map[string]*algebra.Column, len(current))
 	for i, a := range table.Attributes {
@@ -135,7 +145,10 @@ func (b *binder) columnsAsStored(table *algebra.Table, current []*algebra.Column
 				WithHint(remakeHint))
 		case c == nil:
 			c = &algebra.Column{Type: value.Unknown}
-		case needed && !was.Type.Same(storedType(c.Type, c.Typmod)):
+		case !needed || was.Type.Same(storedType(c.Type, c.Typmod)):
+		case table.View != nil || carriesOn(was.Type, storedType(c.Type, c.Typmod)): // A view has checked its own inputs.
+			b.views.retyped++
+		default:
 			fail(pgerr.New(pgerr.DatatypeMismatch, `column "%s" of %s.%s now has type %s, not %s`,
 				was.Name, key.Schema, key.Name, storedType(c.Type, c.Typmod).SQL, was.Type.SQL).WithHint(remakeHint))
 		}

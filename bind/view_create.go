@@ -39,20 +39,21 @@ func (d *definer) createView(statement *pg.ViewStmt, text *viewText) definition.
 }
 
 func (d *definer) addView(r *definition.Relation, ref *pg.RangeVar, replace bool) definition.Change {
-	if d.isSourceTable(r.Key) {
-		if replace {
-			fail(definition.NotA(definition.ViewKind, r.Name).WithDetail("It belongs to a source."))
-		}
-		fail(definition.RelationExists(r.Name))
-	}
-	inSource, before := d.Catalog.IsSourceSchema(r.Schema), d.Catalog.Defined()
-	offPath := ref.Schemaname == "" && d.Path.Schemas != nil && !slices.Contains(d.Path.Schemas, r.Schema)
+	schema, isTaken, before := d.Catalog.Namespace(r.Schema), d.isSourceTable(r.Key), d.Catalog.Defined()
+	offPath := ref.Schemaname == "" && d.Path.Schemas != nil && !slices.Contains(d.Catalog.SearchPath(d.Path.Schemas), r.Schema)
 	return func(e *definition.Editor) error {
-		if !inSource && !e.HasSchema(r.Schema) {
-			return definition.NoSchema(r.Schema)
+		if err := e.CheckCreate(schema); err != nil {
+			return err
+		}
+		switch {
+		case isTaken && replace:
+			return definition.NotA(definition.ViewKind, r.Name).WithDetail("It belongs to a source.")
+		case isTaken:
+			return definition.RelationExists(r.Name)
 		}
 		for _, input := range r.View.Inputs {
-			if before.Relations[input.Key] != nil && e.Relations[input.Key] == nil {
+			was, is := before.Relations[input.Key], e.Relations[input.Key]
+			if was != nil && (is == nil || is.Owner != was.Owner) {
 				return definition.NoRelation(input.Key)
 			}
 		}
@@ -60,7 +61,7 @@ func (d *definer) addView(r *definition.Relation, ref *pg.RangeVar, replace bool
 			e.Notify(`view "%s" is in schema public, which is not on the search path`, r.Name)
 		}
 		if replace {
-			return e.ReplaceView(r)
+			return e.ReplaceView(r, d.currentColumns)
 		}
 		return e.CreateRelation(r)
 	}
@@ -73,7 +74,7 @@ func (d *definer) newKey(ref *pg.RangeVar) definition.Key {
 		fail(pgerr.New(pgerr.FeatureNotSupported, `cross-database references are not implemented: "%s"`, relationName(ref)))
 	}
 	if key.Schema == "" {
-		path := append(slices.Clip(d.Path.Schemas), "public")
+		path := append(slices.Clip(d.Catalog.SearchPath(d.Path.Schemas)), "public")
 		key.Schema = path[slices.IndexFunc(path, d.Catalog.Defined().HasSchema)]
 	}
 	checkWritable(key.Schema)
@@ -85,7 +86,7 @@ func (d *definer) view(statement *pg.ViewStmt, text *viewText) *definition.View 
 	b := newBinder(d.Env)
 	b.views.draft = &viewDraft{text: text}
 	query := b.query(statement.Query, nil)
-	view := &definition.View{Columns: viewColumns(query, names(statement.Aliases))}
+	view := &definition.View{Columns: b.viewColumns(query, names(statement.Aliases))}
 	b.settleText(statement.Query, query.Root)
 	view.SQL = text.finish(statement, query.Names, view.Columns)
 
@@ -93,15 +94,15 @@ func (d *definer) view(statement *pg.ViewStmt, text *viewText) *definition.View 
 	b.views.draft = new(viewDraft)
 	if err := attempt(func() {
 		query = b.storedQuery(view.SQL)
-		checkOutput(query, view)
+		checkOutput(query, view, false)
 	}); err != nil {
 		fail(pgerr.Unsupported("storing this query as a view").WithDetail("With its names qualified, it fails: %v.", err))
 	}
-	view.Inputs = viewInputs(b.views.draft.scans, query.Root)
+	view.Inputs = b.viewInputs(query.Root)
 	return view
 }
 
-func viewColumns(query *algebra.Query, aliases []string) []definition.Column {
+func (b *binder) viewColumns(query *algebra.Query, aliases []string) []definition.Column {
 	switch {
 	case len(aliases) > len(query.Output):
 		fail(pgerr.New(pgerr.SyntaxError, "CREATE VIEW specifies more column names than columns"))
@@ -109,7 +110,7 @@ func viewColumns(query *algebra.Query, aliases []string) []definition.Column {
 		fail(pgerr.New(pgerr.TooManyColumns, "tables can have at most %d columns", maxViewColumns))
 	}
 	names := slices.Concat(aliases, query.Names[len(aliases):])
-	columns := make([]definition.Column, len(names))
+	columns, tables := make([]definition.Column, len(names)), algebra.Tables(query.Root)
 	for i, c := range query.Output {
 		switch {
 		case slices.Contains(names[:i], names[i]):
@@ -121,30 +122,47 @@ func viewColumns(query *algebra.Query, aliases []string) []definition.Column {
 				`could not determine which collation to use for view column "%s"`, names[i]).
 				WithHint("Use the COLLATE clause to set the collation explicitly."))
 		}
-		if columns[i] = (definition.Column{Name: names[i], Type: storedType(c.Type, c.Typmod)}); c.Type.Collatable {
-			columns[i].Collation = c.Collation.Name
-		}
+		columns[i] = b.storedColumn(names[i], c, tables)
 	}
 	return columns
 }
 
+// storedColumn describes a column that comes from some tables.
+func (b *binder) storedColumn(name string, c *algebra.Column, tables []*algebra.Table) definition.Column {
+	column, element := definition.Column{Name: name, Type: storedType(c.Type, c.Typmod)}, c.Type
+	if column.Type.Array {
+		element = element.Element
+	}
+	if element.OID >= value.FirstUserOID {
+		column.Type.Schema = b.Catalog.SchemaOfType(element, tables)
+	}
+	if c.Collation != nil {
+		column.Collation = c.Collation.Name
+	}
+	return column
+}
+
 // viewInputs lists the tables that were scanned, and gives a type to each column that the plan reads.
-func viewInputs(scans []*algebra.Scan, root algebra.Node) (inputs []definition.Input) {
+func (b *binder) viewInputs(root algebra.Node) (inputs []definition.Input) {
 	read := algebra.ColumnSet{}
 	eachExpr(root, func(e *algebra.Expr) {
 		if e.Op == algebra.ColumnRef {
 			read[e.Column] = true
 		}
 	})
-	for _, scan := range scans {
+	for _, scan := range b.views.draft.scans {
 		key, columns := keyOf(scan.Table), scan.Output[:len(scan.Table.Attributes)] // less the system columns
 		at := slices.IndexFunc(inputs, func(input definition.Input) bool { return input.Key == key })
 		if at < 0 {
 			at, inputs = len(inputs), append(inputs, definition.Input{Key: key, Columns: make([]definition.Column, len(columns))})
 		}
+		if scan.Table.View != nil {
+			inputs[at].Owner = b.Catalog.Definition(scan.Table).Owner
+		}
 		for i, c := range columns {
-			if inputs[at].Columns[i].Name = c.Name; read[c] {
-				inputs[at].Columns[i].Type = storedType(c.Type, c.Typmod)
+			inputs[at].Columns[i].Name = c.Name
+			if read[c] {
+				inputs[at].Columns[i] = b.storedColumn(c.Name, c, []*algebra.Table{scan.Table})
 			}
 		}
 	}

@@ -200,7 +200,7 @@ func (b *binder) settleText(tree *pg.Node, root algebra.Node) {
 			b.dropDatabase(names(n.Funcname), n.Location)
 		case *pg.TypeName:
 			if t, _ := b.Catalog.Type(splitName(n.Names)); t != nil && t.OID >= value.FirstUserOID && len(n.Names) == 1 {
-				text.qualify(n.Location, 0, t.Schema)
+				text.qualify(n.Location, 0, b.Catalog.SchemaOfType(t, algebra.Tables(root)))
 			}
 			b.dropDatabase(names(n.Names), n.Location)
 		case *pg.ColumnRef:

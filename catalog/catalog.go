@@ -25,6 +25,7 @@ type Catalog struct {
 
 	registry  *Registry
 	servers   []Server
+	user      string // whose session sees it; see ForSession
 	temporary []*algebra.Table
 	shared    *Catalog // see Shared
 
@@ -38,6 +39,7 @@ type Catalog struct {
 	unavailable map[*algebra.Table]*pgerr.Error      // why some imported tables cannot be read
 	unread      *pgerr.Error                         // why a source has never been read, if one has not
 	unreadable  map[string]*pgerr.Error              // why each such configured source has not
+	conflicted  map[string]*pgerr.Error              // by bare name, what a transaction changed and can no longer commit
 	untried     bool                                 // a source in use has not been tried
 
 	sources []string // the configured ones
@@ -94,6 +96,9 @@ func (c *Catalog) Relation(name Name, path Path) (table *algebra.Table, err erro
 	if local := c.localTable(name.Schema, name.Table); local != nil && (name.Catalog == "" || name.Catalog == path.Database) {
 		return local, nil
 	}
+	if why := c.conflicted[name.Table]; why != nil {
+		return nil, why
+	}
 	if why := c.unreadable[name.Catalog]; why != nil && name.Catalog != path.Database {
 		return nil, why
 	}
@@ -112,14 +117,13 @@ func (c *Catalog) Relation(name Name, path Path) (table *algebra.Table, err erro
 		}
 	case name.Schema != "":
 		table, err = c.tableIn(name.Schema, name.Table)
-	case path.Schemas == nil:
-		table, err = c.onlyTableNamed(name.Table)
-	default:
-		for i := 0; i < len(path.Schemas) && table == nil && err == nil; i++ {
-			if table = c.localTable(path.Schemas[i], name.Table); table == nil {
-				table, err = c.tableIn(path.Schemas[i], name.Table)
-			}
+		if why := c.unreadable[name.Catalog]; why != nil && c.untrustedOwner(table) != "" {
+			return nil, why // The database has a source's name, and that source may have such a table.
 		}
+	case path.Schemas == nil:
+		table, err = c.tableOnDefaultPath(name.Table)
+	default:
+		table, err = c.tableOnPath(name.Table, path.Schemas)
 	}
 	if table != nil || err != nil {
 		return table, err
@@ -135,6 +139,8 @@ func (c *Catalog) tableIn(schemaName, name string) (*algebra.Table, error) {
 	switch own, found := c.own[schemaName][name], c.schemas[schemaName]; {
 	case len(found) == 0 && own == nil:
 		return nil, c.whyUnreadable(schemaName)
+	case len(found) == 0 && c.untrustedOwner(own) != "" && c.whyUnreadable(schemaName) != nil:
+		return nil, c.whyUnreadable(schemaName) // The source may have a table of that name.
 	case len(found) == 0:
 		return own, nil
 	case len(found) == 1 && (own == nil || found[0].tables[name] == nil):
@@ -161,38 +167,6 @@ func (c *Catalog) whyUnreadable(schemaName string) error {
 	return nil
 }
 
-// onlyTableNamed resolves a bare name under the default path. That has pgsmj's public, and then all the sources' tables. Within
-// a source, public wins, as it would there. A table that appears under several schemas counts once.
-func (c *Catalog) onlyTableNamed(name string) (*algebra.Table, error) {
-	if own := c.own["public"][name]; own != nil {
-		return own, nil
-	}
-	if c.unread != nil {
-		return nil, c.unread.WithDetail(`Until it has been read, "%s" could be any source's table.`, name).
-			WithHint("Qualify the name, or set search_path.")
-	}
-	var candidates []*algebra.Table
-	for i, t := range c.tables[name] {
-		wins := func(other *algebra.Table) bool {
-			return other.Source == t.Source && other.RemoteSchema == "public" && t.RemoteSchema != "public"
-		}
-		repeats := func(other *algebra.Table) bool {
-			return other.Source == t.Source && other.RemoteSchema == t.RemoteSchema
-		}
-		if t.View == nil && !slices.ContainsFunc(c.tables[name], wins) && !slices.ContainsFunc(c.tables[name][:i], repeats) {
-			candidates = append(candidates, t)
-		}
-	}
-	switch len(candidates) {
-	case 0:
-		return nil, nil
-	case 1:
-		return candidates[0], nil
-	}
-	return nil, pgerr.New(pgerr.AmbiguousAlias, `table name "%s" is ambiguous: it could be %s`, name, listTables(candidates, " or ")).
-		WithHint("Qualify the name, or set search_path.")
-}
-
 func listTables(tables []*algebra.Table, separator string) string {
 	names := make([]string, len(tables))
 	for i, t := range tables {
@@ -208,6 +182,9 @@ func (c *Catalog) Type(schemaName, name string) (*value.Type, error) {
 		return t, nil
 	}
 	candidates := c.types[name]
+	if len(candidates) > 1 {
+		candidates = c.narrowToSource(candidates, schemaName)
+	}
 	if at := slices.IndexFunc(candidates, func(t *value.Type) bool { return t.Schema == schemaName }); at >= 0 {
 		return candidates[at], nil
 	}
@@ -221,6 +198,42 @@ func (c *Catalog) Type(schemaName, name string) (*value.Type, error) {
 		name, candidates[0].Schema, candidates[1].Schema).WithHint("Qualify the name.")
 }
 
+// narrowToSource keeps the types that the source of a schema defines, if there are any. A type's own Schema is that of the first
+// source to have defined it so, which may since have altered its own.
+func (c *Catalog) narrowToSource(types []*value.Type, schemaName string) []*value.Type {
+	if len(c.schemas[schemaName]) != 1 {
+		return types
+	}
+	source := c.schemas[schemaName][0].source
+	if own := slices.DeleteFunc(slices.Clone(types), func(t *value.Type) bool { return !c.defines(source, t) }); len(own) > 0 {
+		return own
+	}
+	return types
+}
+
+func (c *Catalog) defines(source string, t *value.Type) bool {
+	at := slices.IndexFunc(c.members, func(m *member) bool { return m.name == source })
+	return at >= 0 && c.readings[at].description != nil && slices.Contains(c.readings[at].description.Types, t)
+}
+
+// SchemaOfType returns the schema by which a view of some tables should name a type. Where several sources define it alike, that is
+// a schema of a source that the view reads, so that the view follows that source's changes to the type.
+func (c *Catalog) SchemaOfType(t *value.Type, tables []*algebra.Table) string {
+	found := t.Schema
+	for _, table := range slices.Backward(tables) {
+		if !c.defines(table.Source, t) {
+			continue
+		}
+		if slices.ContainsFunc(c.schemas[t.Schema], func(s *schema) bool { return s.source == table.Source }) {
+			return t.Schema
+		}
+		if meant, _ := c.Type(table.Schema, t.Name); meant == t {
+			found = table.Schema
+		}
+	}
+	return found
+}
+
 // TypeWithOID returns a built-in type or a source's, or nil.
 func (c *Catalog) TypeWithOID(oid value.OID) *value.Type {
 	return cmp.Or(builtin.TypeWithOID(oid), c.typesByOID[oid])
@@ -232,16 +245,6 @@ func (c *Catalog) Collation(name string) *collate.Collation {
 		return found[0]
 	}
 	return nil
-}
-
-// FirstSchema returns the first schema of a search path that exists, or "".
-func (c *Catalog) FirstSchema(path []string) string {
-	for _, name := range path {
-		if name == "pg_catalog" || c.own[name] != nil || len(c.schemas[name]) > 0 {
-			return name
-		}
-	}
-	return ""
 }
 
 // Schemas returns the names of the schemas that are neither the system's nor temporary, in order.

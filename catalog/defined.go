@@ -21,6 +21,14 @@ func (c *Catalog) Definition(table *algebra.Table) *definition.Relation {
 	return c.defined.Relations[definition.Key{Schema: table.Schema, Name: table.Name}]
 }
 
+// Accounts returns who may log in.
+func (c *Catalog) Accounts() definition.Accounts { return c.configured.Accounts }
+
+// Namespace returns a schema as the rules on privileges know it.
+func (c *Catalog) Namespace(name string) definition.Namespace {
+	return definition.Namespace{Name: name, InSource: c.IsSourceSchema(name)}
+}
+
 // IsConfigured reports whether a source comes from the configuration, and so is not for SQL to change.
 func (c *Catalog) IsConfigured(source string) bool { return slices.Contains(c.sources, source) }
 
@@ -91,6 +99,10 @@ func (c *Catalog) addDefinitions() {
 		} else if c.member(r.Import.Server) == nil {
 			c.addUnavailable(r, pgerr.New(pgerr.UndefinedObject, "source %q is no longer configured", r.Import.Server))
 		}
+	}
+	visited := map[*definition.Relation]bool{}
+	for _, r := range relations {
+		c.followInputs(r, visited)
 	}
 }
 
@@ -174,50 +186,5 @@ func (c *Catalog) addType(t *value.Type) {
 		for _, f := range t.Fields {
 			c.addType(f.Type)
 		}
-	}
-}
-
-func (c *Catalog) addView(r *definition.Relation) {
-	table := &algebra.Table{View: &algebra.View{SQL: r.View.SQL}, IsView: r.Stored == nil, Comment: r.Comment}
-	lacks := func(kind, name string) { // A plain view cannot be read either, and its query says why.
-		if r.Stored != nil && c.unavailable[table] == nil {
-			c.unavailable[table] = cmp.Or(c.unread, pgerr.New(pgerr.UndefinedObject, `%s "%s" does not exist`, kind, name)).
-				WithDetail(`Materialized view "%s" needs %s "%s" from a source.`, r.Name, kind, name)
-		}
-	}
-	for i, column := range r.View.Columns {
-		a := &algebra.Attribute{Name: column.Name, Number: int16(i + 1), Typmod: column.Type.Modifier, Comment: column.Comment}
-		if a.Type, _ = c.Type(column.Type.Schema, column.Type.Name); a.Type == nil {
-			a.Type, a.Typmod = value.Text, value.NoTypmod
-			lacks("type", column.Type.Name)
-		}
-		if column.Type.Array {
-			a.Type = a.Type.Array
-		}
-		if a.Type.Collatable {
-			if a.Collation = c.Collation(column.Collation); a.Collation == nil {
-				a.Collation = c.DefaultCollation
-				lacks("collation", column.Collation)
-			}
-		}
-		table.Attributes = append(table.Attributes, a)
-	}
-	if c.addOwn(r, table); r.Stored != nil {
-		materialize(table, r)
-	}
-}
-
-func materialize(table *algebra.Table, r *definition.Relation) {
-	run := (*algebra.Run)(r.Stored.Run)
-	table.Stored = &algebra.Stored{ID: r.Stored.ID, Owner: r.Owner, Readers: r.Stored.Readers, Run: run}
-	if run == nil {
-		return
-	}
-	table.Rows, table.Bytes, table.Analyzed = float64(run.Rows), run.Bytes, true
-	for i, width := range run.Widths {
-		table.Attributes[i].Width = width
-	}
-	if len(run.Key) > 0 {
-		table.Attributes[run.Key[0]].Distinct = float64(run.Distinct)
 	}
 }

@@ -19,36 +19,67 @@ var errSlowServer = pgerr.New(pgerr.UnableToConnect, "a server did not answer wi
 // A draft locks nothing. When another transaction commits, the changes are made again on top of the result, so the
 // transactions behave as if they had run in the order of their commits. One whose changes no longer apply cannot commit.
 type Draft struct {
-	keeper  *Keeper
-	user    string
-	changes []definition.Change
-	results []*definition.Set    // of each change, when it was first made
-	opened  []*member            // for servers as only this transaction has them
-	volumes []*spillstore.Volume // that it has filled
+	keeper   *Keeper
+	user     string
+	changes  []definition.Change
+	affected [][]string           // the bare names of the relations that each change first affected
+	opened   []*member            // for servers as only this transaction has them
+	volumes  []*spillstore.Volume // that it has filled
 
-	base    *definition.Set // the shared set that catalog was made from
-	catalog *Catalog
+	base     *definition.Set // the shared set that catalog was made from
+	conflict *pgerr.Error    // why the changes do not apply to base, or nil
+	catalog  *Catalog
 }
 
 // NewDraft returns a draft with no changes.
 func (k *Keeper) NewDraft(user string) *Draft { return &Draft{keeper: k, user: user} }
+
+// As returns a draft in which another user sees this one's changes so far. It must be ended by Undo(0), before this one is.
+func (d *Draft) As(user string) *Draft {
+	return &Draft{keeper: d.keeper, user: user, changes: slices.Clone(d.changes), affected: slices.Clone(d.affected)}
+}
 
 // Catalog returns the latest catalog.
 func (d *Draft) Catalog() *Catalog {
 	switch shared := d.keeper.For(d.user); {
 	case len(d.changes) == 0:
 		return shared
-	case shared.defined != d.base:
-		set, _, err := shared.defined.Apply(d.changes...)
-		if err != nil { // Commit will say so.
-			set = d.results[len(d.results)-1]
-		}
-		d.base = shared.defined
-		d.show(set)
-	case d.catalog.isOutdated() || d.catalog.configured != shared.configured:
+	case shared.defined != d.base || shared.configured != d.catalog.configured:
+		d.rebase(shared.defined)
+	case d.catalog.isOutdated():
 		d.show(d.catalog.defined)
 	}
 	return d.catalog
+}
+
+// rebase makes the changes again on top of what others have committed. If they no longer apply, the transaction still sees all of
+// that, since it may have taken a right away, and can no longer read what it changed itself.
+func (d *Draft) rebase(base *definition.Set) {
+	set, _, err := base.Apply(d.changes...)
+	d.base, d.conflict = base, nil
+	if err != nil {
+		set, d.conflict = base, conflictError(err)
+	}
+	d.show(set)
+}
+
+func conflictError(cause error) *pgerr.Error {
+	return pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent definition").
+		WithDetail("Another transaction committed first, and now: %v.", cause).
+		WithHint("The transaction might succeed if retried.")
+}
+
+// affectedNames returns the bare names of the relations that differ between two sets, or whose servers do.
+func affectedNames(before, after *definition.Set) (names []string) {
+	for _, set := range []*definition.Set{before, after} {
+		for key, r := range set.Relations {
+			serverDiffers := r.Import != nil && before.Servers[r.Import.Server] != after.Servers[r.Import.Server]
+			if serverDiffers || before.Relations[key] != after.Relations[key] {
+				names = append(names, key.Name)
+			}
+		}
+	}
+	return names
 }
 
 func (d *Draft) show(set *definition.Set) {
@@ -57,11 +88,20 @@ func (d *Draft) show(set *definition.Set) {
 	members := shared.sources.membersFor(d.user, set, known)
 	d.opened = append(d.opened, union(known, members)[len(known):]...)
 	d.catalog = newState(shared.sources, set).assemble(d.keeper.registry, members)
+	if d.conflict != nil {
+		d.catalog.conflicted = map[string]*pgerr.Error{}
+		for _, name := range slices.Concat(d.affected...) {
+			d.catalog.conflicted[name] = d.conflict
+		}
+	}
 }
 
 // Apply makes a change, and returns its notices. If it leaves imported tables out of reach, there is a warning too.
 func (d *Draft) Apply(ctx context.Context, change definition.Change) (notices []*pgerr.Error, warning *pgerr.Error, err error) {
 	before := d.Catalog()
+	if d.conflict != nil {
+		return nil, nil, d.conflict
+	}
 	set, notices, err := before.defined.Apply(change)
 	if err != nil {
 		return nil, nil, err
@@ -69,7 +109,7 @@ func (d *Draft) Apply(ctx context.Context, change definition.Change) (notices []
 	if len(d.changes) == 0 {
 		d.base = before.defined
 	}
-	d.changes, d.results = append(d.changes, change), append(d.results, set)
+	d.changes, d.affected = append(d.changes, change), append(d.affected, affectedNames(before.defined, set))
 	d.show(set)
 	altered := func(name string) bool {
 		return set.Servers[name] != before.defined.Servers[name] && d.catalog.IsDown(name)
@@ -115,7 +155,7 @@ func (d *Draft) Undo(mark int) {
 		}
 		*d = Draft{keeper: d.keeper, user: d.user}
 	} else if mark < len(d.changes) {
-		d.changes, d.results, d.base = d.changes[:mark], d.results[:mark], nil
+		d.changes, d.affected, d.base = d.changes[:mark], d.affected[:mark], nil
 	}
 }
 
@@ -136,14 +176,17 @@ func (d *Draft) Commit() error {
 		}
 	}
 	if err != nil {
-		return pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent definition").
-			WithDetail("Another transaction committed first, and now: %v.", err).
-			WithHint("The transaction might succeed if retried.")
+		return conflictError(err)
 	}
 	if adopted := k.registry.knownDefault(); adopted != nil {
 		set.Collation = &adopted.Spec
 	}
 	if k.folder != nil {
+		for _, volume := range d.volumes {
+			if err := k.folder.ProtectRun(volume.Name()); err != nil {
+				return pgerr.New(pgerr.IOError, "could not store a run: %v", err)
+			}
+		}
 		k.vault.Keep(set.Volumes()) // After a failure, the file may name either the old ones or these.
 		if err := k.folder.Write(set); err != nil {
 			return err

@@ -27,14 +27,17 @@ type Mapping struct {
 	Options []string
 }
 
-// WithTemporary returns the catalog as a session with these temporary tables sees it.
-func (c *Catalog) WithTemporary(tables []*algebra.Table) *Catalog {
+// ForSession returns the catalog as a user's session with some temporary tables sees it.
+func (c *Catalog) ForSession(user string, temporary []*algebra.Table) *Catalog {
 	own := *c
-	own.temporary, own.shared = tables, c.Shared()
+	own.user, own.temporary, own.shared = user, temporary, c.Shared()
 	return &own
 }
 
-// Shared returns the catalog without a session's temporary tables.
+// User returns the user that ForSession was given.
+func (c *Catalog) User() string { return c.user }
+
+// Shared returns the catalog without what ForSession added.
 func (c *Catalog) Shared() *Catalog { return cmp.Or(c.shared, c) }
 
 // Types returns the types that the sources define, but not their arrays.

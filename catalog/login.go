@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"pgsmj/algebra"
 	"pgsmj/catalog/definition"
 )
 
@@ -14,6 +15,9 @@ const Operator = "\x00"
 // Sources says which sources are configured, and how each user reaches those and the servers made in SQL.
 type Sources struct {
 	Configured []Server
+	Accounts   definition.Accounts
+	// BindView returns the columns of a plain view's query under a catalog.
+	BindView func(*Catalog, *definition.Relation) ([]*algebra.Column, error)
 	// Login is given the server's definition, or nil for a configured source. An empty user is anyone who has no mapping.
 	Login func(source string, defined *definition.Server, user string) Login
 }
@@ -106,4 +110,11 @@ func (s *Sources) membersFor(user string, defined *definition.Set, known []*memb
 		add(server.Name, server)
 	}
 	return members
+}
+
+// FolderKey returns the secret that the data folder keeps, if the keeper is Durable.
+func (k *Keeper) FolderKey() ([]byte, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.folder.Key()
 }

@@ -172,6 +172,7 @@ func TestUserMappings(t *testing.T) {
 		} {
 			expectError(t, bob, sql, pgerr.InsufficientPrivilege)
 		}
+		pgtest.Exec(t, ann, "GRANT CREATE ON SCHEMA public TO bob")
 		pgtest.Exec(t, bob, "CREATE VIEW mine AS SELECT 1 AS n; CREATE OR REPLACE VIEW mine AS SELECT 2 AS n; DROP VIEW mine")
 		pgtest.Exec(t, ann, "DROP USER MAPPING FOR PUBLIC SERVER far")
 		expectError(t, cy, "TABLE far.cases", pgerr.UndefinedObject, "user mapping not found")

@@ -42,7 +42,11 @@ func TestClients(t *testing.T) {
 	rig := &clientRig{proxy: startProxy(t, data, defaultBudget), pgsmj: new(*reference), reference: reference}
 	rig.pgsmj.Host = rig.address
 
-	pgtest.Exec(t, rig.connect(t), revenueView)
+	owner, err := tryConnect(t, rig.pgsmj.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	pgtest.Exec(t, owner, revenueView)
 	pgtest.Exec(t, pgtest.ConnectTo(t, data.reference), revenueView+`; DROP SCHEMA shared;
 		ALTER DATABASE `+data.reference+` SET search_path = public, a, a_audit, b`)
 

@@ -219,6 +219,7 @@ func TestMaterializedGrants(t *testing.T) {
 		c.Sources[0].Roles = map[string]source.Role{"owner": {Name: clerk, PasswordEnv: "CLERK_PASSWORD"}}
 	})
 	admin, owner, other := p.connectAs(t, "root"), p.connectAs(t, "owner"), p.connectAs(t, "other")
+	pgtest.Exec(t, admin, "GRANT CREATE ON SCHEMA public TO PUBLIC")
 	pgtest.Exec(t, owner, "CREATE MATERIALIZED VIEW v AS TABLE t; CREATE VIEW through AS TABLE v")
 	for _, sql := range []string{
 		"TABLE v", "TABLE through", "EXPLAIN TABLE v", "COPY v TO STDOUT", "SELECT (SELECT count(*) FROM v)", "CREATE MATERIALIZED VIEW mine AS TABLE v",

@@ -83,12 +83,12 @@ func TestServersAsInPostgreSQL(t *testing.T) {
 		ALTER SERVER s OPTIONS (dbname 'e')
 		ALTER SERVER nonesuch VERSION '1'
 		CREATE USER MAPPING FOR CURRENT_USER SERVER s OPTIONS (host 'x')
-		CREATE USER MAPPING FOR CURRENT_USER SERVER s OPTIONS (user 'u')
+		CREATE USER MAPPING FOR CURRENT_USER SERVER s OPTIONS (user 'u', password 'o')
 		CREATE USER MAPPING FOR USER SERVER s
 		CREATE USER MAPPING IF NOT EXISTS FOR CURRENT_USER SERVER s
 		IMPORT FOREIGN SCHEMA public FROM SERVER s INTO x
 		ALTER USER MAPPING FOR PUBLIC SERVER s OPTIONS (user 'u')
-		ALTER USER MAPPING FOR CURRENT_USER SERVER s OPTIONS (ADD password 'p')
+		ALTER USER MAPPING FOR CURRENT_USER SERVER s OPTIONS (SET password 'p')
 		DROP USER MAPPING FOR PUBLIC SERVER s
 		DROP USER MAPPING IF EXISTS FOR PUBLIC SERVER nonesuch
 		DROP SERVER s
@@ -157,12 +157,12 @@ func TestServerBorrowsAndShowsNoSecret(t *testing.T) {
 	pgtest.Exec(t, conn, serverScript(t, "far", data.a))
 	shown := fmt.Sprint(p.engine.Activity())
 	pgtest.Exec(t, conn, "ALTER USER MAPPING FOR PUBLIC SERVER far OPTIONS (DROP password)")
-	expectError(t, conn, importing, pgerr.UnableToConnect, "password authentication failed")
+	expectError(t, conn, importing, pgerr.ProhibitedStatementAttempted, "has no password")
 	for _, option := range []string{"passfile", "service", "sslkey", "sslrootcert"} {
 		expectError(t, conn, "ALTER SERVER far OPTIONS ("+option+" '"+passfile+"')", pgerr.InsufficientPrivilege, option)
 	}
 	pgtest.Exec(t, conn, `ALTER SERVER far OPTIONS (application_name 'x\'' password=''`+c.Password+"')")
-	expectError(t, conn, importing, pgerr.UnableToConnect, "password authentication failed")
+	expectError(t, conn, importing, pgerr.ProhibitedStatementAttempted, "has no password")
 	expectError(t, conn, "ALTER USER MAPPING FOR PUBLIC SERVER far OPTIONS (password '"+c.Password+")", pgerr.SyntaxError)
 	pgtest.Exec(t, conn, "ALTER USER MAPPING FOR PUBLIC SERVER far OPTIONS (password '"+c.Password+"');"+importing)
 	shown += fmt.Sprint(pgtest.Query(t, conn, "SELECT umoptions FROM pg_user_mappings"))

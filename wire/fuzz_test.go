@@ -47,7 +47,7 @@ func FuzzStartup(f *testing.F) {
 		&pgproto3.SASLResponse{Data: []byte("c=biws,r=nonce,p=AAAA")}))
 	log := slog.New(slog.DiscardHandler)
 	e, err := engine.New(f.Context(), engine.Config{
-		Users: map[string]*auth.Verifier{"ann": auth.Decoy("ann")}, Memory: 64 << 20, SpillDir: f.TempDir(), Log: log,
+		Users: map[string]*auth.Verifier{"ann": auth.Decoy("ann", nil, nil)}, Memory: 64 << 20, SpillDir: f.TempDir(), Log: log,
 	})
 	if err != nil {
 		f.Fatal(err)

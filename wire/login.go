@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"errors"
@@ -24,11 +25,9 @@ func (c *connection) authenticate(ctx context.Context, accounts *engine.Config, 
 	if accounts.IsOpen() {
 		return nil
 	}
-	verifier := accounts.Users[user]
-	if verifier == nil {
-		verifier = auth.Decoy(user)
-	}
-	err := c.prove(ctx, verifier)
+	// The decoy is made for real users too, so that the time to answer tells nothing.
+	decoy := auth.Decoy(user, accounts.Users, c.server.engine.DecoyKey())
+	err := c.prove(ctx, cmp.Or(accounts.Users[user], decoy))
 	if errors.Is(err, auth.ErrRefused) {
 		return wrongPassword(user)
 	}

@@ -118,6 +118,7 @@ func (e *Editor) Drop(objects []Object, ifExists, cascade bool) error {
 		switch o.Kind {
 		case SchemaKind:
 			delete(e.Schemas, o.Name)
+			delete(e.Creators, o.Name)
 		case ServerKind:
 			delete(e.Servers, o.Name)
 		case ViewKind, MaterializedKind, ImportKind:

@@ -1,6 +1,7 @@
 package definition
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,6 +18,8 @@ const (
 	fileName  = "definitions.json"
 	draftName = fileName + ".new" // what a crash leaves of it is never read
 	lockName  = "lock"
+	keyName   = "login.key"
+	runsName  = "runs"
 )
 
 // Folder is a data folder that this process has to itself. It is not safe for concurrent use.
@@ -25,7 +28,7 @@ type Folder struct {
 	lock *os.File
 }
 
-// Open creates a data folder if need be, locks it, and reads it. It changes no file that it refuses.
+// Open creates a data folder if need be, makes it private, locks it, and reads it. It rewrites no file that it refuses.
 func Open(path string) (*Folder, *Set, error) {
 	f := &Folder{path: path}
 	if err := f.acquire(); err != nil {
@@ -48,6 +51,9 @@ func (f *Folder) acquire() (err error) {
 		return err
 	}
 	if err = unix.Access(f.path, unix.W_OK|unix.X_OK); err != nil {
+		return err
+	}
+	if err = f.protect(); err != nil {
 		return err
 	}
 	if f.lock, err = os.OpenFile(filepath.Join(f.path, lockName), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
@@ -81,7 +87,7 @@ func (f *Folder) read() (*Set, error) {
 func (f *Folder) Write(s *Set) error {
 	data, err := encode(s)
 	if err == nil {
-		err = f.replace(data)
+		err = f.replace(fileName, data)
 	}
 	switch {
 	case err == nil:
@@ -92,7 +98,17 @@ func (f *Folder) Write(s *Set) error {
 	return pgerr.New(pgerr.IOError, "could not store the definitions: %v", err)
 }
 
-func (f *Folder) replace(data []byte) error {
+// Key returns a random secret that lasts as long as the folder.
+func (f *Folder) Key() ([]byte, error) {
+	key, err := os.ReadFile(filepath.Join(f.path, keyName))
+	if len(key) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return key, err
+	}
+	key = []byte(rand.Text())
+	return key, f.replace(keyName, key)
+}
+
+func (f *Folder) replace(name string, data []byte) error {
 	folder, err := os.Open(f.path)
 	if err != nil {
 		return err
@@ -108,7 +124,7 @@ func (f *Folder) replace(data []byte) error {
 	}
 	_, err = file.Write(data)
 	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(draft, filepath.Join(f.path, fileName))
+		err = os.Rename(draft, filepath.Join(f.path, name))
 	}
 	if err != nil {
 		os.Remove(draft)

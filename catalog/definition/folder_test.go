@@ -33,7 +33,7 @@ func version1() *Set {
 	s.Relations[view] = &Relation{Key: view, Owner: "zoë", Comment: "How they feel", View: &View{
 		SQL:     "SELECT name, moods\nFROM crm.people",
 		Columns: []Column{{Name: "name", Type: name, Collation: "default", Comment: "Given"}, {Name: "moods", Type: moods}},
-		Inputs:  []Input{{people, []Column{{Name: "id"}, {Name: "name", Type: name}, {Name: "moods", Type: moods}}}},
+		Inputs:  []Input{{Key: people, Columns: []Column{{Name: "id"}, {Name: "name", Type: name}, {Name: "moods", Type: moods}}}},
 	}}
 	return s
 }
@@ -46,6 +46,17 @@ func version2() *Set {
 		Rows: 3, Bytes: 4096, Widths: []int{5, 9}, Key: []int{0}, Quantiles: [][]byte{{1, 'a', 0}, {0xFF}}, Distinct: 2,
 	}}
 	s.Relations[view.Key] = &view
+	return s
+}
+
+func version3() *Set {
+	s := version2()
+	s.Creators["public"] = []string{"", "zoë"}
+	s.Servers["far"].Mappings[1] = Mapping{User: "zoë", Options: []Option{{PasswordRequired, "false"}}, PasswordWaived: true}
+	below := s.Relations[Key{"public", "Moods"}]
+	view := &View{SQL: `SELECT FROM public."Moods"`, Columns: []Column{}, Inputs: []Input{{Key: below.Key, Owner: "zoë", Columns: []Column{}}}}
+	key := Key{"public", "above"}
+	s.Relations[key] = &Relation{Key: key, Owner: "bob", View: view, Stored: &Stored{ID: "second", Digests: s.DigestsBelow(view)}}
 	return s
 }
 
@@ -69,7 +80,7 @@ func folderHolding(t *testing.T, data []byte) (folder, file string) {
 }
 
 func TestReadsEveryVersion(t *testing.T) {
-	want := map[int]*Set{1: version1(), 2: version2()}
+	want := map[int]*Set{1: version1(), 2: version2(), 3: version3()}
 	for version := 1; version <= Version; version++ {
 		path, _ := folderHolding(t, fixture(t, version))
 		folder, got, err := Open(path)
@@ -94,7 +105,7 @@ func TestWritesPrivatelyAndAlone(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(path, draftName), []byte("left by a crash"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if err := folder.Write(version2()); err != nil {
+	if err := folder.Write(version3()); err != nil {
 		t.Fatal(err)
 	}
 	folder.Close()

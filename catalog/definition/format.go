@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 
 	"pgsmj/value/collate"
 )
@@ -14,21 +15,22 @@ import (
 //
 // A file is one JSON object:
 //
-//	{"version": 2, "sha256": "…", "definitions": {"schemas": […], "servers": […], "relations": […]}}
+//	{"version": 3, "sha256": "…", "definitions": {"schemas": […], "servers": […], "relations": […]}}
 //
 // The checksum is of the bytes of the last member's value, exactly as they stand in the file. The version keeps its place
 // for ever, so that any release can tell a newer file from a damaged one.
 //
-// The format grows only by optional members, as version 2 did by "stored", for materialized views. No member is
+// The format grows only by optional members, as version 2 did for materialized views, and version 3 for users' rights. No member is
 // ever renamed or given another meaning, so one decoder reads every version. Each addition raises Version, or an older
 // release would drop what it did not know; and each version has a file in testdata.
-const Version = 2
+const Version = 3
 
 type document struct {
-	Collation *storedCollation `json:"default_collation,omitempty"`
-	Schemas   []*Schema        `json:"schemas,omitempty"`
-	Servers   []*Server        `json:"servers,omitempty"`
-	Relations []*Relation      `json:"relations,omitempty"`
+	Collation *storedCollation    `json:"default_collation,omitempty"`
+	Schemas   []*Schema           `json:"schemas,omitempty"`
+	Servers   []*Server           `json:"servers,omitempty"`
+	Relations []*Relation         `json:"relations,omitempty"`
+	Creators  map[string][]string `json:"creators,omitempty"`
 }
 
 type storedCollation struct {
@@ -41,7 +43,7 @@ type storedCollation struct {
 func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 func encode(s *Set) ([]byte, error) {
-	d := document{Schemas: byName(s.Schemas), Servers: s.SortedServers(), Relations: s.SortedRelations()}
+	d := document{Schemas: byName(s.Schemas), Servers: s.SortedServers(), Relations: s.SortedRelations(), Creators: s.Creators}
 	if c := s.Collation; c != nil {
 		d.Collation = &storedCollation{string(rune(c.Provider)), c.Locale, c.Ctype, c.Rules}
 	}
@@ -78,10 +80,14 @@ func decode(data []byte) (*Set, error) {
 	if decoder.Decode(&d) != nil {
 		return nil, damaged("its contents are not those of its version")
 	}
-	if s := d.set(); s != nil {
-		return s, nil
+	s := d.set()
+	if s == nil {
+		return nil, damaged("a definition is incomplete or repeated")
 	}
-	return nil, damaged("a definition is incomplete or repeated")
+	if header.Version < 3 {
+		s.recordInputs()
+	}
+	return s, nil
 }
 
 func damaged(symptom string) error {
@@ -91,6 +97,7 @@ func damaged(symptom string) error {
 // set returns the document's definitions, or nil if they are not whole.
 func (d *document) set() *Set {
 	s := NewSet()
+	maps.Copy(s.Creators, d.Creators)
 	if c := d.Collation; c != nil {
 		if len(c.Provider) != 1 {
 			return nil

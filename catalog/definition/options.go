@@ -70,7 +70,7 @@ var (
 	mappingOptions = newOptionTable(map[optionKind]string{
 		connectionOption: "user password",
 		localFileOption:  "sslcert sslkey sslpassword",
-		booleanOption:    "password_required",
+		booleanOption:    PasswordRequired,
 	})
 	importOptions = newOptionTable(map[optionKind]string{
 		booleanOption: "import_collate import_default import_generated import_not_null",

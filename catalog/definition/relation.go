@@ -2,36 +2,9 @@ package definition
 
 import (
 	"slices"
-	"strings"
 
 	"pgsmj/pgerr"
 )
-
-// HasSchema reports whether a schema is pgsmj's own.
-func (s *Set) HasSchema(name string) bool { return name == "public" || s.Schemas[name] != nil }
-
-// CreateSchema adds a schema.
-func (e *Editor) CreateSchema(schema Schema, ifNotExists bool) error {
-	switch {
-	case strings.HasPrefix(schema.Name, "pg_"):
-		return pgerr.New(pgerr.ReservedName, `unacceptable schema name "%s"`, schema.Name).
-			WithDetail(`The prefix "pg_" is reserved for system schemas.`)
-	case e.HasSchema(schema.Name):
-		return e.Refuse(SchemaExists(schema.Name), ifNotExists)
-	}
-	e.Schemas[schema.Name] = &schema
-	return nil
-}
-
-// SchemaExists is the error for a schema's name that is taken.
-func SchemaExists(name string) *pgerr.Error {
-	return pgerr.New(pgerr.DuplicateSchema, `schema "%s" already exists`, name)
-}
-
-// NoSchema is the error for a schema that does not exist.
-func NoSchema(name string) *pgerr.Error {
-	return pgerr.New(pgerr.InvalidSchemaName, `schema "%s" does not exist`, name)
-}
 
 // RelationExists is the error for a relation's name that is taken.
 func RelationExists(name string) *pgerr.Error {
@@ -57,8 +30,9 @@ func (e *Editor) CreateRelation(r *Relation) error {
 	return nil
 }
 
-// ReplaceView adds a view, or gives one a new query. That may only add columns, since other views rely on those it has.
-func (e *Editor) ReplaceView(r *Relation) error {
+// ReplaceView adds a view, or gives one a new query. That may only add columns, since other views rely on those it has. columnsOf
+// returns a view's columns with the types that its sources now give them.
+func (e *Editor) ReplaceView(r *Relation, columnsOf func(*Relation) []Column) error {
 	old := e.Relations[r.Key]
 	switch {
 	case old == nil:
@@ -70,7 +44,7 @@ func (e *Editor) ReplaceView(r *Relation) error {
 	}
 	replaced, view := *old, *r.View
 	view.Columns = slices.Clone(view.Columns)
-	for i, was := range old.View.Columns {
+	for i, was := range columnsOf(old) {
 		if err := checkSameColumn(was, view.Columns[i]); err != nil {
 			return err
 		}

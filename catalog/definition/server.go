@@ -11,6 +11,10 @@ import (
 // PostgresWrapper is the one foreign-data wrapper that there is.
 const PostgresWrapper = "postgres_fdw"
 
+// PasswordRequired is the option of a mapping that, when false, lets it log in without a password. Connection's settings have it
+// only then.
+const PasswordRequired = "password_required"
+
 // NoServer is the error for a server that does not exist.
 func NoServer(name string) *pgerr.Error {
 	return pgerr.New(pgerr.UndefinedObject, `server "%s" does not exist`, name)
@@ -57,6 +61,11 @@ func (e *Editor) AlterServer(name string, version *string, options []OptionChang
 	if version != nil {
 		server.Version = *version
 	}
+	if e.accounts.IsOpen() { // Anybody could be pointing the server at another host.
+		for i := range server.Mappings {
+			server.Mappings[i].PasswordWaived = false
+		}
+	}
 	server.Options, err = serverOptions.change(server.Options, options)
 	return err
 }
@@ -78,9 +87,32 @@ func (e *Editor) CreateMapping(serverName, user string, options []OptionChange, 
 		return e.Refuse(pgerr.New(pgerr.DuplicateObject, `user mapping for "%s" already exists for server "%s"`,
 			m.userName(), serverName), ifNotExists)
 	}
-	m.Options, err = mappingOptions.change(nil, options)
+	err = e.changeMapping(&m, options)
 	server.Mappings = append(server.Mappings, m)
 	return err
+}
+
+// changeMapping applies an OPTIONS clause. With no users, password_required 'false' has no effect, since anybody could have set it.
+func (e *Editor) changeMapping(m *Mapping, changes []OptionChange) (err error) {
+	if m.Options, err = mappingOptions.change(m.Options, changes); err != nil {
+		return err
+	}
+	isOff := slices.Contains([]string{"false", "off"}, strings.ToLower(m.option(PasswordRequired)))
+	isSetNow := slices.ContainsFunc(changes, func(c OptionChange) bool { return c.Name == PasswordRequired })
+	if isOff && isSetNow && e.accounts.IsOpen() && m.option("password") == "" {
+		return pgerr.New(pgerr.InsufficientPrivilege, "password_required=false is for administrators only").
+			WithDetail("With no users, anybody may claim to be one.").
+			WithHint("Give the mapping a password, or give this source to pgsmj with --source.")
+	}
+	m.PasswordWaived = isOff && !e.accounts.IsOpen() && (isSetNow || m.PasswordWaived)
+	return nil
+}
+
+func (m Mapping) option(name string) string {
+	if at := slices.IndexFunc(m.Options, func(o Option) bool { return o.Name == name }); at >= 0 {
+		return m.Options[at].Value
+	}
+	return ""
 }
 
 func (e *Editor) mapping(serverName, user string) (*Server, int, *pgerr.Error) {
@@ -96,13 +128,12 @@ func (e *Editor) mapping(serverName, user string) (*Server, int, *pgerr.Error) {
 }
 
 // AlterMapping changes a mapping's options.
-func (e *Editor) AlterMapping(serverName, user string, options []OptionChange) (err error) {
+func (e *Editor) AlterMapping(serverName, user string, options []OptionChange) error {
 	server, at, missing := e.mapping(serverName, user)
 	if missing != nil {
 		return missing
 	}
-	server.Mappings[at].Options, err = mappingOptions.change(server.Mappings[at].Options, options)
-	return err
+	return e.changeMapping(&server.Mappings[at], options)
 }
 
 // DropMapping removes a mapping.
@@ -116,13 +147,13 @@ func (e *Editor) DropMapping(serverName, user string, ifExists bool) error {
 }
 
 // Connection returns the libpq settings with which a user reaches the server: those of the user's own mapping, or else PUBLIC's.
-// With lending, a server's only mapping serves everyone.
-func (s *Server) Connection(user string, lending bool) (map[string]string, error) {
+// Where pgsmj is open to all, a server's only mapping serves everyone, and must always log in by password.
+func (s *Server) Connection(user string, open bool) (map[string]string, error) {
 	at := s.mappingOf(user)
 	if at < 0 {
 		at = s.mappingOf("")
 	}
-	if at < 0 && lending && len(s.Mappings) == 1 {
+	if at < 0 && open && len(s.Mappings) == 1 {
 		at = 0
 	}
 	if at < 0 {
@@ -135,6 +166,9 @@ func (s *Server) Connection(user string, lending bool) (map[string]string, error
 		if serverOptions[o.Name] == connectionOption || mappingOptions[o.Name] == connectionOption {
 			settings[o.Name] = cmp.Or(o.Value, settings[o.Name])
 		}
+	}
+	if m.PasswordWaived && !open {
+		settings[PasswordRequired] = "false"
 	}
 	return settings, nil
 }

@@ -19,6 +19,8 @@ type Set struct {
 	Schemas   map[string]*Schema // but for public, which always exists
 	Relations map[Key]*Relation
 	Servers   map[string]*Server
+	// Creators has, by schema, the users who have been granted CREATE on it. An empty name is PUBLIC.
+	Creators map[string][]string
 	// Collation is pgsmj's default. It must outlast the outages of the source that it came from.
 	Collation *collate.Spec
 }
@@ -52,6 +54,8 @@ type Stored struct {
 	ID      string   `json:"id"`
 	Readers []string `json:"readers,omitempty"`
 	Run     *Run     `json:"run,omitempty"`
+	// Digests has those of the views below it, as its owner found them.
+	Digests []string `json:"digests,omitempty"`
 }
 
 // Run is algebra.Run, as it is stored.
@@ -83,6 +87,7 @@ type View struct {
 // Input is a relation that a view reads, with the columns that it had then. The view sees no others.
 type Input struct {
 	Key
+	Owner   string   `json:"owner,omitempty"` // if it is one of pgsmj's views
 	Columns []Column `json:"columns"`
 }
 
@@ -125,6 +130,8 @@ type Server struct {
 type Mapping struct {
 	User    string   `json:"user,omitempty"` // empty for PUBLIC
 	Options []Option `json:"options,omitempty"`
+	// PasswordWaived says that an administrator who had logged in by password set password_required to false.
+	PasswordWaived bool `json:"password_waived,omitempty"`
 }
 
 // Option is an option of a server or of a mapping.
@@ -135,7 +142,11 @@ type Option struct {
 
 // NewSet returns a set with nothing in it.
 func NewSet() *Set {
-	return &Set{Schemas: map[string]*Schema{}, Relations: map[Key]*Relation{}, Servers: map[string]*Server{}}
+	return &Set{Schemas: map[string]*Schema{}, Relations: map[Key]*Relation{}, Servers: map[string]*Server{}, Creators: map[string][]string{}}
+}
+
+func (s *Set) clone() Set {
+	return Set{maps.Clone(s.Schemas), maps.Clone(s.Relations), maps.Clone(s.Servers), maps.Clone(s.Creators), s.Collation}
 }
 
 // SortedRelations returns the relations by schema and name.
@@ -164,11 +175,14 @@ type Change func(*Editor) error
 type Editor struct {
 	Set
 	notices []*pgerr.Error
+
+	user     string // who makes the current change
+	accounts Accounts
 }
 
 // Apply returns the set that some changes make of s, and their notices for the client.
 func (s *Set) Apply(changes ...Change) (*Set, []*pgerr.Error, error) {
-	e := &Editor{Set: Set{maps.Clone(s.Schemas), maps.Clone(s.Relations), maps.Clone(s.Servers), s.Collation}}
+	e := &Editor{Set: s.clone()}
 	for _, change := range changes {
 		if err := change(e); err != nil {
 			return nil, nil, err

@@ -3,6 +3,7 @@ package definition
 import (
 	"slices"
 
+	"pgsmj/algebra"
 	"pgsmj/pgerr"
 )
 
@@ -24,28 +25,51 @@ func (s *Set) Materialized(key Key, id string) *Relation {
 	return nil
 }
 
-func (e *Editor) changeStored(view *Relation, change func(*Stored)) error {
+// Admits reports whether a user may read a materialized view.
+func (r *Relation) Admits(user string) bool {
+	return (&algebra.Stored{Owner: r.Owner, Readers: r.Stored.Readers}).Admits(user)
+}
+
+// editMaterialized puts a copy of a materialized view in its place, for the caller to change.
+func (e *Editor) editMaterialized(view *Relation) (*Relation, error) {
 	old := e.Materialized(view.Key, view.Stored.ID)
 	if old == nil {
-		return pgerr.New(pgerr.UndefinedTable, `materialized view "%s" has been dropped`, view.Name)
+		return nil, pgerr.New(pgerr.UndefinedTable, `materialized view "%s" has been dropped`, view.Name)
 	}
 	changed := *old
-	changed.Stored = new(*old.Stored)
-	change(changed.Stored)
+	changed.Stored, changed.View = new(*old.Stored), new(*old.View)
 	e.Relations[view.Key] = &changed
+	return &changed, nil
+}
+
+// Populate gives a materialized view other rows, and the columns that those have.
+func (e *Editor) Populate(view *Relation, run *Run, columns []Column) error {
+	changed, err := e.editMaterialized(view)
+	if err != nil {
+		return err
+	}
+	columns = slices.Clone(columns)
+	for i, was := range changed.View.Columns {
+		columns[i].Comment = was.Comment
+	}
+	changed.Stored.Run, changed.View.Columns = run, columns
 	return nil
 }
 
-// Populate gives a materialized view other rows, or with nil none.
-func (e *Editor) Populate(view *Relation, run *Run) error {
-	return e.changeStored(view, func(s *Stored) { s.Run = run })
+// Depopulate takes a materialized view's rows away.
+func (e *Editor) Depopulate(view *Relation) error {
+	changed, err := e.editMaterialized(view)
+	if err == nil {
+		changed.Stored.Run = nil
+	}
+	return err
 }
 
 // Grant lets a user read a materialized view, or else no longer. An empty name is everyone.
 func (e *Editor) Grant(view *Relation, user string, granted bool) error {
-	return e.changeStored(view, func(s *Stored) {
-		if s.Readers = slices.DeleteFunc(slices.Clone(s.Readers), func(reader string) bool { return reader == user }); granted {
-			s.Readers = append(s.Readers, user)
-		}
-	})
+	changed, err := e.editMaterialized(view)
+	if err == nil {
+		changed.Stored.Readers = withGrant(changed.Stored.Readers, user, granted)
+	}
+	return err
 }

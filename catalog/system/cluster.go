@@ -8,18 +8,9 @@ import (
 	"pgsmj/value/collate"
 )
 
-// A session sees one database and one role, which are those that it connected as.
+// A session sees one database, which is the one that it connected to.
 func init() {
 	contents["pg_database"] = writeDatabase
-	contents["pg_roles"] = func(v *View, w *Writer) {
-		w.Row().OID("oid", ownerOID).Text("rolname", v.User).Bool("rolsuper", false).Bool("rolinherit", true).
-			Bool("rolcreaterole", false).Bool("rolcreatedb", false).Bool("rolcanlogin", true).Bool("rolreplication", false).
-			Int("rolconnlimit", -1).Text("rolpassword", hiddenPassword).Bool("rolbypassrls", false)
-	}
-	contents["pg_user"] = func(v *View, w *Writer) {
-		w.Row().Text("usename", v.User).OID("usesysid", ownerOID).Bool("usecreatedb", false).Bool("usesuper", false).
-			Bool("userepl", false).Bool("usebypassrls", false).Text("passwd", hiddenPassword)
-	}
 	contents["pg_tablespace"] = func(_ *View, w *Writer) {
 		w.Row().OID("oid", tablespaceOID).Text("spcname", "pg_default").OID("spcowner", ownerOID)
 	}
@@ -28,18 +19,8 @@ func init() {
 	contents["pg_user_mappings"] = writeMappings
 }
 
-const hiddenPassword = "********"
-
 // DatabaseOID returns the OID of the one database, under whatever name.
 func (v *View) DatabaseOID() value.OID { return v.Catalog.OID("database") }
-
-// RoleOID returns the OID of a user.
-func (v *View) RoleOID(name string) value.OID {
-	if name == v.User {
-		return ownerOID
-	}
-	return v.Catalog.OID("role " + name)
-}
 
 func writeDatabase(v *View, w *Writer) {
 	c := v.Catalog.DefaultCollation

@@ -14,7 +14,7 @@ import (
 
 // OIDs that are the same in every PostgreSQL, and that clients rely on.
 const (
-	ownerOID         value.OID = 10 // the session's user, who appears to own everything
+	ownerOID         value.OID = 10 // the session's user, who appears to own all that was not defined in SQL
 	catalogSchemaOID value.OID = 11
 	publicSchemaOID  value.OID = 2200
 	heapOID          value.OID = 2

@@ -1,7 +1,6 @@
 package system
 
 import (
-	"fmt"
 	"strings"
 
 	"pgsmj/algebra"
@@ -31,12 +30,6 @@ func init() {
 	define(aboutFunction(func(c *Call, f *algebra.Function) string { return c.functionArguments(f, false) }),
 		"pg_get_function_identity_arguments")
 	define(aboutFunction((*Call).functionResult), "pg_get_function_result")
-	define(func(c *Call) (value.Datum, error) {
-		if c.oid(0) == ownerOID {
-			return text(c.User), nil
-		}
-		return text(fmt.Sprintf("unknown (OID=%d)", c.oid(0))), nil
-	}, "pg_get_userbyid")
 
 	// pgsmj shows no object of these kinds, and the answer for an OID that is not one is NULL.
 	define(constant(null), "shobj_description", "pg_get_triggerdef", "pg_get_ruledef", "pg_get_partkeydef",

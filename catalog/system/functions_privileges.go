@@ -10,105 +10,139 @@ import (
 
 // privileges says what can be asked about one kind of object.
 type privileges struct {
-	held, withheld string // lists of names
-	// exists looks up the object that the argument at i names or has the OID of, and says whether it may be used.
-	exists func(c *Call, i int) (found, allowed bool, err error)
-	parts  int // the arguments that name the object
+	known string // a list of names
+	find  finder
+	parts int // the arguments that name the object
 }
+
+// finder looks up the object that the argument at i names or has the OID of, and lists the privileges that a role holds on it. An
+// empty role is PUBLIC.
+type finder func(c *Call, i int, role string) (found bool, held string, err error)
 
 // A session may read and use everything that its sources let it, and change nothing of theirs.
 func init() {
-	const writes = "INSERT UPDATE REFERENCES"
+	const onColumns = "SELECT INSERT UPDATE REFERENCES"
+	const onDatabase = "CONNECT TEMPORARY TEMP CREATE"
 	for name, kind := range map[string]privileges{
-		"has_table_privilege":                {"SELECT", writes + " DELETE TRUNCATE TRIGGER MAINTAIN RULE", tableExists, 1},
-		"has_any_column_privilege":           {"SELECT", writes, tableExists, 1},
-		"has_column_privilege":               {"SELECT", writes, columnExists, 2},
-		"has_sequence_privilege":             {"", "USAGE SELECT UPDATE", tableExists, 1},
-		"has_schema_privilege":               {"USAGE", "CREATE", schemaExists, 1},
-		"has_database_privilege":             {"CONNECT TEMPORARY TEMP", "CREATE", anyExists, 1},
-		"has_function_privilege":             {"EXECUTE", "", referenceExists(value.RegProcedure), 1},
-		"has_type_privilege":                 {"USAGE", "", referenceExists(value.RegType), 1},
-		"has_language_privilege":             {"USAGE", "", anyExists, 1},
-		"has_server_privilege":               {"USAGE", "", anyExists, 1},
-		"has_foreign_data_wrapper_privilege": {"USAGE", "", anyExists, 1},
-		"has_tablespace_privilege":           {"", "CREATE", anyExists, 1},
-		"has_parameter_privilege":            {"", "SET ALTER SYSTEM", anyExists, 1},
-		"pg_has_role":                        {"USAGE MEMBER SET", "", roleExists, 1},
+		"has_table_privilege":                {onColumns + " DELETE TRUNCATE TRIGGER MAINTAIN RULE", onTable, 1},
+		"has_any_column_privilege":           {onColumns, onTable, 1},
+		"has_column_privilege":               {onColumns, onColumn, 2},
+		"has_sequence_privilege":             {"USAGE SELECT UPDATE", onSequence, 1},
+		"has_schema_privilege":               {"USAGE CREATE", onSchema, 1},
+		"has_database_privilege":             {onDatabase, always(onDatabase), 1},
+		"has_function_privilege":             {"EXECUTE", onReference(value.RegProcedure, "EXECUTE"), 1},
+		"has_type_privilege":                 {"USAGE", onReference(value.RegType, "USAGE"), 1},
+		"has_language_privilege":             {"USAGE", always("USAGE"), 1},
+		"has_server_privilege":               {"USAGE", always("USAGE"), 1},
+		"has_foreign_data_wrapper_privilege": {"USAGE", always("USAGE"), 1},
+		"has_tablespace_privilege":           {"CREATE", always(""), 1},
+		"has_parameter_privilege":            {"SET ALTER SYSTEM", always(""), 1},
+		"pg_has_role":                        {onRoles, onRole, 1},
 	} {
 		define(kind.check, name)
 	}
 }
 
-// check takes an optional user, the object, and a list of privileges of which any will do.
+const onRoles = "USAGE MEMBER SET"
+
+// check takes an optional role, the object, and a list of privileges of which any will do.
 func (p privileges) check(c *Call) (value.Datum, error) {
-	last, holds := len(c.Args)-1, false
-	if last > p.parts && c.Types[0] == value.Name && c.text(0) != "public" {
-		if err := c.checkRole(c.text(0)); err != nil {
+	last, role, holds := len(c.Args)-1, c.User, false
+	switch {
+	case last == p.parts:
+	case c.Types[0] != value.Name:
+		role = c.roleWithOID(c.oid(0))
+	case c.text(0) == "public":
+		role = ""
+	default:
+		role = c.text(0)
+		if err := c.checkRole(role); err != nil {
 			return null, err
 		}
 	}
-	found, allowed, err := p.exists(c, last-p.parts)
+	found, held, err := p.find(c, last-p.parts, role)
 	if err != nil {
 		return null, err
 	}
 	for asked := range strings.SplitSeq(c.text(last), ",") {
 		name, _, withOption := strings.Cut(strings.ToUpper(strings.TrimSpace(asked)), " WITH ")
-		switch {
-		case slices.Contains(strings.Fields(p.held), name):
-			holds = holds || !withOption
-		case name == "" || !strings.Contains(" "+p.withheld+" ", " "+name+" "):
+		if name == "" || !strings.Contains(" "+p.known+" ", " "+name+" ") {
 			return null, pgerr.New(pgerr.InvalidParameterValue, `unrecognized privilege type: "%s"`, strings.TrimSpace(asked))
 		}
+		holds = holds || !withOption && slices.Contains(strings.Fields(held), name)
 	}
-	return value.Datum{Int: value.Truth(holds && allowed), Null: !found}, nil
+	return value.Datum{Int: value.Truth(holds), Null: !found}, nil
 }
 
-func anyExists(*Call, int) (found, allowed bool, err error) { return true, true, nil }
+func always(held string) finder {
+	return func(*Call, int, string) (bool, string, error) { return true, held, nil }
+}
 
-func tableExists(c *Call, i int) (found, allowed bool, err error) {
+func heldIf(allowed bool, held string) string {
+	if allowed {
+		return held
+	}
+	return ""
+}
+
+func onTable(c *Call, i int, role string) (found bool, held string, err error) {
 	table, err := c.class(i)
-	if table == nil || table.table == nil {
-		return table != nil, table != nil, err
+	switch {
+	case table == nil || table.table == nil:
+		return table != nil, "SELECT", err
+	case table.kind == 'm':
+		return true, heldIf(table.table.Stored.Admits(role), "SELECT"), nil
+	case table.table.Source != "" && role != c.User && role != "" && !c.Catalog.Accounts().IsOpen():
+		return false, "", pgerr.Unsupported("asking for another user's privileges at a source")
 	}
-	user := c.User
-	if i > 0 && c.Types[0] == value.Name {
-		user = c.text(0)
-	}
-	return true, !table.table.Forbidden && (table.kind != 'm' || table.table.Stored.Admits(user)), err
+	return true, heldIf(!table.table.Forbidden, "SELECT"), nil
 }
 
-func columnExists(c *Call, i int) (found, allowed bool, err error) {
-	if found, allowed, err = tableExists(c, i); !found {
-		return false, false, err
+func onColumn(c *Call, i int, role string) (found bool, held string, err error) {
+	found, held, err = onTable(c, i, role)
+	if !found {
+		return false, "", err
 	}
 	table, _ := c.class(i)
 	column, err := c.column(table, i+1)
-	return column != nil, allowed, err
+	return column != nil, held, err
 }
 
-func schemaExists(c *Call, i int) (found, allowed bool, err error) {
-	if c.Types[i] != value.Text {
-		return find(c.View, schemas, c.oid(i)) != nil, true, nil
-	}
-	if c.schemaNamed(c.text(i)) == nil {
-		return false, false, missingSchema(c.text(i))
-	}
-	return true, true, nil
+func onSequence(c *Call, i int, _ string) (found bool, held string, err error) {
+	sequence, err := c.class(i)
+	return sequence != nil, "", err
 }
 
-func referenceExists(kind *value.Type) func(*Call, int) (found, allowed bool, err error) {
-	return func(c *Call, i int) (found, allowed bool, err error) {
+func onSchema(c *Call, i int, role string) (found bool, held string, err error) {
+	var schema *object
+	if c.Types[i] == value.Text {
+		schema = c.schemaNamed(c.text(i))
+	} else {
+		schema = find(c.View, schemas, c.oid(i))
+	}
+	switch {
+	case schema != nil:
+		return true, "USAGE " + heldIf(c.mayCreateIn(schema.name, role), "CREATE"), nil
+	case c.Types[i] == value.Text:
+		return false, "", missingSchema(c.text(i))
+	}
+	return false, "", nil
+}
+
+func onReference(kind *value.Type, held string) finder {
+	return func(c *Call, i int, _ string) (bool, string, error) {
 		if c.Types[i] != value.Text {
-			return c.Name(kind, c.oid(i)) != "", true, nil
+			return c.Name(kind, c.oid(i)) != "", held, nil
 		}
-		_, err = c.Find(kind, c.text(i))
-		return true, true, err
+		_, err := c.Find(kind, c.text(i))
+		return true, held, err
 	}
 }
 
-func roleExists(c *Call, i int) (found, allowed bool, err error) {
-	if c.Types[i] == value.Name {
-		return true, c.text(i) == c.User, nil
+func onRole(c *Call, i int, role string) (found bool, held string, err error) {
+	other := c.text(i)
+	if c.Types[i] != value.Name {
+		other = c.roleWithOID(c.oid(i))
 	}
-	return true, c.oid(i) == ownerOID, nil
+	return true, heldIf(other != "" && other == role || other == administrators && c.isAdmin(role), onRoles), nil
 }

@@ -15,7 +15,7 @@ func init() {
 	contents["information_schema_catalog_name"] = func(v *View, w *Writer) { w.Row().Text("catalog_name", v.Path.Database) }
 	contents["schemata"] = func(v *View, w *Writer) {
 		for s := range each(v, schemas) {
-			w.Row().Text("catalog_name", v.Path.Database).Text("schema_name", s.name).Text("schema_owner", v.User)
+			w.Row().Text("catalog_name", v.Path.Database).Text("schema_name", s.name).Text("schema_owner", v.schemaOwner(s.name))
 		}
 	}
 	contents["character_sets"] = func(v *View, w *Writer) {

@@ -74,8 +74,8 @@ func (v *View) Name(kind *value.Type, oid value.OID) string {
 			return algebra.QuoteName(s.name)
 		}
 	case value.RegRole:
-		if oid == ownerOID {
-			return algebra.QuoteName(v.User)
+		if name := v.roleWithOID(oid); name != "" {
+			return algebra.QuoteName(name)
 		}
 	case value.RegCollation:
 		if c := find(v, collations, oid); c != nil {
@@ -140,7 +140,10 @@ func (v *View) Find(kind *value.Type, text string) (value.OID, error) {
 	case name.Schema != "":
 		return 0, errNameSyntax
 	case kind == value.RegRole:
-		return ownerOID, v.checkRole(name.Table)
+		if err := v.checkRole(name.Table); err != nil {
+			return 0, err
+		}
+		return v.RoleOID(name.Table), nil
 	}
 	if s := v.schemaNamed(name.Table); s != nil {
 		return s.oid, nil
@@ -150,13 +153,6 @@ func (v *View) Find(kind *value.Type, text string) (value.OID, error) {
 
 func missingSchema(name string) error {
 	return pgerr.New(pgerr.InvalidSchemaName, `schema "%s" does not exist`, name)
-}
-
-func (v *View) checkRole(name string) error {
-	if name != v.User {
-		return pgerr.New(pgerr.UndefinedObject, `role "%s" does not exist`, name)
-	}
-	return nil
 }
 
 func (v *View) classNamed(text string) (*class, error) {

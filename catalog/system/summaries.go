@@ -7,7 +7,7 @@ func init() {
 	contents["pg_tables"] = func(v *View, w *Writer) {
 		for c := range each(v, classes) {
 			if c.kind == 'r' {
-				w.Row().Text("schemaname", c.schema).Text("tablename", c.name).Text("tableowner", v.User).
+				w.Row().Text("schemaname", c.schema).Text("tablename", c.name).Text("tableowner", v.classOwner(c)).
 					Bool("hasindexes", len(c.indexes) > 0).Bool("hasrules", false).Bool("hastriggers", false).Bool("rowsecurity", false)
 			}
 		}
@@ -15,7 +15,7 @@ func init() {
 	contents["pg_views"] = func(v *View, w *Writer) {
 		for c := range each(v, classes) {
 			if c.kind == 'v' {
-				v.writeDefinition(w.Row().Text("schemaname", c.schema).Text("viewname", c.name).Text("viewowner", v.User), "definition", c)
+				v.writeDefinition(w.Row().Text("schemaname", c.schema).Text("viewname", c.name).Text("viewowner", v.classOwner(c)), "definition", c)
 			}
 		}
 	}

@@ -24,7 +24,8 @@ type View struct {
 	// Session writes the rows of the relations that describe sessions rather than objects.
 	Session func(relation string, w *Writer)
 
-	indexed atomic.Pointer[[2]*directory]
+	indexed    atomic.Pointer[[2]*directory]
+	knownRoles atomic.Pointer[[]string]
 }
 
 // latest keeps the directory of the latest catalog between statements.

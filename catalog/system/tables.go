@@ -21,7 +21,8 @@ func init() {
 
 func writeNamespaces(v *View, w *Writer) {
 	for s := range each(v, schemas) {
-		w.Row().OID("oid", s.oid).Text("nspname", s.name).OID("nspowner", ownerOID)
+		w.Row().OID("oid", s.oid).Text("nspname", s.name).OID("nspowner", v.RoleOID(v.schemaOwner(s.name))).
+			Array("nspacl", Texts(v.schemaACL(s.name)))
 	}
 }
 
@@ -59,7 +60,7 @@ func writeClasses(v *View, w *Writer) {
 	}
 	for c := range each(v, classes) {
 		w.Row().OID("oid", c.oid).Text("relname", c.name).OID("relnamespace", c.namespace).OID("reltype", c.rowType).
-			OID("relowner", ownerOID).letter("relkind", c.kind).letter("relpersistence", "pt"[value.Truth(c.isTemporary())]).
+			OID("relowner", v.RoleOID(v.classOwner(c))).letter("relkind", c.kind).letter("relpersistence", "pt"[value.Truth(c.isTemporary())]).
 			Int("relpages", c.bytes()/pageSize).float("reltuples", c.rows()).count("relnatts", len(c.attributes)).
 			count("relchecks", checks[c]).Bool("relhasindex", len(c.indexes) > 0).Bool("relhasrules", c.kind == 'v' || c.kind == 'm').
 			Bool("relhastriggers", linked[c]).Bool("relispopulated", c.isPopulated()).letter("relreplident", "nd"[value.Truth(c.holdsRows())])

@@ -24,8 +24,7 @@ type Defined struct {
 
 // Define adds a statement's change to the draft.
 func (c *Client) Define(ctx context.Context, statement bind.Define, options *Options) (done Defined, err error) {
-	env := bind.DefineEnv{User: options.User, IsAdmin: c.Config().isAdmin(c.user), HasUser: c.Config().Admits}
-	privileged := c.Config().IsOpen() || env.IsAdmin
+	env := bind.DefineEnv{User: options.User, IsAdmin: c.Config().isAdmin(c.user)}
 	var filled *definition.Relation
 	env.Fill = func(view *definition.Relation, withData bool) error {
 		if filled, done.Filled = view, withData; !c.engine.catalogs.Durable() {
@@ -34,7 +33,7 @@ func (c *Client) Define(ctx context.Context, statement bind.Define, options *Opt
 		return nil
 	}
 	env.Describe = func(source string) (*catalog.Description, error) {
-		if !privileged {
+		if !c.catalog().Accounts().IsAdmin(c.user) {
 			return nil, definition.ErrNotAdministrator
 		}
 		return c.draft.Describe(ctx, source)
@@ -56,9 +55,7 @@ func (c *Client) Define(ctx context.Context, statement bind.Define, options *Opt
 	if err != nil {
 		return done, err
 	}
-	if !privileged {
-		change = change.ByOwner(c.user)
-	}
+	change = change.By(c.user, func() definition.Accounts { return c.Config().accounts() })
 	done.Notices, done.Warning, err = c.draft.Apply(ctx, change)
 	if err == nil && done.Filled {
 		done.Rows, err = c.populate(ctx, filled, options)

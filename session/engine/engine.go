@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"sync/atomic"
 
+	"pgsmj/auth"
 	"pgsmj/catalog"
 	"pgsmj/memory"
 	"pgsmj/spillstore"
@@ -21,6 +22,7 @@ type Engine struct {
 	log      *slog.Logger
 	backends backends
 	rowsRead tally
+	decoyKey []byte
 }
 
 // New connects to the sources and reads their catalogs. It goes on without one that is down, but not without one that refuses
@@ -48,8 +50,24 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 		return nil, err
 	}
 	e.warnOfStrayPolicies()
+	e.decoyKey = e.lastingKey()
 	return e, nil
 }
+
+// lastingKey returns a secret that will be the same after a restart.
+func (e *Engine) lastingKey() []byte {
+	if e.catalogs.Durable() {
+		key, err := e.catalogs.FolderKey()
+		if err == nil {
+			return key
+		}
+		e.log.Warn("could not keep a key in the data folder", "error", err) // A full disk must not stop a start.
+	}
+	return auth.MachineKey()
+}
+
+// DecoyKey returns the key for auth.Decoy.
+func (e *Engine) DecoyKey() []byte { return e.decoyKey }
 
 func (e *Engine) warnOfStrayPolicies() {
 	if names := e.Config().StrayPolicies(e.catalogs.For(catalog.Operator).Defined()); len(names) > 0 {

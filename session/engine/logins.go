@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"pgsmj/bind"
 	"pgsmj/catalog"
 	"pgsmj/catalog/definition"
 	"pgsmj/pgerr"
@@ -46,8 +47,12 @@ type logins struct {
 	quotas *quotas
 }
 
+func (c *Config) accounts() definition.Accounts {
+	return definition.Accounts{Users: slices.Sorted(maps.Keys(c.Users)), Admins: c.Admins}
+}
+
 func (l logins) sources() (*catalog.Sources, error) {
-	sources := &catalog.Sources{Login: l.login}
+	sources := &catalog.Sources{Login: l.login, Accounts: l.accounts(), BindView: bind.ViewOutput}
 	for _, s := range l.Sources {
 		opened, err := kinds.Open(s.Name, s.URL, l.quotas.options(s.Name, l.PolicyOf(s.Name)))
 		if err != nil {

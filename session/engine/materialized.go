@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,18 +24,24 @@ var errNoDataDir = pgerr.New(pgerr.ObjectNotInPrerequisiteState, "there is nowhe
 	WithHint("Start pgsmj with --data-dir.")
 
 // populate runs a materialized view's query, and has the transaction make the result the view's. It returns the number of rows.
-func (c *Client) populate(ctx context.Context, view *definition.Relation, options *Options) (int64, error) {
+func (c *Client) populate(ctx context.Context, view *definition.Relation, options *Options) (count int64, err error) {
 	reader := c
-	if view.Owner != c.user { // The view must hold what its owner may see, whoever refreshes it.
-		if !c.Config().Admits(view.Owner) {
-			return 0, pgerr.New(pgerr.InsufficientPrivilege, `the owner of materialized view "%s" is no longer a user`, view.Name)
-		}
+	switch {
+	case view.Owner == c.user:
+		restore := confineSettings(options)
+		defer func() { err = cmp.Or(err, restore()) }()
+	case !c.Config().Admits(view.Owner):
+		return 0, pgerr.New(pgerr.InsufficientPrivilege, `the owner of materialized view "%s" is no longer a user`, view.Name)
+	default: // The view must hold what its owner may see, whoever refreshes it.
 		reader, options = c.engine.NewClient(view.Owner), c.engine.optionsAs(view.Owner, *options)
+		reader.draft = c.draft.As(view.Owner)
+		defer reader.draft.Undo(0)
 	}
 	prepared, err := reader.Prepare(ctx, bind.Filling(view), nil, options)
 	if err != nil {
 		return 0, err
 	}
+	prepared.Tentative = true
 	rows, err := reader.Bind(ctx, prepared, nil, make([]bool, len(prepared.Columns)), options)
 	if err != nil {
 		return 0, err
@@ -45,18 +52,9 @@ func (c *Client) populate(ctx context.Context, view *definition.Relation, option
 		return 0, err
 	}
 	c.draft.Adopt(volume)
-	_, _, err = c.draft.Apply(ctx, func(e *definition.Editor) error { return e.Populate(view, (*definition.Run)(run)) })
+	columns := rows.prepared.bound.Columns
+	_, _, err = c.draft.Apply(ctx, func(e *definition.Editor) error { return e.Populate(view, (*definition.Run)(run), columns) })
 	return run.Rows, err
-}
-
-// optionsAs returns the options for another user's query, which must get neither the session's rights nor its secrets.
-func (e *Engine) optionsAs(user string, o Options) *Options {
-	o.User, o.Backend = user, e.NewBackend(user, o.Database)
-	o.Statements, o.Cursors = func() []Statement { return nil }, func() []Cursor { return nil }
-	o.SetConfig = func(string, []string, bool) (string, error) {
-		return "", pgerr.New(pgerr.InsufficientPrivilege, "cannot set a parameter within another user's materialized view")
-	}
-	return &o
 }
 
 // store writes the rows to a new volume, which the caller then holds.
@@ -112,11 +110,19 @@ func (c *Client) checkStored(views []*algebra.Table) error {
 // heldRun is a version of a materialized view, which a refresh cannot take away.
 type heldRun struct {
 	*algebra.Run
-	volume *spillstore.Volume
+	columns []definition.Column
+	volume  *spillstore.Volume
+}
+
+// hasLayoutOf reports whether a plan for a version of a view can read this one.
+func (h heldRun) hasLayoutOf(planned *definition.Relation) bool {
+	return slices.Equal(h.Key, planned.Stored.Run.Key) && slices.EqualFunc(h.columns, planned.View.Columns, func(a, b definition.Column) bool {
+		return a.Type.Same(b.Type) && a.Collation == b.Collation
+	})
 }
 
 // holdRuns keeps, until n is released, the versions of the query's materialized views that one moment has. A plan holds for any
-// version with the same key, so a refresh since it was made is no reason to make it again.
+// version with the same columns and key, so most refreshes since it was made are no reason to make it again.
 func (r *Rows) holdRuns(n *run) (readers map[*algebra.Table]*stored.Reader, err error) {
 	tables := r.prepared.bound.Stored
 	if len(tables) == 0 {
@@ -125,18 +131,22 @@ func (r *Rows) holdRuns(n *run) (readers map[*algebra.Table]*stored.Reader, err 
 	c, defined := r.client, r.client.draft.Catalog().Defined()
 	readers = map[*algebra.Table]*stored.Reader{}
 	for _, table := range tables {
-		view := defined.Materialized(definition.Key{Schema: table.Schema, Name: table.Name}, table.Stored.ID)
-		if view == nil || view.Stored.Run == nil || !slices.Equal(view.Stored.Run.Key, table.Stored.Run.Key) {
-			return nil, fmt.Errorf("%w: %w", source.ErrStale,
-				pgerr.New(pgerr.SerializationFailure, `materialized view "%s" has just changed`, table.Name))
+		planned := r.catalog.Definition(table)
+		view := defined.Materialized(planned.Key, table.Stored.ID)
+		// The statement may have waited for its turn since its right to read the view was checked.
+		if view == nil || view.Stored.Run == nil || !view.Admits(c.user) {
+			return nil, staleView(table)
 		}
-		held := c.holdRun(view.Stored)
+		held := c.holdRun(view)
 		if held.volume == nil && c.draft.Catalog().Defined() != defined { // A refresh has just committed.
 			return r.holdRuns(n)
-		} else if held.volume == nil { // The transaction's definitions conflict with another's, and it cannot commit.
-			return nil, pgerr.New(pgerr.SerializationFailure, `materialized view "%s" has been changed by another transaction`, table.Name)
+		} else if held.volume == nil {
+			return nil, staleView(table)
 		}
 		n.onRelease(held.volume.Release)
+		if !held.hasLayoutOf(planned) {
+			return nil, staleView(table)
+		}
 		if readers[table], err = stored.Open(table, held.Run, held.volume); err != nil {
 			return nil, err
 		}
@@ -144,18 +154,26 @@ func (r *Rows) holdRuns(n *run) (readers map[*algebra.Table]*stored.Reader, err 
 	return readers, nil
 }
 
+// staleView has a statement planned again. If that does not help, as under REPEATABLE READ, it is the client's error.
+func staleView(table *algebra.Table) error {
+	return fmt.Errorf("%w: %w", source.ErrStale,
+		pgerr.New(pgerr.SerializationFailure, `materialized view "%s" has been changed by another transaction`, table.Name))
+}
+
 // holdRun holds the version of a view that the transaction sees: its own, or else the first that it read under REPEATABLE READ.
-func (c *Client) holdRun(view *definition.Stored) heldRun {
-	vault, run := c.engine.catalogs.Vault(), (*algebra.Run)(view.Run)
-	if c.held != nil && !c.draft.HasAdopted(run.Volume) {
-		if _, found := c.heldRuns[view.ID]; !found {
-			first := heldRun{run, vault.Hold(run.Volume)}
-			if first.volume == nil {
-				return first
+func (c *Client) holdRun(view *definition.Relation) heldRun {
+	vault, id := c.engine.catalogs.Vault(), view.Stored.ID
+	version := heldRun{Run: (*algebra.Run)(view.Stored.Run), columns: view.View.Columns}
+	if c.held != nil && !c.draft.HasAdopted(version.Volume) {
+		if _, found := c.heldRuns[id]; !found {
+			version.volume = vault.Hold(version.Volume)
+			if version.volume == nil {
+				return version
 			}
-			c.heldRuns[view.ID] = first
+			c.heldRuns[id] = version
 		}
-		run = c.heldRuns[view.ID].Run
+		version = c.heldRuns[id]
 	}
-	return heldRun{run, vault.Hold(run.Volume)}
+	version.volume = vault.Hold(version.Volume)
+	return version
 }

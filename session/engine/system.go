@@ -17,6 +17,7 @@ type Setting struct {
 // see returns a catalog as the statement sees it, and has the statement's values name their objects by it.
 func (o *Options) see(current *catalog.Catalog) *system.View {
 	view := &system.View{Catalog: current, Path: o.path(), User: o.User}
+	view.Path.Schemas = current.SearchPath(o.SearchPath)
 	view.ParseType = func(name string) (*value.Type, int32, error) {
 		return bind.TypeNamed(name, bind.Env{Catalog: current, Path: view.Path})
 	}

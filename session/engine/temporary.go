@@ -66,17 +66,14 @@ type temporary struct {
 	logs    []*spillstore.Log // of these, and of earlier versions in the transaction
 	created int
 
-	base, combined *catalog.Catalog // the latter is the former with the tables, or nil if they have changed
+	base, combined *catalog.Catalog // the latter is the former as the session sees it, or nil if the tables have changed
 }
 
 // catalog returns what the client's names are resolved against.
 func (c *Client) catalog() *catalog.Catalog {
 	t, current := &c.temporary, c.draft.Catalog()
-	if len(t.list) == 0 {
-		return current
-	}
 	if t.combined == nil || t.base != current {
-		t.base, t.combined = current, current.WithTemporary(t.list)
+		t.base, t.combined = current, current.ForSession(c.user, t.list)
 	}
 	return t.combined
 }
@@ -86,7 +83,9 @@ func (c *Client) Tables() Tables { return c.temporary.Tables }
 
 // RestoreTables undoes the changes since Tables returned its argument, in this transaction. The zero value drops them all.
 func (c *Client) RestoreTables(to Tables) {
-	c.temporary.Tables, c.temporary.base, c.temporary.combined = to, nil, nil
+	if !slices.Equal(c.temporary.list, to.list) { // Another catalog would have every prepared statement bound again.
+		c.temporary.Tables, c.temporary.base, c.temporary.combined = to, nil, nil
+	}
 }
 
 // SettleTables ends a transaction: it does what ON COMMIT says, and frees the rows that no table has any more. No query

@@ -23,13 +23,23 @@ var blankSettings = map[string]string{
 }
 
 // NewServer returns a source for libpq settings that a client gave, which must include a user. Unlike New it borrows nothing
-// from the process's environment, whose passwords and keys are not the client's to use.
+// from the process's environment, whose passwords and keys are not the client's to use. Nor, unless the settings waive the
+// password, does it borrow a server's trust in the process.
 func NewServer(name string, settings map[string]string, options source.Options) (*Source, error) {
+	needsPassword := settings[definition.PasswordRequired] != "false"
+	if needsPassword && settings["password"] == "" {
+		return nil, passwordRequired(name, "The user mapping has no password.")
+	}
 	all := maps.Clone(blankSettings)
 	maps.Copy(all, settings)
+	delete(all, definition.PasswordRequired)
 	connection := withSettings("", all)
 	return newSource(name, options, func() (*pgconn.Config, error) {
-		return parseSettings(connection, func(key string) bool { return settings[key] != "" })
+		config, err := parseSettings(connection, func(key string) bool { return settings[key] != "" })
+		if err == nil && needsPassword {
+			requirePassword(name, config)
+		}
+		return config, err
 	})
 }
 

@@ -1,0 +1,123 @@
+package catalog
+
+// How a bare name is resolved, and how one user's relation is kept from taking over a name that another user relies on.
+//
+// A relation that belongs to the session's user or to an administrator hides those further along the path, as in PostgreSQL. Any
+// other hides nothing. If the name could also mean a source's table, or a relation of yet another owner's, it is ambiguous.
+
+import (
+	"slices"
+
+	"pgsmj/algebra"
+	"pgsmj/pgerr"
+)
+
+// userSchema stands on a search path for the schema that has the user's name.
+const userSchema = "$user"
+
+const qualifyHint = "Qualify the name, or set search_path."
+
+// SearchPath returns the names of the schemas that a search path stands for.
+func (c *Catalog) SearchPath(path []string) []string {
+	if !slices.Contains(path, userSchema) {
+		return path
+	}
+	names := slices.Clone(path)
+	for i, name := range names {
+		if name == userSchema {
+			names[i] = c.user
+		}
+	}
+	return names
+}
+
+// FirstSchema returns the first schema of a search path that exists, or "".
+func (c *Catalog) FirstSchema(path []string) string {
+	for _, name := range c.SearchPath(path) {
+		if name == "pg_catalog" || c.own[name] != nil || len(c.schemas[name]) > 0 {
+			return name
+		}
+	}
+	return ""
+}
+
+// untrustedOwner returns the owner of a view that is another ordinary user's, and otherwise "".
+func (c *Catalog) untrustedOwner(table *algebra.Table) string {
+	if table == nil || table.View == nil {
+		return ""
+	}
+	if owner := c.Definition(table).Owner; !c.Accounts().Trusts(c.user, owner) {
+		return owner
+	}
+	return ""
+}
+
+// tableOnPath resolves a bare name under a search path.
+func (c *Catalog) tableOnPath(name string, path []string) (first *algebra.Table, err error) {
+	for _, schemaName := range c.SearchPath(path) {
+		table := c.localTable(schemaName, name)
+		if table == nil {
+			table, err = c.tableIn(schemaName, name)
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case table == nil:
+		case first == nil && c.untrustedOwner(table) == "":
+			return table, nil
+		case first == nil:
+			first = table
+		case c.untrustedOwner(table) != c.untrustedOwner(first):
+			return nil, c.hidingError(first, table)
+		}
+	}
+	return first, nil
+}
+
+// tableOnDefaultPath resolves a bare name under the default path. That has pgsmj's public, and then all the sources' tables.
+func (c *Catalog) tableOnDefaultPath(name string) (*algebra.Table, error) {
+	own := c.own["public"][name]
+	if own != nil && c.untrustedOwner(own) == "" {
+		return own, nil
+	}
+	if c.unread != nil {
+		return nil, c.unread.WithDetail(`Until it has been read, "%s" could be any source's table.`, name).WithHint(qualifyHint)
+	}
+	switch candidates := c.sourceTablesNamed(name); {
+	case len(candidates) == 0:
+		return own, nil
+	case own != nil:
+		return nil, c.hidingError(own, candidates[0])
+	case len(candidates) == 1:
+		return candidates[0], nil
+	default:
+		return nil, ambiguousName(candidates...)
+	}
+}
+
+// sourceTablesNamed returns the sources' tables that a bare name could mean. Within a source, public wins, as it would there. A
+// table that appears under several schemas counts once.
+func (c *Catalog) sourceTablesNamed(name string) (candidates []*algebra.Table) {
+	for i, t := range c.tables[name] {
+		wins := func(other *algebra.Table) bool {
+			return other.Source == t.Source && other.RemoteSchema == "public" && t.RemoteSchema != "public"
+		}
+		repeats := func(other *algebra.Table) bool {
+			return other.Source == t.Source && other.RemoteSchema == t.RemoteSchema
+		}
+		if t.View == nil && !slices.ContainsFunc(c.tables[name], wins) && !slices.ContainsFunc(c.tables[name][:i], repeats) {
+			candidates = append(candidates, t)
+		}
+	}
+	return candidates
+}
+
+func ambiguousName(candidates ...*algebra.Table) *pgerr.Error {
+	return pgerr.New(pgerr.AmbiguousAlias, `table name "%s" is ambiguous: it could be %s`, candidates[0].Name, listTables(candidates, " or ")).
+		WithHint(qualifyHint)
+}
+
+func (c *Catalog) hidingError(view, hidden *algebra.Table) error {
+	return ambiguousName(view, hidden).
+		WithDetail(`The first belongs to user "%s", and so takes no precedence for other users.`, c.untrustedOwner(view))
+}
