@@ -91,6 +91,7 @@ const (
 	WindowingError               Code = "42P20"
 	CollationMismatch            Code = "42P21"
 	IndeterminateCollation       Code = "42P22"
+	InsufficientResources        Code = "53000"
 	DiskFull                     Code = "53100"
 	OutOfMemory                  Code = "53200"
 	TooManyConnections           Code = "53300"

@@ -7,6 +7,7 @@
 package spillstore
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"sync/atomic"
@@ -17,8 +18,7 @@ import (
 	"pgsmj/pgerr"
 )
 
-// LeastReserve is how much of the disk must stay free. Badger writes through sparse mapped files, where a full disk
-// is a SIGBUS rather than an error, so the floor has to outlast whatever others write between our checks.
+// LeastReserve is how much of the disk must stay free. It has to outlast whatever others write between our checks.
 const LeastReserve = 256 * memory.MB
 
 // Dir is the folder that all queries spill to.
@@ -34,15 +34,19 @@ type Dir struct {
 
 // OpenDir creates the folder if need be, and checks that it can be written to. A quota of 0 is no quota.
 func OpenDir(path string, quota int64) (*Dir, error) {
-	err := os.MkdirAll(path, 0o700)
+	d := &Dir{path: path, quota: quota}
+	err := d.create()
 	if err == nil {
 		err = unix.Access(path, unix.W_OK|unix.X_OK)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use spill folder %s: %w", path, err)
 	}
-	return &Dir{path: path, quota: quota}, nil
+	return d, nil
 }
+
+// create makes the folder if it is missing. Cleaners of temporary files delete it while it is empty.
+func (d *Dir) create() error { return os.MkdirAll(d.path, 0o700) }
 
 // Used returns how many bytes are on disk now.
 func (d *Dir) Used() int64 { return d.used.Load() }
@@ -53,6 +57,11 @@ func (d *Dir) Written() int64 { return d.written.Load() }
 // Room returns how many more bytes the disk could take, whatever the quota.
 func (d *Dir) Room() (int64, error) {
 	free, err := room(d.path, d.Reserve)
+	if errors.Is(err, os.ErrNotExist) {
+		if err = d.create(); err == nil {
+			free, err = room(d.path, d.Reserve)
+		}
+	}
 	if err != nil {
 		return 0, ioError("check the spill folder", err)
 	}
@@ -80,8 +89,4 @@ func (d *Dir) reserve(size int64) error {
 	}
 	d.written.Add(size)
 	return nil
-}
-
-func ioError(action string, err error) error {
-	return pgerr.New(pgerr.IOError, "could not %s: %v", action, err)
 }

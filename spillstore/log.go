@@ -175,7 +175,7 @@ func (l *Log) Close() (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.file != nil {
-		err = errors.Join(l.file.Close(), os.Remove(l.file.Name()))
+		err = errors.Join(l.file.Close(), os.RemoveAll(l.file.Name()))
 		l.dir.used.Add(-l.size)
 	}
 	l.account.Close()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"sync"
 	"testing"
 
@@ -13,10 +14,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// Badger leaves these two behind when it fails to open.
-	goleak.VerifyTestMain(m,
-		goleak.IgnoreTopFunction("github.com/dgraph-io/badger/v4.(*DB).monitorCache"),
-		goleak.IgnoreTopFunction("github.com/dgraph-io/ristretto/v2/z.(*AllocatorPool).freeupAllocators"))
+	if os.Getenv(childMarker) != "" { // Badger leaves goroutines behind when it fails to open.
+		os.Exit(m.Run())
+	}
+	goleak.VerifyTestMain(m)
 }
 
 const testBlockSize = 4 * memory.KB

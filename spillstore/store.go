@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/dgraph-io/badger/v4"
-	"github.com/dgraph-io/badger/v4/options"
 
 	"pgsmj/memory"
 )
@@ -26,7 +25,7 @@ type Store struct {
 	open   sync.Once
 	err    error    // from opening
 	folder *os.File // locked
-	db     *badger.DB
+	db     *database
 	sealer *sealer
 }
 
@@ -39,29 +38,11 @@ func (s *Store) openDatabase() {
 	}
 	var err error
 	if s.folder, err = s.dir.claimFolder(); err == nil {
-		s.db, err = badger.Open(badgerOptions(s.folder.Name()))
+		s.db, err = createDatabase(s.folder.Name())
 	}
 	if err != nil {
-		s.db, s.err = nil, ioError("open the spill store", err) // Badger may return a half-made one, which cannot be closed.
+		s.err = ioError("open the spill store", err)
 	}
-}
-
-// badgerOptions makes Badger an append-only log with a small index: a block is written once, to the value log, and only
-// its key and address pass through the LSM tree.
-func badgerOptions(path string) badger.Options {
-	return badger.DefaultOptions(path).
-		WithLogger(nil).
-		WithBypassLockGuard(true). // the store has locked the folder
-		WithValueThreshold(1 * memory.KB).
-		WithValueLogFileSize(2<<30 - 1). // the largest allowed; finishing a file syncs it
-		WithVerifyValueChecksum(true).   // or a damaged entry panics under a lock, and Close then hangs
-		WithMemTableSize(4 * memory.MB).
-		WithNumMemtables(1).
-		WithNumCompactors(2).
-		WithCompression(options.None).
-		WithBlockCacheSize(0).
-		WithMetricsEnabled(false).
-		WithDetectConflicts(false)
 }
 
 // Size returns how many bytes the store has on disk.
@@ -83,8 +64,7 @@ func (s *Store) put(id blockID, block []byte) (int, error) {
 	s.reserved.Add(-saved)
 	s.dir.used.Add(-saved)
 
-	// One block to a transaction: Commit returns once Badger has copied it, which bounds the memory in flight.
-	if err := s.db.Update(func(txn *badger.Txn) error { return txn.Set(id[:], *scratch) }); err != nil {
+	if err := s.db.put(id[:], *scratch); err != nil {
 		return 0, ioError("write to the spill store", err)
 	}
 	return len(*scratch), nil
@@ -93,16 +73,7 @@ func (s *Store) put(id blockID, block []byte) (int, error) {
 // get reads a block back, into buffer if it fits.
 func (s *Store) get(id blockID, buffer []byte) (block []byte, err error) {
 	var damage error
-	err = s.db.View(func(txn *badger.Txn) error {
-		item, err := txn.Get(id[:])
-		if err != nil {
-			return err
-		}
-		return item.Value(func(sealed []byte) error {
-			block, damage = s.sealer.open(buffer, id, sealed)
-			return nil
-		})
-	})
+	err = s.db.get(id[:], func(sealed []byte) { block, damage = s.sealer.open(buffer, id, sealed) })
 	switch {
 	case errors.Is(err, badger.ErrKeyNotFound):
 		return nil, corrupt(id, "is missing")
@@ -119,12 +90,11 @@ func (s *Store) get(id blockID, buffer []byte) (block []byte, err error) {
 func (s *Store) Close() error {
 	var err error
 	if s.db != nil {
-		// Close alone would first write the data out to disk.
-		err = errors.Join(s.db.DropAll(), s.db.Close())
+		s.db.discard()
 		s.db = nil
 	}
 	if s.folder != nil {
-		err = errors.Join(err, os.RemoveAll(s.folder.Name()), s.folder.Close())
+		err = errors.Join(os.RemoveAll(s.folder.Name()), s.folder.Close())
 		s.folder = nil
 	}
 	s.dir.used.Add(-s.reserved.Swap(0))

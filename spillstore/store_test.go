@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"testing"
 
 	"github.com/dgraph-io/badger/v4"
@@ -153,27 +152,6 @@ func TestDiskIsUsedFromFirstSpillUntilClose(t *testing.T) {
 		t.Fatal(err)
 	}
 	checkEntries("after Close", 0)
-}
-
-func TestDatabaseThatFailsToOpen(t *testing.T) {
-	var limit syscall.Rlimit
-	if err := syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit); err != nil {
-		t.Fatal(err)
-	}
-	// The value log is the last file to be made, and the only one that is larger.
-	err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1024 * memory.MB, Max: limit.Max})
-	if err != nil {
-		t.Fatal(err)
-	}
-	dir := newDir(t, 0)
-	store := dir.NewStore(false)
-	_, refusal := tryWrite(store.NewWriter(testBlockSize, nil), sampleRecords(9, 1))
-	if err := errors.Join(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit), store.Close()); err != nil {
-		t.Fatal(err)
-	}
-	if entries, _ := os.ReadDir(dir.path); !pgerr.Is(refusal, pgerr.IOError) || len(entries) > 0 {
-		t.Errorf("got %v, want 58030; the folder holds %v", refusal, entries)
-	}
 }
 
 func TestUnusableFolder(t *testing.T) {

@@ -44,6 +44,9 @@ func (d *Dir) Sweep() (removed int, err error) {
 
 // claim makes an entry, and returns it open and locked. Meanwhile no sweep can start.
 func (d *Dir) claim(create func() (*os.File, error)) (*os.File, error) {
+	if err := d.create(); err != nil {
+		return nil, err
+	}
 	folder, err := lock(d.path, unix.LOCK_SH)
 	if err != nil {
 		return nil, err
@@ -69,7 +72,11 @@ func (d *Dir) claimFolder() (*os.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		return os.Open(path)
+		folder, err := os.Open(path)
+		if err != nil {
+			return nil, errors.Join(err, os.Remove(path))
+		}
+		return folder, nil
 	})
 }
 

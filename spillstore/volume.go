@@ -28,7 +28,7 @@ type Volume struct {
 	kept    bool
 
 	mu      sync.Mutex
-	db      *badger.DB
+	db      *database
 	writing bool
 	scratch []byte
 }
@@ -53,7 +53,7 @@ func (v *Volume) create() error {
 	if err := v.checkRoom(0); err != nil {
 		return err
 	}
-	db, err := badger.Open(badgerOptions(v.path()))
+	db, err := createDatabase(v.path())
 	if err != nil {
 		return ioError("store a run", err)
 	}
@@ -78,7 +78,7 @@ func (v *Volume) Put(number uint32, block []byte) error {
 	}
 	key := binary.BigEndian.AppendUint32(nil, number)
 	v.scratch = binary.BigEndian.AppendUint32(append(v.scratch[:0], block...), blockSum(key, block))
-	if err := v.db.Update(func(txn *badger.Txn) error { return txn.Set(key, v.scratch) }); err != nil {
+	if err := v.db.put(key, v.scratch); err != nil {
 		return ioError("store a run", err)
 	}
 	return nil
@@ -86,8 +86,8 @@ func (v *Volume) Put(number uint32, block []byte) error {
 
 // Seal makes the volume durable. It returns the checksum that Open wants, and the size on disk.
 func (v *Volume) Seal() (checksum string, size int64, err error) {
-	v.writing, v.scratch = false, nil
-	if err = v.close(); err == nil {
+	if err = v.db.finish(); err == nil {
+		v.db, v.writing, v.scratch = nil, false, nil
 		checksum, size, err = v.survey((*os.File).Sync)
 	}
 	for _, folder := range []string{v.path(), v.vault.path, filepath.Dir(v.vault.path)} {
@@ -143,13 +143,18 @@ func (v *Volume) Open(checksum string) error {
 	if v.db != nil {
 		return nil
 	}
-	switch found, _, err := v.survey(func(*os.File) error { return nil }); {
+	files := 0
+	found, _, err := v.survey(func(*os.File) error {
+		files++
+		return nil
+	})
+	switch {
 	case err != nil && !errors.Is(err, os.ErrNotExist):
 		return ioError("open a stored run", err)
 	case found != checksum:
 		return ErrDamaged
 	}
-	db, err := badger.Open(badgerOptions(v.path()).WithReadOnly(true))
+	db, err := openDatabase(badgerOptions(v.path()).WithReadOnly(true), files)
 	if err != nil {
 		return ioError("open a stored run", err)
 	}
@@ -160,13 +165,7 @@ func (v *Volume) Open(checksum string) error {
 // Get reads a block, into buffer if it fits.
 func (v *Volume) Get(number uint32, buffer []byte) (block []byte, err error) {
 	key := binary.BigEndian.AppendUint32(nil, number)
-	err = v.db.View(func(txn *badger.Txn) error {
-		item, err := txn.Get(key)
-		if err == nil {
-			block, err = item.ValueCopy(buffer)
-		}
-		return err
-	})
+	err = v.db.get(key, func(value []byte) { block = append(buffer[:0], value...) })
 	end := len(block) - crcSize
 	if err != nil || end < 0 || binary.BigEndian.Uint32(block[end:]) != blockSum(key, block[:end]) {
 		return nil, ErrDamaged
@@ -178,10 +177,11 @@ func (v *Volume) close() (err error) {
 	if v.db == nil {
 		return nil
 	}
-	if v.writing { // Close alone would first write the data out to disk.
-		err = v.db.DropAll()
+	if v.writing {
+		v.db.discard()
+	} else {
+		err = v.db.Close()
 	}
-	err = errors.Join(err, v.db.Close())
 	v.db = nil
 	return err
 }
