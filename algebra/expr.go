@@ -76,6 +76,8 @@ type Expr struct {
 	Definition  *Definition
 	// Variadic says that a call's last argument is an array of the variadic ones.
 	Variadic bool
+	// Stable says that a constant was computed from a stable function, so that PostgreSQL would not know it while planning.
+	Stable bool
 
 	// Collation is the result's, and InputCollation the one that Func works under. Either is nil if no text is involved,
 	// or if two implicit collations conflict. Explicit says that Collation comes from a COLLATE clause.

@@ -20,6 +20,32 @@ func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
 		return e
 	}
 	e = e.WithArgs(algebra.MapExprs(e.Args, p.simplify)...)
+	simpler := p.simplifyTop(e)
+	if simpler.Op != algebra.Const || !isStable(e) {
+		return simpler
+	}
+	constant := *simpler
+	constant.Stable = true
+	return &constant
+}
+
+// isStable reports whether e calls a stable function, or has an argument that was computed from one.
+func isStable(e *algebra.Expr) bool {
+	if e.Op == algebra.ConvertIO && e.Args[0].Type != value.Unknown && (hasStableText(e.Type) || hasStableText(e.Args[0].Type)) {
+		return true
+	}
+	return e.Func != nil && e.Func.Volatility != algebra.Immutable || slices.ContainsFunc(e.Args, func(arg *algebra.Expr) bool { return arg.Stable })
+}
+
+// hasStableText reports whether reading or writing a type's text depends on settings or on the catalog.
+func hasStableText(t *value.Type) bool {
+	return slices.Contains([]value.Category{
+		value.DatetimeCategory, value.TimespanCategory, value.EnumCategory, value.ArrayCategory, value.RangeCategory, value.CompositeCategory,
+	}, t.Category)
+}
+
+// simplifyTop is simplify for an expression whose arguments are done.
+func (p *planner) simplifyTop(e *algebra.Expr) *algebra.Expr {
 	switch e.Op {
 	case algebra.Exists, algebra.Any, algebra.Scalar:
 		e.Plan = algebra.MapPlan(e.Plan, p.simplify)
@@ -91,7 +117,7 @@ func (p *planner) fold(e *algebra.Expr) *algebra.Expr {
 		return constantFor(e, d)
 	}
 	// PostgreSQL raises an immutable function's error while planning, even if no row would reach it.
-	if !pgerr.Is(err, pgerr.FeatureNotSupported) && (e.Func == nil || e.Func.Volatility == algebra.Immutable) {
+	if !pgerr.Is(err, pgerr.FeatureNotSupported) && !isStable(e) {
 		p.failed[e] = err
 	}
 	return e

@@ -47,6 +47,11 @@ SELECT percentile_disc(2) WITHIN GROUP (ORDER BY id) FROM a.steps WHERE id < 0 G
 SELECT percentile_cont(ARRAY[2]) WITHIN GROUP (ORDER BY id), percentile_disc(NULL::float8) WITHIN GROUP (ORDER BY id) FROM a.steps WHERE id < 0;
 SELECT percentile_cont(divisor / 5.0) WITHIN GROUP (ORDER BY id) FROM a.steps GROUP BY divisor;
 
+-- What depends on a stable function fails only if a row reaches it.
+SELECT CASE WHEN id < 0 THEN concat('x')::int END, CASE WHEN id < 0 THEN 1 / length(concat('')) END,
+       CASE WHEN id < 0 THEN 'never'::text::date END, CASE WHEN id < 0 THEN 1 / CASE WHEN now() > '2000-01-01' THEN 0 END END
+  FROM a.steps, b.lanes;
+
 -- A NaN keeps its sign and payload.
 SELECT v::float8, v::float4 FROM (VALUES ('nan(123)'), ('-NaN(0x7)'), ('nan(010)'), ('nan(oak)'), ('nan()'), ('nan(0xffffffffffffffff)')) t (v);
 SELECT 'nan(5)'::float8, '-nan'::float4;
@@ -57,3 +62,5 @@ SELECT id, lag(10 / divisor) OVER (ORDER BY id) FROM a.steps;
 SELECT percentile_disc(2) WITHIN GROUP (ORDER BY id) FROM a.steps WHERE id < 0;
 SELECT percentile_cont(-1) WITHIN GROUP (ORDER BY lane) FROM a.steps, b.lanes WHERE id < 0;
 SELECT percentile_cont(divisor) WITHIN GROUP (ORDER BY id) FILTER (WHERE id > 1) FROM a.steps GROUP BY divisor;
+SELECT CASE WHEN id < 0 THEN 'x'::text::int END FROM a.steps, b.lanes;
+SELECT 1 / length(concat('')) FROM a.steps, b.lanes;

@@ -11,6 +11,7 @@ INSERT INTO extremes VALUES
   ('hugest', 9e131071), ('hugest', 9e131071 + 2),
   ('tiny', 1e-9000), ('tiny', 3e-9000),
   ('fine', 1 + 1e-16000), ('fine', 2),
+  ('tie', 8e-8192 + 5e-501), ('tie', 8e-8192 - 5e-501),
   ('level', 1e100000), ('level', 1e100000);
 
 \source b
