@@ -20,9 +20,10 @@ test-scale:
 bench: build
 	@scripts/provide go postgres -- go run ./bench $(BENCH)
 
+# FUZZTIME is how long the query generator and each fuzz target run. SEED repeats the generator's run that printed it.
 FUZZTIME = 10m
 fuzz:
-	@scripts/provide go postgres -- scripts/fuzz $(FUZZTIME)
+	@scripts/provide go postgres locale mariadb -- scripts/fuzz $(FUZZTIME) $(SEED)
 
 dist:
 	@scripts/provide go -- scripts/dist

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"pgsmj/integration/querygen"
 	"pgsmj/memory"
@@ -20,6 +21,7 @@ import (
 var (
 	queryCount = flag.Int("queries", 400, "how many queries TestGenerated runs")
 	firstSeed  = flag.Uint64("seed", 1, "the seed of TestGenerated's first schema; the next ones count up from it")
+	duration   = flag.Duration("duration", 0, "how long TestGenerated goes on to further schemas, in place of -queries")
 	onlyQuery  = flag.Int("only", -1, "the one query of that schema to run, and to print with the schema")
 	without    = flag.String("without", "", "features for TestGenerated to leave out, such as window,cte")
 )
@@ -32,7 +34,7 @@ const (
 
 // TestGenerated compares pgsmj with PostgreSQL on random queries. For a long run, with progress:
 //
-//	go test ./integration -run TestGenerated -v -timeout 0 -queries 100000 -seed 1000
+//	go test ./integration -run TestGenerated -v -timeout 0 -duration 10m -seed 1000
 func TestGenerated(t *testing.T) {
 	features, err := querygen.ParseFeatures(*without)
 	if err != nil {
@@ -41,6 +43,12 @@ func TestGenerated(t *testing.T) {
 	run := &generatedRun{without: features, start: time.Now(), refusals: map[string]bool{}}
 	if *onlyQuery >= 0 {
 		run.checkSchema(t, *firstSeed, *onlyQuery, 1)
+		return
+	}
+	if *duration > 0 {
+		for seed := *firstSeed; time.Since(run.start) < *duration && !run.hasSeenEnough(); seed++ {
+			t.Run(fmt.Sprint("seed_", seed), func(t *testing.T) { run.checkSchema(t, seed, 0, queriesPerSchema) })
+		}
 		return
 	}
 	share := max(1, min(*queryCount/minSchemas, queriesPerSchema))
@@ -90,8 +98,8 @@ func (r *generatedRun) checkSchema(t *testing.T, seed uint64, first, count int) 
 			found = again
 			return true
 		})
-		t.Errorf("-seed=%d -only=%d -without=%s, shrunk to\n%s\n%s",
-			seed, number, *without, strings.TrimSpace(query.Tuning+query.Session+"\n"+query.SQL), found.difference)
+		t.Errorf("-seed=%d -only=%d -without=%s (binary: %t), shrunk to\n%s\n%s",
+			seed, number, *without, query.Binary, strings.TrimSpace(query.Tuning+query.Session+"\n"+query.SQL), found.difference)
 	}
 	proxy.checkNothingLeft(t)
 
@@ -138,34 +146,55 @@ type finding struct {
 func compareGenerated(t *testing.T, conn, reference *pgconn.PgConn, query querygen.Query) finding {
 	t.Helper()
 	pgtest.Exec(t, reference, "RESET ALL;"+query.Session)
-	want := ask(t, reference, query.SQL, false)
+	want := askGenerated(t, reference, query)
 	if want.err != nil && (want.err.Code == string(pgerr.InternalError) || want.err.Code == string(pgerr.FeatureNotSupported)) {
 		t.Logf("PostgreSQL itself fails, so there is nothing to compare with: %s", want.outcome())
 		return finding{}
 	}
-	if want.err != nil {
+	if want.err != nil && want.err.Code != query.Failure {
 		return finding{
 			kind:       "reference " + errorKind(want.err),
 			difference: "the generator is at fault: the reference gives " + want.outcome(),
 		}
 	}
 	pgtest.Exec(t, conn, "RESET ALL;"+query.Tuning+query.Session)
-	got := ask(t, conn, query.SQL, false)
-	if got.err == nil && !slices.Equal(got.columns, want.columns) {
+	got := askGenerated(t, conn, query)
+	if got.err == nil && want.err == nil && !slices.Equal(got.columns, want.columns) {
 		// Folding a CASE can uncover a type modifier, so PostgreSQL may describe a statement and its plan differently.
 		statement, err := reference.Prepare(t.Context(), "", query.SQL, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
+		for i := range statement.Fields {
+			if query.Binary {
+				statement.Fields[i].Format = pgtype.BinaryFormatCode
+			}
+		}
 		want.columns = describeColumns(statement.Fields)
 	}
 	found := finding{difference: got.difference(want, query.Ordered), hasRows: len(want.rows) > 0}
-	if got.err != nil {
+	switch {
+	case found.difference == "":
+	case got.err != nil:
 		found.kind = errorKind(got.err)
-	} else if found.difference != "" {
+	default:
 		found.kind = wrongAnswer
 	}
 	return found
+}
+
+// unsignedNaNs rewrites the binary forms of a negative NaN in an answer. It equals the positive one, so a plan may pick either.
+var unsignedNaNs = strings.NewReplacer(
+	`"\xff\xf8\x00\x00\x00\x00\x00\x00"`, `"\x7f\xf8\x00\x00\x00\x00\x00\x00"`,
+	`"\xff\xc0\x00\x00"`, `"\x7f\xc0\x00\x00"`)
+
+func askGenerated(t *testing.T, conn *pgconn.PgConn, query querygen.Query) answer {
+	t.Helper()
+	got := ask(t, conn, query.SQL, query.Binary)
+	for i, row := range got.rows {
+		got.rows[i] = unsignedNaNs.Replace(row)
+	}
+	return got
 }
 
 // errorKind leaves out the digits of a message, which differ with the names in a query.

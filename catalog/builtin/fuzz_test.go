@@ -9,7 +9,8 @@ import (
 	"pgsmj/value/datetime"
 )
 
-// FuzzCodecs gives every built-in type's decoders the same bytes. What one accepts must print, and survive its binary form.
+// FuzzCodecs gives every built-in type's decoders the same bytes. What one accepts must print, and parse back from its text
+// and from its binary form.
 func FuzzCodecs(f *testing.F) {
 	types := slices.DeleteFunc(AllTypes(), func(t *value.Type) bool {
 		return !t.ReadsInput() || t.Holds(func(t *value.Type) bool { return t.Category == value.PseudoCategory })
@@ -31,10 +32,17 @@ func FuzzCodecs(f *testing.F) {
 				if err != nil {
 					return
 				}
-				text, sent := v.AppendText(nil, 0, settings), typ.Codec.AppendBinary(nil, v, 0)
-				if err := typ.Codec.ParseBinary(again, 0, sent); err == nil && !bytes.Equal(again.AppendText(nil, 0, settings), text) {
-					t.Fatalf("%s %q comes back as %q", typ, text, again.AppendText(nil, 0, settings))
+				text := v.AppendText(nil, 0, settings)
+				comesBack := func(form string, err error) {
+					if err != nil {
+						t.Fatalf("%s %q does not parse back from its %s: %v", typ, text, form, err)
+					}
+					if back := again.AppendText(nil, 0, settings); !bytes.Equal(back, text) {
+						t.Fatalf("%s %q comes back from its %s as %q", typ, text, form, back)
+					}
 				}
+				comesBack("binary form", typ.Codec.ParseBinary(again, 0, typ.Codec.AppendBinary(nil, v, 0)))
+				comesBack("text", typ.Codec.ParseText(again, 0, slices.Clone(text), settings))
 			}
 			if isText {
 				check(typ.Codec.ParseText(v, 0, slices.Clone(data), settings))

@@ -41,6 +41,8 @@ func (g *generator) expr(s scope, t *dataType, depth int) expr {
 		return expr{sql: g.predicate(s, depth-1), typ: t}
 	case s.canNest() && g.tries(subqueries, 25):
 		return g.scalarSubquery(s, t)
+	case t == integer && g.tries(failures, 15):
+		return g.guarded(s)
 	case g.chance(65):
 		if known := g.usable(operations[t.name]); known != nil {
 			return expr{sql: g.expand(s, pick(g, known...), t, depth-1), typ: t}

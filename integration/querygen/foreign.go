@@ -102,9 +102,9 @@ func (f *Foreign) addTable(d roller, name string, rows int, palette []*dataType,
 		if c.declared != c.typ {
 			column.spelling = unique
 		}
-		isKey, nulls, native, constraint := i == 0 && d.chance(60), pick(d, 0, 10, 20, 20, 50), pick(d, c.natives...), " NULL"
+		isKey, nulls, native, constraint := i == 0 && hasKey(d, rows), pick(d, 0, 10, 20, 20, 50), pick(d, c.natives...), " NULL"
 		if isKey {
-			constraint = " NOT NULL PRIMARY KEY"
+			constraint, table.keyed = " NOT NULL PRIMARY KEY", name
 		} else if nulls == 0 {
 			constraint = " NOT NULL"
 		}

@@ -12,6 +12,7 @@ type source struct {
 	sql     string
 	columns []expr // with names, if it is a table or a CTE
 	rows    int    // at most
+	keyed   string // of a table whose column i is its primary key: its name at its source
 }
 
 // relation is an item of FROM, or several.
@@ -170,17 +171,22 @@ func (g *generator) source(s scope, mayBeLateral bool) source {
 		s.columns = nil
 	}
 	switch {
+	case g.largeIsFree && s.runs <= tableRows && g.chance(80):
+		g.largeIsFree = false
+		return g.largeSource()
+	case g.chance(6):
+		return g.pitfall()
 	case len(s.ctes) > 0 && g.chance(55):
 		return pick(g, s.ctes...)
 	case s.canNest() && g.chance(35):
 		result := g.query(s.inner(), demand{spelling: arbitrary})
-		return source{keyword + "(" + result.sql + ")", result.columns, result.rows}
+		return source{sql: keyword + "(" + result.sql + ")", columns: result.columns, rows: result.rows}
 	case g.tries(valuesLists, 5):
 		result := g.values(s.inner(), demand{})
-		return source{keyword + "(" + result.sql + ")", result.columns, result.rows}
+		return source{sql: keyword + "(" + result.sql + ")", columns: result.columns, rows: result.rows}
 	case g.tries(setReturning, 7):
 		call := g.setReturningCall(s.flat())
-		item := source{pick(g, "", keyword) + call.sql, []expr{{typ: call.typ}}, setRows}
+		item := source{sql: pick(g, "", keyword) + call.sql, columns: []expr{{typ: call.typ}}, rows: setRows}
 		if g.chance(35) {
 			item.sql, item.columns = item.sql+" WITH ORDINALITY", append(item.columns, expr{typ: bigint})
 		}

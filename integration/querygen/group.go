@@ -114,7 +114,8 @@ var aggregateFunctions = map[string][]aggregateFunction{
 	"numeric": {
 		{name: "sum", argument: "<T>"}, {name: "sum", argument: "<bigint>"}, {name: "avg", argument: "<T>"},
 		{name: "avg", argument: "<integer>"}, {name: "var_samp", argument: "<integer>", feature: functions},
-		{name: "stddev_pop", argument: "<T>", feature: functions},
+		{name: "stddev_pop", argument: "<T>", feature: functions}, {name: "variance", argument: "<T>", feature: functions},
+		{name: "var_pop", argument: "<bigint>", feature: functions},
 	},
 	"real":     {{name: "sum", argument: "round(<T>)::real"}},
 	"float8":   {{name: "sum", argument: "round(<T>)"}, {name: "avg", argument: "round(<T>)", feature: functions}},

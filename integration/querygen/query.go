@@ -100,6 +100,8 @@ func (d demand) spell(e expr) expr {
 // with returns a WITH clause, and the CTEs that can be seen after it.
 func (g *generator) with(s scope) (clause string, visible []source) {
 	defer g.node()()
+	defer func(wasFree bool) { g.largeIsFree = wasFree }(g.largeIsFree)
+	g.largeIsFree = false // A CTE may be joined with itself.
 	clause = "WITH "
 	var definitions []string
 	for range 1 + g.roll(2) {
@@ -147,7 +149,7 @@ func (g *generator) recursive(s scope, name string) result {
 		return items
 	}
 
-	step := g.alias(source{name, named(columns), start.rows}, nil)
+	step := g.alias(source{sql: name, columns: named(columns), rows: start.rows}, nil)
 	counter, steps, rows := step.columns[0].sql, 1+g.roll(3), 4*start.rows
 	if g.chance(50) {
 		table := g.alias(pick(g, g.schema.tables...), nil)

@@ -6,8 +6,9 @@
 //   - Ties. Whatever depends on position (LIMIT, DISTINCT ON, ROWS frames, ordered aggregates) is ordered by all that
 //     it returns, so that tied rows cannot be told apart.
 //   - Float sums. Only small whole numbers are added.
-//   - Which of two equal values, such as 1.0 and 1.00, is picked. It is respelled, before the pick or after it.
-//   - Whether an error is reached. No expression can fail.
+//   - Which of two equal values, such as 1.0 and 1.00, is picked. It is respelled, before the pick or after it. Where
+//     nothing is picked, values keep their spellings, and conditions may tell them apart.
+//   - Whether an error is reached. An expression that can fail is guarded, or else computed for exactly the rows of the result.
 package querygen
 
 import (
@@ -25,9 +26,11 @@ const (
 	ctes         Feature = "cte"
 	distinctOn   Feature = "distincton"
 	enums        Feature = "enum"
+	failures     Feature = "failure"
 	functions    Feature = "function"
 	groupingSets Feature = "groupingsets"
 	jsonValues   Feature = "jsonb"
+	largeTables  Feature = "large"
 	laterals     Feature = "lateral"
 	orderedAggs  Feature = "orderedagg"
 	recursion    Feature = "recursive"
@@ -35,14 +38,15 @@ const (
 	setOps       Feature = "setop"
 	setReturning Feature = "srf"
 	subqueries   Feature = "subquery"
+	twins        Feature = "twin"
 	withTies     Feature = "ties"
 	valuesLists  Feature = "values"
 	windows      Feature = "window"
 )
 
 var features = []Feature{
-	arrays, collations, ctes, distinctOn, enums, functions, groupingSets, jsonValues, laterals, orderedAggs, recursion,
-	rowValues, setOps, setReturning, subqueries, withTies, valuesLists, windows,
+	arrays, collations, ctes, distinctOn, enums, failures, functions, groupingSets, jsonValues, largeTables, laterals, orderedAggs,
+	recursion, rowValues, setOps, setReturning, subqueries, twins, withTies, valuesLists, windows,
 }
 
 // ParseFeatures reads a list of names divided by commas.
@@ -62,6 +66,8 @@ type Query struct {
 	Ordered bool   // the rows have only one right order
 	Session string // SET statements that affect the answer
 	Tuning  string // SET statements for pgsmj, which must not
+	Binary  bool   // the rows are to be asked for in binary
+	Failure string // the SQLSTATE that it may fail with, as the data decides; empty if it cannot fail
 
 	number  int
 	without []Feature
@@ -95,16 +101,25 @@ type generator struct {
 	schema  *Schema
 	without []Feature
 	names   int
+	// isLarge says that the query may read the large tables, and largeIsFree that it has not yet.
+	isLarge, largeIsFree bool
 }
 
 func (s *Schema) generate(number int, without []Feature, zeroed []uint64) Query {
 	g := &generator{dice: dice{state: mix(s.seed) ^ mix(^uint64(number)), zeroed: zeroed}, schema: s, without: without}
-	query := Query{number: number, without: without, zeroed: zeroed, Tuning: g.tuning()}
+	g.isLarge = g.tries(largeTables, 8)
+	g.largeIsFree = g.isLarge
+	query := Query{number: number, without: without, zeroed: zeroed, Tuning: g.tuning(), Binary: g.chance(25)}
 	if zone := pick(g, "America/New_York", "Asia/Kolkata", "Pacific/Chatham"); g.chance(15) {
 		query.Session = "SET TimeZone = '" + zone + "';"
 	}
 	result := g.query(scope{nesting: pick(g, 0, 1, 1, 1, 2, 2, 3), runs: 1}, demand{})
-	query.SQL, query.Ordered, query.rolled = result.sql, result.ordered, g.rolled
+	query.SQL, query.Ordered = result.sql, result.ordered
+	if g.tries(failures, 6) {
+		query.SQL, query.Failure = g.failing(result)
+		query.Ordered = false
+	}
+	query.rolled = g.rolled
 	return query
 }
 
@@ -118,7 +133,11 @@ func (g *generator) tuning() (script string) {
 	set(50, "join_method", "merge")
 	set(25, "broadcast_threshold", "0", "1")
 	set(50, "workers", "1", "2", "3", "5")
-	set(12, "force_spill", "on") // rarely, since it opens a store on disk
+	spilling := 12 // rarely, since it opens a store on disk
+	if g.isLarge {
+		spilling = 40 // which divides a large table into dozens of runs
+	}
+	set(spilling, "force_spill", "on")
 	set(25, "sort_fan_in", "2", "3")
 	set(25, "background_merge", "off")
 	set(25, "spill_compression", "on")

@@ -5,18 +5,18 @@ import (
 	"strings"
 )
 
-// Schema is a few small tables, divided between the PostgreSQL sources a and b and, for an even seed, the MySQL source m and the
-// SQLite source s.
+// Schema is a few small tables and two large ones, divided between the PostgreSQL sources a and b and, for an even seed, the MySQL
+// source m and the SQLite source s.
 type Schema struct {
 	Options string // clauses of CREATE DATABASE
 	Shared  string // the script for what both sources define
 	A, B    string // the scripts for each one's tables
 	M, S    Foreign
-	// Stored, for every fourth seed, has pgsmj make materialized views that stand in for the tables under their bare names.
+	// Stored, for half of the even seeds and half of the odd, has pgsmj make materialized views that stand in for the tables under their bare names.
 	Stored string
 
-	seed   uint64
-	tables []source
+	seed          uint64
+	tables, large []source
 }
 
 // NewSchema returns the schema for a seed.
@@ -24,43 +24,78 @@ func NewSchema(seed uint64) *Schema {
 	d := &dice{state: seed}
 	s := &Schema{
 		Options: pick(d, "", "LOCALE 'en_US.UTF-8'", "LOCALE_PROVIDER icu ICU_LOCALE 'en' LOCALE 'C'"),
-		Shared: "CREATE TYPE mood AS ENUM ('sad', 'ok', 'happy');\n" +
+		Shared: "CREATE EXTENSION citext;\nCREATE TYPE mood AS ENUM ('sad', 'ok', 'happy');\n" +
 			"CREATE COLLATION english (provider = libc, locale = 'en_US.UTF-8');\n",
 		seed: seed,
 	}
 	// The tables draw on a few types only, so that any two have columns to join on.
 	palette := append([]*dataType{numeric, text}, shuffled(d, dataTypes)[:6]...)
 	for i, rows := range shuffled(d, []int{pick(d, 0, 0, 1), 3, 5, 6, 7, 8, 9, 14}) {
-		script, name := &s.A, "a"
-		if i == 1 || i > 1 && d.chance(50) {
-			script, name = &s.B, "b"
-		}
-		var table source
-		var definition string
+		home := pick(d, "a", "b")
 		switch {
+		case i < 2:
+			home = []string{"a", "b"}[i]
 		case seed%2 == 0 && i%3 == 2:
-			name, table = "m", s.M.addTable(d, fmt.Sprint("t", i), rows, palette, mysqlColumns)
-		case seed%2 == 0 && i > 2 && i%3 == 0:
-			name, table = "s", s.S.addTable(d, fmt.Sprint("t", i), rows, palette, sqliteColumns)
-		default:
-			table, definition = newTable(d, fmt.Sprint("t", i), rows, palette)
+			home = "m"
+		case seed%2 == 0 && i%3 == 0:
+			home = "s"
 		}
-		if seed%4 == 1 && d.chance(80) {
-			s.Stored += fmt.Sprintf("CREATE MATERIALIZED VIEW public.%s AS TABLE %s.%[1]s ORDER BY %[3]s;\n",
-				table.sql, name, pick(d, "i", "j", "i, j", "j, k", "k", "l", "m, i", "n DESC"))
-		} else if d.chance(70) {
-			table.sql = name + "." + table.sql
-		}
-		*script += definition
-		s.tables = append(s.tables, table)
+		s.tables = append(s.tables, s.addTable(d, home, fmt.Sprint("t", i), rows, palette))
+	}
+	homes := []string{"a", "b"}
+	if seed%2 == 0 {
+		homes = append(homes, "m", "s")
+	}
+	for i, home := range shuffled(d, homes)[:2] {
+		table := s.addTable(d, home, fmt.Sprint("large", i), leastLargeRows+d.roll(leastLargeRows), palette)
+		table.rows = largeWeight
+		s.large = append(s.large, table)
 	}
 	return s
 }
+
+// addTable makes a table in one of the sources, and perhaps a materialized view to stand in for it.
+func (s *Schema) addTable(d roller, home, name string, rows int, palette []*dataType) (table source) {
+	var script string
+	switch home {
+	case "a":
+		table, script = newTable(d, name, rows, palette)
+		s.A += script
+	case "b":
+		table, script = newTable(d, name, rows, palette)
+		s.B += script
+	case "m":
+		table = s.M.addTable(d, name, rows, palette, mysqlColumns)
+	case "s":
+		table = s.S.addTable(d, name, rows, palette, sqliteColumns)
+	}
+	qualified := home + "." + name
+	if table.keyed != "" {
+		table.keyed = qualified
+	}
+	switch {
+	case (s.seed%4 == 1 || s.seed%4 == 2) && d.chance(60):
+		s.Stored += fmt.Sprintf("CREATE MATERIALIZED VIEW public.%s AS TABLE %s ORDER BY %s;\n",
+			name, qualified, pick(d, "i", "j", "i, j", "j, k", "k", "l", "m, i", "n DESC"))
+	case d.chance(10):
+		table.sql = "ONLY " + qualified
+	case d.chance(70):
+		table.sql = qualified
+	}
+	return table
+}
+
+// hasKey decides whether a table's first column is its primary key. A large table's is, which keeps joins on it small.
+func hasKey(d roller, rows int) bool { return d.chance(60) || rows >= leastLargeRows }
 
 func newTable(d roller, name string, rows int, palette []*dataType) (table source, script string) {
 	table = source{sql: name, rows: max(rows, 1)}
 	var definitions []string
 	cells := make([][]string, rows)
+	inherited := 0 // how many of the rows are a child table's, whose keys repeat the parent's
+	if d.chance(35) {
+		inherited = rows / 3
+	}
 	for i, t := range append([]*dataType{integer, integer}, shuffled(d, palette)[:5]...) {
 		declared := pick(d, append([]string{t.name}, t.modified...)...)
 		column := expr{name: string(rune('i' + i)), typ: t}
@@ -71,16 +106,16 @@ func newTable(d roller, name string, rows int, palette []*dataType) (table sourc
 		if t.collation != "" {
 			definition += " COLLATE " + t.collation
 		}
-		isKey, nulls := i == 0 && d.chance(60), pick(d, 0, 10, 20, 20, 50)
+		isKey, nulls := i == 0 && hasKey(d, rows), pick(d, 0, 10, 20, 20, 50)
 		if isKey {
-			definition += " PRIMARY KEY"
+			definition, table.keyed = definition+" PRIMARY KEY", name
 		} else if nulls == 0 {
 			definition += " NOT NULL"
 		}
 		for row := range cells {
 			switch value := t.value(d); {
 			case isKey:
-				cells[row] = append(cells[row], fmt.Sprint(row))
+				cells[row] = append(cells[row], fmt.Sprint(row%(rows-inherited)))
 			case d.chance(nulls):
 				cells[row] = append(cells[row], "NULL")
 			case t == numeric && declared != t.name: // a precision rules out the infinities
@@ -92,7 +127,10 @@ func newTable(d roller, name string, rows int, palette []*dataType) (table sourc
 		table.columns, definitions = append(table.columns, column), append(definitions, definition)
 	}
 
-	script = tableScript(name, definitions, shuffled(d, cells))
+	script = tableScript(name, definitions, shuffled(d, cells[:rows-inherited]))
+	if inherited > 0 {
+		script += fmt.Sprintf("CREATE TABLE %s_child () INHERITS (%[1]s);\n", name) + insertScript(name+"_child", cells[rows-inherited:])
+	}
 	if d.chance(70) {
 		script += "ANALYZE " + name + ";\n"
 	}
@@ -100,11 +138,18 @@ func newTable(d roller, name string, rows int, palette []*dataType) (table sourc
 }
 
 func tableScript(name string, definitions []string, rows [][]string) string {
-	script := fmt.Sprintf("CREATE TABLE %s (%s);\n", name, commas(definitions))
-	for _, row := range rows {
-		script += fmt.Sprintf("INSERT INTO %s VALUES (%s);\n", name, commas(row))
+	return fmt.Sprintf("CREATE TABLE %s (%s);\n", name, commas(definitions)) + insertScript(name, rows)
+}
+
+func insertScript(name string, rows [][]string) string {
+	if len(rows) == 0 {
+		return ""
 	}
-	return script
+	lists := make([]string, len(rows))
+	for i, row := range rows {
+		lists[i] = "(" + commas(row) + ")"
+	}
+	return fmt.Sprintf("INSERT INTO %s VALUES\n%s;\n", name, strings.Join(lists, ",\n"))
 }
 
 func commas(items []string) string { return strings.Join(items, ", ") }

@@ -46,6 +46,7 @@ var dataTypes = []*dataType{
 	{name: "text", collation: `"und-x-icu"`, feature: collations, values: words, narrower: []string{"text"}},
 	{name: "bpchar", values: []string{"a", "a ", "B", "", " ", "b", "é"}, modified: []string{"char(2)", "char(4)"},
 		respell: "%s::text::bpchar"},
+	{name: "citext", feature: twins, values: []string{"a", "A", "B", "b", "", "Ab", "aB"}, respell: "lower(%s::text)::citext", noMinMax: true},
 	{name: "boolean", values: []string{"true", "false"}, noMinMax: true},
 	{name: "date", values: []string{
 		"2024-01-01", "2024-01-02", "2024-02-29", "1999-12-31", "2024-03-10", "infinity", "-infinity", "0044-03-15 BC",

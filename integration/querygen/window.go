@@ -90,7 +90,7 @@ func (g *generator) peerCall(s scope, t *dataType) expr {
 }
 
 func (g *generator) windowAggregate(s scope, t *dataType, window string, isTotal bool) expr {
-	f, t := g.aggregateFunction(t, isTotal)
+	f, t := g.aggregateFunction(t, isTotal && !g.isLarge)
 	call := expr{sql: f.name + "(" + g.expand(s, f.argument, t, g.roll(2)) + f.extra + ")", typ: t, isLocal: true}
 	if g.chance(15) {
 		s.columns = filter(s.columns, func(e expr) bool { return !e.isLocal }) // FILTER may not hold an aggregate
@@ -107,6 +107,12 @@ func (g *generator) frame(mode string, offsets []string) string {
 	bounds := []string{"UNBOUNDED PRECEDING", "CURRENT ROW", "UNBOUNDED FOLLOWING"}
 	if offsets != nil {
 		bounds = []string{"UNBOUNDED PRECEDING", "? PRECEDING", "CURRENT ROW", "? FOLLOWING", "UNBOUNDED FOLLOWING"}
+	}
+	if g.isLarge { // PostgreSQL may read a whole frame for each row, so frames must be short.
+		if mode != "ROWS" {
+			return ""
+		}
+		bounds = []string{"? PRECEDING", "CURRENT ROW", "? FOLLOWING"}
 	}
 	bound := func(i int) string {
 		if offset, found := strings.CutPrefix(bounds[i], "?"); found {
