@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	queryCount = flag.Int("queries", 400, "how many queries TestGenerated runs")
+	queryCount = flag.Int("queries", 500, "how many queries TestGenerated runs")
 	firstSeed  = flag.Uint64("seed", 1, "the seed of TestGenerated's first schema; the next ones count up from it")
 	duration   = flag.Duration("duration", 0, "how long TestGenerated goes on to further schemas, in place of -queries")
 	onlyQuery  = flag.Int("only", -1, "the one query of that schema to run, and to print with the schema")

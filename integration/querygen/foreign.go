@@ -91,9 +91,10 @@ var sqliteColumns = []counterpart{
 }
 
 // addTable is newTable for a foreign source. It has indexes, where a source is likeliest to compare in a way of its own.
-func (f *Foreign) addTable(d roller, name string, rows int, palette []*dataType, kind []counterpart) source {
+func (f *Foreign) addTable(d roller, shape tableShape, kind []counterpart) source {
+	name, rows := shape.name, shape.rows
 	table := source{sql: name, rows: max(rows, 1)}
-	usable := slices.DeleteFunc(slices.Clone(kind), func(c counterpart) bool { return !slices.Contains(palette, typeNamed(c.typ)) })
+	usable := slices.DeleteFunc(slices.Clone(kind), func(c counterpart) bool { return !slices.Contains(shape.palette, typeNamed(c.typ)) })
 	var natives, references []string
 	var indexes string
 	nativeRows, referenceRows := make([][]string, rows), make([][]string, rows)
@@ -102,9 +103,9 @@ func (f *Foreign) addTable(d roller, name string, rows int, palette []*dataType,
 		if c.declared != c.typ {
 			column.spelling = unique
 		}
-		isKey, nulls, native, constraint := i == 0 && hasKey(d, rows), pick(d, 0, 10, 20, 20, 50), pick(d, c.natives...), " NULL"
+		isKey, nulls, native, constraint := i == 0 && shape.hasKey, pick(d, 0, 10, 20, 20, 50), pick(d, c.natives...), " NULL"
 		if isKey {
-			constraint, table.keyed = " NOT NULL PRIMARY KEY", name
+			constraint = " NOT NULL PRIMARY KEY"
 		} else if nulls == 0 {
 			constraint = " NOT NULL"
 		}

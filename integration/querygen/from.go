@@ -174,7 +174,7 @@ func (g *generator) source(s scope, mayBeLateral bool) source {
 	case g.largeIsFree && s.runs <= tableRows && g.chance(80):
 		g.largeIsFree = false
 		return g.largeSource()
-	case g.chance(6):
+	case g.chance(4):
 		return g.pitfall()
 	case len(s.ctes) > 0 && g.chance(55):
 		return pick(g, s.ctes...)

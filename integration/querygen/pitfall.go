@@ -1,9 +1,6 @@
 package querygen
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // A pitfall is a derived table whose rows a plausible rewrite would change. It needs several parts to meet in just the right way,
 // which the rest of the grammar brings about too rarely. Its tables and columns are random, and so is the query around it.
@@ -13,7 +10,7 @@ func (g *generator) pitfall() source {
 	defer g.node()()
 	table := pick(g, g.schema.tables...)
 	switch kind := g.roll(10); {
-	case kind < 5 && g.has(twins):
+	case kind < 6 && g.has(twins):
 		return g.twinPitfall()
 	case kind < 7:
 		return g.keyPitfall()
@@ -45,11 +42,10 @@ func derived(rows int, sql string, types ...*dataType) source {
 
 // keyPitfall groups by a primary key, which a child table may repeat, and reads another column.
 func (g *generator) keyPitfall() source {
-	keyed := filter(g.schema.tables, func(t source) bool { return t.keyed != "" })
-	if len(keyed) == 0 {
-		return pick(g, g.schema.tables...)
+	table := g.schema.twins[0] // It has a child.
+	if g.chance(50) {
+		table = pick(g, filter(g.schema.tables, func(t source) bool { return t.keyed != "" })...)
 	}
-	table := pick(g, keyed...)
 	other := pick(g, table.columns[1:]...).name // It may come from any row of the group.
 	return derived(table.rows, fmt.Sprintf("SELECT i, count(*), num_nulls(%s) + num_nonnulls(%[1]s) FROM %s GROUP BY i", other, table.keyed),
 		table.columns[0].typ, bigint, integer)
@@ -57,39 +53,30 @@ func (g *generator) keyPitfall() source {
 
 // twinPitfall tells equal values apart, above something that must see them all together.
 func (g *generator) twinPitfall() source {
-	type place struct {
-		table  source
-		column expr
-	}
-	var places []place
-	for _, table := range g.schema.tables {
-		for _, column := range table.columns {
-			if column.typ.respell != "" && column.spelling == varied && g.has(column.typ.feature) {
-				column.sql = column.name
-				places = append(places, place{table, column})
-			}
-		}
-	}
-	if places == nil {
-		return pick(g, g.schema.tables...)
-	}
-	one := pick(g, places...)
-	t := one.column.typ
-	other := pick(g, slices.DeleteFunc(places, func(p place) bool { return p.column.typ != t })...)
+	tables := shuffled(g, g.schema.twins)
+	one, other := tables[0], tables[1]
+	kind := g.roll(3)
+	column := pick(g, filter(one.columns, func(e expr) bool {
+		// Only citext's cast to text is no function, so that a join's keys can reach the column itself.
+		return e.typ.respell != "" && e.spelling == varied && (kind < 2 || e.typ.name == "citext")
+	})...)
+	t := column.typ
+	column.sql = column.name
+	counterpart := filter(other.columns, func(e expr) bool { return e.typ == t })[0].name
 	isRespelled := fmt.Sprintf("concat(v) = concat(%s)", expr{sql: "v", typ: t}.respelled().sql)
 	// With count(*), PostgreSQL 15 can stop a partition early for a condition of the query around it, and lose rows.
-	peers := "sum(1) OVER (PARTITION BY " + one.column.sql + ")"
-	switch kind := g.roll(3); {
+	peers := "sum(1) OVER (PARTITION BY " + column.sql + ")"
+	switch {
 	case kind == 0 && g.has(setOps):
-		return derived(one.table.rows, fmt.Sprintf("SELECT v FROM (SELECT %s FROM %s EXCEPT SELECT %s FROM %s) d(v) WHERE %s",
-			one.column.respelled().sql, one.table.sql, other.column.sql, other.table.sql, isRespelled), t)
+		return derived(one.rows, fmt.Sprintf("SELECT v FROM (SELECT %s FROM %s EXCEPT SELECT %s FROM %s) d(v) WHERE %s",
+			column.respelled().sql, one.sql, counterpart, other.sql, isRespelled), t)
 	case kind == 1 && g.has(windows):
 		calls := shuffled(g, []string{peers, "sum(1) OVER (PARTITION BY j)"})
-		return derived(one.table.rows, fmt.Sprintf("SELECT * FROM (SELECT %s, %s FROM %s) d(v, m, n) WHERE %s",
-			one.column.sql, commas(calls), one.table.sql, isRespelled), t, bigint, bigint)
+		return derived(one.rows, fmt.Sprintf("SELECT * FROM (SELECT %s, %s FROM %s) d(v, m, n) WHERE %s",
+			column.sql, commas(calls), one.sql, isRespelled), t, bigint, bigint)
 	case g.has(windows):
-		return derived(one.table.rows, fmt.Sprintf("SELECT n FROM (SELECT %s, %s FROM %s) d(v, n) WHERE v::text IN (SELECT %s::text FROM %s)",
-			one.column.sql, peers, one.table.sql, other.column.sql, other.table.sql), bigint)
+		return derived(one.rows, fmt.Sprintf("SELECT n FROM (SELECT %s, %s FROM %s) d(v, n) WHERE v::text IN (SELECT %s::text FROM %s WHERE i < 3)",
+			column.sql, peers, one.sql, counterpart, other.sql), bigint)
 	}
-	return one.table
+	return one
 }

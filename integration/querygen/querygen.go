@@ -114,10 +114,13 @@ func (s *Schema) generate(number int, without []Feature, zeroed []uint64) Query 
 		query.Session = "SET TimeZone = '" + zone + "';"
 	}
 	result := g.query(scope{nesting: pick(g, 0, 1, 1, 1, 2, 2, 3), runs: 1}, demand{})
-	query.SQL, query.Ordered = result.sql, result.ordered
-	if g.tries(failures, 6) {
+	switch {
+	case g.chance(15): // A query around a pitfall often drops the rows that would show a fault.
+		query.SQL = "SELECT * FROM " + g.alias(g.pitfall(), nil).sql
+	case g.tries(failures, 6):
 		query.SQL, query.Failure = g.failing(result)
-		query.Ordered = false
+	default:
+		query.SQL, query.Ordered = result.sql, result.ordered
 	}
 	query.rolled = g.rolled
 	return query

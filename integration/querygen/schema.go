@@ -15,8 +15,19 @@ type Schema struct {
 	// Stored, for half of the even seeds and half of the odd, has pgsmj make materialized views that stand in for the tables under their bare names.
 	Stored string
 
-	seed          uint64
-	tables, large []source
+	seed   uint64
+	tables []source // the small ones
+	twins  []source // those of them whose columns all have equal values that print differently
+	large  []source
+}
+
+// tableShape is what is settled about a table before its columns are chosen.
+type tableShape struct {
+	name     string
+	rows     int
+	palette  []*dataType
+	hasKey   bool // its first column is its primary key
+	hasChild bool // in PostgreSQL, a third of its rows are in a table that inherits from it, and repeat its keys
 }
 
 // NewSchema returns the schema for a seed.
@@ -40,14 +51,24 @@ func NewSchema(seed uint64) *Schema {
 		case seed%2 == 0 && i%3 == 0:
 			home = "s"
 		}
-		s.tables = append(s.tables, s.addTable(d, home, fmt.Sprint("t", i), rows, palette))
+		shape := tableShape{name: fmt.Sprint("t", i), rows: rows, palette: palette, hasKey: d.chance(60), hasChild: d.chance(25)}
+		s.tables = append(s.tables, s.addTable(d, home, shape))
 	}
+	// Whatever the palette, each PostgreSQL source has a table that the pitfalls can use.
+	withTwins := filter(dataTypes, func(t *dataType) bool { return t.respell != "" && t.name != "real" })
+	for _, home := range []string{"a", "b"} {
+		shape := tableShape{name: "twins_" + home, rows: 9, palette: withTwins, hasKey: true, hasChild: home == "a"}
+		s.twins = append(s.twins, s.addTable(d, home, shape))
+	}
+	s.tables = append(s.tables, s.twins...)
 	homes := []string{"a", "b"}
 	if seed%2 == 0 {
 		homes = append(homes, "m", "s")
 	}
 	for i, home := range shuffled(d, homes)[:2] {
-		table := s.addTable(d, home, fmt.Sprint("large", i), leastLargeRows+d.roll(leastLargeRows), palette)
+		table := s.addTable(d, home, tableShape{ // Its key keeps the joins on it small.
+			name: fmt.Sprint("large", i), rows: leastLargeRows + d.roll(leastLargeRows), palette: palette, hasKey: true, hasChild: d.chance(25),
+		})
 		table.rows = largeWeight
 		s.large = append(s.large, table)
 	}
@@ -55,28 +76,28 @@ func NewSchema(seed uint64) *Schema {
 }
 
 // addTable makes a table in one of the sources, and perhaps a materialized view to stand in for it.
-func (s *Schema) addTable(d roller, home, name string, rows int, palette []*dataType) (table source) {
+func (s *Schema) addTable(d roller, home string, shape tableShape) (table source) {
 	var script string
 	switch home {
 	case "a":
-		table, script = newTable(d, name, rows, palette)
+		table, script = newTable(d, shape)
 		s.A += script
 	case "b":
-		table, script = newTable(d, name, rows, palette)
+		table, script = newTable(d, shape)
 		s.B += script
 	case "m":
-		table = s.M.addTable(d, name, rows, palette, mysqlColumns)
+		table = s.M.addTable(d, shape, mysqlColumns)
 	case "s":
-		table = s.S.addTable(d, name, rows, palette, sqliteColumns)
+		table = s.S.addTable(d, shape, sqliteColumns)
 	}
-	qualified := home + "." + name
-	if table.keyed != "" {
+	qualified := home + "." + shape.name
+	if shape.hasKey {
 		table.keyed = qualified
 	}
 	switch {
 	case (s.seed%4 == 1 || s.seed%4 == 2) && d.chance(60):
 		s.Stored += fmt.Sprintf("CREATE MATERIALIZED VIEW public.%s AS TABLE %s ORDER BY %s;\n",
-			name, qualified, pick(d, "i", "j", "i, j", "j, k", "k", "l", "m, i", "n DESC"))
+			shape.name, qualified, pick(d, "i", "j", "i, j", "j, k", "k", "l", "m, i", "n DESC"))
 	case d.chance(10):
 		table.sql = "ONLY " + qualified
 	case d.chance(70):
@@ -85,18 +106,16 @@ func (s *Schema) addTable(d roller, home, name string, rows int, palette []*data
 	return table
 }
 
-// hasKey decides whether a table's first column is its primary key. A large table's is, which keeps joins on it small.
-func hasKey(d roller, rows int) bool { return d.chance(60) || rows >= leastLargeRows }
-
-func newTable(d roller, name string, rows int, palette []*dataType) (table source, script string) {
+func newTable(d roller, shape tableShape) (table source, script string) {
+	name, rows := shape.name, shape.rows
 	table = source{sql: name, rows: max(rows, 1)}
 	var definitions []string
 	cells := make([][]string, rows)
-	inherited := 0 // how many of the rows are a child table's, whose keys repeat the parent's
-	if d.chance(35) {
+	inherited := 0
+	if shape.hasChild {
 		inherited = rows / 3
 	}
-	for i, t := range append([]*dataType{integer, integer}, shuffled(d, palette)[:5]...) {
+	for i, t := range append([]*dataType{integer, integer}, shuffled(d, shape.palette)[:5]...) {
 		declared := pick(d, append([]string{t.name}, t.modified...)...)
 		column := expr{name: string(rune('i' + i)), typ: t}
 		if declared != t.name {
@@ -106,9 +125,9 @@ func newTable(d roller, name string, rows int, palette []*dataType) (table sourc
 		if t.collation != "" {
 			definition += " COLLATE " + t.collation
 		}
-		isKey, nulls := i == 0 && hasKey(d, rows), pick(d, 0, 10, 20, 20, 50)
+		isKey, nulls := i == 0 && shape.hasKey, pick(d, 0, 10, 20, 20, 50)
 		if isKey {
-			definition, table.keyed = definition+" PRIMARY KEY", name
+			definition += " PRIMARY KEY"
 		} else if nulls == 0 {
 			definition += " NOT NULL"
 		}
