@@ -54,6 +54,9 @@ func Exprs(n Node) []*Expr {
 	return exprs
 }
 
+// CallsVolatile reports whether any of a node's own expressions is volatile.
+func CallsVolatile(n Node) bool { return slices.ContainsFunc(Exprs(n), (*Expr).IsVolatile) }
+
 // OuterColumns returns the columns that a plan reads and does not produce: those of the queries around a subquery.
 func OuterColumns(n Node) ColumnSet {
 	outer, inputs := ColumnSet{}.With(Exprs(n)...), n.Inputs()

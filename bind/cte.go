@@ -23,6 +23,7 @@ type cte struct {
 	binding    bool
 	// correlated says that it reads an outer query's columns, and volatile that it may differ each time it is computed.
 	correlated, volatile bool
+	nested               bool // it is read by a query within another, which may run many times
 	// recursion is set while the recursive term is being bound.
 	recursion *recursion
 }
@@ -72,9 +73,7 @@ func (b *binder) define(c *cte) {
 		for column := range algebra.OuterColumns(c.query.Root) {
 			b.withReads, c.correlated = append(b.withReads, column.Ref()), true
 		}
-		c.volatile = algebra.ContainsNode(c.query.Root, func(n algebra.Node) bool {
-			return slices.ContainsFunc(algebra.Exprs(n), (*algebra.Expr).IsVolatile)
-		})
+		c.volatile = algebra.ContainsNode(c.query.Root, algebra.CallsVolatile)
 	}
 }
 
@@ -115,8 +114,21 @@ func (b *binder) cteTable(s *scope, c *cte, ref *pg.RangeVar) fromItem {
 		return b.newItem(s, own.Root, own.Output, own.Names, name, ref.Alias)
 	}
 	c.uses++
+	c.nested = c.nested || s.outer != nil
 	replay := &algebra.Replay{Definition: c.definition, From: c.query.Output, Output: algebra.Copies(c.query.Output)}
 	return b.newItem(s, replay, replay.Output, c.query.Names, name, ref.Alias)
+}
+
+// needsSpool reports whether the rows must be kept for the query's readers.
+func (c *cte) needsSpool() bool {
+	if c.uses > 1 || c.correlated || c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways {
+		return true
+	}
+	// A recursion is never rerun for an outer row that it does not read, and a spool would wait for an endless one.
+	return c.volatile && c.nested && !algebra.ContainsNode(c.query.Root, func(n algebra.Node) bool {
+		_, is := n.(*algebra.Recursion)
+		return is
+	})
 }
 
 // around puts the clause's queries into the plan of the statement that it belongs to. One that is read once goes where it
@@ -125,7 +137,7 @@ func (w *withClause) around(root algebra.Node) algebra.Node {
 	for _, c := range slices.Backward(w.bound) {
 		switch {
 		case c.uses == 0:
-		case c.uses > 1 || c.correlated || c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways:
+		case c.needsSpool():
 			root = &algebra.Let{Definition: c.definition, Plan: c.query.Root, Input: root}
 		default:
 			root = algebra.ReplaceNodes(root, func(n algebra.Node) algebra.Node {

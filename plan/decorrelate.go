@@ -33,7 +33,7 @@ func hasSubqueries(n algebra.Node) bool {
 func decorrelate(n algebra.Node) algebra.Node {
 	join, isJoin := n.(*algebra.Join)
 	if isJoin && join.Lateral {
-		left, subquery := withInvocations(decorrelate(join.Left), join.Right)
+		left, subquery := withInvocations(decorrelate(join.Left), sameForAllRows(join.Right))
 		outer := spool(left)
 		right := outer.domain(algebra.OuterColumns(subquery), nil).push(subquery)
 		return outer.join(join.Kind, right, join.Conditions...)
@@ -89,7 +89,7 @@ func (x *extraction) fromNode(n algebra.Node) algebra.Node {
 func fromJoin(join algebra.Join) algebra.Node {
 	if join.Kind != algebra.FullJoin {
 		join = withoutNotIn(join)
-		join.Right, join.Conditions, join.Lateral = filtered(join.Right, join.Conditions), nil, true
+		join.Right, join.Conditions, join.Lateral = filtered(sameForAllRows(join.Right), join.Conditions), nil, true
 		return &join
 	}
 	// The inner join finds the numbers of the rows that match, and both sides are then outer-joined with those.
@@ -229,7 +229,7 @@ func withGuard(guards []*algebra.Expr, guard *algebra.Expr) []*algebra.Expr {
 
 // result joins a subquery's result to x.input, and returns the expression for it.
 func (x *extraction) result(e *algebra.Expr, guards []*algebra.Expr) *algebra.Expr {
-	plan, summary := e.Plan, new(algebra.Group)
+	plan, summary := sameForAllRows(e.Plan), new(algebra.Group)
 	use := func(call *algebra.Expr) *algebra.Expr {
 		summary.Aggregates = append(summary.Aggregates, assignment(call))
 		return summary.Aggregates[len(summary.Aggregates)-1].Column.Ref()

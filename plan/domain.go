@@ -87,7 +87,10 @@ func (d *domain) rows() dependent {
 	return dependent{filtered(replay, guards), replay.Position, replay.Output[:len(d.columns)]}
 }
 
-func (d *domain) matters(n algebra.Node) bool { return d.set.Feeds(n) || d.readsWidened(n) }
+// matters reports whether a plan may have other rows for each outer row.
+func (d *domain) matters(n algebra.Node) bool {
+	return d.set.Feeds(n) || d.readsWidened(n) || changesWhenRerun(n)
+}
 
 func (d *domain) readsWidened(n algebra.Node) bool {
 	return len(d.widened) > 0 && algebra.ContainsNode(n, func(n algebra.Node) bool {
@@ -152,7 +155,7 @@ func (d *domain) pushLet(n algebra.Let) dependent {
 	if d.readsWidened(n.Plan) {
 		check(pgerr.Unsupported("a shared WITH query that reads the working table of a correlated recursive one"))
 	}
-	if d.matters(n.Plan) {
+	if d.set.Feeds(n.Plan) {
 		n.Plan = d.push(n.Plan).node
 	}
 	t := d.push(n.Input)
@@ -198,7 +201,7 @@ func (d *domain) pushJoin(join algebra.Join) dependent {
 	case join.Lateral:
 		t = d.push(join.Left)
 		join.Left, join.Right = t.node, algebra.MapPlan(join.Right, d.local(t))
-		if d.matters(join.Right) {
+		if d.readsWidened(join.Right) {
 			check(pgerr.Unsupported("a LATERAL reference beside the working table of a correlated recursive query"))
 		}
 	case !inRight && join.Kind != algebra.FullJoin:

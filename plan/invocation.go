@@ -7,6 +7,8 @@ import (
 	"pgsmj/catalog/builtin"
 )
 
+// A correlated subquery calls its volatile functions anew for each outer row, and one that is not correlated calls them once.
+//
 // A correlated WITH query that is volatile must be computed once for each outer row, however often it is read. Its spool holds
 // the rows for all the outer rows together, and a reader must get only its own. So the outer rows are numbered, and
 //
@@ -46,4 +48,24 @@ func divideSpools(n algebra.Node, outer algebra.ColumnSet, number *algebra.Colum
 		n = &algebra.Let{Definition: let.Definition, Plan: projected(let.Plan, []algebra.Assignment{tag}), Input: readers}
 	}
 	return n.Map(func(input algebra.Node) algebra.Node { return divideSpools(input, outer, number) }, algebra.Keep)
+}
+
+// changesWhenRerun reports whether a plan calls a volatile function outside its WITH queries, which keep their rows.
+func changesWhenRerun(n algebra.Node) bool {
+	switch n := n.(type) {
+	case *algebra.Let:
+		return changesWhenRerun(n.Input)
+	case *algebra.Recursion:
+		return false
+	}
+	return algebra.CallsVolatile(n) || slices.ContainsFunc(n.Inputs(), changesWhenRerun)
+}
+
+// sameForAllRows spools a volatile plan that is not correlated, so that joining it to each outer row does not rerun it.
+func sameForAllRows(n algebra.Node) algebra.Node {
+	if !changesWhenRerun(n) || len(algebra.OuterColumns(n)) > 0 {
+		return n
+	}
+	definition := &algebra.Definition{Name: "SubPlan"}
+	return &algebra.Let{Definition: definition, Plan: n, Input: &algebra.Replay{Definition: definition, From: n.Columns(), Output: n.Columns()}}
 }

@@ -19,7 +19,7 @@ const minShrink = 8
 func (p *planner) preaggregate(n algebra.Node) algebra.Node {
 	n = n.Map(p.preaggregate, algebra.Keep)
 	group, is := n.(*algebra.Group)
-	if !is || p.home(n) != elsewhere || len(group.Carried) > 0 || slices.ContainsFunc(algebra.Exprs(n), (*algebra.Expr).IsVolatile) {
+	if !is || p.home(n) != elsewhere || len(group.Carried) > 0 || algebra.CallsVolatile(n) {
 		return n
 	}
 	best, saved := n, 0.0

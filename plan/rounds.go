@@ -94,7 +94,7 @@ func isRepeatable(n algebra.Node) bool {
 	default:
 		return false
 	}
-	return all(n.Inputs(), isRepeatable) && !slices.ContainsFunc(algebra.Exprs(n), (*algebra.Expr).IsVolatile)
+	return all(n.Inputs(), isRepeatable) && !algebra.CallsVolatile(n)
 }
 
 // drivers returns the scans, with their filters, each of whose rows yields its own part of a plan's.

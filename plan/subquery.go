@@ -86,6 +86,9 @@ func existence(n algebra.Node) algebra.Node {
 
 // hoist takes out of a subquery the conditions on outer columns that could as well be tested above it.
 func hoist(n algebra.Node, outer algebra.ColumnSet) (algebra.Node, []*algebra.Expr) {
+	if algebra.CallsVolatile(n) { // Outer rows that match the same row must not share its result.
+		return n, nil
+	}
 	switch n := n.(type) {
 	case *algebra.Filter:
 		input, hoisted := hoist(n.Input, outer)

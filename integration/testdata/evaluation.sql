@@ -33,6 +33,21 @@ SELECT lane FROM b.lanes WHERE EXISTS (WITH w AS (SELECT random() + lane AS r) S
 SELECT lane, (WITH w AS (SELECT random() + lane AS r) SELECT count(DISTINCT (SELECT r + 0 * id FROM w)) FROM a.steps) FROM b.lanes;
 SELECT lane, (SELECT bool_and((WITH w AS (SELECT random() + lane + id AS r) SELECT x.r = y.r FROM w x, w y)) FROM a.steps) FROM b.lanes;
 
+-- A correlated subquery calls a volatile function anew for each outer row, unless that is in a WITH query that is not correlated.
+SELECT count(DISTINCT r) FROM b.lanes, LATERAL (SELECT random() AS r FROM a.steps WHERE id = lane) l;
+SELECT count(DISTINCT (SELECT sum(random()) + 0 * id FROM b.lanes)) FROM a.steps;
+SELECT count(DISTINCT (SELECT r + 0 * id FROM (SELECT random() AS r) s)) FROM a.steps;
+SELECT count(*) BETWEEN 1 AND 199 FROM generate_series(1, 200) g WHERE EXISTS (SELECT FROM a.steps WHERE id = sign(g) AND random() < 0.5);
+SELECT count(DISTINCT (WITH w AS (SELECT random() AS r) SELECT r + 0 * id FROM w)) FROM a.steps;
+WITH w AS (SELECT random() AS r) SELECT count(DISTINCT (SELECT r + 0 * id FROM w)) FROM a.steps;
+WITH w AS (SELECT random() AS r), v AS (SELECT r FROM w) SELECT count(DISTINCT r) FROM a.steps, LATERAL (SELECT r + 0 * id AS r FROM v LIMIT 1) l;
+WITH w AS (SELECT random() AS r) SELECT count(DISTINCT r) FROM a.steps LEFT JOIN w ON id IN (SELECT lane FROM b.lanes WHERE lane = id + 0 * r);
+SELECT count(DISTINCT r) FROM a.steps LEFT JOIN (SELECT random() AS r LIMIT 1) w ON id IN (SELECT lane FROM b.lanes WHERE lane = id + 0 * r);
+SELECT count(DISTINCT r) FROM a.steps, LATERAL (SELECT random() AS r) l;
+SELECT count(DISTINCT r) FROM a.steps LEFT JOIN LATERAL (SELECT random() AS r FROM b.lanes WHERE lane = 1) l ON true;
+SELECT count(DISTINCT (sign(g) / 2 > ANY (SELECT random() FROM b.lanes WHERE lane = 1))) FROM generate_series(1, 200) g;
+WITH RECURSIVE w (r) AS (SELECT random() UNION ALL SELECT r FROM w WHERE false) SELECT count(DISTINCT (SELECT r + 0 * id FROM w)) FROM a.steps;
+
 -- A window function computes its value only at the row that it picks, and its default only if there is none.
 SELECT id, lag(id, 1, 10 / divisor) OVER (ORDER BY id), lead(label::int) OVER (ORDER BY id DESC) FROM a.steps;
 SELECT id, first_value(10 / divisor) OVER w, nth_value(10 / divisor, 3) OVER w, last_value(label::int) OVER (ORDER BY id ROWS BETWEEN 2 PRECEDING AND 1 PRECEDING)
