@@ -27,6 +27,10 @@ type Table struct {
 	Partitioned          bool // so that ONLY finds no rows in it
 	Inherited            bool // by other tables, whose rows its constraints do not cover
 	Plain                bool // all of it may be read, and that runs no view, policy or foreign wrapper
+	// RemoteKind is pg_class's letter at a PostgreSQL source, and Secured says that row security applies to the role there.
+	RemoteKind string
+	Secured    bool
+	Standalone bool // reading it reads no other relation, as a view, a policy or a partitioned table would
 
 	// View is set for one of pgsmj's views, Stored too if that is materialized, and Contents for a temporary table.
 	View     *View

@@ -35,6 +35,8 @@ type Bound struct {
 	Key     []int               // of a Filling; see algebra.Run
 	Columns []definition.Column // of a Filling, as they are to be stored
 	Stored  []*algebra.Table    // the materialized views that it names
+	Sources []string            // those whose functions or operators it calls by a qualified name
+	Stores  bool                // its rows go to a temporary table or a materialized view
 	// ReadsCatalog says that the query reads system catalogs, which should show the sources' latest changes.
 	ReadsCatalog bool
 }
@@ -65,6 +67,7 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 		bound.Query = b.query(tree, nil)
 	}
 	bound.Params, bound.ReadsCatalog, bound.Stored = b.params.finish(), b.readsCatalog, b.stored
+	bound.Sources, bound.Stores = b.sources, s.filling != nil || bound.Write != nil
 	return bound, nil
 }
 
@@ -76,6 +79,7 @@ type binder struct {
 	views         views
 	readsCatalog  bool
 	stored        []*algebra.Table
+	sources       []string
 	setsConfig    bool
 	subqueryNames map[*pg.SubLink]string           // of the columns of scalar subqueries
 	arrays        map[*algebra.Query]*algebra.Expr // ARRAY(query), so that one written twice is one expression

@@ -26,10 +26,12 @@ func (b *binder) finish(e *algebra.Expr, location int32) *algebra.Expr {
 		case explicit || !arg.Type.Collatable:
 		case arg.Collation == nil:
 			conflict = true
-		case input == nil || input.IsDefault():
+		case input == nil:
 			input = arg.Collation
-		case arg.Collation != input && !arg.Collation.IsDefault():
+		case input.Common(arg.Collation) == nil:
 			conflict = true
+		default:
+			input = input.Common(arg.Collation)
 		}
 	}
 	if conflict {
@@ -69,7 +71,7 @@ func failCollationConflict(e *algebra.Expr) {
 		case e.Op != algebra.ColumnRef || e.Collation == nil || e.Collation.IsDefault():
 		case first == nil:
 			first = e.Collation
-		case e.Collation != first:
+		case first.Common(e.Collation) == nil:
 			fail(pgerr.New(pgerr.CollationMismatch, `collation mismatch between implicit collations "%s" and "%s"`,
 				first.Name, e.Collation.Name).WithHint(hint).At(e.Location))
 		}

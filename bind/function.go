@@ -104,6 +104,13 @@ func (b *binder) function(schema, name string, args []*algebra.Expr, argNames []
 	return e
 }
 
+// noteSource records the source that a call names, if it qualifies its function with one of that source's schemas.
+func (b *binder) noteSource(schema string, f *algebra.Function) {
+	if schema != "" && f.Schema != "" {
+		b.sources = append(b.sources, b.Catalog.SourceOf(schema, f))
+	}
+}
+
 // resolve returns an error, and does not fail, if no one function fits: the name may yet be a field's.
 func (b *binder) resolve(call invocation) (*algebra.Expr, error) {
 	actual := algebra.TypesOf(call.args)
@@ -120,13 +127,14 @@ func (b *binder) resolve(call invocation) (*algebra.Expr, error) {
 		}
 		best = b.bestCandidates(candidates, actual)
 	}
-	switch {
-	case len(best) != 1:
+	if len(best) != 1 {
 		return nil, call.unresolved(len(best) > 1)
-	case best[0].gathers() && !call.variadic:
-		return b.call(best[0], call.args, call.location), nil
 	}
 	f := best[0].function
+	b.noteSource(call.schema, f)
+	if best[0].gathers() && !call.variadic {
+		return b.call(best[0], call.args, call.location), nil
+	}
 	args := b.inDeclaredOrder(f, call)
 	if last := len(args) - 1; call.variadic && f.Variadic == anyType {
 		if args[last].Type.Category != value.ArrayCategory {

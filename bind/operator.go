@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -174,6 +175,7 @@ func (b *binder) operator(name string, location int32, args ...*algebra.Expr) *a
 		best = b.bestCandidates(candidates, actual)
 	}
 	if len(best) == 1 {
+		b.noteSource(name[:max(0, strings.LastIndexByte(name, '.'))], best[0].function)
 		return b.call(best[0], args, location)
 	}
 	written := name + " " + actual[len(actual)-1].SQLName

@@ -189,18 +189,20 @@ func (b *binder) settleText(tree *pg.Node, root algebra.Node) {
 			}
 		}
 	})
+	tables := algebra.Tables(root)
 	eachNode(tree.ProtoReflect(), func(node protoreflect.ProtoMessage) {
 		switch n := node.(type) {
 		case *pg.FuncCall:
 			for _, f := range called[n.Location] {
-				if len(n.Funcname) == 1 && f.Name == lastName(n.Funcname) {
-					text.qualify(n.Location, 0, b.Catalog.SchemaOf(f))
+				schema := b.Catalog.SchemaOf(f, tables)
+				if len(n.Funcname) == 1 && f.Name == lastName(n.Funcname) && schema != "" {
+					text.qualify(n.Location, 0, schema)
 				}
 			}
 			b.dropDatabase(names(n.Funcname), n.Location)
 		case *pg.TypeName:
 			if t, _ := b.Catalog.Type(splitName(n.Names)); t != nil && t.OID >= value.FirstUserOID && len(n.Names) == 1 {
-				text.qualify(n.Location, 0, b.Catalog.SchemaOfType(t, algebra.Tables(root)))
+				text.qualify(n.Location, 0, b.Catalog.SchemaOfType(t, tables))
 			}
 			b.dropDatabase(names(n.Names), n.Location)
 		case *pg.ColumnRef:

@@ -63,7 +63,7 @@ func (c *Catalog) addSource(m *member, read *reading) {
 		c.tables[table.Name] = append(c.tables[table.Name], table)
 	}
 	for _, t := range d.Types {
-		c.addType(t)
+		c.addType(t.Type)
 	}
 	c.addFunctions(source, d)
 	c.addCollations(d.Collations)

@@ -182,8 +182,10 @@ func (c *Catalog) Type(schemaName, name string) (*value.Type, error) {
 		return t, nil
 	}
 	candidates := c.types[name]
-	if len(candidates) > 1 {
-		candidates = c.narrowToSource(candidates, schemaName)
+	if len(candidates) > 1 { // A type's Schema is only that of the first source to have defined it so.
+		if own := c.typeIn(schemaName, name); own != nil {
+			return own, nil
+		}
 	}
 	if at := slices.IndexFunc(candidates, func(t *value.Type) bool { return t.Schema == schemaName }); at >= 0 {
 		return candidates[at], nil
@@ -198,40 +200,38 @@ func (c *Catalog) Type(schemaName, name string) (*value.Type, error) {
 		name, candidates[0].Schema, candidates[1].Schema).WithHint("Qualify the name.")
 }
 
-// narrowToSource keeps the types that the source of a schema defines, if there are any. A type's own Schema is that of the first
-// source to have defined it so, which may since have altered its own.
-func (c *Catalog) narrowToSource(types []*value.Type, schemaName string) []*value.Type {
-	if len(c.schemas[schemaName]) != 1 {
-		return types
+// typeIn returns the type that a source defines under a name, in the schema that appears under another, or nil.
+func (c *Catalog) typeIn(schemaName, name string) *value.Type {
+	for _, s := range c.schemas[schemaName] {
+		for _, t := range c.typesOf(s.source) {
+			if t.RemoteSchema == s.remote && t.Name == name {
+				return t.Type
+			}
+		}
 	}
-	source := c.schemas[schemaName][0].source
-	if own := slices.DeleteFunc(slices.Clone(types), func(t *value.Type) bool { return !c.defines(source, t) }); len(own) > 0 {
-		return own
-	}
-	return types
+	return nil
 }
 
-func (c *Catalog) defines(source string, t *value.Type) bool {
-	at := slices.IndexFunc(c.members, func(m *member) bool { return m.name == source })
-	return at >= 0 && c.readings[at].description != nil && slices.Contains(c.readings[at].description.Types, t)
+// typesOf returns the types that a configured source defines.
+func (c *Catalog) typesOf(source string) []Type {
+	at := slices.Index(c.sources, source)
+	if at < 0 || c.readings[at].description == nil {
+		return nil
+	}
+	return c.readings[at].description.Types
 }
 
 // SchemaOfType returns the schema by which a view of some tables should name a type. Where several sources define it alike, that is
 // a schema of a source that the view reads, so that the view follows that source's changes to the type.
 func (c *Catalog) SchemaOfType(t *value.Type, tables []*algebra.Table) string {
-	found := t.Schema
-	for _, table := range slices.Backward(tables) {
-		if !c.defines(table.Source, t) {
-			continue
-		}
-		if slices.ContainsFunc(c.schemas[t.Schema], func(s *schema) bool { return s.source == table.Source }) {
-			return t.Schema
-		}
-		if meant, _ := c.Type(table.Schema, t.Name); meant == t {
-			found = table.Schema
+	for _, table := range tables {
+		for _, own := range c.typesOf(table.Source) {
+			if own.Type == t {
+				return SchemaName(table.Source, own.RemoteSchema)
+			}
 		}
 	}
-	return found
+	return t.Schema
 }
 
 // TypeWithOID returns a built-in type or a source's, or nil.

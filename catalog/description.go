@@ -22,9 +22,15 @@ type Loader interface {
 type Description struct {
 	Schemas    []string // as the source names them
 	Tables     []*algebra.Table
-	Types      []*value.Type // that the source defines
+	Types      []Type // that the source defines
 	Collations []*collate.Collation
 	Functions  []Function
 	Casts      []Cast
 	Notes      Notes
+}
+
+// Type is a type that a source defines. Other sources may have it in other schemas.
+type Type struct {
+	*value.Type
+	RemoteSchema string
 }

@@ -178,9 +178,7 @@ func (d *Draft) Commit() error {
 	if err != nil {
 		return conflictError(err)
 	}
-	if adopted := k.registry.knownDefault(); adopted != nil {
-		set.Collation = &adopted.Spec
-	}
+	set.Collation = cmp.Or(k.defaultToRecord(), set.Collation)
 	if k.folder != nil {
 		for _, volume := range d.volumes {
 			if err := k.folder.ProtectRun(volume.Name()); err != nil {

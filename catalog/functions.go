@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -12,7 +13,9 @@ import (
 
 // Function is a function, aggregate or operator that a source defines.
 type Function struct {
-	*algebra.Function
+	*algebra.Function // as its qualified name means it
+	// Shared is what its bare name means: a function that any source which defines it alike may compute.
+	Shared       *algebra.Function
 	RemoteSchema string
 }
 
@@ -63,8 +66,8 @@ func (c *Catalog) addFunctions(source string, d *Description) {
 			continue
 		}
 		name.schema = ""
-		if known := c.lookUp(name); !slices.Contains(known, f.Function) && !slices.ContainsFunc(builtins(name), hides) {
-			c.functions[name] = append(slices.Clip(known), f.Function)
+		if known := c.lookUp(name); !slices.Contains(known, f.Shared) && !slices.ContainsFunc(builtins(name), hides) {
+			c.functions[name] = append(slices.Clip(known), f.Shared)
 		}
 	}
 	c.addCasts(d.Casts)
@@ -101,14 +104,53 @@ func (c *Catalog) addExtensions(server string, d *Description) {
 	}))
 }
 
-// SchemaOf returns a schema under which a source's function can be called, or "".
-func (c *Catalog) SchemaOf(f *algebra.Function) (found string) {
-	for name, functions := range c.functions {
-		if name.name == f.Name && name.schema != "" && (found == "" || name.schema < found) && slices.Contains(functions, f) {
-			found = name.schema
+// SchemaOf returns the schema by which a view of some tables should name a source's function, or "" for none. A qualified name lets
+// that source compute, so it is of a source that the view reads, if it reads any.
+func (c *Catalog) SchemaOf(f *algebra.Function, tables []*algebra.Table) string {
+	for source, defined := range c.sourceFunctions() {
+		isRead := slices.ContainsFunc(tables, func(t *algebra.Table) bool { return t.Source == source })
+		if (defined.Function == f || defined.Shared == f) && (isRead || len(tables) == 0) {
+			return SchemaName(source, defined.RemoteSchema)
 		}
 	}
-	return found
+	return ""
+}
+
+// Listed returns the function that the catalogs list for f. One that sources share is listed as each source's own.
+func (c *Catalog) Listed(f *algebra.Function) *algebra.Function {
+	for _, defined := range c.sourceFunctions() {
+		if defined.Shared == f {
+			return defined.Function
+		}
+	}
+	return f
+}
+
+// SourceOf returns the source whose function a call has named under a schema, or "".
+func (c *Catalog) SourceOf(schemaName string, f *algebra.Function) string {
+	for source, defined := range c.sourceFunctions() {
+		if defined.Function == f && SchemaName(source, defined.RemoteSchema) == schemaName {
+			return source
+		}
+	}
+	return ""
+}
+
+// sourceFunctions yields the functions that each source offers, in the sources' order.
+func (c *Catalog) sourceFunctions() iter.Seq2[string, Function] {
+	return func(yield func(string, Function) bool) {
+		for i, m := range c.members {
+			d := c.readings[i].description
+			if d == nil || !c.inUse[m.name] {
+				continue
+			}
+			for _, defined := range d.Functions {
+				if (m.configured || defined.Extension != "") && !yield(m.name, defined) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func builtins(name functionName) []*algebra.Function {

@@ -10,15 +10,10 @@ import (
 
 	"pgsmj/pgerr"
 	"pgsmj/value"
-	"pgsmj/value/collate"
 )
 
-const (
-	// serverPatience is how long starting up, reloading, or altering a server waits for a source that may be down.
-	serverPatience = 5 * time.Second
-	// retryInterval is the pause between tries at a source that is down. Queries that need it try for themselves.
-	retryInterval = 5 * time.Second
-)
+// serverPatience is how long starting up, reloading, or altering a server waits for a source that may be down.
+const serverPatience = 5 * time.Second
 
 // Health is whether a source can be read, as the role in its connection string.
 type Health struct {
@@ -64,9 +59,6 @@ func (k *Keeper) meet(ctx context.Context, members []*member) error {
 		if m.isUntried() {
 			_ = k.read(ctx, m, time.Now()) // The reading keeps the error.
 		}
-		if k.remembered != nil && m.isDown() {
-			k.registry.Collation(collate.NewDefault(*k.remembered))
-		}
 		if refusal, is := errors.AsType[RefusalError](m.reading.Load().err); is && m.configured {
 			refusals = append(refusals, refusal.Err)
 		}
@@ -80,12 +72,13 @@ func byCollation(members []*member) []*member {
 	return slices.SortedStableFunc(slices.Values(members), func(a, b *member) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
-// Meet reads those of c's sources that have not been tried under its logins.
+// Meet comes before each use of a catalog. It reads those of c's sources that have not been tried under its logins, or not lately.
 func (k *Keeper) Meet(ctx context.Context, c *Catalog) {
 	if c.untried {
 		_ = k.meet(ctx, c.used()) // A query that needs a source that failed will say why.
 		k.publish()
 	}
+	k.catchUp(ctx, c)
 }
 
 func (k *Keeper) read(ctx context.Context, m *member, since time.Time) (err error) {
@@ -102,30 +95,5 @@ func (k *Keeper) logChange(m *member, try func()) {
 		k.log.Warn("a source is down, and will be tried again", "source", m.name, "error", after)
 	case before != nil && after == nil:
 		k.log.Info("a source is back", "source", m.name)
-	}
-}
-
-// retry reads the sources that are down or failing, until ctx ends.
-func (k *Keeper) retry(ctx context.Context) {
-	var trying sync.WaitGroup
-	defer trying.Wait()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(retryInterval):
-		}
-		for _, c := range k.current.Load().catalogs {
-			for _, m := range c.used() {
-				// One that is slow to fail must not hold up the others.
-				if m.source != nil && (m.isDown() || m.source.Failing()) && m.retrying.CompareAndSwap(false, true) {
-					trying.Go(func() {
-						defer m.retrying.Store(false)
-						defer k.publish()
-						_ = k.read(ctx, m, time.Now()) // It is logged if it is news.
-					})
-				}
-			}
-		}
 	}
 }

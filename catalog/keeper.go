@@ -14,7 +14,6 @@ import (
 
 	"pgsmj/catalog/definition"
 	"pgsmj/spillstore"
-	"pgsmj/value/collate"
 )
 
 // Config is what a Keeper is made from.
@@ -32,11 +31,11 @@ type Config struct {
 type Keeper struct {
 	registry *Registry
 	log      *slog.Logger
-	// remembered is the default collation as of the last commit. It stands in for that of a first source that is down.
-	remembered *collate.Spec
 
-	stopRetrying context.CancelFunc
-	retrying     sync.WaitGroup
+	// The readings that no statement is waiting for run under watching, which Close ends.
+	watching     context.Context
+	stopWatching context.CancelFunc
+	watchers     sync.WaitGroup
 
 	mu      sync.Mutex // held to replace current, and to use folder
 	current atomic.Pointer[state]
@@ -46,7 +45,7 @@ type Keeper struct {
 
 // NewKeeper reads the stored definitions and the sources' catalogs. A source may be down, but a configured one must not refuse.
 func NewKeeper(ctx context.Context, config Config) (_ *Keeper, err error) {
-	k := &Keeper{registry: newRegistry(), log: config.Log}
+	k := &Keeper{registry: NewRegistry(), log: config.Log}
 	set := definition.NewSet()
 	if config.DataDir != "" {
 		if k.folder, set, err = definition.Open(config.DataDir); err != nil {
@@ -65,8 +64,8 @@ func NewKeeper(ctx context.Context, config Config) (_ *Keeper, err error) {
 		k.release(members)
 		return nil, err
 	}
-	ctx, k.stopRetrying = context.WithCancel(context.WithoutCancel(ctx))
-	k.retrying.Go(func() { k.retry(ctx) })
+	k.watching, k.stopWatching = context.WithCancel(context.WithoutCancel(ctx))
+	k.watchers.Go(k.watch)
 	return k, nil
 }
 
@@ -78,14 +77,15 @@ func (k *Keeper) start(ctx context.Context, first *state, members []*member, def
 		if err := k.chooseDefault(ctx, members, defaultCollation); err != nil {
 			return err
 		}
-	} else if k.remembered = first.defined.Collation; k.remembered != nil && len(first.sources.Configured) == 0 {
-		k.registry.Collation(collate.NewDefault(*k.remembered))
+	} else {
+		k.awaitDefault(members, first.defined)
 	}
 	if err := k.meet(ctx, first.assemble(k.registry, members).used()); err != nil {
 		return err
 	}
-	if defaultCollation == "" && k.remembered == nil && len(members) > 1 && byCollation(members)[0].configured && byCollation(members)[0].isDown() {
-		k.log.Warn("the first source is down, so the first that answers gives the default collation; --default-collation would fix it")
+	if c := k.registry.knownDefault(); c != nil && c.IsUnknown() {
+		k.log.Warn("the source that gives the default collation is down, so text cannot be sorted until it answers",
+			"source", k.registry.awaitedSource())
 	}
 	for _, m := range members {
 		k.registry.startedWith[m.name] = true
@@ -105,37 +105,6 @@ func (s *state) check(members []*member) error {
 			return m.reading.Load().err
 		}
 	}
-	return nil
-}
-
-// chooseDefault makes the default collation behave as the named one. It takes readings of its own, since types that are
-// registered afterwards depend on it.
-func (k *Keeper) chooseDefault(ctx context.Context, members []*member, name string) error {
-	known := []*collate.Collation{collate.C}
-	isNamed := func(c *collate.Collation) bool { return c.Name == name }
-	var failure error
-	for _, m := range members {
-		if m.source == nil || slices.ContainsFunc(known, isNamed) {
-			continue
-		}
-		if d, err := m.source.Describe(ctx, newRegistry(), nil); err == nil {
-			known = d.Collations
-		} else if m.configured {
-			failure = err
-		}
-	}
-	at := slices.IndexFunc(known, isNamed)
-	switch {
-	case at < 0 && failure != nil:
-		return failure
-	case at < 0:
-		return fmt.Errorf("no source has a collation called %q to be the default; their pg_collation lists them", name)
-	case known[at].Nondeterministic:
-		return fmt.Errorf("collation %q is nondeterministic, which the default cannot be", name)
-	}
-	chosen := collate.NewDefault(known[at].Spec)
-	chosen.Reference = known[at].Reference
-	k.registry.Collation(chosen)
 	return nil
 }
 
@@ -161,6 +130,9 @@ func (k *Keeper) Reconfigure(ctx context.Context, sources *Sources, accepted fun
 		return err
 	}
 	accepted()
+	if awaited := k.registry.awaitedSource(); awaited != "" && awaited != givesDefault(members) {
+		k.awaitDefault(members, next.defined)
+	}
 	k.replace(next, opened)
 	return nil
 }
@@ -182,8 +154,8 @@ func (k *Keeper) replace(next *state, opened []*member) {
 
 // Close disconnects from the sources, and gives up the data folder. Every Draft must have ended.
 func (k *Keeper) Close() {
-	k.stopRetrying()
-	k.retrying.Wait()
+	k.stopWatching()
+	k.watchers.Wait()
 	k.release(k.current.Load().members())
 }
 
@@ -230,7 +202,9 @@ func (k *Keeper) Refresh(ctx context.Context, c *Catalog, since time.Time, wante
 			})
 		}
 	}
-	return group.Wait()
+	err := group.Wait()
+	k.adoptDefault(ctx, c)
+	return err
 }
 
 func (k *Keeper) publish() {

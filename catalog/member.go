@@ -29,11 +29,12 @@ type member struct {
 	configured bool   // or else it is a server made in SQL
 	source     Source // nil if the login is of no use, as the reading then explains
 
-	retrying atomic.Bool
-	reading  atomic.Pointer[reading]
+	reading    atomic.Pointer[reading]
+	background atomic.Pointer[backgroundRead]
+	// When a statement last used it, and when the last successful reading began.
+	usedAt, readAt atomic.Pointer[time.Time]
 
-	turn     chan struct{} // a lock on what follows, which a waiter can give up on
-	readAt   time.Time     // when the last success began
+	turn     chan struct{} // a lock on reading the source and on what follows, which a waiter can give up on
 	failedAt time.Time     // when the last failure ended
 }
 
@@ -46,6 +47,8 @@ type reading struct {
 func newMember(name string, source Source, err error) *member {
 	m := &member{name: name, source: source, turn: make(chan struct{}, 1)}
 	m.reading.Store(&reading{err: err})
+	m.usedAt.Store(new(time.Time))
+	m.readAt.Store(new(time.Time))
 	return m
 }
 
@@ -89,16 +92,20 @@ func (m *member) read(ctx context.Context, registry *Registry, since time.Time) 
 		return context.Cause(ctx)
 	}
 	start, last := time.Now(), m.reading.Load()
-	if m.source == nil || !m.readAt.Before(since) || !m.failedAt.Before(since) {
+	if m.source == nil || !m.readAt.Load().Before(since) || !m.failedAt.Before(since) {
 		return last.err
 	}
-	d, err := m.source.Describe(ctx, registry, last.description)
+	reusable := last.description
+	if m.hasStandIn(registry) {
+		reusable = nil
+	}
+	d, err := m.source.Describe(ctx, registry, reusable)
 	switch {
 	case err == nil:
 		if d != last.description {
 			nameTables(d, registry)
 		}
-		m.readAt = start
+		m.readAt.Store(&start)
 		m.reading.Store(&reading{description: d})
 	case ctx.Err() == nil:
 		m.failedAt = time.Now()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 
@@ -20,22 +21,26 @@ type Registry struct {
 
 	mu               sync.Mutex
 	defaultCollation *collate.Collation
-	collations       map[collationKey]*collate.Collation
-	types            map[string]*value.Type
-	functions        map[value.OID]*algebra.Function
-	oids             map[string]value.OID
-	taken            map[value.OID]bool
+	// awaited is the source that is to give the default collation, if one is. Until it has, that is only a stand-in.
+	awaited    string
+	collations map[collationKey]*collate.Collation
+	types      map[string]*value.Type
+	functions  map[value.OID]*algebra.Function
+	oids       map[string]value.OID
+	taken      map[value.OID]bool
 }
 
 type collationKey struct {
 	spec         collate.Spec
 	schema, name string
+	variant      collate.Fingerprint
 }
 
-func newRegistry() *Registry {
+// NewRegistry returns one that knows only the collation "C".
+func NewRegistry() *Registry {
 	return &Registry{
 		startedWith: map[string]bool{},
-		collations:  map[collationKey]*collate.Collation{{collate.C.Spec, collate.C.Schema, collate.C.Name}: collate.C},
+		collations:  map[collationKey]*collate.Collation{keyOf(collate.C): collate.C},
 		types:       map[string]*value.Type{},
 		functions:   map[value.OID]*algebra.Function{},
 		oids:        map[string]value.OID{},
@@ -54,11 +59,54 @@ func (r *Registry) Collation(c *collate.Collation) *collate.Collation {
 		}
 		return r.defaultCollation
 	}
-	key := collationKey{c.Spec, c.Schema, c.Name}
+	return r.register(keyOf(c), c)
+}
+
+func keyOf(c *collate.Collation) collationKey {
+	return collationKey{spec: c.Spec, schema: c.Schema, name: c.Name}
+}
+
+func (r *Registry) register(key collationKey, c *collate.Collation) *collate.Collation {
 	if r.collations[key] == nil {
 		r.collations[key] = c
 	}
 	return r.collations[key]
+}
+
+// Variant returns the registered collation for a source's own, which has the original's name and spec but may sort otherwise.
+func (r *Registry) Variant(original, own *collate.Collation) *collate.Collation {
+	fingerprint, err := own.Fingerprint()
+	if err != nil || own == original {
+		return original
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := keyOf(own)
+	key.variant, own.Original = fingerprint, original
+	return r.register(key, own)
+}
+
+// OfferDefault is Collation for a source's default. It takes the place of a stand-in if that source is the one awaited.
+func (r *Registry) OfferDefault(source string, c *collate.Collation) *collate.Collation {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.defaultCollation == nil || r.awaited == source {
+		r.defaultCollation, r.awaited = c, ""
+	}
+	return r.defaultCollation
+}
+
+// await has a source give the default collation, and sets what stands in until then. With no source, the stand-in stays.
+func (r *Registry) await(source string, standIn *collate.Collation) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.awaited, r.defaultCollation = source, standIn
+}
+
+func (r *Registry) awaitedSource() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.awaited
 }
 
 // knownDefault returns the default collation, or nil if none has been registered.
@@ -69,9 +117,12 @@ func (r *Registry) knownDefault() *collate.Collation {
 }
 
 // Type returns the registered type with t's name and definition, which is t, given an OID and an array type, if there
-// was none. The types that t is made of must be registered.
-func (r *Registry) Type(t *value.Type) *value.Type {
-	key := typeKey(t)
+// was none. The types that t is made of must be registered. A distinction, if not empty, keeps it apart from types that have another.
+func (r *Registry) Type(t *value.Type, distinction string) *value.Type {
+	key := typeKey(t) + distinction
+	if dependsOnDefault(t) && r.awaitedSource() != "" {
+		key += " under a stand-in"
+	}
 	oid, arrayOID := r.OID("type "+key), r.OID("array "+key)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -101,6 +152,11 @@ func (r *Registry) chooseCodec(t *value.Type) {
 			value.DefineCitext(t, cases)
 		}
 	}
+}
+
+// dependsOnDefault reports whether a type's values compare by the default collation, whatever an expression's is.
+func dependsOnDefault(t *value.Type) bool {
+	return t.Name == "citext" || slices.ContainsFunc(t.Fields, func(f value.Field) bool { return f.Collation != nil && f.Collation.IsDefault() })
 }
 
 func typeKey(t *value.Type) string {

@@ -107,3 +107,22 @@ func (c *Catalog) hasChanged(input definition.Input) bool {
 	}
 	return false
 }
+
+// SourcesBelow returns the sources whose tables a view's query names, through any other views.
+func (c *Catalog) SourcesBelow(view *algebra.Table) (sources []string) {
+	reached := []*algebra.Table{view}
+	for i := 0; i < len(reached); i++ {
+		r := c.Definition(reached[i])
+		if r == nil || r.View == nil {
+			sources = append(sources, reached[i].Source)
+			continue
+		}
+		for _, input := range r.View.Inputs {
+			table, _ := c.tableIn(input.Schema, input.Name) // A source that cannot be read cannot compute either.
+			if table != nil && !slices.Contains(reached, table) {
+				reached = append(reached, table)
+			}
+		}
+	}
+	return sources
+}

@@ -83,6 +83,23 @@ func (e *Encoding) Decode(dst, text []byte) ([]byte, error) {
 	return dst, nil
 }
 
+// DecodeLossily returns text as UTF-8, with U+FFFD for each character that has no form there.
+func (e *Encoding) DecodeLossily(text []byte) (decoded []byte) {
+	if e == nil {
+		return bytes.ToValidUTF8(text, []byte(string(utf8.RuneError)))
+	}
+	for len(text) > 0 {
+		width := min(e.Width(text[0]), len(text))
+		var err error
+		decoded, err = e.Decode(decoded, text[:width])
+		if err != nil {
+			decoded = utf8.AppendRune(decoded, utf8.RuneError)
+		}
+		text = text[width:]
+	}
+	return decoded
+}
+
 func validUTF8(text []byte) (length int) {
 	for {
 		r, size := utf8.DecodeRune(text[length:])

@@ -214,7 +214,9 @@ func TestSealedSource(t *testing.T) {
 	conn := p.connect(t)
 	pgtest.Exec(t, conn, "CREATE TEMP TABLE list AS TABLE b.patients")
 	for _, sealed := range []bool{false, true} {
-		p.reload(t, func(c *engine.Config) { c.Policies = map[string]engine.Policy{"a": {Connections: 8, Sealed: sealed}} })
+		p.reload(t, func(c *engine.Config) {
+			c.Policies = map[string]engine.Policy{"a": {Connections: 8, Sealed: sealed, Computes: true}, "b": {Computes: true}}
+		})
 		for sql, want := range map[string]string{
 			"SELECT id FROM a.visits JOIN b.patients USING (name)":               "1234",
 			"SELECT id FROM a.visits JOIN list USING (name)":                     "1234",

@@ -5,10 +5,9 @@ import (
 	"testing"
 
 	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
 )
 
-// A label that pgsmj has not heard of has no place in its order, so the statement fails once and the catalog is read again.
+// A label that pgsmj has not heard of has no place in its order, so the catalog must be read again before any row is.
 func TestAlteredEnum(t *testing.T) {
 	data := newDataSet(t, dataSetup{a: `CREATE TYPE size AS ENUM ('small', 'large');
 		CREATE TABLE shirts AS SELECT unnest(enum_range(NULL::size)) AS size`})
@@ -18,9 +17,6 @@ func TestAlteredEnum(t *testing.T) {
 	pgtest.Exec(t, source, "INSERT INTO shirts VALUES ('medium')")
 
 	const query = "SELECT size FROM a.shirts ORDER BY size"
-	if got := ask(t, conn, query, false); got.err == nil || got.err.Code != string(pgerr.SerializationFailure) {
-		t.Fatalf("got %s, want a failure to retry", got.outcome())
-	}
 	agrees := func(sql, atSource string) {
 		t.Helper()
 		if got, want := pgtest.Query(t, conn, sql), pgtest.Query(t, source, atSource); !reflect.DeepEqual(got, want) {

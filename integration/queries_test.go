@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"pgsmj/pgcluster/pgtest"
+	"pgsmj/session/engine"
 )
 
 const (
@@ -42,7 +43,8 @@ func TestQueries(t *testing.T) {
 			t.Parallel()
 			script := readScript(t, path)
 			data := newDataSet(t, script.setup)
-			proxy, reference := startProxy(t, data, defaultBudget), pgtest.ConnectTo(t, data.reference)
+			proxy := startProxy(t, data, defaultBudget, func(c *engine.Config) { c.Policy.Computes = script.computes })
+			reference := pgtest.ConnectTo(t, data.reference)
 			for _, query := range script.queries {
 				t.Run(fmt.Sprint("line_", query.line), func(t *testing.T) { checkQuery(t, proxy, reference, query) })
 			}

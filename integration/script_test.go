@@ -11,6 +11,7 @@ import (
 //
 //	\database OPTIONS   clauses of CREATE DATABASE, for the sources and the reference
 //	\source a           what follows sets up that source: a, b, or shared for the types that both define
+//	\computes           any source may compute for any query, as with --source-computes
 //	\session SQL        settings for the queries that follow, in place of the previous ones
 //	\rows               the queries that follow return the same rows as the reference, in any order
 //	\ordered            they return them in the same order, so they must leave no ties
@@ -19,8 +20,9 @@ import (
 // A query ends with the line that ends in a semicolon. "\rows text" leaves out the binary format, in which arrays and
 // composites hold the OIDs of user-defined types.
 type script struct {
-	setup   dataSetup
-	queries []scriptQuery
+	setup    dataSetup
+	computes bool
+	queries  []scriptQuery
 }
 
 type scriptQuery struct {
@@ -49,6 +51,8 @@ func readScript(t *testing.T, path string) *script {
 			s.setup.options = argument
 		case command == `\source` && sources[argument] != nil:
 			source = sources[argument]
+		case command == `\computes`:
+			s.computes = true
 		case command == `\session`:
 			query.session = argument
 		case slices.Contains([]string{`\rows`, `\ordered`, `\errors`}, command) && (argument == "" || argument == "text"):

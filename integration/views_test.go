@@ -168,8 +168,8 @@ func TestViewKeepsItsMeaning(t *testing.T) {
 	conn, a, b := listen(t, p.url()), pgtest.ConnectTo(t, p.data.a), pgtest.ConnectTo(t, p.data.b)
 	pgtest.Exec(t, conn.PgConn, `
 		CREATE VIEW totals AS SELECT name, sum(amount) FROM people NATURAL JOIN sales WHERE feel = 'ok'::mood GROUP BY 1;
-		CREATE VIEW everything AS SELECT * FROM pgsmj.b.sales WHERE pgsmj.b.sales.id = twice(1);
-		CREATE VIEW renamed AS SELECT n, to_json(s) FROM people p (i, n), sales s WHERE i = 2 AND s.id = 2;
+		CREATE VIEW everything AS SELECT * FROM pgsmj.b.sales WHERE pgsmj.b.sales.id = a.twice(1);
+		CREATE VIEW renamed AS SELECT n, to_json(s) FROM people p (i, n), sales s WHERE i = twice(1) AND s.id = 2;
 		CREATE VIEW described AS SELECT relname FROM pg_class WHERE oid = 'people'::regclass AND relnamespace = 'a'::regnamespace;
 		CREATE VIEW outermost AS TABLE totals`)
 	expectWords(t, strings.Join(conn.notices, "\n"), "NOTICE", "only until pgsmj stops")

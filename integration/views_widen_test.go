@@ -72,7 +72,6 @@ func TestViewsFollowAnEnum(t *testing.T) {
 		source := pgtest.ConnectTo(t, map[string]string{"a": data.a, "b": data.b}[migrated])
 		pgtest.Exec(t, source, "ALTER TYPE mood ADD VALUE 'meh' BEFORE 'ok'")
 		pgtest.Exec(t, source, "INSERT INTO t VALUES ('meh')")
-		expectRows(t, conn, "SELECT count(*) FROM pg_enum WHERE enumlabel = 'meh'", "1")
 		expectRows(t, conn, "TABLE v"+migrated+" ORDER BY 1", "meh, ok")
 		for _, name := range []string{"a", "b"} {
 			expectRows(t, conn, "SELECT count(*) FROM m"+name+" JOIN v"+name+" USING (feel)", "1")

@@ -10,6 +10,12 @@ import (
 )
 
 func (p *planner) group(n *algebra.Group, needed algebra.ColumnSet) *step {
+	ranked, results := p.rankGroup(n, needed)
+	return p.finishing(results, needed, func(needed algebra.ColumnSet) *step { return p.groupHere(ranked, needed) })
+}
+
+// groupHere builds a group whose values this host can compare.
+func (p *planner) groupHere(n *algebra.Group, needed algebra.ColumnSet) *step {
 	carried, aggregates := neededOf(n.Carried, needed), neededOf(n.Aggregates, needed)
 	groups := slices.Concat(n.Keys, carried)
 
@@ -72,7 +78,7 @@ func (p *planner) aggregateCall(e *algebra.Expr, position func(*algebra.Expr) in
 	if condition := e.Condition(); condition != nil {
 		call.Filter = position(condition)
 	}
-	if call.Distinct {
+	if call.Distinct && !p.isRanked(e) {
 		e = orderedByArguments(e)
 	}
 	for i, term := range e.OrderValues() {

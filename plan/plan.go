@@ -74,6 +74,7 @@ type planner struct {
 	estimates   map[algebra.Node]float64
 	definitions map[*algebra.Column]*algebra.Expr // of computed columns, for EXPLAIN
 	sendForm    algebra.ColumnSet
+	ranks       algebra.ColumnSet // that stand for values which only a source can compare
 	delegated   []eval.Delegation // vetted, and not yet given to a step
 	spooledRows map[*algebra.Definition]float64
 	spools      map[*algebra.Definition]*spooling
@@ -94,6 +95,7 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 		estimates:   map[algebra.Node]float64{},
 		definitions: map[*algebra.Column]*algebra.Expr{},
 		sendForm:    algebra.ColumnSet{},
+		ranks:       algebra.ColumnSet{},
 		spooledRows: map[*algebra.Definition]float64{},
 		spools:      map[*algebra.Definition]*spooling{},
 		homes:       map[algebra.Node]string{},
@@ -126,7 +128,8 @@ func (p *planner) optimize(n algebra.Node) algebra.Node {
 		check(context.Cause(p.Env.Delegator.Ctx))
 		n = p.rewrite(decorrelate(n))
 	}
-	if n = infer(n); !p.Pushdown {
+	n = infer(p.rankJoins(n))
+	if !p.Pushdown {
 		return spoolInvariants(p.reorder(n))
 	}
 	p.askSources(n)

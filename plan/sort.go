@@ -15,7 +15,7 @@ const maxTopN = 100_000
 
 // sort builds an ORDER BY. limit, if not 0, is how many rows will be used.
 func (p *planner) sort(n *algebra.Sort, needed algebra.ColumnSet, limit int64) *step {
-	needed = needed.With()
+	n, needed = p.rankSort(n), needed.With()
 	for _, key := range n.Keys {
 		needed[key.Column] = true
 	}

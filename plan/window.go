@@ -39,10 +39,19 @@ func splitWindowCalls(n *algebra.Window) algebra.Node {
 }
 
 func (p *planner) window(n *algebra.Window, needed algebra.ColumnSet) *step {
-	calls := neededOf(n.Functions, needed)
-	if len(calls) == 0 {
+	switch {
+	case len(neededOf(n.Functions, needed)) == 0:
 		return p.build(n.Input, needed)
+	case p.isBareRank(n):
+		return p.rankAtSource(n, needed)
 	}
+	ranked, results := p.rankWindow(n, needed)
+	return p.finishing(results, needed, func(needed algebra.ColumnSet) *step { return p.windowHere(ranked, needed) })
+}
+
+// windowHere builds a window whose keys this host can compare, and all of whose functions are needed.
+func (p *planner) windowHere(n *algebra.Window, needed algebra.ColumnSet) *step {
+	calls := n.Functions
 	needed = needed.With()
 	for _, key := range n.SortKeys() {
 		needed[key.Column] = true

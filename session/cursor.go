@@ -109,7 +109,7 @@ func (s *Session) encoding(ctx context.Context, p *portal, isBinary []bool, send
 	if p.declared == nil {
 		return send, nil
 	}
-	encoder, err := s.client.NewEncoder(ctx, p.statement.columns, isBinary, s.options())
+	encoder, err := s.client.NewEncoder(ctx, p.statement.query, p.statement.columns, isBinary, s.options())
 	return func(packed engine.Chunk) error { return encoder.Encode(packed, send) }, err
 }
 

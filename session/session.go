@@ -75,6 +75,7 @@ func New(e *engine.Engine, out Output, user, database string, startup []settings
 
 // Close rolls back any open transaction and releases all that the session holds.
 func (s *Session) Close() {
+	s.tx.stopTimer()
 	s.closePortals(heldLevel)
 	s.client.EndTransaction()
 	s.client.Draft().Undo(0)
@@ -128,6 +129,7 @@ func (s *Session) guard(ctx context.Context, step func(context.Context) error) (
 	defer cancel()
 	if ctx.Err() == nil {
 		if err = step(ctx); err == nil {
+			defer s.timeTransaction()
 			return s.settings.Apply(&s.configured)
 		}
 		if !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"slices"
+	"time"
 
 	"pgsmj/bind"
 	"pgsmj/pgerr"
@@ -27,8 +28,9 @@ type transaction struct {
 	started    int64 // as a timestamp
 	before     checkpoint
 	savepoints []savepoint
-	queried    bool // which fixes the modes
-	pipelined  bool // an Execute has run in it
+	queried    bool        // which fixes the modes
+	pipelined  bool        // an Execute has run in it
+	timer      *time.Timer // of transaction_timeout, while that is set
 }
 
 type savepoint struct {
@@ -52,6 +54,7 @@ func (s *Session) restore(to checkpoint) {
 	s.settings.Restore(to.settings)
 	s.client.RestoreTables(to.tables)
 	s.client.Draft().Undo(to.definitions)
+	s.timeTransaction()
 }
 
 var errAborted = pgerr.New(pgerr.InFailedSQLTransaction,
@@ -127,6 +130,27 @@ func (s *Session) ensureTransaction() {
 func (s *Session) startTransaction(state transactionState, modes settings.Modes) {
 	s.settings.SetModes(modes)
 	s.tx = transaction{state: state, started: s.received, before: s.checkpoint()}
+	s.timeTransaction()
+}
+
+var errTransactionTimeout = pgerr.New(pgerr.TransactionTimeout, "terminating connection due to transaction timeout")
+
+// timeTransaction starts or stops the transaction's timer to match the setting. As in PostgreSQL, one that is running keeps its time.
+func (s *Session) timeTransaction() {
+	timeout := s.settings.Effect().TransactionTimeout
+	switch {
+	case timeout == 0:
+		s.tx.stopTimer()
+	case s.tx.timer == nil && s.tx.state != idle:
+		s.tx.timer = time.AfterFunc(timeout, func() { s.backend.Terminate(errTransactionTimeout) })
+	}
+}
+
+func (tx *transaction) stopTimer() {
+	if tx.timer != nil {
+		tx.timer.Stop()
+		tx.timer = nil
+	}
 }
 
 // commit ends the transaction and keeps its work. If its definitions cannot be kept, nothing is. The queries of cursors WITH
@@ -150,6 +174,7 @@ func (s *Session) endTransaction() {
 	s.releaseSnapshots()
 	s.client.SettleTables()
 	s.settings.EndTransaction()
+	s.tx.stopTimer()
 	s.tx = transaction{}
 }
 

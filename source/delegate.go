@@ -1,8 +1,12 @@
 package source
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strings"
+	"time"
 
 	"pgsmj/algebra"
 	"pgsmj/pgerr"
@@ -16,10 +20,17 @@ type Evaluator interface {
 	Fitness() int
 	// Prepare returns the means to compute a Call, Relabel, ConvertIO or Reduce, or an error that completes the sentence
 	// "The source …". Constant arguments become part of it. The others are only looked at for their types.
-	Prepare(e *algebra.Expr, settings *value.Settings) (Routine, error)
+	Prepare(e *algebra.Expr, caller *Delegator) (Routine, error)
 	// Receive returns the text of a value, given its binary form, or false if the source does not have the type.
-	Receive(ctx context.Context, t *value.Type, data []byte, settings *value.Settings) ([]byte, bool, error)
+	Receive(ctx context.Context, t *value.Type, data []byte, caller *Delegator) ([]byte, bool, error)
+	// Monetary returns the lc_monetary under which it reads and writes money.
+	Monetary() string
+	// TextSearch returns the configuration that it takes where a call names none.
+	TextSearch() string
 }
+
+// PlainMoney is the lc_monetary of every source whose currency has two decimals.
+const PlainMoney = "C"
 
 // Routine is an expression that a source computes. It is not safe for concurrent use.
 //
@@ -45,21 +56,49 @@ var SendForm = &algebra.Function{
 	Name: "send", Kind: algebra.PlainFunction, Result: value.Bytea, Strict: true, Volatility: algebra.Immutable,
 }
 
+// Rank gives each of the values in one call of a Routine its dense rank among them, from 1. Only an Evaluator computes it.
+var Rank = &algebra.Function{Name: "rank", Kind: algebra.PlainFunction, Result: value.Int8, Volatility: algebra.Immutable}
+
 // Delegator is one query's access to the evaluators. It is safe for concurrent use.
 type Delegator struct {
-	Ctx        context.Context // the query's
-	Settings   *value.Settings
-	Evaluators []Evaluator
+	Ctx         context.Context // the query's
+	Settings    *value.Settings
+	LockTimeout time.Duration // 0 is none
+	Evaluators  []Evaluator
+	// Readers has the query's own, by source, while it runs. An evaluator may borrow their connections.
+	Readers map[string]Reader
 }
 
-// Prepare has the fittest source that can compute e prepare it. If none can, it returns why not, a sentence for each.
-func (d *Delegator) Prepare(e *algebra.Expr) (routine Routine, name string, obstacles []string) {
+// UnnamedError is the obstacle for a source that could compute an expression, but that the statement does not name.
+type UnnamedError struct{ Source string }
+
+func (UnnamedError) Error() string {
+	return "is not sent the values of a statement that does not name it"
+}
+
+// Obstacles is why no source computes an expression.
+type Obstacles struct {
+	Reasons []string // a sentence for each source
+	Remedy  string   // if a setting would let one
+}
+
+// Explain adds the obstacles to the error that says why pgsmj does not do the work itself.
+func (o Obstacles) Explain(cause error) error {
+	err := pgerr.From(cause)
+	return err.WithDetail("%s", strings.Join(append([]string{err.Detail}, o.Reasons...), " ")).WithHint("%s", cmp.Or(o.Remedy, err.Hint))
+}
+
+// Prepare has the fittest source that can compute e prepare it. If none can, it returns why not.
+func (d *Delegator) Prepare(e *algebra.Expr) (routine Routine, name string, obstacles Obstacles) {
 	for _, evaluator := range d.byFitness() {
-		routine, err := evaluator.Prepare(e, d.Settings)
+		routine, err := evaluator.Prepare(e, d)
 		if err == nil {
-			return routine, evaluator.Name(), nil
+			return routine, evaluator.Name(), Obstacles{}
 		}
-		obstacles = append(obstacles, `Source "`+evaluator.Name()+`" `+err.Error()+".")
+		obstacles.Reasons = append(obstacles.Reasons, `Source "`+evaluator.Name()+`" `+err.Error()+".")
+		if unnamed, is := errors.AsType[UnnamedError](err); is && obstacles.Remedy == "" {
+			obstacles.Remedy = "Allow that with --source-computes, or for this source alone with --source-option " + unnamed.Source + ".computes=on."
+		}
 	}
 	return nil, "", obstacles
 }
@@ -67,7 +106,7 @@ func (d *Delegator) Prepare(e *algebra.Expr) (routine Routine, name string, obst
 // Receive returns the text of a value whose binary form only a source can read.
 func (d *Delegator) Receive(t *value.Type, data []byte) ([]byte, error) {
 	for _, evaluator := range d.byFitness() {
-		if text, able, err := evaluator.Receive(d.Ctx, t, data, d.Settings); able {
+		if text, able, err := evaluator.Receive(d.Ctx, t, data, d); able {
 			return text, err
 		}
 	}

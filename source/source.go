@@ -39,6 +39,13 @@ func ColumnsChanged(table *algebra.Table) error {
 			WithHint("Run the statement again."))
 }
 
+// TableChanged is ColumnsChanged for the rest of a table's definition.
+func TableChanged(table *algebra.Table) error {
+	return fmt.Errorf("%w: %w", ErrStale,
+		pgerr.New(pgerr.SerializationFailure, `the definition of "%s.%s" has changed`, table.Schema, table.Name).
+			WithHint("Run the statement again."))
+}
+
 // Source is one database. It is safe for concurrent use.
 type Source interface {
 	catalog.Source
@@ -111,6 +118,8 @@ func (r Restriction) AnyOf() *algebra.Expr {
 type Statement struct {
 	Queries  []*Query
 	Settings *value.Settings
+	// LockTimeout bounds each wait for a lock, unless it is 0.
+	LockTimeout time.Duration
 	// Store takes what a scan has not read yet, if its connection is needed meanwhile.
 	Store *spillstore.Store
 	// Imported, if set, names a snapshot that a PostgreSQL source has exported, to be used in place of a new one.

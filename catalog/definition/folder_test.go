@@ -16,7 +16,7 @@ import (
 // version1 is what testdata/version1.json holds. That file was written by the release that had the format, and never changes.
 func version1() *Set {
 	s := NewSet()
-	s.Collation = &collate.Spec{Provider: collate.Libc, Locale: "en_US.UTF-8", Ctype: "en_US.UTF-8"}
+	s.Collation = &Collation{Spec: collate.Spec{Provider: collate.Libc, Locale: "en_US.UTF-8", Ctype: "en_US.UTF-8"}}
 	s.Schemas["crm"] = &Schema{Name: "crm", Owner: "zoë"}
 	s.Servers["far"] = &Server{
 		Name: "far", Owner: "zoë", Wrapper: PostgresWrapper, Type: "main", Version: "17",

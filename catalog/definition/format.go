@@ -38,6 +38,8 @@ type storedCollation struct {
 	Locale   string `json:"locale"`
 	Ctype    string `json:"ctype,omitempty"`
 	Rules    string `json:"rules,omitempty"`
+
+	Fingerprint collate.Fingerprint `json:"fingerprint,omitempty"`
 }
 
 func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
@@ -45,7 +47,7 @@ func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)
 func encode(s *Set) ([]byte, error) {
 	d := document{Schemas: byName(s.Schemas), Servers: s.SortedServers(), Relations: s.SortedRelations(), Creators: s.Creators}
 	if c := s.Collation; c != nil {
-		d.Collation = &storedCollation{string(rune(c.Provider)), c.Locale, c.Ctype, c.Rules}
+		d.Collation = &storedCollation{string(rune(c.Provider)), c.Locale, c.Ctype, c.Rules, c.Fingerprint}
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -102,7 +104,8 @@ func (d *document) set() *Set {
 		if len(c.Provider) != 1 {
 			return nil
 		}
-		s.Collation = &collate.Spec{Provider: collate.Provider(c.Provider[0]), Locale: c.Locale, Ctype: c.Ctype, Rules: c.Rules}
+		spec := collate.Spec{Provider: collate.Provider(c.Provider[0]), Locale: c.Locale, Ctype: c.Ctype, Rules: c.Rules}
+		s.Collation = &Collation{spec, c.Fingerprint}
 	}
 	for _, schema := range d.Schemas {
 		if schema == nil || s.Schemas[schema.Name] != nil {

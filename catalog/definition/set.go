@@ -22,7 +22,13 @@ type Set struct {
 	// Creators has, by schema, the users who have been granted CREATE on it. An empty name is PUBLIC.
 	Creators map[string][]string
 	// Collation is pgsmj's default. It must outlast the outages of the source that it came from.
-	Collation *collate.Spec
+	Collation *Collation
+}
+
+// Collation records a collation. Its Fingerprint is empty if it was stored before version 3.
+type Collation struct {
+	collate.Spec
+	Fingerprint collate.Fingerprint
 }
 
 // The field tags in this file are the stored format. See Version before changing one.

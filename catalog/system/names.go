@@ -192,7 +192,7 @@ func (v *View) functionNamed(text string, withArguments bool) (value.OID, error)
 	case 0:
 		return 0, pgerr.New(pgerr.UndefinedFunction, `function "%s" does not exist`, text)
 	case 1:
-		return candidates[0].OID, nil
+		return v.Catalog.Listed(candidates[0]).OID, nil
 	}
 	return 0, pgerr.New(pgerr.AmbiguousFunction, `more than one function named "%s"`, text)
 }

@@ -130,7 +130,7 @@ func (r *report) checkSources(ctx context.Context, c *config) {
 	}
 	for _, server := range set.SortedServers() {
 		for _, m := range server.Mappings {
-			settings, _ := server.Connection(m.User, false) // The user has a mapping.
+			settings, _ := server.Connection(m.User, c.engine.IsOpen()) // The user has a mapping.
 			opened, err := postgres.NewServer(server.Name, settings, source.Options{Quota: pool.NewQuota(1)})
 			r.checkSource(ctx, c, "server "+server.Name+", as "+settings["user"], opened, err)
 		}

@@ -31,6 +31,8 @@ var policyKeys = []policyKey{
 		into(parseDuration, func(p *engine.Policy) *time.Duration { return &p.Silence })},
 	{"sealed", "off", "never send a source the values of another (`on` or off)",
 		into(parseSwitch, func(p *engine.Policy) *bool { return &p.Sealed })},
+	{"computes", "off", "let a source compute functions on the values of statements that do not name it (`on` or off)",
+		into(parseSwitch, func(p *engine.Policy) *bool { return &p.Computes })},
 	{"mapped-only", "off", "keep a source from users who have no --user-mapping for it (`on` or off)",
 		into(parseSwitch, func(p *engine.Policy) *bool { return &p.MappedOnly })},
 }

@@ -27,7 +27,7 @@ func (p *Program) prepare(e *algebra.Expr, cause error) (source.Routine, error) 
 	routine, name, obstacles := p.env.Delegator.Prepare(e)
 	if routine == nil {
 		if !errors.Is(cause, kernel.ErrDelegate) {
-			return nil, cause
+			return nil, obstacles.Explain(cause)
 		}
 		return nil, refusal(e, obstacles)
 	}
@@ -109,7 +109,7 @@ func describe(e *algebra.Expr) string {
 	return e.Func.Name + "(" + strings.Join(names, ", ") + ")"
 }
 
-func refusal(e *algebra.Expr, obstacles []string) error {
+func refusal(e *algebra.Expr, obstacles source.Obstacles) error {
 	var err *pgerr.Error
 	switch {
 	case e.Func == nil || e.Func.Cast:
@@ -119,7 +119,6 @@ func refusal(e *algebra.Expr, obstacles []string) error {
 	default:
 		err = pgerr.Unsupported("the function %s", describe(e))
 	}
-	return err.At(e.Location).
-		WithDetail("%s", strings.Join(append([]string{"It needs a PostgreSQL source to compute it."}, obstacles...), " ")).
-		WithHint("Compute it in a view at the source that holds its arguments, and select from that.")
+	return obstacles.Explain(err.At(e.Location).WithDetail("It needs a PostgreSQL source to compute it.").
+		WithHint("Compute it in a view at the source that holds its arguments, and select from that."))
 }

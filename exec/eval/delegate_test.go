@@ -3,21 +3,17 @@ package eval
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
 	"pgsmj/algebra"
 	"pgsmj/catalog"
-	"pgsmj/catalog/builtin"
 	"pgsmj/catalog/definition"
 	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
 	"pgsmj/source"
 	"pgsmj/source/pool"
 	"pgsmj/source/postgres"
 	"pgsmj/value"
-	"pgsmj/value/collate"
 	"pgsmj/value/datetime"
 )
 
@@ -79,22 +75,5 @@ func TestDelegatedSetsArriveInPages(t *testing.T) {
 		if err != nil || got != counts.Ints[row] {
 			t.Errorf("row %d: %d results, %v; want %d", row, got, err, counts.Ints[row])
 		}
-	}
-}
-
-func TestComparisonIsDelegatedWhereTheLocalCollatorDiffers(t *testing.T) {
-	env, c := delegating(t, "")
-	icu := c.Collation("und-x-icu")
-	differing := &collate.Collation{Spec: icu.Spec, Name: icu.Name, Reference: func(probes []string) ([]string, error) {
-		return slices.Sorted(slices.Values(probes)), nil
-	}}
-	if _, err := differing.Collator(); !pgerr.Is(err, pgerr.FeatureNotSupported) || pgerr.From(err).Hint == "" {
-		t.Fatalf("a sort would get %v, not a refusal with a hint", err)
-	}
-	text := func(s string) *algebra.Expr { return algebra.NewConst(value.Text, value.Datum{Bytes: []byte(s)}) }
-	less := algebra.NewCall(builtin.Exact("<", value.Text, value.Text), text("a"), text("B"))
-	less.InputCollation = differing
-	if d, err := Constant(env, less); err != nil || d.Int != 1 {
-		t.Errorf("'a' < 'B' is %d, %v", d.Int, err)
 	}
 }

@@ -1,4 +1,5 @@
 -- The functions, aggregates, operators and casts that sources and their extensions define.
+\computes
 \source shared
 CREATE FUNCTION twice(n int) RETURNS int IMMUTABLE STRICT LANGUAGE sql AS 'SELECT n * 2';
 \source a

@@ -35,6 +35,9 @@ func (e *Engine) NewClient(user string) *Client {
 	return &Client{engine: e, user: user, draft: e.catalogs.NewDraft(user)}
 }
 
+// Terminate ends a listed session, with an error for its client.
+func (b *Backend) Terminate(cause error) { b.terminate(cause) }
+
 // Config returns the engine's.
 func (c *Client) Config() *Config { return c.engine.Config() }
 

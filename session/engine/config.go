@@ -60,6 +60,8 @@ type Policy struct {
 	Silence     time.Duration // after which the source is asked whether it is still there
 	// Sealed forbids sending it values that came from anywhere but the statement and its own tables.
 	Sealed bool
+	// Computes lets it be delegated to by statements that do not name it.
+	Computes bool
 	// MappedOnly keeps the role in its URL from users who have no mapping.
 	MappedOnly bool
 }

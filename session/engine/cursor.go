@@ -37,8 +37,8 @@ type Encoder struct {
 	buffer  []byte
 }
 
-// NewEncoder returns an encoder that works until ctx ends. binary has an entry per column.
-func (c *Client) NewEncoder(ctx context.Context, columns []Column, binary []bool, options *Options) (*Encoder, error) {
+// NewEncoder returns an encoder of a query's columns that works until ctx ends. binary has an entry per column.
+func (c *Client) NewEncoder(ctx context.Context, query *Prepared, columns []Column, binary []bool, options *Options) (*Encoder, error) {
 	input, output := make([]*algebra.Column, len(columns)), make([]*algebra.Expr, len(columns))
 	for i, column := range columns {
 		input[i] = &algebra.Column{Name: column.Name, Type: column.Type, Typmod: column.Typmod}
@@ -50,7 +50,11 @@ func (c *Client) NewEncoder(ctx context.Context, columns []Column, binary []bool
 			output[i] = algebra.NewCall(source.SendForm, output[i])
 		}
 	}
-	program, err := eval.Compile(c.newEnv(ctx, options), input, output...)
+	env := c.newEnv(ctx, options)
+	if err := c.confine(env, query); err != nil {
+		return nil, err
+	}
+	program, err := eval.Compile(env, input, output...)
 	return &Encoder{rowFormat: rowFormat{binary, &options.Values}, batch: value.NewBatch(algebra.Types(input)), program: program}, err
 }
 

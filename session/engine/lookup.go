@@ -29,9 +29,9 @@ func (o *Options) planSettings() planSettings {
 }
 
 // mayLookUp reports whether the query can go without a transaction at its source. A lookup is under way before it is
-// acquired, so neither EXPLAIN nor DECLARE can have one.
+// acquired, so neither EXPLAIN nor DECLARE can have one, and it sets nothing, not even a timeout.
 func (r *Rows) mayLookUp() bool {
-	return r.client.held == nil && !r.careful && !r.prepared.Explain && len(r.options.Snapshots) == 0
+	return r.client.held == nil && !r.careful && !r.prepared.Explain && len(r.options.Snapshots) == 0 && r.options.LockTimeout == 0
 }
 
 // genericPlan returns the statement's plan for any arguments, or nil. It is made for the second execution, since most

@@ -16,8 +16,9 @@ type Options struct {
 	Backend        *Backend
 	Encoding       *charset.Encoding // the client's; nil for UTF-8
 	Values         value.Settings
-	StatementStart int64    // as a timestamp
-	SearchPath     []string // nil until the user sets one
+	StatementStart int64         // as a timestamp
+	SearchPath     []string      // nil until the user sets one
+	LockTimeout    time.Duration // 0 is none
 	// Setting looks up a run-time parameter, for current_setting.
 	Setting  func(name string) (value string, ok bool)
 	Settings func() []Setting

@@ -41,7 +41,8 @@ type Prepared struct {
 // unknownName has the errors that a source's latest catalog may put right.
 var unknownName = []pgerr.Code{
 	pgerr.UndefinedTable, pgerr.UndefinedColumn, pgerr.UndefinedObject, pgerr.UndefinedFunction, pgerr.DatatypeMismatch,
-	pgerr.UnableToConnect,
+	pgerr.UnableToConnect, pgerr.CannotCoerce, pgerr.AmbiguousAlias, pgerr.AmbiguousFunction, pgerr.GroupingError,
+	pgerr.CollationMismatch, pgerr.InvalidSchemaName,
 }
 
 // Prepare binds a query. declared holds the parameter types that the client gave, with 0 for those to infer.
@@ -149,6 +150,9 @@ func (c *Client) Evaluate(ctx context.Context, execute bind.Execute, p *Prepared
 		return nil, err
 	}
 	env, arguments := c.newEnv(ctx, options), make([]Argument, len(exprs))
+	if err := c.confine(env, p); err != nil {
+		return nil, err
+	}
 	for i, e := range exprs {
 		d, err := eval.Constant(env, e)
 		if err != nil {

@@ -36,7 +36,7 @@ type Rows struct {
 	env      *eval.Env
 	plan     *plan.Plan
 	catalog  *catalog.Catalog // that plan was made from
-	sealed   []string         // see plan.Options
+	reach    reach
 	planning time.Duration
 	tracker  *tracker // from Acquire on
 	narrated time.Time
@@ -62,6 +62,9 @@ func (c *Client) bind(ctx context.Context, r *Rows, arguments []Argument) (*Rows
 	r.env = c.newEnv(r.ctx, options)
 	if slices.ContainsFunc(p.Params, func(t *value.Type) bool { return !t.ReadsInput() }) { // A source may have to read one.
 		defer r.stopWith(ctx)()
+		if err := c.confine(r.env, p); err != nil {
+			return nil, err
+		}
 	}
 	for i, argument := range arguments {
 		d, err := argument.decode(p.Params[i], r.env)
@@ -91,9 +94,16 @@ func (c *Client) newEnv(ctx context.Context, options *Options) *eval.Env {
 	if options.SearchPath != nil {
 		env.Session.Schema = current.FirstSchema(options.SearchPath)
 	}
-	env.Delegator = &source.Delegator{Ctx: ctx, Settings: env.Settings, Evaluators: evaluators(current, nil)}
+	env.Delegator = &source.Delegator{Ctx: ctx, Settings: env.Settings, LockTimeout: options.LockTimeout, Evaluators: evaluators(current)}
 	env.DefaultCollation, env.Catalog = current.DefaultCollation, options.see(current)
 	return env
+}
+
+// confine keeps what env computes to the sources that a statement's values may go to.
+func (c *Client) confine(env *eval.Env, p *Prepared) error {
+	reach, err := c.reachOf(c.catalog(), p.bound)
+	env.Delegator.Evaluators = reach.evaluators
+	return err
 }
 
 // stopWith makes the query stop if ctx ends before the returned function is called.
@@ -104,7 +114,7 @@ func (r *Rows) stopWith(ctx context.Context) func() bool {
 // makePlan may wait for sources, which compute the constants that pgsmj cannot.
 func (r *Rows) makePlan(ctx context.Context) (err error) {
 	start, e := time.Now(), r.client.engine
-	if err := r.revalidate(); err != nil {
+	if err := r.client.resolve(ctx, r.revalidate); err != nil {
 		return err
 	}
 	if err := r.client.checkStored(r.prepared.bound.Stored); err != nil {
@@ -113,8 +123,11 @@ func (r *Rows) makePlan(ctx context.Context) (err error) {
 	r.catalog = r.prepared.catalog
 	r.env.Catalog = r.options.see(r.catalog)
 	r.env.Catalog.Session = r.writeSessions
-	r.sealed = r.client.sealed(r.catalog, r.prepared.bound.Root)
-	r.env.Delegator.Evaluators = evaluators(r.catalog, r.sealed)
+	r.reach, err = r.client.reachOf(r.catalog, r.prepared.bound)
+	if err != nil {
+		return err
+	}
+	r.env.Delegator.Evaluators = r.reach.evaluators
 	if r.plan = r.genericPlan(ctx); r.plan != nil {
 		return context.Cause(ctx)
 	}
@@ -134,7 +147,7 @@ func (r *Rows) makePlan(ctx context.Context) (err error) {
 
 func (r *Rows) planOptions() plan.Options {
 	options := plan.Options{
-		Env: r.env, Params: r.params, Dialects: dialects(r.catalog), Pushdown: r.options.Pushdown, Sealed: r.sealed,
+		Env: r.env, Params: r.params, Dialects: dialects(r.catalog, r.reach.monetary), Pushdown: r.options.Pushdown, Sealed: r.reach.sealed,
 		Workers: cmp.Or(r.options.Workers, min(runtime.GOMAXPROCS(0), sorter.MaxPartitions)), Eager: r.options.Workers > 0 || r.options.ForceSpill,
 	}
 	if options.BroadcastThreshold = r.options.BroadcastThreshold; r.options.ForceMergeJoin {
@@ -218,20 +231,33 @@ func (r *Rows) Acquire(ctx context.Context) error {
 	return nil
 }
 
-// acquireFresh gets the query what it needs. If a table has changed, it plans once more.
+// maxPlans bounds how often a query is planned while its tables keep changing.
+const maxPlans = 4
+
+// acquireFresh gets the query what it needs. If a table has changed, it plans again.
 func (r *Rows) acquireFresh(ctx context.Context) (*run, error) {
-	began := time.Now()
-	run, err := r.acquire(ctx)
-	if errors.Is(err, source.ErrStale) {
-		r.careful = true
-		if err = r.client.engine.catalogs.Refresh(ctx, r.catalog, began, r.reads); err == nil {
-			err = r.makePlan(ctx)
+	for plans := 1; ; plans++ {
+		began := time.Now()
+		run, stale := r.acquire(ctx)
+		if !errors.Is(stale, source.ErrStale) {
+			return run, stale
 		}
-		if err == nil {
-			run, err = r.acquire(ctx)
+		if err := r.client.engine.catalogs.Refresh(ctx, r.catalog, began, r.reads); err != nil {
+			return nil, err
+		}
+		wasLookup := r.plan.Lookup != nil && r.mayLookUp()
+		if r.client.catalog() == r.catalog && !wasLookup { // The catalog was not at fault.
+			return nil, stale
+		}
+		if plans == maxPlans {
+			return nil, pgerr.New(pgerr.SerializationFailure, "the statement's tables keep changing").
+				WithDetail("At the last try: %v.", pgerr.From(stale)).WithHint("Run the statement again.")
+		}
+		r.careful = true
+		if err := r.makePlan(ctx); err != nil {
+			return nil, err
 		}
 	}
-	return run, err
 }
 
 // launch sets an acquired query running, unless it has been.

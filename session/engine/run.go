@@ -120,9 +120,10 @@ func (r *Rows) openReaders(ctx context.Context, n *run, query *exec.Query, snaps
 	}
 	var group errgroup.Group
 	var mu sync.Mutex
+	opened := map[string]source.Reader{}
 	for name, snapshot := range snapshots {
 		statement := source.Statement{Settings: r.env.Settings, Store: query.Store, Alone: r.client.held == nil, Profiled: r.prepared.Explain}
-		statement.Imported = r.options.Snapshots[name]
+		statement.Imported, statement.LockTimeout = r.options.Snapshots[name], r.options.LockTimeout
 		for _, q := range r.plan.Queries {
 			if q.Source == name {
 				statement.Queries = append(statement.Queries, q)
@@ -134,13 +135,17 @@ func (r *Rows) openReaders(ctx context.Context, n *run, query *exec.Query, snaps
 			if err == nil {
 				mu.Lock()
 				defer mu.Unlock()
-				query.Readers[name] = reader
+				query.Readers[name], opened[name] = reader, reader.Reader
 				n.onRelease(reader.Close)
 			}
 			return err
 		})
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	r.env.Delegator.Readers = opened
+	return nil
 }
 
 // execute runs a plan, and gives each of its streams to consume.

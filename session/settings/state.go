@@ -16,7 +16,8 @@ import (
 // Effect is the settings that pgsmj acts on, in typed form.
 type Effect struct {
 	engine.Options
-	StatementTimeout         time.Duration // 0 is none, for all three
+	StatementTimeout         time.Duration // 0 is none, for all four
+	TransactionTimeout       time.Duration
 	IdleTimeout              time.Duration
 	IdleInTransactionTimeout time.Duration
 	Warnings, Notices        bool // client_min_messages lets them through

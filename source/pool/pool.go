@@ -60,6 +60,9 @@ type idler struct {
 // Size returns how many connections it allows.
 func (a *Allotment) Size() int { return cap(a.slots) }
 
+// IsFull reports whether all its connections are in use.
+func (a *Allotment) IsFull() bool { return len(a.slots) == cap(a.slots) }
+
 // makeRoom closes another role's idle connection, if a new one would be too many.
 func (a *Allotment) makeRoom() {
 	a.mu.Lock()

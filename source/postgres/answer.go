@@ -1,19 +1,17 @@
 package postgres
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"pgsmj/algebra"
-	"pgsmj/pgerr"
 	"pgsmj/source"
 	"pgsmj/value"
 )
@@ -42,7 +40,8 @@ type answer struct {
 func (s *snapshot) lookUp(ctx context.Context, statement source.Statement) (source.Reader, error) {
 	c, query := <-s.free, statement.Queries[0]
 	a := &answer{
-		reader: &reader{Statement: statement, snapshot: s, dialect: s.source.dialect.Load()}, padding: attributeCount(query.Tables),
+		reader:  &reader{Statement: statement, snapshot: s, dialect: s.source.dialect.Load(), extras: new(extras)},
+		padding: attributeCount(query.Tables),
 	}
 	a.unfinished.Store(1)
 	request, err := c.lookupRequest(ctx, statement.Lookup, statement.Arguments)
@@ -65,11 +64,9 @@ func (s *snapshot) lookUp(ctx context.Context, statement source.Statement) (sour
 // lookupRequest returns the messages that run a lookup. If the server still has the statement, it is not parsed again.
 func (c *conn) lookupRequest(ctx context.Context, lookup *source.Lookup, arguments []value.Datum) ([]pgproto3.FrontendMessage, error) {
 	if !c.probed {
-		got, err := c.exchange(ctx, "SELECT pg_catalog.pg_backend_pid()")
-		if err != nil {
+		if err := c.probe(ctx, ""); err != nil {
 			return nil, err
 		}
-		c.probed, c.direct = true, got.rows[0][0] == strconv.FormatUint(uint64(c.PID()), 10)
 	}
 	parse := &pgproto3.Parse{Query: lookup.SQL}
 	bind := &pgproto3.Bind{Parameters: make([][]byte, len(lookup.Params)), ResultFormatCodes: []int16{pgproto3.BinaryFormat}}
@@ -92,14 +89,21 @@ func nextMessage(messages []byte) (kind byte, body, rest []byte) {
 	return messages[0], messages[messageHeader:end], messages[end:]
 }
 
+// fill makes sure that a message is unread.
+func (a *answer) fill() (err error) {
+	if len(a.unread) == 0 {
+		a.unread, err = a.transfer.next()
+	}
+	if errors.Is(err, io.EOF) {
+		return errMalformed
+	}
+	return err
+}
+
 // next returns the response's next message.
 func (a *answer) next() (kind byte, body []byte, err error) {
-	if len(a.unread) == 0 {
-		if a.unread, err = a.transfer.next(); errors.Is(err, io.EOF) {
-			return 0, nil, errMalformed
-		} else if err != nil {
-			return 0, nil, err
-		}
+	if err := a.fill(); err != nil {
+		return 0, nil, err
 	}
 	if kind, body, a.unread = nextMessage(a.unread); kind == 'E' {
 		err = a.transfer.refusal(body)
@@ -107,19 +111,13 @@ func (a *answer) next() (kind byte, body []byte, err error) {
 	return kind, body, err
 }
 
-// mismatchClasses are those of the errors that a statement gets if a table or column is gone, or has another type.
-var mismatchClasses = []string{"0A", "3F", "42"}
-
 func (a *answer) checkDescription(query *source.Query) error {
 	kind, body, err := a.next()
 	for err == nil && kind != 'T' {
 		kind, body, err = a.next()
 	}
 	if err != nil {
-		if slices.Contains(mismatchClasses, string(pgerr.From(err).Code[:2])) {
-			err = fmt.Errorf("%w: %w", source.ErrStale, err)
-		}
-		return err
+		return staleIfMismatch(err)
 	}
 	description := &a.scratch.description
 	if description.Decode(body) != nil || len(description.Fields) < len(query.Columns) {
@@ -138,6 +136,18 @@ func (a *answer) checkDescription(query *source.Query) error {
 			return source.ColumnsChanged(table)
 		}
 		fields = fields[count:]
+	}
+	return a.checkAssumptions()
+}
+
+// checkAssumptions waits for the message after the description, since the lookup's guard fails before any row.
+func (a *answer) checkAssumptions() error {
+	if err := a.fill(); err != nil {
+		return err
+	}
+	kind, body, _ := nextMessage(a.unread)
+	if kind == 'E' && bytes.Contains(body, []byte(guardFailure)) {
+		return source.TableChanged(a.Queries[0].Tables[0])
 	}
 	return nil
 }

@@ -9,7 +9,10 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"pgsmj/catalog"
+	"pgsmj/pgerr"
 	"pgsmj/source"
+	"pgsmj/value/collate"
 )
 
 const oldestVersion = 120000
@@ -36,6 +39,29 @@ func (s *Source) Check(ctx context.Context, connections int) (findings []source.
 	})
 	if err != nil {
 		return []source.Finding{source.Fail(remedyFor(err), "%v", s.translate(ctx, err))}
+	}
+	return append(findings, s.checkCollations(ctx)...)
+}
+
+// checkCollations names the collations of the source's columns whose order this host cannot reproduce.
+func (s *Source) checkCollations(ctx context.Context) (findings []source.Finding) {
+	description, err := s.Describe(ctx, catalog.NewRegistry(), nil)
+	if err != nil {
+		return []source.Finding{source.Fail("", "its catalog cannot be read: %v", err)}
+	}
+	checked := map[*collate.Collation]bool{nil: true}
+	for _, table := range description.Tables {
+		for _, a := range table.Attributes {
+			if checked[a.Collation] {
+				continue
+			}
+			checked[a.Collation] = true
+			if _, err := a.Collation.Collator(); err != nil {
+				refusal := pgerr.From(err)
+				findings = append(findings, source.Warn(refusal.Detail+" "+refusal.Hint,
+					"this host cannot sort text under the collation %q, so the source must, which is slower", a.Collation.Name))
+			}
+		}
 	}
 	return findings
 }
@@ -92,6 +118,8 @@ func remedyFor(err error) string {
 		return "Check the host, the port and sslmode, and that the server is running and can be reached from here."
 	case remote.Code == noSuchDatabase:
 		return "Check the database's name."
+	case remote.Code == "42704" || remote.Code == "22023":
+		return "Take that key out of the connection string, or correct it. A key that libpq does not know is sent as a setting."
 	case remote.Code == "28P01":
 		return "Check the role's name and password."
 	case remote.Code == "28000":

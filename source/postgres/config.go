@@ -26,6 +26,9 @@ var ignoredKeys = []string{
 	"tcp_user_timeout", "sslcompression", "gsslib", "gssdelegation", "load_balance_hosts", "fallback_application_name",
 }
 
+// clientKeys are the keys that Prisma and JDBC add to a URL for themselves. pgsmj shows every schema, and has its own pool.
+var clientKeys = []string{"schema", "currentSchema", "connection_limit", "pool_timeout", "pgbouncer"}
+
 // parseConfig reads a connection string as libpq does. Its errors quote no part of the string, which may be a password.
 func parseConfig(connection string) (*pgconn.Config, error) {
 	return parseSettings(connection, func(string) bool { return true })
@@ -61,7 +64,7 @@ func parseSettings(connection string, wanted func(key string) bool) (*pgconn.Con
 	}
 	params["application_name"] = cmp.Or(params["application_name"], params["fallback_application_name"], "pgsmj")
 	params["client_encoding"] = "UTF8"
-	for _, key := range ignoredKeys {
+	for _, key := range slices.Concat(ignoredKeys, clientKeys) {
 		take(key)
 	}
 	if take("gssencmode") == "require" {

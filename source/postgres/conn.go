@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -69,6 +70,28 @@ func (c *conn) Discard() {
 	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()
 	_ = c.Close(ctx) // The socket is closed whatever it returns.
+}
+
+// probe runs a script that returns no rows, and learns whether the connection is direct.
+func (c *conn) probe(ctx context.Context, script string) error {
+	got, err := c.exchange(ctx, script+"SELECT pg_catalog.pg_backend_pid()")
+	if err != nil {
+		return err
+	}
+	c.probed, c.direct = true, got.rows[0][0] == strconv.FormatUint(uint64(c.PID()), 10)
+	return nil
+}
+
+// resumption returns the commands that must come before the next one in a reader's transaction.
+func (c *conn) resumption(settings string) (script string) {
+	if c.failed {
+		script = restore
+	}
+	if c.failed || c.settings != settings {
+		script += settings
+	}
+	c.failed, c.settings = false, settings
+	return script
 }
 
 // cancel asks the server to stop the connection's current command.
@@ -139,6 +162,16 @@ func (c *conn) abandon(ctx context.Context) {
 		c.cancel()
 	}
 	c.Discard()
+}
+
+// labelled returns the rest of each row whose first field is the label.
+func (a *answers) labelled(label string) (rows [][]string) {
+	for _, row := range a.rows {
+		if len(row) > 1 && row[0] == label {
+			rows = append(rows, row[1:])
+		}
+	}
+	return rows
 }
 
 func (a *answers) addRow(m *pgproto3.DataRow) {

@@ -97,6 +97,8 @@ func (d *decoder) run(t *transfer, emit func(*value.Batch) error) error {
 				err = d.decode(body)
 			case 'C':
 				completed = d.ended
+			case 'D':
+				err = t.objection(body)
 			case 'E':
 				err = t.refusal(body)
 			}

@@ -25,12 +25,12 @@ func (s *Source) Fitness() int {
 }
 
 // Prepare implements source.Evaluator.
-func (s *Source) Prepare(e *algebra.Expr, settings *value.Settings) (source.Routine, error) {
+func (s *Source) Prepare(e *algebra.Expr, caller *source.Delegator) (source.Routine, error) {
 	w := &writer{dialect: s.dialect.Load()}
 	if err := w.obstacle(e); err != nil {
 		return nil, err
 	}
-	r := &routine{source: s, dialect: w.dialect, settings: settings, binary: e.Type.HasBinary()}
+	r := &routine{source: s, dialect: w.dialect, caller: caller, binary: e.Type.HasBinary()}
 	args, columns := slices.Clone(e.Args), []string{"n"}
 	var arrays, names []string
 	addArray := func() string {
@@ -60,6 +60,9 @@ func (s *Source) Prepare(e *algebra.Expr, settings *value.Settings) (source.Rout
 	}
 	r.sql = fmt.Sprintf("SELECT %s FROM (SELECT %s FROM ROWS FROM (%s) WITH ORDINALITY u(%s, n)) u",
 		result, strings.Join(columns, ", "), strings.Join(arrays, ", "), strings.Join(names, ", "))
+	if e.Func == source.Rank {
+		r.sql += " ORDER BY n"
+	}
 	return r, nil
 }
 
@@ -76,7 +79,7 @@ func (d *dialect) obstacle(e *algebra.Expr) error {
 			return errEncoding
 		}
 	}
-	if e.Func == nil || e.Func == source.SendForm {
+	if e.Func == nil || e.Func == source.SendForm || e.Func == source.Rank {
 		return nil
 	}
 	return d.forbids(e.Func)
@@ -93,6 +96,8 @@ func (w *writer) result(e *algebra.Expr) string {
 	switch {
 	case e.Func == source.SendForm:
 		return w.write(e.Args[0]).sql
+	case e.Func == source.Rank:
+		return "pg_catalog.dense_rank() OVER (ORDER BY " + w.sortable(w.write(e.Args[0]), e.Args[0].Type, e.InputCollation).sql + ")"
 	case needsColumnList(e):
 		sql = "(SELECT ROW(r.*) FROM " + w.write(e).sql + " r(" + w.columnList(e.Type.Fields) + "))"
 		if e.Func.ReturnsSet {

@@ -6,7 +6,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	"pgsmj/algebra"
@@ -36,6 +36,12 @@ type (
 		CanExport  bool
 		Isolation  string // of a transaction that names none
 		Partial    bool   // some definitions are missing
+		KnowsLag   bool   // it can say how far a standby is behind
+		Extensions []string
+		SearchPath string // the role's
+		TextSearch string // the role's default_text_search_config
+		Monetary   string // the role's lc_monetary
+		MoneyScale int    // the decimals that money has under it
 		Functions  []value.OID
 		Schemas    []string
 		Collations []collationInfo
@@ -71,10 +77,10 @@ type (
 		OID                value.OID
 		Schema, Name, Kind string
 		Partition          bool
-		Inherited          bool
 		Selectable, Heap   bool
 		Visible            bool // some of it may be read
 		Secured            bool // by row
+		Parent, Child      bool // by inheritance or partitioning
 		Rows               float64
 		Pages              int64
 		PrimaryKey         []int16
@@ -115,35 +121,40 @@ func (s *Source) Describe(ctx context.Context, registry *catalog.Registry, last 
 		if now, changed, err = s.stamp.stampNow(ctx, c); !changed {
 			return err
 		}
-		got, err := c.exchange(ctx, describeSQL)
+		document, err := c.readCatalog(ctx)
 		if err != nil {
 			return err
 		}
-		return json.Unmarshal([]byte(got.rows[0][0]), &info)
+		return json.Unmarshal(document, &info)
 	})
 	if err != nil {
 		return nil, s.translate(ctx, err)
 	}
 	s.pool.Failing.Store(false)
-	if s.stamp = now; !changed {
+	if !changed {
+		s.stamp = now
 		return last, nil
 	}
-	if s.stamp.took = time.Since(now.readAt); info.Partial {
-		s.stamp = stamp{}
-	}
 	l := &loader{
-		source: s, registry: registry, info: &info, dialect: newDialect(s.name, &info),
+		source: s, registry: registry, info: &info, dialect: newDialect(s.name, &info, &prober{source: s}),
 		description: &catalog.Description{Schemas: info.Schemas, Notes: catalog.Notes{
 			SchemaComments: info.SchemaComments, Comments: map[value.OID]string{}, Domains: map[value.OID]*catalog.Domain{},
 		}},
 		types:      map[value.OID]*typeInfo{},
 		collations: map[value.OID]*collate.Collation{},
 	}
-	l.loadCollations()
+	if err := l.loadCollations(ctx); err != nil {
+		return nil, err
+	}
 	l.loadTypes()
 	l.loadFunctions()
 	for i := range info.Tables {
 		l.description.Tables = append(l.description.Tables, l.table(&info.Tables[i]))
+	}
+	now.took = time.Since(now.readAt)
+	s.stamp = now
+	if info.Partial {
+		s.stamp = stamp{}
 	}
 	s.dialect.Store(l.dialect)
 	return l.description, nil
@@ -160,71 +171,14 @@ type loader struct {
 	collations  map[value.OID]*collate.Collation
 }
 
-func (l *loader) loadCollations() {
-	for _, info := range l.info.Collations {
-		spec := collate.Spec{
-			Provider: collate.Provider(info.Provider[0]), Locale: info.Locale, Rules: info.Rules, Nondeterministic: !info.Deterministic,
-		}
-		if spec.Provider == collate.Libc {
-			spec.Locale, spec.Ctype = inUTF8(info.Locale), inUTF8(info.Ctype)
-		}
-		name := qualified(info.Schema, info.Name)
-		c := &collate.Collation{Spec: spec, Schema: info.Schema, Name: info.Name}
-		if l.dialect.utf8 { // Another encoding cannot hold the probes.
-			c.Reference = func(probes []string) ([]string, error) { return l.source.sortText(name, probes) }
-		}
-		c = l.registry.Collation(c)
-		l.collations[info.OID], l.description.Collations = c, append(l.description.Collations, c)
-		if info.OID == defaultOID {
-			l.dialect.defaultCollation, l.dialect.sharesDefault = spec, spec == c.Spec
-		}
-		if l.dialect.collationNames[spec] == "" || info.OID == defaultOID {
-			l.dialect.collationNames[spec] = name
-		}
-	}
-}
-
-// inUTF8 names the form of a libc locale that is for UTF-8, which is what pgsmj's text is whatever a source's encoding.
-// It also gives en_US.utf8 and en_US.UTF-8 one spelling, so that they are known for one collation.
-func inUTF8(locale string) string {
-	if locale == "C" || locale == "POSIX" {
-		return locale
-	}
-	locale, modifier, _ := strings.Cut(locale, "@")
-	language, _, _ := strings.Cut(locale, ".")
-	if modifier == "" || modifier == "euro" { // which only chooses an encoding
-		return language + ".UTF-8"
-	}
-	return language + ".UTF-8@" + modifier
-}
-
-// sortText has the source sort some strings under one of its collations.
-func (s *Source) sortText(collation string, texts []string) (sorted []string, err error) {
-	if s.pool.Closed() {
-		return nil, collate.ErrNoReference
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), defaultConnectTimeout)
-	defer cancel()
-	list, err := json.Marshal(texts)
-	if err != nil {
-		return nil, err
-	}
-	err = s.pool.Borrow(ctx, func(c *conn) error {
-		query := "SELECT s FROM pg_catalog.json_array_elements_text($1) s ORDER BY s COLLATE " + collation
-		result := c.ExecParams(ctx, query, [][]byte{list}, nil, nil, nil).Read()
-		for _, row := range result.Rows {
-			sorted = append(sorted, string(row[0]))
-		}
-		return result.Err
-	})
-	return sorted, s.translate(context.Background(), err)
-}
-
 func (l *loader) loadTypes() {
 	for i, info := range l.info.Types {
 		l.types[info.OID] = &l.info.Types[i]
 	}
-	for _, info := range l.info.Types {
+	// Of two types that are alike, the first stands for those of other sources, so every source must take them in one order.
+	rank := func(info typeInfo) int64 { return value.Truth(info.Schema != "public") }
+	bySchema := func(a, b typeInfo) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Schema, b.Schema)) }
+	for _, info := range slices.SortedStableFunc(slices.Values(l.info.Types), bySchema) {
 		l.typeOf(info.OID)
 	}
 }
@@ -242,8 +196,11 @@ func (l *loader) typeOf(oid value.OID) *value.Type {
 	if info.ArrayOf != 0 {
 		t = l.typeOf(info.ArrayOf).Array
 	} else {
-		t = l.registry.Type(l.newType(info))
-		l.description.Types = append(l.description.Types, t)
+		t = l.registry.Type(l.newType(info), "")
+		if l.dialect.typeNames[t] != "" { // The source has a twin in another schema, and tells the two apart.
+			t = l.registry.Type(l.newType(info), info.Schema)
+		}
+		l.description.Types = append(l.description.Types, catalog.Type{Type: t, RemoteSchema: info.Schema})
 		l.description.Notes.Comments[t.OID], l.description.Notes.Domains[t.OID] = l.info.TypeComments[oid], info.Domain
 	}
 	l.dialect.types[oid], l.dialect.typeNames[t] = t, qualified(info.Schema, info.Name)

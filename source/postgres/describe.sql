@@ -8,7 +8,7 @@ WITH RECURSIVE schemas AS (
     UNION SELECT root, inhrelid FROM family JOIN pg_inherits ON inhparent = member
 ), storage AS (
     SELECT root, sum(greatest(reltuples, 0)) FILTER (WHERE relkind <> 'p') AS rows, sum(greatest(relpages, 0)) AS pages,
-           bool_and(relkind = 'p' OR relam = (SELECT oid FROM pg_am WHERE amname = 'heap')) AS heap
+           bool_and(relkind = 'p' OR relam = (SELECT oid FROM pg_am WHERE amname = 'heap')) AS heap, count(*) AS members
     FROM family JOIN pg_class ON oid = member GROUP BY root
 ), statistics AS MATERIALIZED (
     SELECT DISTINCT ON (schemaname, tablename, attname) schemaname, tablename, attname, n_distinct, null_frac, avg_width,
@@ -113,6 +113,12 @@ SELECT json_build_object(
     'Encoding', current_setting('server_encoding'),
     'Isolation', current_setting('default_transaction_isolation'),
     'CanExport', has_function_privilege('pg_export_snapshot()', 'execute'),
+    -- Aurora has these functions, and fails if they are called.
+    'KnowsLag', to_regproc('aurora_version') IS NULL AND has_function_privilege('pg_last_wal_receive_lsn()', 'execute'),
+    'Extensions', (SELECT json_agg(extname) FROM pg_extension),
+    'SearchPath', (SELECT reset_val FROM pg_settings WHERE name = 'search_path'),
+    'TextSearch', current_setting('default_text_search_config'),
+    'Monetary', current_setting('lc_monetary'), 'MoneyScale', scale(0::money::numeric),
     'Functions', (SELECT json_agg(oid::int8) FROM pg_proc WHERE oid < 10000),
     'OwnFunctions', (
         SELECT json_agg(json_build_object(
@@ -126,10 +132,10 @@ SELECT json_build_object(
         FROM functions f JOIN pg_namespace n ON n.oid = pronamespace LEFT JOIN pg_aggregate ON aggfnoid = f.oid
         LEFT JOIN extension_members ON (classid, objid) = ('pg_proc'::regclass, f.oid), LATERAL (
             -- An aggregate is marked immutable whatever it calls.
-            SELECT max(provolatile::text) AS volatility, string_agg(encode(sha256(convert_to(
-                CASE WHEN prosrc = '' THEN pg_get_functiondef(p.oid) ELSE concat(prosrc, probin, proconfig) END,
-                getdatabaseencoding())), 'hex'),
-                '' ORDER BY proname) AS body
+            SELECT max(provolatile::text) AS volatility, string_agg(
+                CASE WHEN extname IS NOT NULL OR provolatile <> 'i' THEN ''
+                     WHEN prosrc = '' THEN pg_get_functiondef(p.oid) ELSE concat_ws(' ', prosrc, probin, proconfig) END,
+                ' ' ORDER BY proname) AS body
             FROM pg_proc p WHERE p.oid = ANY (ARRAY[f.oid, aggtransfn::oid, aggfinalfn::oid])) parts),
     'Operators', (
         SELECT json_agg(json_build_object(
@@ -173,8 +179,9 @@ SELECT json_build_object(
     'Tables', (
         SELECT json_agg(json_build_object(
             'OID', r.oid::int8, 'Schema', nspname, 'Name', relname, 'Kind', relkind, 'Partition', relispartition,
-            'Columns', list, 'Inherited', relkind <> 'p' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = r.oid),
-            'Selectable', has_table_privilege(r.oid, 'select'), 'Heap', heap, 'Secured', r.relrowsecurity,
+            'Columns', list,
+            'Selectable', has_table_privilege(r.oid, 'select'), 'Heap', heap, 'Secured', row_security_active(r.oid),
+            'Parent', members > 1, 'Child', r.oid IN (SELECT inhrelid FROM pg_inherits),
             'Visible', has_schema_privilege(r.relnamespace, 'usage') AND has_any_column_privilege(r.oid, 'select'),
             'Rows', rows, 'Pages', pages,
             'Analyzed', reltuples >= 0 OR rows > 0, 'Comment', description, 'Indexes', indexes, 'Constraints', constraints,

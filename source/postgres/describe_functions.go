@@ -18,7 +18,7 @@ type (
 		Schema, Name, Extension       string
 		Kind, AggregateKind           string
 		Volatility                    string // an aggregate has that of its least predictable part
-		Body                          string // a digest
+		Body                          string // its code, if it is immutable and no extension's
 		Parameters                    []parameterInfo
 		Result, Variadic              value.OID
 		Defaults                      string
@@ -49,10 +49,12 @@ type ownFunction struct {
 
 func (l *loader) loadFunctions() {
 	infos, functions := map[value.OID]*functionInfo{}, map[value.OID]*algebra.Function{}
+	calls := newCallGraph(l.info)
 	for i := range l.info.OwnFunctions {
 		info := &l.info.OwnFunctions[i]
-		infos[info.OID], functions[info.OID] = info, l.define(l.newFunction(info), info.Schema, info)
-		l.description.Notes.Comments[functions[info.OID].OID] = l.info.FunctionComments[info.OID]
+		defined := l.define(l.newFunction(info), info.Schema, info, calls)
+		infos[info.OID], functions[info.OID] = info, defined.Shared
+		l.description.Notes.Comments[defined.OID] = l.info.FunctionComments[info.OID]
 	}
 	for _, info := range l.info.Operators {
 		code := functions[info.Function]
@@ -68,7 +70,7 @@ func (l *loader) loadFunctions() {
 		}
 		// A join compares keys in pgsmj's own order, which only an extension's operators on its own type can follow.
 		f.Equality = info.Merges && info.Name == "=" && f.BelongsToType()
-		l.define(f, info.Schema, infos[info.Function])
+		l.define(f, info.Schema, infos[info.Function], calls)
 	}
 	contexts := map[string]builtin.CastContext{"i": builtin.Implicit, "a": builtin.Assignment, "e": builtin.Explicit}
 	for _, info := range l.info.Casts {
@@ -119,22 +121,27 @@ func (l *loader) newFunction(info *functionInfo) *algebra.Function {
 }
 
 // define registers a function or operator in one of the source's schemas. code is what implements it.
-func (l *loader) define(f *algebra.Function, schema string, code *functionInfo) *algebra.Function {
+func (l *loader) define(f *algebra.Function, schema string, code *functionInfo, calls *callGraph) catalog.Function {
 	f.Schema = catalog.SchemaName(l.source.name, schema)
-	var behaviour string // An extension is taken to do the same wherever it is installed.
-	switch {
-	case f.Extension != "":
-	case f.Volatility == algebra.Immutable:
-		behaviour = code.Body
-	default: // It may read its own database's tables.
-		behaviour = f.Schema
+	register := func(behaviour string) *algebra.Function {
+		registered := l.registry.Function(new(*f), behaviour)
+		l.dialect.ownFunctions[registered] = ownFunction{schema, code.Name, slices.Contains(l.source.allowed, code.Name)}
+		return registered
 	}
-	f = l.registry.Function(f, behaviour)
-	l.dialect.ownFunctions[f] = ownFunction{schema, code.Name, slices.Contains(l.source.allowed, code.Name)}
+	defined := catalog.Function{RemoteSchema: schema}
+	if f.Extension != "" { // An extension is taken to do the same wherever it is installed.
+		defined.Function = register("")
+	} else {
+		defined.Function = register(f.Schema)
+	}
+	defined.Shared = defined.Function
+	if digest := calls.digest(code); digest != "" && f.Extension == "" {
+		defined.Shared = register(digest)
+	}
 	if slices.Contains(l.info.Schemas, schema) {
-		l.description.Functions = append(l.description.Functions, catalog.Function{RemoteSchema: schema, Function: f})
+		l.description.Functions = append(l.description.Functions, defined)
 	}
-	return f
+	return defined
 }
 
 // functionName returns the qualified name that the source has for a function or operator, as a call writes it.

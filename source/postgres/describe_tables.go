@@ -17,10 +17,12 @@ func (l *loader) table(info *tableInfo) *algebra.Table {
 		Source: l.source.name, RemoteSchema: info.Schema, RemoteOID: info.OID, Name: info.Name,
 		Rows: info.Rows, Bytes: info.Pages * pageSize,
 		Partitioned: info.Kind == "p",
-		Inherited:   info.Inherited,
-		Lockable:    info.Selectable && slices.Contains([]string{"r", "p", "v"}, info.Kind),
+		Inherited:   info.Parent && info.Kind != "p",
+		Lockable:    info.Selectable && (info.Kind == "r" || info.Kind == "p"),
 		Plain:       info.Selectable && info.Heap && !info.Secured,
-		Splittable:  info.Selectable && info.Heap && l.info.CanExport && l.info.Version >= tidRangeVersion,
+		Splittable:  l.splittable(info),
+		RemoteKind:  info.Kind, Secured: info.Secured,
+		Standalone: (info.Kind == "r" || info.Kind == "m") && !info.Parent && !info.Secured,
 
 		IsView: info.Kind == "v", IsPartition: info.Partition,
 		Analyzed: info.Analyzed, Forbidden: !info.Selectable, Hidden: !info.Visible, Comment: info.Comment,
@@ -44,6 +46,17 @@ func (l *loader) table(info *tableInfo) *algebra.Table {
 		}
 	}
 	return table
+}
+
+// splittable reports whether several connections can read a table's pages under one snapshot.
+func (l *loader) splittable(info *tableInfo) bool {
+	switch {
+	case slices.Contains(l.info.Extensions, "citus"): // Its rows may be on other servers, which an exported snapshot does not reach.
+		return false
+	case slices.Contains(l.info.Extensions, "timescaledb") && (info.Parent || info.Child): // A compressed chunk has no ctid.
+		return false
+	}
+	return info.Selectable && info.Heap && l.info.CanExport && l.info.Version >= tidRangeVersion
 }
 
 func (l *loader) index(info *indexInfo) *algebra.Index {

@@ -7,7 +7,8 @@ import (
 	"pgsmj/source"
 )
 
-const estimatePreamble = "BEGIN READ ONLY; SET LOCAL lock_timeout = '20ms'; SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL jit = off;"
+const estimatePreamble = "BEGIN READ ONLY; SET LOCAL lock_timeout = '20ms'; SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL jit = off;" +
+	catalogFirst
 
 // Estimate implements source.Dialect. The source's planner has histograms, sees through views, and knows how far a table has
 // grown since it was analyzed.

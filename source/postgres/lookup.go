@@ -15,7 +15,11 @@ import (
 //	SELECT * FROM (SELECT total FROM orders WHERE id = $1) q LEFT JOIN ONLY orders t0 ON false
 //
 // The description of the result then describes the tables too, under the statement's own locks. Only a nested loop can make that
-// join, so the rows keep their order.
+// join, so the rows keep their order. What a description does not show is tested by a condition that is evaluated once, before any
+// row, and that raises an error if it is false.
+
+// guardFailure is the text that a lookup fails to read as a boolean if an assumption is false. The source's log shows it.
+const guardFailure = "pgsmj must read the catalog again"
 
 // maxLookupColumns is well within PostgreSQL's limit. Beyond it, the NULLs would cost more than a round trip does.
 const maxLookupColumns = 500
@@ -24,15 +28,22 @@ const maxLookupColumns = 500
 func (s *Source) Lookup(query *source.Query, params []*value.Type) *source.Lookup {
 	d := s.dialect.Load()
 	unfitParam := func(t *value.Type) bool { return !d.utf8 || t.OID >= value.FirstUserOID || needsSettings(t) }
-	if !d.readsCommitted || len(query.Columns)+attributeCount(query.Tables) > maxLookupColumns ||
+	if !d.readsCommitted || !d.catalogFirst || len(query.Columns)+attributeCount(query.Tables) > maxLookupColumns ||
 		slices.ContainsFunc(params, unfitParam) || slices.ContainsFunc(algebra.Types(query.Columns), needsSettings) ||
 		len(query.SendForm) > 0 || algebra.ContainsNode(query.Plan, needsTransaction) {
 		return nil
 	}
 	sql := "SELECT * FROM (" + query.SQL + ") q"
+	assumed := []string{isCatalogFirst, "pg_catalog.current_setting('transaction_isolation') = 'read committed'"}
+	groups := algebra.ContainsNode(query.Plan, isGroup) // which may rely on a primary key
 	for i, table := range query.Tables {
 		sql += " LEFT JOIN ONLY " + tableName(table) + " t" + strconv.Itoa(i) + " ON false"
+		assumed = append(assumed, d.assumptions(table, []*source.Query{query})...)
+		if groups {
+			assumed = append(assumed, structureSQL(table))
+		}
 	}
+	sql += " WHERE (CASE WHEN " + conjunction(assumed) + " THEN 'true' ELSE '" + guardFailure + "' END)::boolean"
 	return &source.Lookup{SQL: sql, Params: params}
 }
 
@@ -50,10 +61,19 @@ func needsTransaction(n algebra.Node) bool {
 	}
 	return slices.ContainsFunc(algebra.Exprs(n), func(e *algebra.Expr) bool {
 		return e.Contains(func(e *algebra.Expr) bool {
-			return e.Op == algebra.ConvertIO || needsSettings(e.Type) ||
-				e.Func != nil && (e.Func.Volatility != algebra.Immutable || e.Func.Schema != "" && !e.Func.BelongsToType())
+			return e.Op == algebra.ConvertIO || needsSettings(e.Type) || callsOwnFunction(e) ||
+				e.Func != nil && e.Func.Volatility != algebra.Immutable
 		})
 	})
+}
+
+func callsOwnFunction(e *algebra.Expr) bool {
+	return e.Func != nil && e.Func.Schema != "" && !e.Func.BelongsToType()
+}
+
+func isGroup(n algebra.Node) bool {
+	_, is := n.(*algebra.Group)
+	return is
 }
 
 // needsSettings reports whether a type's values may be read or written differently under different settings.

@@ -2,22 +2,14 @@ package postgres
 
 import (
 	"context"
-	"errors"
-	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"pgsmj/algebra"
 	"pgsmj/pgerr"
 	"pgsmj/source"
-	"pgsmj/source/pool"
 	"pgsmj/value"
-)
-
-const (
-	// An extra connection must not wait long for its locks. It could be queued behind an ALTER that is waiting for our
-	// main connection, and the source cannot see that deadlock.
-	extraLockTimeout = "SET LOCAL lock_timeout = '100ms';"
 )
 
 // reader is one statement's use of a snapshot.
@@ -29,38 +21,28 @@ type reader struct {
 	export    string // the snapshot's name, or empty if no other connection can join it
 	freshness source.Freshness
 	tables    []*algebra.Table
-	pages     map[*algebra.Table]int // of the tables that may be read in ranges
+	oids      map[*algebra.Table]string // that their names had when they were locked
+	pages     map[*algebra.Table]int    // of the tables that may be read in ranges
 
-	extras     chan *conn // idle connections other than the main one
-	noExtras   atomic.Bool
+	extras     *extras
+	starved    atomic.Bool  // a pooler has had no server for a delegated call
 	unfinished atomic.Int64 // queries not yet scanned, ranges that have not arrived, and streams that are looking for a connection
 	released   sync.Once
 }
 
 func newReader(s *snapshot, statement source.Statement) *reader {
 	r := &reader{
-		Statement: statement, snapshot: s, dialect: s.source.dialect.Load(), settings: setCommands(statement.Settings),
-		tables: statement.Tables(), pages: map[*algebra.Table]int{}, extras: make(chan *conn, s.source.pool.Size()),
+		Statement: statement, snapshot: s, dialect: s.source.dialect.Load(), tables: statement.Tables(),
+		oids: map[*algebra.Table]string{}, pages: map[*algebra.Table]int{}, extras: newExtras(s.source.pool),
 	}
+	r.settings = r.dialect.setCommands(statement.Settings, statement.LockTimeout)
 	r.unfinished.Store(int64(len(statement.Queries)))
 	return r
 }
 
-// measure takes in what measureSQL said of some tables.
-func (r *reader) measure(tables []*algebra.Table, measures [][]string) error {
-	for i, table := range tables {
-		if measures[i][1] == "t" {
-			return pgerr.New(pgerr.SerializationFailure, `table "%s.%s" was rewritten after the snapshot was taken`,
-				table.Schema, table.Name).WithHint("Run the statement again.")
-		}
-		r.pages[table], _ = strconv.Atoi(measures[i][0]) // NULL leaves one range, which is always right.
-	}
-	return nil
-}
-
 // Scan implements source.Reader.
 func (r *reader) Scan(query *source.Query, restrictions []source.Restriction) source.Scan {
-	s := &scan{reader: r, query: query, parts: r.divide(query, restrictions)}
+	s := &scan{reader: r, query: query, parts: r.divide(query, restrictions), check: r.closingCheck(query), claimed: make(chan struct{})}
 	if r.unfinished.Add(int64(len(s.parts))); !query.Repeated {
 		r.release()
 	}
@@ -73,9 +55,7 @@ func (r *reader) Freshness() source.Freshness { return r.freshness }
 // Close implements source.Reader.
 func (r *reader) Close() {
 	r.released.Do(func() {
-		for len(r.extras) > 0 {
-			r.snapshot.source.pool.Put(<-r.extras)
-		}
+		r.extras.close()
 		if r.Alone {
 			r.snapshot.Close()
 		}
@@ -87,45 +67,18 @@ func (r *reader) idle() *conn {
 	select {
 	case c := <-r.snapshot.free:
 		return c
-	case c := <-r.extras:
+	case c := <-r.extras.idle:
 		return c
 	default:
 		return nil
 	}
 }
 
-// extra joins another connection to the snapshot, or returns nil if that cannot be done at once.
-func (r *reader) extra(ctx context.Context) *conn {
-	if r.export == "" || r.noExtras.Load() {
-		return nil
-	}
-	others := r.snapshot.source.pool
-	c, err := others.Take(ctx, 0)
-	if err != nil {
-		r.noExtras.Store(!errors.Is(err, pool.ErrBusy))
-		return nil
-	}
-	script := importing(r.export) + r.settings + extraLockTimeout
-	for _, table := range r.tables {
-		script += "SELECT FROM " + tableName(table) + " LIMIT 0;" // Planning it locks its partitions and indexes too.
-	}
-	if _, err := c.exchange(ctx, script+savepoint); err != nil {
-		r.noExtras.Store(true)
-		others.Put(c)
-		return nil
-	}
-	c.settings = r.settings
-	return c
-}
-
 func (r *reader) giveBack(c *conn) {
-	switch {
-	case c == r.snapshot.main:
+	if c == r.snapshot.main {
 		r.snapshot.free <- c
-	case c.IsClosed():
-		r.snapshot.source.pool.Put(c)
-	default:
-		r.extras <- c
+	} else {
+		r.extras.add(c)
 	}
 }
 
@@ -141,7 +94,9 @@ func (r *reader) release() {
 type scan struct {
 	reader  *reader
 	query   *source.Query
-	parts   []string // scripts
+	parts   []string      // scripts
+	check   string        // that follows each
+	claimed chan struct{} // closed once every part has a connection
 	next    atomic.Int64
 	streams atomic.Int64
 }
@@ -161,10 +116,21 @@ func (s *scan) Read(ctx context.Context, emit func(*value.Batch) error) error {
 		}
 		t := r.startTransfer(ctx, c, statement, decoder.buffer)
 		err = decoder.run(t, emit)
-		if t.stop(); err != nil {
-			return err
+		t.stop()
+		if err != nil {
+			return s.explain(err)
 		}
 	}
+}
+
+// explain tells a grant that has been narrowed since the table was locked, which no lock prevents, from one that is lacking. Ranges
+// need the whole table's, and the statement may need only some columns'.
+func (s *scan) explain(err error) error {
+	table := s.query.Tables[0]
+	if len(s.parts) > 1 && table.Plain && pgerr.Is(err, pgerr.InsufficientPrivilege) && strings.Contains(err.Error(), table.Name) {
+		return source.TableChanged(table)
+	}
+	return err
 }
 
 // claim returns a connection and a range to read on it, or no connection.
@@ -178,12 +144,13 @@ func (s *scan) claim(ctx context.Context, mayWait bool) (c *conn, statement stri
 	if int(s.next.Load()) >= len(s.parts) {
 		return nil, "", nil
 	}
-	extra := func() *conn { return r.extra(ctx) }
-	if c = r.idle(); c == nil && len(s.parts) > 1 {
-		c = extra()
-	}
-	if c == nil && mayWait {
-		c, err = r.snapshot.await(ctx, r.extras, extra)
+	c = r.idle()
+	switch {
+	case c != nil:
+	case mayWait:
+		c, err = r.awaitConnection(ctx, len(s.parts) > 1)
+	case len(s.parts) > 1:
+		c = r.awaitExtra(ctx, s.claimed)
 	}
 	if c == nil {
 		return nil, "", err
@@ -193,7 +160,10 @@ func (s *scan) claim(ctx context.Context, mayWait bool) (c *conn, statement stri
 		r.giveBack(c)
 		return nil, "", nil
 	}
-	return c, s.parts[at], nil
+	if at == len(s.parts)-1 {
+		close(s.claimed)
+	}
+	return c, s.parts[at] + ";" + s.check, nil
 }
 
 // retain adds to the count of unfinished work, unless it has reached zero.

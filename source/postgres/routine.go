@@ -3,17 +3,14 @@ package postgres
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"pgsmj/memory"
 	"pgsmj/pgerr"
 	"pgsmj/source"
-	"pgsmj/source/pool"
 	"pgsmj/value"
 )
 
@@ -27,12 +24,12 @@ var errMisaligned = pgerr.New(pgerr.ProtocolViolation, "a source's results do no
 
 // routine is a delegated expression's statement.
 type routine struct {
-	source   *Source
-	dialect  *dialect
-	settings *value.Settings
-	sql      string
-	varying  []int // the arguments that are parameters
-	binary   bool  // results come in binary form
+	source  *Source
+	dialect *dialect
+	caller  *source.Delegator
+	sql     string
+	varying []int // the arguments that are parameters
+	binary  bool  // results come in binary form
 	// sendFormOf is set if results are to stay in the binary form of this type.
 	sendFormOf *value.Type
 	params     [][]byte
@@ -89,7 +86,7 @@ func (r *routine) run(
 		}
 	}
 	formats := append([]int16{int16(value.Truth(r.binary))}, laterFormats...)
-	return r.source.call(ctx, r.settings, sql, r.params, formats, each)
+	return r.source.call(ctx, r.caller, request{sql, r.params, formats, each})
 }
 
 func (r *routine) decode(out *value.Vector, row int, field []byte, arena *value.Arena) error {
@@ -108,82 +105,22 @@ func (r *routine) decode(out *value.Vector, row int, field []byte, arena *value.
 	case r.binary:
 		return misread(out.Type, out.Type.TrustingCodec().ParseBinary(out, row, field))
 	default:
-		return misread(out.Type, out.Type.Codec.ParseText(out, row, field, r.settings))
+		return misread(out.Type, out.Type.Codec.ParseText(out, row, field, r.caller.Settings))
 	}
 	return nil
 }
 
 // Receive implements source.Evaluator.
-func (s *Source) Receive(ctx context.Context, t *value.Type, data []byte, settings *value.Settings) (text []byte, able bool, err error) {
+func (s *Source) Receive(ctx context.Context, t *value.Type, data []byte, caller *source.Delegator) (text []byte, able bool, err error) {
 	w := writer{dialect: s.dialect.Load()}
 	sql := "SELECT " + w.cast("$1", t)
 	if w.refusal != nil {
 		return nil, false, nil //nolint:nilerr // Another source may be able.
 	}
-	err = s.call(ctx, settings, sql, [][]byte{data}, nil, func(fields [][]byte) error {
+	keep := func(fields [][]byte) error {
 		text = slices.Clone(fields[0])
 		return nil
-	})
+	}
+	err = s.call(ctx, caller, request{sql: sql, params: [][]byte{data}, each: keep})
 	return text, true, err
-}
-
-// call runs a statement with binary parameters in a read-only transaction of its own, all in one round trip. each must
-// not wait for anything: that is what makes it safe to queue for the reserve connection.
-func (s *Source) call(
-	ctx context.Context, settings *value.Settings, sql string, params [][]byte, formats []int16, each func([][]byte) error,
-) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	from := s.pool
-	c, err := from.Take(ctx, 0)
-	if errors.Is(err, pool.ErrBusy) {
-		from = s.reserve
-		c, err = from.Take(ctx, pool.Forever)
-	}
-	if err != nil {
-		return s.translate(ctx, err)
-	}
-	defer from.Put(c)
-
-	out := c.Frontend()
-	out.SendQuery(&pgproto3.Query{String: "BEGIN READ ONLY;" + setCommands(settings)})
-	out.SendParse(&pgproto3.Parse{Query: sql})
-	out.SendBind(&pgproto3.Bind{ParameterFormatCodes: []int16{pgproto3.BinaryFormat}, Parameters: params, ResultFormatCodes: formats})
-	out.SendExecute(&pgproto3.Execute{})
-	out.SendSync(&pgproto3.Sync{})
-	out.SendQuery(&pgproto3.Query{String: "ROLLBACK"})
-	return s.translate(ctx, c.readRows(ctx, 3, each))
-}
-
-// readRows flushes what has been sent, and reads until so many ReadyForQuery messages have come. It returns the first
-// error, the source's or each's.
-func (c *conn) readRows(ctx context.Context, awaited int, each func([][]byte) error) (first error) {
-	defer func() {
-		if awaited > 0 {
-			c.abandon(ctx)
-		}
-	}()
-	if err := c.Frontend().Flush(); err != nil {
-		return err
-	}
-	for awaited > 0 {
-		message, err := c.ReceiveMessage(ctx)
-		if err != nil {
-			return err
-		}
-		switch m := message.(type) {
-		case *pgproto3.ReadyForQuery:
-			awaited--
-		case *pgproto3.ErrorResponse:
-			if first == nil {
-				first = pgconn.ErrorResponseToPgError(m)
-			}
-		case *pgproto3.DataRow:
-			if first == nil {
-				first = each(m.Values)
-			}
-		}
-	}
-	return first
 }

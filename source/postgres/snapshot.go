@@ -2,10 +2,10 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,11 +13,11 @@ import (
 	"pgsmj/algebra"
 	"pgsmj/pgerr"
 	"pgsmj/source"
-	"pgsmj/value"
 )
 
 const (
-	begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+	// A connection idles while others of its statement read, and while the client does. --idle-timeout bounds that instead.
+	begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0;"
 	// Scans run after a savepoint, so that cancelling one does not cost the others their locks and snapshot.
 	savepoint = "SAVEPOINT scan;"
 	restore   = "ROLLBACK TO scan;"
@@ -25,6 +25,9 @@ const (
 	// patience is how long to wait for the main connection before looking for another. A small table is read sooner than
 	// a connection is set up.
 	patience = 5 * time.Millisecond
+
+	// snapshotTries bounds the snapshots that a statement takes in search of one that no table has been replaced since.
+	snapshotTries = 5
 )
 
 // snapshot is a repeatable-read transaction on a main connection. Its readers add other connections, which import it.
@@ -48,11 +51,11 @@ func newSnapshot(s *Source, main *conn) *snapshot {
 // Close implements source.Snapshot.
 func (s *snapshot) Close() { s.closed.Do(func() { s.source.pool.Put(s.main) }) }
 
-// await waits for the main connection, or for one from others. Now and then it gives elsewhere a chance to find one.
+// await waits for the main connection, or for one from others. Now and then it calls recruit, which may add to those.
 //
 // Whoever has the main connection may be a scan whose consumer is waiting, however indirectly, for our caller. So a scan
 // that has stalled is made to drain into a buffer.
-func (s *snapshot) await(ctx context.Context, others <-chan *conn, elsewhere func() *conn) (*conn, error) {
+func (s *snapshot) await(ctx context.Context, others <-chan *conn, recruit func()) (*conn, error) {
 	for delay := patience; ; delay = min(2*delay, source.Stall) {
 		select {
 		case c := <-s.free:
@@ -63,9 +66,7 @@ func (s *snapshot) await(ctx context.Context, others <-chan *conn, elsewhere fun
 			return nil, context.Cause(ctx)
 		case <-time.After(delay):
 		}
-		if c := elsewhere(); c != nil {
-			return c, nil
-		}
+		recruit()
 		if t := s.user.Load(); t != nil {
 			t.drainIfStalled()
 		}
@@ -77,7 +78,7 @@ func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source
 	if statement.Lookup != nil {
 		return s.lookUp(ctx, statement)
 	}
-	c, err := s.await(ctx, nil, func() *conn { return nil })
+	c, err := s.await(ctx, nil, func() {})
 	if err != nil {
 		return nil, err
 	}
@@ -86,48 +87,71 @@ func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source
 	if s.begun && s.imported != statement.Imported {
 		return nil, pgerr.New(pgerr.ActiveSQLTransaction, "pgsmj.snapshots cannot change once the transaction has read source %q", s.source.name)
 	}
-	r := newReader(s, statement)
-	script, measured := s.script(r)
+	r, first := newReader(s, statement), !s.begun
+	for try := 1; ; try++ {
+		err := s.start(ctx, r)
+		if err == nil {
+			return r, nil
+		}
+		_, replaced := errors.AsType[replacedError](err)
+		if !first || !replaced && !errors.Is(err, source.ErrStale) {
+			return nil, err
+		}
+		// Nothing has been read under this snapshot, so a newer one can take its place.
+		s.begun, s.export = false, ""
+		if !c.Rest() || !replaced || r.Imported != "" || try == snapshotTries {
+			return nil, err
+		}
+	}
+}
+
+// start locks a statement's tables, and checks them against the catalog and the snapshot, in one round trip.
+func (s *snapshot) start(ctx context.Context, r *reader) error {
+	script := s.script(r)
 	describe := make([]string, len(r.tables))
 	for i, table := range r.tables {
 		describe[i] = "SELECT * FROM " + tableName(table)
 	}
-	s.begun, s.imported, c.failed, c.settings = true, r.Imported, false, r.settings
-	got, err := c.exchange(ctx, script, describe...)
+	s.begun, s.imported, s.main.failed, s.main.settings = true, r.Imported, false, r.settings
+	got, err := s.main.exchange(ctx, script, describe...)
 	if err != nil {
-		err = s.source.translate(ctx, err)
-		if pgerr.Is(err, pgerr.UndefinedTable) || pgerr.Is(err, pgerr.InvalidSchemaName) {
-			err = fmt.Errorf("%w: %w", source.ErrStale, err)
-		}
-		return nil, err
+		return r.startFailure(s.source.translate(ctx, err))
 	}
-	for i, table := range r.tables {
+	if replaced := got.labelled("replaced"); len(replaced) > 0 {
+		return r.replaced(replaced[0][0])
+	}
+	for i, row := range got.labelled("table") {
+		table := r.tables[i]
 		if err := checkColumns(table, got.described[i]); err != nil {
-			return nil, err
+			return err
 		}
-	}
-	rest := got.rows[len(measured):]
-	if statement.Imported != "" {
-		if rewritten := rest[0][0]; rewritten != "" {
-			return nil, pgerr.New(pgerr.SerializationFailure, "table %s of source %q was made or rewritten after the snapshot was exported",
-				rewritten, s.source.name).WithHint("Export another.")
+		if row[0] != "t" {
+			return source.TableChanged(table)
 		}
-		rest = rest[1:]
+		r.oids[table] = row[1]
+		r.pages[table], _ = strconv.Atoi(row[2]) // NULL leaves one range, which is always right.
 	}
-	if statement.Profiled {
-		lag, _ := strconv.ParseFloat(rest[0][2], 64) // NULL on a primary
-		r.freshness = source.Freshness{Snapshot: rest[0][0], Replica: rest[0][1] == "t", Lag: time.Duration(lag * float64(time.Second))}
-		rest = rest[1:]
+	for _, row := range got.labelled("freshness") {
+		lag, _ := strconv.ParseFloat(row[2], 64) // NULL on a primary
+		r.freshness = source.Freshness{Snapshot: row[0], Replica: row[1] == "t", Lag: time.Duration(lag * float64(time.Second))}
 	}
-	if len(rest) > 0 {
-		s.export = rest[0][0]
+	for _, row := range got.labelled("export") {
+		s.export = row[0]
 	}
 	r.export = s.export
-	return r, r.measure(measured, got.rows)
+	return nil
 }
 
-// script returns the commands that start a statement, and the tables that they measure, one row each.
-func (s *snapshot) script(r *reader) (script string, measured []*algebra.Table) {
+// startFailure marks the errors that another try may avoid. A migration can take its locks in another order than we do.
+func (r *reader) startFailure(err error) error {
+	if pgerr.Is(err, pgerr.DeadlockDetected) {
+		return replacedError{r.beingAltered()}
+	}
+	return staleIfMismatch(err)
+}
+
+// script returns the commands that start a statement. verify.go explains their order.
+func (s *snapshot) script(r *reader) (script string) {
 	// What can fail runs after a savepoint too, since the client may roll back to one of its own and go on.
 	switch {
 	case !s.begun && r.Imported != "":
@@ -137,82 +161,58 @@ func (s *snapshot) script(r *reader) (script string, measured []*algebra.Table) 
 	case s.main.failed:
 		script = restore
 	}
-	script += r.settings
-
-	// Locks come before the first query, which takes the snapshot: a table rewritten in between would read as empty.
-	var lockable []string
-	streams := 0
+	script += r.settings + lockCommand(r.tables) + catalogFirst
+	lockedInTime := !s.begun && r.Imported == "" && !slices.ContainsFunc(r.tables, isLockedLate)
+	if !lockedInTime {
+		script += r.planCommands() + replacedSQL
+	}
 	for _, table := range r.tables {
-		if table.Lockable {
-			lockable = append(lockable, tableName(table))
-		}
-	}
-	if len(lockable) > 0 {
-		script += "LOCK " + strings.Join(lockable, ", ") + " IN ACCESS SHARE MODE;"
-	}
-	for _, query := range r.Queries {
-		streams += query.Streams
-		for _, table := range query.Tables {
-			if (query.Streams > 1 || !table.Lockable) && !slices.Contains(measured, table) {
-				measured = append(measured, table)
-			}
-		}
-	}
-	for _, table := range measured {
-		script += fmt.Sprintf(measureSQL, literal(tableName(table)))
-	}
-	if r.Imported != "" {
-		script += rewrittenSQL
+		script += r.tableSQL(table)
 	}
 	if r.Profiled {
-		script += freshnessSQL
+		script += r.dialect.freshnessSQL()
 	}
 	script += "RELEASE scan;"
-	if streams > 1 && s.export == "" && r.dialect.canExport {
-		script += "SELECT pg_catalog.pg_export_snapshot();"
+	streams := 0
+	for _, query := range r.Queries {
+		streams += query.Streams
 	}
-	return script + savepoint, measured
+	if streams > 1 && s.export == "" && r.dialect.canExport {
+		script += "SELECT 'export', pg_catalog.pg_export_snapshot();"
+	}
+	return script + savepoint
 }
 
-// measureSQL returns the pages in the largest of a table's partitions, and whether an ordinary table among them has been
-// rewritten since the snapshot, which can happen to one that we may not lock. Taking a relation's size waits for that.
-const measureSQL = `WITH RECURSIVE family(id) AS (SELECT %s::pg_catalog.regclass::pg_catalog.oid
-  UNION SELECT inhrelid FROM pg_catalog.pg_inherits JOIN family ON inhparent = id)
-SELECT pg_catalog.max(pg_catalog.pg_relation_size(id)) / pg_catalog.current_setting('block_size')::int,
-  pg_catalog.bool_or(relkind = 'r' AND relfilenode <> pg_catalog.pg_relation_filenode(id))
-FROM family JOIN pg_catalog.pg_class ON oid = id;`
+// tableSQL returns whether a table is as the catalog has it, its OID, and its pages if it is to be read in ranges.
+func (r *reader) tableSQL(table *algebra.Table) string {
+	pages := "NULL"
+	isDivided := func(query *source.Query) bool { return query.Streams > 1 && query.Tables[0] == table }
+	switch {
+	case !slices.ContainsFunc(r.Queries, isDivided):
+	case table.Standalone:
+		pages = pagesOf(oidOf(table))
+	default:
+		pages = fmt.Sprintf(largestPartitionSQL, oidOf(table), pagesOf("id"))
+	}
+	assumed := append(r.dialect.assumptions(table, r.Queries), structureSQL(table))
+	return fmt.Sprintf("SELECT 'table', %s, %s, %s;", conjunction(assumed), oidOf(table), pages)
+}
+
+func pagesOf(relation string) string {
+	return "pg_catalog.pg_relation_size(" + relation + "::pg_catalog.regclass) / pg_catalog.current_setting('block_size')::bigint"
+}
+
+// largestPartitionSQL measures only the partitions that the statement has locked, since measuring one locks it.
+const largestPartitionSQL = `(WITH RECURSIVE family(id) AS (
+    SELECT %s UNION SELECT inhrelid FROM pg_catalog.pg_inherits JOIN family ON inhparent = id)
+  SELECT pg_catalog.max(%s) FROM family WHERE id IN (` + lockedSQL + `))`
 
 // freshnessSQL takes the start of the transaction for that of its snapshot. Only a wait for a lock comes between them.
-const freshnessSQL = `SELECT pg_catalog.to_char(pg_catalog.now(), 'YYYY-MM-DD HH24:MI:SS.MSOF'), pg_catalog.pg_is_in_recovery(),
-  CASE WHEN pg_catalog.pg_last_wal_receive_lsn() <= pg_catalog.pg_last_wal_replay_lsn() THEN 0
-  ELSE pg_catalog.date_part('epoch', pg_catalog.now() - pg_catalog.pg_last_xact_replay_timestamp()) END;`
-
-// checkColumns compares a table, as the source describes it under our lock, with the catalog. COPY carries no types, so a
-// change would otherwise be misread.
-func checkColumns(table *algebra.Table, fields []field) error {
-	same := slices.EqualFunc(table.Attributes, fields, func(a *algebra.Attribute, f field) bool {
-		return f == field{name: a.Name, typ: a.RemoteType, typmod: a.Typmod}
-	})
-	if same {
-		return nil
+func (d *dialect) freshnessSQL() string {
+	lag := "NULL"
+	if d.knowsLag {
+		lag = `CASE WHEN pg_catalog.pg_last_wal_receive_lsn() <= pg_catalog.pg_last_wal_replay_lsn() THEN 0
+  ELSE pg_catalog.date_part('epoch', pg_catalog.now() - pg_catalog.pg_last_xact_replay_timestamp()) END`
 	}
-	return source.ColumnsChanged(table)
-}
-
-// setCommands passes on the settings that the text of values, and a view's or filter's results, depend on.
-func setCommands(s *value.Settings) string {
-	settings := [][2]string{
-		{"TimeZone", s.Zone.Name()},
-		{"DateStyle", [...]string{"ISO", "SQL", "Postgres", "German"}[s.DateStyle] + [...]string{",MDY", ",DMY", ",YMD"}[s.DateOrder]},
-		{"IntervalStyle", [...]string{"postgres", "postgres_verbose", "sql_standard", "iso_8601"}[s.IntervalStyle]},
-		{"extra_float_digits", strconv.Itoa(s.ExtraFloatDigits)},
-		{"bytea_output", [...]string{"hex", "escape"}[value.Truth(s.ByteaEscape)]},
-		// A session cannot change these. Fixing them also lets one source read the money that another wrote.
-		{"lc_monetary", "C"}, {"lc_numeric", "C"}, {"lc_time", "C"}, {"xmloption", "content"}, {"xmlbinary", "base64"},
-	}
-	var script strings.Builder
-	for _, setting := range settings {
-		script.WriteString("SET LOCAL " + setting[0] + " = " + literal(setting[1]) + ";")
-	}
-	return script.String()
+	return "SELECT 'freshness', pg_catalog.to_char(pg_catalog.now(), 'YYYY-MM-DD HH24:MI:SS.MSOF'), pg_catalog.pg_is_in_recovery(), " + lag + ";"
 }

@@ -10,6 +10,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -102,6 +103,13 @@ func (s *Source) Connect(ctx context.Context, patience time.Duration) (source.Sn
 
 const noSuchDatabase = "3D000"
 
+// refusesLogin reports whether an error on connecting is one that waiting will not mend: a wrong role or database, a missing
+// privilege, or a setting that the server or its pooler does not accept.
+func refusesLogin(remote *pgconn.PgError) bool {
+	return slices.Contains([]string{"22", "28", "3D", "42"}, remote.Code[:min(2, len(remote.Code))]) ||
+		strings.HasPrefix(remote.Message, "unsupported startup parameter")
+}
+
 // translate turns a failure to talk to the source into the client's error.
 func (s *Source) translate(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
@@ -116,7 +124,7 @@ func (s *Source) translate(ctx context.Context, err error) error {
 	if connecting || unusable {
 		failure := pgerr.New(pgerr.UnableToConnect, "could not connect to source %q: %s", s.name, rootCause(err))
 		_, distrusted := errors.AsType[*tls.CertificateVerificationError](err)
-		if unusable || distrusted || answered && (strings.HasPrefix(remote.Code, "28") || remote.Code == noSuchDatabase) {
+		if unusable || distrusted || answered && refusesLogin(remote) {
 			return catalog.RefusalError{Err: failure}
 		}
 		return failure

@@ -1,5 +1,6 @@
 -- Returns the snapshot, and then digests of the catalog's structure and of its row estimates. Every change to a catalog row
 -- gives it a new xmin. The digests are NULL, and cost nothing, if no transaction has ended since the snapshot given.
+-- The server's start counts as part of the snapshot, since a restart may bring another collation library.
 WITH relations AS (
     SELECT oid, xmin AS version, reltuples FROM pg_class WHERE oid >= 16384 AND relpersistence <> 't' AND relkind <> 't'
 ), versions(version) AS (
@@ -21,6 +22,8 @@ WITH relations AS (
     UNION ALL SELECT xmin FROM pg_auth_members
 )
 SELECT now,
-    CASE WHEN now <> %[1]s THEN (SELECT sum(hashtext(version::text)) FROM versions) END,
+    CASE WHEN now <> %[1]s THEN concat_ws(' ', (SELECT sum(hashtext(version::text)) FROM versions),
+        (SELECT (rolsuper, rolinherit, rolbypassrls) FROM pg_roles WHERE rolname = current_user), started) END,
     CASE WHEN now <> %[1]s THEN (SELECT coalesce(sum(reltuples::int8), 0) FROM relations) END
-FROM CAST(txid_current_snapshot() AS text) now;
+FROM concat_ws(' ', date_part('epoch', pg_postmaster_start_time()), current_setting('lc_monetary')) started,
+    concat_ws(' ', txid_current_snapshot(), started) now;

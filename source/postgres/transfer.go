@@ -26,9 +26,10 @@ const messageHeader = 5
 // transfer is one COPY or lookup in progress. It reads the socket directly, a buffer of whole messages at a time, because each row
 // is a message and going through pgconn for each would cost more than decoding it.
 type transfer struct {
-	ctx    context.Context
-	reader *reader
-	buffer []byte
+	ctx     context.Context
+	reader  *reader
+	buffer  []byte
+	onExtra bool // its connection is not the snapshot's main one
 
 	mu       sync.Mutex
 	conn     *conn // nil once the response has ended, and the connection is given back
@@ -41,14 +42,7 @@ type transfer struct {
 }
 
 func (r *reader) startTransfer(ctx context.Context, c *conn, script string, buffer []byte) *transfer {
-	if c.failed || c.settings != r.settings {
-		script = r.settings + script
-	}
-	if c.failed {
-		script = restore + script
-	}
-	c.failed, c.settings = false, r.settings
-	t := r.send(ctx, c, buffer, &pgproto3.Query{String: script})
+	t := r.send(ctx, c, buffer, &pgproto3.Query{String: c.resumption(r.settings) + script})
 	if c == r.snapshot.main {
 		r.snapshot.user.Store(t)
 	}
@@ -57,7 +51,7 @@ func (r *reader) startTransfer(ctx context.Context, c *conn, script string, buff
 
 // send writes a request that has one ReadyForQuery for an answer.
 func (r *reader) send(ctx context.Context, c *conn, buffer []byte, request ...pgproto3.FrontendMessage) *transfer {
-	t := &transfer{reader: r, buffer: buffer, conn: c, socket: c.Conn()}
+	t := &transfer{reader: r, buffer: buffer, conn: c, socket: c.Conn(), onExtra: c != r.snapshot.main}
 	err := c.SyncConn(ctx)
 	t.watch(ctx)
 	encoded := buffer[:0]
@@ -227,5 +221,19 @@ func (t *transfer) refusal(body []byte) error {
 	if err := response.Decode(body); err != nil {
 		return errMalformed
 	}
-	return t.reader.snapshot.source.translate(t.ctx, pgconn.ErrorResponseToPgError(&response))
+	err := t.reader.snapshot.source.translate(t.ctx, pgconn.ErrorResponseToPgError(&response))
+	isOurTimeout := t.onExtra && t.reader.LockTimeout == 0 && pgerr.Is(err, pgerr.LockNotAvailable)
+	if isOurTimeout || pgerr.Is(err, pgerr.DeadlockDetected) {
+		return t.reader.beingAltered()
+	}
+	return err
+}
+
+// objection returns the error for a DataRow of the reader's closingCheck.
+func (t *transfer) objection(body []byte) error {
+	var row pgproto3.DataRow
+	if row.Decode(body) != nil || len(row.Values) != 2 {
+		return errMalformed
+	}
+	return t.reader.replaced(string(row.Values[1]))
 }

@@ -217,10 +217,8 @@ func (w *writer) cast(sql string, to *value.Type) string {
 		w.refuseIf(true, "cannot be given a value of type %s", to)
 	case to.OID >= value.FirstUserOID:
 		w.refuseIf(name == "", "does not have the type %s", to)
-	case to == value.Char || to.Name == "bit": // As keywords, these have a length of one.
-		name = `"` + to.Name + `"`
-	default:
-		name = to.Name
+	default: // A type of the same name could come earlier on the role's search path.
+		name = "pg_catalog." + to.Name
 	}
 	return sql + "::" + name
 }

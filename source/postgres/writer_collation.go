@@ -1,12 +1,15 @@
 package postgres
 
 import (
+	"cmp"
 	"slices"
 
 	"pgsmj/algebra"
 	"pgsmj/value"
 	"pgsmj/value/collate"
 )
+
+var defaultName = qualified("pg_catalog", "default")
 
 // namedCollation is one of the source's. Two that behave alike still conflict there.
 type namedCollation struct {
@@ -92,11 +95,16 @@ func (w *writer) collateAs(collation *collate.Collation, blind bool, args []frag
 	}
 	wanted := collation.Spec
 	derived, strength := w.derive(args)
-	if strength != conflicted && (derived.Spec == wanted || blind && !derived.Nondeterministic && !wanted.Nondeterministic) {
+	anyOrder := blind && !wanted.Nondeterministic
+	if strength != conflicted && anyOrder && !derived.Nondeterministic {
+		return
+	}
+	if strength != conflicted && derived.Spec == wanted && w.sortsLike(cmp.Or(derived.name, defaultName), collation) {
 		return
 	}
 	name := w.collationNames[wanted]
 	w.refuseIf(name == "", "does not have the collation %q", collation.Name)
+	w.refuseIf(name != "" && !anyOrder && !w.sortsLike(name, collation), "sorts text otherwise under the collation %q", collation.Name)
 	for i, arg := range args {
 		if arg.strength != notText {
 			args[i] = fragment{sql: "(" + arg.sql + " COLLATE " + name + ")", collation: namedCollation{wanted, name}, strength: particular}

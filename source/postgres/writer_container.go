@@ -46,7 +46,7 @@ func (w *writer) mayOrderOtherwise(e *algebra.Expr) bool {
 func (w *writer) ordersFieldsOtherwise(t *value.Type) bool {
 	return t.Holds(func(t *value.Type) bool {
 		return slices.ContainsFunc(t.Fields, func(f value.Field) bool {
-			return f.Collation != nil && f.Collation.Spec != w.defaultCollation
+			return f.Collation != nil && (f.Collation.Spec != w.defaultCollation || !w.sortsLike(defaultName, f.Collation))
 		})
 	})
 }

@@ -33,6 +33,9 @@ type casing interface {
 // CaseMapper loads the collation's case mappings. It is apart from Collator, so that lower and ILIKE need not ask a
 // source anything, and work where the local order differs from the source's.
 func (c *Collation) CaseMapper() (*CaseMapper, error) {
+	if c.IsUnknown() {
+		return nil, c.refusal
+	}
 	mapper, missing := caseMappers.get(c.Spec, openCaseMapper)
 	if missing != nil {
 		return nil, c.refuse(missing)

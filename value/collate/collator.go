@@ -3,7 +3,6 @@ package collate
 import (
 	"bytes"
 	"errors"
-	"slices"
 	"sync"
 
 	"pgsmj/pgerr"
@@ -20,35 +19,58 @@ type Collator struct {
 // ErrNoReference is the error of a Reference whose source has been removed. The collation then goes unchecked.
 var ErrNoReference = errors.New("the collation's source is gone")
 
-// Collator loads the collation's library, and checks it against Reference, the first time that it is called.
-// If Reference itself fails, the next call tries again.
+// Collator returns a collator that has the collation's Fingerprint, or 0A000 if this host has none. If Reference itself fails,
+// the next call tries again.
 func (c *Collation) Collator() (*Collator, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.collator != nil || c.refusal != nil {
 		return c.collator, c.refusal
 	}
+	if err := c.askReference(); err != nil {
+		return nil, err
+	}
 	collator, missing := collators.get(c.Spec, openCollator)
-	if missing != nil {
+	switch {
+	case c.fingerprint == bytewiseFingerprint(): // as every locale of musl is
+		c.collator = &Collator{}
+	case missing != nil:
 		c.refusal = c.refuse(missing)
-		return nil, c.refusal
+	case c.fingerprint != "" && c.fingerprint != collator.fingerprint():
+		c.refusal = c.refuse(collator.otherVersion())
+	default:
+		c.collator = collator
 	}
-	if c.Reference != nil && !c.Bytewise() {
-		switch sorted, err := c.Reference(slices.Clone(probes)); {
-		case errors.Is(err, ErrNoReference):
-		case err != nil:
-			return nil, err
-		case len(sorted) != len(probes):
-			return nil, pgerr.Bug("a source returned %d of %d collation probes", len(sorted), len(probes))
-		default:
-			if differs := collator.checkOrder(sorted); differs != nil {
-				c.refusal = c.refuse(differs)
-				return nil, c.refusal
-			}
-		}
+	return c.collator, c.refusal
+}
+
+// Fingerprint returns that of the source which defines the collation, or else that of this host's library.
+func (c *Collation) Fingerprint() (Fingerprint, error) {
+	c.mu.Lock()
+	err := c.askReference()
+	known := c.fingerprint
+	c.mu.Unlock()
+	if err != nil || known != "" {
+		return known, err
 	}
-	c.collator = collator
-	return collator, nil
+	collator, err := c.Collator()
+	if err != nil {
+		return "", err
+	}
+	return collator.fingerprint(), nil
+}
+
+// askReference sets the fingerprint, unless no source defines one. The caller holds mu.
+func (c *Collation) askReference() error {
+	if c.fingerprint != "" || c.Reference == nil || c.Bytewise() {
+		return nil
+	}
+	fingerprint, err := c.Reference()
+	if err != nil && !errors.Is(err, ErrNoReference) {
+		return err
+	}
+	c.fingerprint = fingerprint
+	return nil
 }
 
 func openCollator(spec Spec) (*Collator, *obstacle) {

@@ -35,10 +35,9 @@ func TestUnavailableCollationIsRefused(t *testing.T) {
 
 func TestDifferingOrderIsRefusedForGood(t *testing.T) {
 	calls := 0
-	c := &Collation{Spec: english, Reference: func(probes []string) ([]string, error) {
+	c := &Collation{Spec: english, Reference: func() (Fingerprint, error) {
 		calls++
-		slices.Sort(probes)
-		return probes, nil
+		return "another", nil
 	}}
 	for range 2 {
 		_, err := c.Collator()
@@ -55,12 +54,12 @@ func TestFailedReferenceIsAskedAgain(t *testing.T) {
 		t.Fatal(err)
 	}
 	calls, outage := 0, errors.New("the source is down")
-	c := &Collation{Spec: english, Reference: func(probes []string) ([]string, error) {
-		if calls++; calls == 1 {
-			return nil, outage
+	c := &Collation{Spec: english, Reference: func() (Fingerprint, error) {
+		calls++
+		if calls == 1 {
+			return "", outage
 		}
-		slices.SortFunc(probes, func(a, b string) int { return unchecked.Compare([]byte(a), []byte(b)) })
-		return probes, nil
+		return unchecked.fingerprint(), nil
 	}}
 	if _, err := c.Collator(); !errors.Is(err, outage) {
 		t.Fatalf("got %v, want the outage", err)
@@ -76,6 +75,17 @@ func TestFailedReferenceIsAskedAgain(t *testing.T) {
 	users.Wait()
 	if calls != 2 {
 		t.Errorf("Reference had %d calls, want 2", calls)
+	}
+}
+
+func TestLocaleThatSortsByBytesNeedsNoLibrary(t *testing.T) {
+	for _, locale := range []string{"en_US.UTF-8", "xx_NOWHERE.UTF-8"} {
+		c := &Collation{Spec: Spec{Provider: Libc, Locale: locale}}
+		c.Reference = func() (Fingerprint, error) { return bytewiseFingerprint(), nil }
+		collator, err := c.Collator()
+		if err != nil || !collator.Bytewise() {
+			t.Errorf("%s: got %+v and %v, want the order of bytes", locale, collator, err)
+		}
 	}
 }
 

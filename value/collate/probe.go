@@ -1,6 +1,11 @@
 package collate
 
-import "fmt"
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"sync"
+)
 
 // probes are the strings whose order the local library and a source must agree on. They catch another library, another
 // locale and the known changes between releases; no sample can prove two orders the same.
@@ -26,27 +31,44 @@ var probes = []string{
 	"ب", "ی", "ي", "क", "क्ष", "ক", "க", "ก", "เก", "ข", "ཀ", "ሀ", "あ", "ア", "ｱ", "か", "が", "ー", "가", "각", "ㄱ", "나",
 	"一", "丁", "中", "国", "國", "李", "王", "阿", "㐀", "𠀀",
 	// Pictures from successive editions of Unicode, each of which sorts last in a library that is older than it.
-	"☃", "❤", "😀", "🙂", "🤔", "🤣", "🤩", "🥰", "🥱", "🥲", "🫠", "🫨",
+	"☃", "❤", "😀", "🙂", "🤔", "🤣", "🤩", "🥰", "🥱", "🥲", "🫠", "🫨", "\U0001fae9", "\U0001faea",
 	// Code points with no meaning.
 	"\u0378", "\ue000", "\ufffd", "\U0010fffd",
 }
 
-// checkOrder verifies that a source's sorted probes are in order here too. It does not sort them itself, because the
-// source was free to order ties either way.
-func (c *Collator) checkOrder(sorted []string) *obstacle {
-	for i := 1; i < len(sorted); i++ {
-		if c.Compare([]byte(sorted[i-1]), []byte(sorted[i])) <= 0 {
-			continue
-		}
-		library := "the C library"
-		if c.icu != nil {
-			library = "ICU"
-		}
-		return &obstacle{
-			reason: fmt.Sprintf("The source sorts %q before %q, and %s on this host does not",
-				sorted[i-1], sorted[i], library),
-			remedy: fmt.Sprintf("Install the source's version of %s where pgsmj runs", library),
-		}
+// Probes returns the strings whose order makes a Fingerprint.
+func Probes() []string { return slices.Clone(probes) }
+
+// Fingerprint is a digest of the order in which a collation puts the probes. Two with one fingerprint are taken to sort alike.
+type Fingerprint string
+
+// FingerprintOf returns the fingerprint of a collation, given the dense rank of each probe under it, from 1.
+func FingerprintOf(ranks []int) Fingerprint {
+	return Fingerprint(fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, ranks))))
+}
+
+var bytewiseFingerprint = sync.OnceValue(new(Collator).fingerprint)
+
+func (c *Collator) fingerprint() Fingerprint {
+	compare := func(a, b string) int { return c.Compare([]byte(a), []byte(b)) }
+	sorted := slices.SortedFunc(slices.Values(probes), compare)
+	distinct := slices.CompactFunc(sorted, func(a, b string) bool { return compare(a, b) == 0 })
+	ranks := make([]int, len(probes))
+	for i, probe := range probes {
+		below, _ := slices.BinarySearchFunc(distinct, probe, compare)
+		ranks[i] = below + 1
 	}
-	return nil
+	return FingerprintOf(ranks)
+}
+
+// otherVersion says that the collator does not have a source's fingerprint.
+func (c *Collator) otherVersion() *obstacle {
+	library := "the C library"
+	if c.icu != nil {
+		library = "ICU"
+	}
+	return &obstacle{
+		reason: fmt.Sprintf("The source sorts some text otherwise than %s on this host does", library),
+		remedy: fmt.Sprintf("Install the source's version of %s where pgsmj runs", library),
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -117,8 +118,16 @@ func TestOrderAgreesWithServer(t *testing.T) {
 func TestProbesAcceptTheSameLibrary(t *testing.T) {
 	conn, collations := serverCollations(t)
 	for _, c := range collations {
-		c.Reference = func(probes []string) ([]string, error) {
-			return selectOver(t, conn, probes, "s", fmt.Sprintf("s COLLATE %q", c.Name)), nil
+		c.Reference = func() (Fingerprint, error) {
+			var ranks []int
+			for _, text := range selectOver(t, conn, probes, fmt.Sprintf("dense_rank() OVER (ORDER BY s COLLATE %q)", c.Name), "n") {
+				rank, err := strconv.Atoi(text)
+				if err != nil {
+					return "", err
+				}
+				ranks = append(ranks, rank)
+			}
+			return FingerprintOf(ranks), nil
 		}
 		if _, err := c.Collator(); err != nil && c.Provider == ICU {
 			wantRefusal(t, err)
