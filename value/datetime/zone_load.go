@@ -25,7 +25,7 @@ const (
 // case, a POSIX specification, or a number of hours east of Greenwich.
 func LoadZone(name string) (*Zone, error) {
 	invalid := pgerr.New(pgerr.InvalidParameterValue, `invalid value for parameter "TimeZone": "%s"`, name)
-	if hours, err := strconv.ParseFloat(strings.TrimLeft(name, " "), 64); err == nil {
+	if hours, isNumber := parseHours(name); isNumber {
 		if math.Abs(hours) < maxZoneHours+1 {
 			return FixedZone(int(hours * 3600)), nil
 		}
@@ -33,13 +33,31 @@ func LoadZone(name string) (*Zone, error) {
 	}
 	z := findZone(name)
 	switch {
-	case z == nil:
+	case z == nil && !countsLeapSeconds(name):
 		return nil, invalid
-	case z.at(0).offset%60 != 0:
+	case z == nil || z.at(0).offset%60 != 0:
 		return nil, pgerr.New(pgerr.InvalidParameterValue, `time zone "%s" appears to use leap seconds`, name).
 			WithDetail("PostgreSQL does not support leap seconds.")
 	}
 	return z, nil
+}
+
+// parseHours reads a number as C's strtod does, which unlike Go allows no underscores, and hexadecimal with no exponent.
+func parseHours(text string) (hours float64, ok bool) {
+	text = lowerASCII(strings.TrimLeft(text, " \t\n\v\f\r"))
+	if strings.Contains(text, "x") && !strings.Contains(text, "p") {
+		text += "p0"
+	}
+	hours, err := strconv.ParseFloat(text, 64)
+	return hours, err == nil && !strings.Contains(text, "_")
+}
+
+// Some systems have two more copies of the database, in these folders. The first is the same, and the second counts leap seconds.
+const posixFolder, leapFolder = "posix/", "right/"
+
+func countsLeapSeconds(name string) bool {
+	key, found := strings.CutPrefix(strings.TrimPrefix(lowerASCII(name), ":"), leapFolder)
+	return found && loadIANAZone(key) != nil
 }
 
 // FixedZone returns a zone with a constant offset, named as PostgreSQL names it: <+05:30>-05:30.
@@ -63,21 +81,42 @@ func findZone(name string) *Zone {
 	if z, ok := loadedZones.Load(key); ok {
 		return z.(*Zone)
 	}
-	// Go would take the first two for the machine's zone, and ignore the leap seconds of those under right/.
-	if key == "" || key == "local" || strings.HasPrefix(key, "right/") || len(key) > maxZoneName {
+	if len(key) > maxZoneName {
+		return nil
+	}
+	plain, inPOSIXFolder := strings.CutPrefix(key, posixFolder)
+	if z := loadIANAZone(plain); z != nil {
+		if inPOSIXFolder {
+			z.name = posixFolder + z.name
+		}
+		loadedZones.Store(key, z)
+		return z
+	}
+	if strings.HasPrefix(name, ":") || countsLeapSeconds(name) {
+		return nil
+	}
+	return parsePOSIXZone(strings.Map(upperASCII, name))
+}
+
+func upperASCII(r rune) rune {
+	if r > unicode.MaxASCII {
+		return r
+	}
+	return unicode.ToUpper(r)
+}
+
+// loadIANAZone reads the zone with a lower-case name, from the system's database or else the embedded one. It may return nil.
+func loadIANAZone(key string) *Zone {
+	// Go would take the first two for UTC and the machine's zone, and ignore leap seconds.
+	if key == "" || key == "local" || strings.HasPrefix(key, leapFolder) || strings.HasPrefix(key, posixFolder) {
 		return nil
 	}
 	for _, spelling := range spellings(key) {
 		if location, err := time.LoadLocation(spelling); err == nil {
-			z := newZone(spelling, periodsOf(location))
-			loadedZones.Store(key, z)
-			return z
+			return newZone(spelling, periodsOf(location))
 		}
 	}
-	if name[0] == ':' {
-		return nil
-	}
-	return parsePOSIXZone(strings.ToUpper(name))
+	return nil
 }
 
 // systemZoneNames maps the lower-case names in the system's database to their proper spelling.

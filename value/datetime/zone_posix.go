@@ -21,10 +21,13 @@ func parsePOSIXZone(spec string) *Zone {
 		return newZone(spec, []period{standard})
 	}
 	summer := period{abbrev: r.abbrev(), offset: standard.offset + 3600, dst: true}
-	if r.rest != "" && r.rest[0] != ',' {
+	if r.rest != "" && r.rest[0] != ',' && r.rest[0] != ';' {
 		summer.offset = -r.duration()
 	}
 	r.rest = cmp.Or(r.rest, defaultDSTRules)
+	if r.accept(";") { // as in System V
+		r.rest = "," + r.rest
+	}
 	begin, end := r.rule(), r.rule()
 	if r.failed || r.rest != "" || summer.abbrev == "" {
 		return nil
