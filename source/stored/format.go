@@ -14,12 +14,13 @@
 // The bounds are of the first key column: the first bytes of its value.Key in the block's first and last row. Cutting keys short
 // keeps their order, but may make two equal, so a comparison with a bound is never strict.
 //
-// What value packs, and its keys, are thus stored formats too. The run in testdata holds them to that.
+// What value packs, and its keys, are thus stored formats too. The run in integration/testdata holds them to that.
 package stored
 
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"pgsmj/spillstore"
 	"pgsmj/value"
@@ -79,7 +80,8 @@ func (x *index) add(s span) {
 func (x *index) all(yield func(uint32, span) bool) {
 	rest := x.spans
 	next := func() (b []byte) {
-		b, rest = rest[1:1+rest[0]], rest[1+rest[0]:]
+		end := 1 + int(rest[0])
+		b, rest = rest[1:end], rest[end:]
 		return b
 	}
 	for number := 1; number <= x.blocks && yield(uint32(number), span{next(), next()}); number++ {
@@ -91,22 +93,39 @@ func (x *index) encode() []byte {
 	return append(binary.AppendUvarint(data, uint64(x.blocks)), x.spans...)
 }
 
-func readIndex(volume *spillstore.Volume) (*index, error) {
-	data, err := volume.Get(indexBlock, nil)
-	if err != nil {
-		return nil, err
+// isWhole reports whether the index has just the bounds of its blocks, and says of each column whether it is text.
+func (x *index) isWhole() bool {
+	bounds, at := 0, 0
+	for ; at < len(x.spans); bounds++ {
+		at += 1 + int(x.spans[at])
+	}
+	return at == len(x.spans) && bounds == 2*x.blocks && !slices.ContainsFunc(x.isText, func(b byte) bool { return b > 1 })
+}
+
+func decodeIndex(data []byte, columns int) (*index, error) {
+	if len(data) == 0 || data[0] == 0 {
+		return nil, spillstore.ErrDamaged
 	} else if data[0] > version {
 		return nil, fmt.Errorf("it has format version %d, and this pgsmj reads up to %d", data[0], version)
 	}
-	x := new(index)
-	x.isText, data = cut(data[1:])
+	isText, data, ok := cut(data[1:])
 	blocks, size := binary.Uvarint(data)
-	x.blocks, x.spans = int(blocks), data[size:]
+	if !ok || len(isText) != columns || size <= 0 || blocks > uint64(len(data)) {
+		return nil, spillstore.ErrDamaged
+	}
+	x := &index{isText: isText, blocks: int(blocks), spans: data[size:]}
+	if !x.isWhole() {
+		return nil, spillstore.ErrDamaged
+	}
 	return x, nil
 }
 
-// cut splits off what follows a size.
-func cut(data []byte) (part, rest []byte) {
+// cut splits off what follows a size, and reports whether there is that much.
+func cut(data []byte) (part, rest []byte, ok bool) {
 	length, start := binary.Uvarint(data)
-	return data[start : start+int(length)], data[start+int(length):]
+	if start <= 0 || length > uint64(len(data)-start) {
+		return nil, nil, false
+	}
+	end := start + int(length)
+	return data[start:end:end], data[end:], true
 }

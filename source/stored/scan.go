@@ -3,7 +3,6 @@ package stored
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"slices"
 	"sort"
@@ -18,22 +17,35 @@ import (
 // Reader reads one run. It is safe for concurrent use.
 type Reader struct {
 	table  *algebra.Table
-	volume *spillstore.Volume
+	volume blockGetter
 	key    []int
+	rows   int64
 	index  *index
+}
+
+// blockGetter is an open spillstore.Volume.
+type blockGetter interface {
+	Get(number uint32, buffer []byte) ([]byte, error)
 }
 
 // Open readies a view's run, which is in a volume that the caller holds.
 func Open(table *algebra.Table, run *algebra.Run, volume *spillstore.Volume) (*Reader, error) {
-	r := &Reader{table: table, volume: volume, key: run.Key}
-	err := volume.Open(run.Checksum)
-	if err == nil {
-		r.index, err = readIndex(volume)
+	if err := volume.Open(run.Checksum); err != nil {
+		return nil, blame(table, err)
 	}
-	return r, r.blame(err)
+	return newReader(table, run, volume)
 }
 
-func (r *Reader) blame(err error) error {
+func newReader(table *algebra.Table, run *algebra.Run, volume blockGetter) (*Reader, error) {
+	r := &Reader{table: table, volume: volume, key: run.Key, rows: run.Rows}
+	data, err := volume.Get(indexBlock, nil)
+	if err == nil {
+		r.index, err = decodeIndex(data, len(table.Attributes))
+	}
+	return r, blame(table, err)
+}
+
+func blame(table *algebra.Table, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -41,7 +53,7 @@ func (r *Reader) blame(err error) error {
 	if known, is := errors.AsType[*pgerr.Error](err); is {
 		code = known.Code
 	}
-	return pgerr.New(code, `cannot read materialized view "%s": %v`, r.table.Name, err).WithHint("REFRESH MATERIALIZED VIEW stores it anew.")
+	return pgerr.New(code, `cannot read materialized view "%s": %v`, table.Name, err).WithHint("REFRESH MATERIALIZED VIEW stores it anew.")
 }
 
 // scan is the blocks that may hold rows that a query wants.
@@ -98,35 +110,31 @@ func (s *scan) ReadPart(ctx context.Context, part int, emit func(*value.Batch) e
 }
 
 // read emits the blocks' rows whose keys are from one bound and before another. A nil bound is none.
-func (s *scan) read(ctx context.Context, blocks []block, from, to []byte, emit func(*value.Batch) error) (err error) {
+func (s *scan) read(ctx context.Context, blocks []block, from, to []byte, emit func(*value.Batch) error) error {
 	batch, columns := value.NewBatch(algebra.Types(s.query.Columns)), make([][]byte, len(s.index.isText))
 	var buffer []byte
 	var text value.Vector
 	for _, b := range blocks {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
-		} else if buffer, err = s.volume.Get(b.number, buffer); err != nil {
-			return s.blame(err)
 		}
-		count, size := binary.Uvarint(buffer)
-		for i, rest := 0, buffer[size:]; i < len(columns); i++ {
-			columns[i], rest = cut(rest)
+		var first, end int
+		var err error
+		if buffer, err = s.volume.Get(b.number, buffer); err == nil {
+			end, err = splitBlock(buffer, columns, s.rows)
 		}
-		first, end := 0, int(count)
-		if bytes.Compare(b.low, from) < 0 || to != nil && bytes.Compare(b.high, to) >= 0 {
-			first, end = s.within(columns[s.key[0]], end, from, to)
+		if err == nil && (bytes.Compare(b.low, from) < 0 || to != nil && bytes.Compare(b.high, to) >= 0) {
+			first, end, err = s.within(columns[s.key[0]], end, from, to)
+		}
+		if err != nil {
+			return blame(s.table, err)
 		}
 		for row := 0; row < end; row += batch.Rows {
 			if batch.Resize(min(value.BatchRows, end-row)); row < first {
 				batch.Resize(min(batch.Rows, first-row))
 			}
-			for i, c := range s.query.Columns {
-				at := c.Attribute.Number - 1
-				if v := batch.Columns[i]; s.index.isText[at] == 0 || v.Type.Opaque() {
-					columns[at] = value.ReadColumn(columns[at], v)
-				} else if columns[at], err = parseColumn(columns[at], &text, v); err != nil {
-					return s.blame(err)
-				}
+			if err := s.fill(batch, columns, &text); err != nil {
+				return blame(s.table, err)
 			}
 			if row >= first {
 				if err := emit(batch); err != nil {
@@ -138,32 +146,52 @@ func (s *scan) read(ctx context.Context, blocks []block, from, to []byte, emit f
 	return nil
 }
 
+// fill takes a batch's values from the front of a block's columns. text is scratch space.
+func (s *scan) fill(batch *value.Batch, columns [][]byte, text *value.Vector) (err error) {
+	for i, c := range s.query.Columns {
+		at := c.Attribute.Number - 1
+		if v := batch.Columns[i]; s.index.isText[at] == 0 || v.Type.Opaque() {
+			columns[at], err = readColumn(columns[at], v)
+		} else {
+			columns[at], err = parseColumn(columns[at], text, v)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // within returns the stretch of a block's rows that lies between two bounds.
-func (s *scan) within(column []byte, rows int, from, to []byte) (first, end int) {
+func (s *scan) within(column []byte, rows int, from, to []byte) (first, end int, err error) {
 	v := value.NewVector(s.table.Attributes[s.key[0]].Type, 1)
 	encoder := newKeys()
 	for ; end < rows; end++ {
-		column = value.ReadColumn(column, v)
+		if column, err = readColumn(column, v); err != nil {
+			return 0, 0, err
+		}
 		if key := encoder.of(v)[0]; to != nil && bytes.Compare(key, to) >= 0 {
 			break
 		} else if bytes.Compare(key, from) < 0 {
 			first++
 		}
 	}
-	return first, end
+	return first, end, nil
 }
 
-// parseColumn is value.ReadColumn for values that are stored as text.
+// parseColumn is readColumn for values that are stored as text.
 func parseColumn(src []byte, text, v *value.Vector) ([]byte, error) {
 	text.Type = value.Text
 	text.Resize(v.Len())
-	src = value.ReadColumn(src, text)
-	for row, null := range text.Nulls {
-		if v.Nulls[row] = null; !null {
-			if err := v.Type.Codec.ParseText(v, row, text.Bytes[row], plainly); err != nil {
-				return nil, err
-			}
+	src, err := readColumn(src, text)
+	for row := 0; row < v.Len() && err == nil; row++ {
+		v.Nulls[row] = text.Nulls[row]
+		if !v.Nulls[row] {
+			err = v.Type.Codec.ParseText(v, row, text.Bytes[row], plainly)
 		}
 	}
-	return src, nil
+	if err != nil && !isStoredAsText(v.Type) { // Only a source's own type can have changed since.
+		return nil, spillstore.ErrDamaged
+	}
+	return src, err
 }
