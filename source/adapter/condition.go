@@ -23,8 +23,9 @@ const (
 	// These are well within SQLite's limit on depth, and MySQL's on a statement's size.
 	maxDepth  = 30
 	maxLength = 1 << 20
-	// zoneSlack is more than any time zone's offset.
-	zoneSlack = int64(8 * 24 * time.Hour / time.Microsecond)
+	oneDay    = int64(24 * time.Hour / time.Microsecond)
+	// zoneSlack is more than any time zone's offset, even with a real zone's added to it.
+	zoneSlack = 8 * oneDay
 )
 
 var (
@@ -152,7 +153,7 @@ func (w *writer) compare(e, subject *algebra.Expr, operator string, constants ..
 		case familyOf(constant.Type) == familyOf(t.Type):
 			literals[i] = w.Literal(constant.Type, constant.Value)
 			if t.WideOperand != "" && !isASCII(constant.Value.Bytes) {
-				t.Operand = t.WideOperand
+				t.Operand, t.Collate = t.WideOperand, nil
 			}
 		case operator[0] == '<' && operator != "<>" || operator[0] == '>':
 			literals[i], t.Fidelity = w.inAnyZone(t.Type, constant, operator[0] == '<'), Coarse
@@ -160,10 +161,39 @@ func (w *writer) compare(e, subject *algebra.Expr, operator string, constants ..
 	}
 	if slices.Contains(literals, "") {
 		return "", Blind
-	} else if operator == "IN" {
-		return "(" + t.Operand + " IN (" + strings.Join(literals, ", ") + "))", t.Fidelity
 	}
-	return "(" + t.Operand + " " + operator + " " + literals[0] + ")", t.Fidelity
+	if t.Collate != nil {
+		literals[0] = t.Collate(literals[0])
+	}
+	operands := literals[0]
+	if operator == "IN" {
+		operands = "(" + strings.Join(literals, ", ") + ")"
+	}
+	return "(" + t.Operand + " " + operator + " " + operands + w.localBounds(t, operator, constants) + ")", t.Fidelity
+}
+
+// localBounds writes what a comparison implies of a column's LocalTime. Adding that changes no result, and lets an index be used.
+func (w *writer) localBounds(t term, operator string, constants []*algebra.Expr) (sql string) {
+	if t.LocalTime == "" || operator == "<>" {
+		return ""
+	}
+	var moments []int64
+	for _, constant := range constants {
+		if constant.Value.Null {
+			return ""
+		} else if constant.Type == value.TimestampTZ {
+			moments = append(moments, constant.Value.Int)
+		} else { // The comparison is already inAnyZone.
+			return " AND " + t.LocalTime + " " + operator + " " + w.inAnyZone(t.Type, constant, operator[0] == '<')
+		}
+	}
+	if operator[0] != '<' {
+		sql += " AND " + t.LocalTime + " > " + w.Literal(value.Timestamp, value.Datum{Int: slices.Min(moments) - oneDay})
+	}
+	if operator[0] != '>' {
+		sql += " AND " + t.LocalTime + " < " + w.Literal(value.Timestamp, value.Datum{Int: slices.Max(moments) + oneDay})
+	}
+	return sql
 }
 
 func isASCII(text []byte) bool {

@@ -3,10 +3,13 @@ package adapter
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"pgsmj/algebra"
 	"pgsmj/catalog"
@@ -14,6 +17,13 @@ import (
 	"pgsmj/value"
 	"pgsmj/value/collate"
 )
+
+// Listing describes a database.
+type Listing struct {
+	// Version changes when the tables do. It is empty if that cannot be told.
+	Version string
+	Tables  []*Table // none if Version was known
+}
 
 // Table describes a table or a view, under the database's own names.
 type Table struct {
@@ -31,9 +41,9 @@ type Table struct {
 type Field struct {
 	Name string
 	// Declaration has all that the flavor needs to know to read it.
-	Declaration string
-	NotNull     bool
-	Comment     string
+	Declaration           string
+	NotNull, InPrimaryKey bool
+	Comment               string
 }
 
 // Index describes a B-tree. A primary one's columns must be unique and not null under their PostgreSQL types.
@@ -53,24 +63,39 @@ type ForeignKey struct {
 
 // described is the last description, and what it was made from.
 type described struct {
-	tables      []*Table
+	Listing
 	description *catalog.Description
 }
 
 // schema is what the database's tables are in, so that they appear under the source's own name.
 const schema = "public"
 
+// DescribePatience is short because the writer may be waiting for the very transaction that wants the description.
+const DescribePatience = time.Second
+
 // Describe implements catalog.Loader.
 func (s *Source) Describe(ctx context.Context, registry *catalog.Registry, last *catalog.Description) (*catalog.Description, error) {
-	var tables []*Table
+	before := s.described.Load()
+	if before == nil || before.description != last {
+		before = new(described)
+	}
+	var listing Listing
 	err := s.pool.Borrow(ctx, func(c Conn) (err error) {
-		tables, err = c.Tables(ctx)
+		listing, err = c.Describe(ctx, before.Version)
+		for last == nil && errors.Is(err, ErrBeingChanged) {
+			listing, err = c.Describe(ctx, "")
+		}
 		return err
 	})
-	if err != nil {
+	if errors.Is(err, ErrBeingChanged) { // Each statement checks its own tables, so an old description does no harm.
+		return last, nil
+	} else if err != nil {
 		return nil, s.translate(ctx, err)
 	}
-	if before := s.described.Load(); before != nil && before.description == last && reflect.DeepEqual(before.tables, tables) {
+	tables := listing.Tables
+	isKnown := listing.Version != "" && listing.Version == before.Version
+	if before.description != nil && (isKnown || slices.EqualFunc(before.Tables, tables, isAlike)) {
+		s.described.Store(&described{Listing{listing.Version, before.Tables}, last})
 		return last, nil
 	}
 	l := &loader{Source: s, collation: registry.Collation(collate.NewDefault(collate.C.Spec)), relations: names{}}
@@ -88,8 +113,25 @@ func (s *Source) Describe(ctx context.Context, registry *catalog.Registry, last 
 			}
 		}
 	}
-	s.described.Store(&described{tables, d})
+	s.described.Store(&described{listing, d})
 	return d, nil
+}
+
+// estimateDrift is by what fraction an estimate must change to be worth a new catalog, which has all statements planned again.
+const estimateDrift = 0.2
+
+// isAlike reports whether two descriptions of a table differ only by a small drift in their estimates.
+func isAlike(a, b *Table) bool {
+	isNear := func(x, y float64) bool { return math.Abs(x-y) <= estimateDrift*math.Abs(x) }
+	isSameIndex := func(x, y Index) bool {
+		near := isNear(x.Distinct, y.Distinct)
+		x.Distinct = y.Distinct
+		return near && reflect.DeepEqual(x, y)
+	}
+	rest := *a
+	rest.Rows, rest.Bytes, rest.Indexes = b.Rows, b.Bytes, b.Indexes
+	return isNear(a.Rows, b.Rows) && isNear(float64(a.Bytes), float64(b.Bytes)) && slices.EqualFunc(a.Indexes, b.Indexes, isSameIndex) &&
+		reflect.DeepEqual(&rest, b)
 }
 
 // names is those that are taken in one namespace.

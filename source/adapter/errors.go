@@ -25,6 +25,9 @@ type RefusalError struct {
 
 func (r *RefusalError) Error() string { return r.Reason }
 
+// ErrBeingChanged says that a database cannot be described for now, because a writer's locks are in the way.
+var ErrBeingChanged = errors.New("its tables are being changed")
+
 // connectError wraps any failure to connect.
 type connectError struct{ error }
 

@@ -33,16 +33,31 @@ type Conn interface {
 	pool.Conn
 	// Query runs a statement, which stops if ctx ends. To close the rows before their end, end ctx first.
 	Query(ctx context.Context, sql string) (driver.Rows, error)
-	// Begin takes a snapshot, which lasts until Rest.
-	Begin(ctx context.Context) error
-	// Lock keeps a table's fields as they are until Rest, and returns them.
-	Lock(ctx context.Context, table string) ([]Field, error)
-	// Tables describes the database.
-	Tables(ctx context.Context) ([]*Table, error)
+	// Lock keeps a statement's tables as they are until Rest. The first call takes a snapshot, which lasts as long. If the
+	// statement is alone, there will be no other.
+	Lock(ctx context.Context, tables []string, alone bool) error
+	// Fields returns those of a locked table.
+	Fields(ctx context.Context, table string) ([]Field, error)
+	// Read is Query for a statement that reads a table, whose Fields have been asked for.
+	Read(ctx context.Context, statement Select) (driver.Rows, error)
+	// Verify fails if what has been read so far may not all be of the snapshot.
+	Verify() error
+	// Describe lists the database's tables, unless its version is still the known one, which costs little to find out. After
+	// waiting about DescribePatience for a lock, it fails with ErrBeingChanged.
+	Describe(ctx context.Context, known string) (Listing, error)
+	// Ping returns why the database cannot be read, or nil.
+	Ping(ctx context.Context) error
 	// Estimate returns how many rows a statement would return, or 0 if the database knows no better than pgsmj.
 	Estimate(ctx context.Context, sql string) float64
 	// Check is as in source.Source.
 	Check(ctx context.Context, connections int) ([]source.Finding, error)
+}
+
+// Select is a statement that reads one table.
+type Select struct {
+	Table, SQL string
+	// Materialized, if set, gives the same rows. It is slower, but right even where a view would lose the repeated hour.
+	Materialized string
 }
 
 // Fidelity is how like PostgreSQL a database is, when it compares a column or tests a condition.
@@ -71,6 +86,10 @@ type Column struct {
 	Fetch, Operand, IsNull string
 	// WideOperand, if set, is for comparing it with text that is not all ASCII.
 	WideOperand string
-	Fidelity    Fidelity
-	Summable    bool // the database's sum of it is exact, and cannot overflow
+	// Collate, if set, gives a literal the collation that a comparison with Operand needs. One in a list is enough.
+	Collate func(literal string) string
+	// LocalTime, if set, is a timestamp within a day of Operand, which unlike that may have an index.
+	LocalTime string
+	Fidelity  Fidelity
+	Summable  bool // the database's sum of it is exact, and cannot overflow
 }

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -49,24 +50,44 @@ func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source
 		return nil, err
 	}
 	defer func() { <-s.turn }()
-	if s.taken.IsZero() {
-		if err := s.conn.Begin(ctx); err != nil {
-			return nil, s.source.translate(ctx, err)
-		}
-		s.taken = time.Now()
-	}
-	for _, table := range statement.Tables() {
-		fields, err := s.conn.Lock(ctx, table.RemoteName)
-		if err != nil {
-			return nil, s.source.translate(ctx, err)
-		}
-		if !slices.EqualFunc(table.Attributes, fields, isStill) {
-			return nil, source.ColumnsChanged(table)
-		}
+	if err := s.lock(ctx, statement); err != nil {
+		return nil, s.source.translate(ctx, cmp.Or(s.conn.Verify(), err))
 	}
 	r := &reader{Statement: statement, snapshot: s}
 	r.unfinished.Store(int64(len(statement.Queries)))
 	return r, nil
+}
+
+// lock locks a statement's tables, and checks that they still match the catalog.
+func (s *snapshot) lock(ctx context.Context, statement source.Statement) error {
+	tables := statement.Tables()
+	var names []string
+	for _, table := range tables {
+		names = append(names, table.RemoteName)
+	}
+	if err := s.conn.Lock(ctx, names, statement.Alone); err != nil {
+		return err
+	}
+	if s.taken.IsZero() {
+		s.taken = time.Now()
+	}
+	for _, table := range tables {
+		fields, err := s.conn.Fields(ctx, table.RemoteName)
+		if err != nil {
+			return err
+		}
+		if !slices.EqualFunc(table.Attributes, fields, isStill) || !keepsPrimaryKey(table, fields) {
+			return source.ColumnsChanged(table)
+		}
+	}
+	return nil
+}
+
+// keepsPrimaryKey reports whether the key that GROUP BY may have relied on is still the table's.
+func keepsPrimaryKey(table *algebra.Table, fields []Field) bool {
+	return table.PrimaryKey == nil || slices.EqualFunc(table.Attributes, fields, func(a *algebra.Attribute, f Field) bool {
+		return slices.Contains(table.PrimaryKey, a) == f.InPrimaryKey
+	})
 }
 
 func isStill(a *algebra.Attribute, f Field) bool {

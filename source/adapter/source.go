@@ -51,10 +51,7 @@ func (s *Source) Failing() bool { return s.pool.Failing.Load() }
 
 // Ping implements catalog.Source.
 func (s *Source) Ping(ctx context.Context) error {
-	return s.translate(ctx, s.pool.Borrow(ctx, func(c Conn) error {
-		_, err := Texts(ctx, c, "SELECT 1")
-		return err
-	}))
+	return s.translate(ctx, s.pool.Borrow(ctx, func(c Conn) error { return c.Ping(ctx) }))
 }
 
 // Address implements source.Source.

@@ -41,8 +41,9 @@ func newTransfer(ctx context.Context, s *snapshot, statement statement, types []
 // run emits all the rows, and gives up the turn.
 func (t *transfer) run(emit func(*value.Batch) error) error {
 	defer t.stop()
-	rows, err := t.snapshot.conn.Query(t.ctx, t.statement.sql)
+	rows, err := t.snapshot.conn.Read(t.ctx, t.statement.Select)
 	if err != nil {
+		err = cmp.Or(t.snapshot.conn.Verify(), err)
 		<-t.snapshot.turn
 		return t.snapshot.source.translate(t.ctx, err)
 	}
@@ -79,6 +80,7 @@ func (t *transfer) receive(d *decoder) error {
 	err := t.ctx.Err()
 	if err == nil {
 		err = d.fill(t.rows)
+		err = cmp.Or(t.snapshot.conn.Verify(), err)
 	}
 	if errors.Is(err, io.EOF) {
 		t.finish()

@@ -28,7 +28,7 @@ func (s *Source) Screens(e *algebra.Expr) bool { return fidelityOf(s.flavor, e) 
 // Write implements source.Dialect.
 func (s *Source) Write(query *source.Query) (string, error) {
 	written, err := write(s.flavor, query, nil)
-	return written.sql, err
+	return written.SQL, err
 }
 
 // QuoteName uses backticks, which both kinds read in any mode. SQLite takes a name in double quotes for a string if no column has it.
@@ -39,7 +39,7 @@ func QuoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", 
 
 // statement is a SELECT of one table.
 type statement struct {
-	sql     string
+	Select
 	table   *algebra.Table
 	outputs []term
 }
@@ -69,6 +69,9 @@ type writer struct {
 	filters []string
 	tail    string // from GROUP BY on
 	clause  int    // the last that has been written
+	// firstRows is a tail that keeps the rows that the limit needs. It is empty if there is no limit, or there are groups.
+	firstRows string
+	grouped   bool
 	// summarizes says that the result is one row, which takes an aggregate in the list.
 	summarizes bool
 }
@@ -92,12 +95,20 @@ func write(flavor Flavor, query *source.Query, late map[*algebra.Expr]*algebra.E
 	if len(list) == 0 && w.summarizes {
 		list = []string{"count(*)"}
 	}
-	s.sql = "SELECT " + cmp.Or(strings.Join(list, ", "), "1") + " FROM " + QuoteName(w.table.RemoteName)
-	if len(w.filters) > 0 {
-		s.sql += " WHERE " + connect(w.filters, " AND ")
+	selected := cmp.Or(strings.Join(list, ", "), "1")
+	s.Select = Select{
+		Table:        w.table.RemoteName,
+		SQL:          "SELECT " + selected + " FROM " + QuoteName(w.table.RemoteName) + whereClause(w.filters) + w.tail,
+		Materialized: w.materialized(selected),
 	}
-	s.sql += w.tail
 	return s, nil
+}
+
+func whereClause(filters []string) string {
+	if len(filters) == 0 {
+		return ""
+	}
+	return " WHERE " + connect(filters, " AND ")
 }
 
 func (w *writer) bind(c *algebra.Column) {
@@ -176,6 +187,7 @@ func (w *writer) exact(e *algebra.Expr) (term, bool) {
 }
 
 func (w *writer) group(n *algebra.Group) bool {
+	w.grouped = true
 	var keys []string
 	for _, a := range slices.Concat(n.Keys, n.Carried) {
 		t, exact := w.exact(a.Expr)
@@ -237,6 +249,9 @@ func (w *writer) sort(n *algebra.Sort) bool {
 
 func (w *writer) limit(n *algebra.Limit) bool {
 	count, offset := n.Count.Value, n.Offset.Value
+	if !w.grouped {
+		w.firstRows = fmt.Sprint(w.tail, " LIMIT ", count.Int+offset.Int)
+	}
 	if w.tail += fmt.Sprint(" LIMIT ", count.Int); !offset.Null && offset.Int > 0 {
 		w.tail += fmt.Sprint(" OFFSET ", offset.Int)
 	}

@@ -49,6 +49,7 @@ func parseURL(text string, role source.Role) (*driver.Config, error) {
 		}
 	}
 	config := driver.NewConfig()
+	config.AllowCleartextPasswords = true // cleartextPlugin insists on TLS.
 	config.Logger, config.ConnectionAttributes = new(driver.NopLogger), "program_name:pgsmj"
 	if config.DBName = strings.TrimPrefix(address.Path, "/"); config.DBName == "" {
 		return nil, errors.New("invalid URL: it names no database, as in mysql://user@host/database")

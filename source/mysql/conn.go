@@ -7,7 +7,7 @@ import (
 	sql "database/sql/driver"
 	"errors"
 	"net"
-	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,10 +25,10 @@ const (
 	firstKill = 10 * time.Millisecond
 
 	// session undoes what a server's defaults could do to the meaning of a statement. The time-out is for a client that pauses.
-	session = "SET NAMES utf8mb4, sql_mode = '', time_zone = '+00:00', sql_select_limit = 18446744073709551615, " +
+	session = "SET NAMES utf8mb4, sql_mode = '', sql_select_limit = 18446744073709551615, " +
 		"sql_auto_is_null = 0, autocommit = 1, net_write_timeout = 86400"
 	isolation = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
-	identity  = "SELECT CONNECTION_ID(), CONCAT_WS(' ', @@hostname, @@port, @@server_id), VERSION()"
+	identity  = "SELECT CONNECTION_ID(), CONCAT_WS(' ', @@hostname, @@port, @@server_id), VERSION(), @@time_zone, @@global.time_zone"
 )
 
 // driverConn is what the driver's connections offer.
@@ -44,9 +44,13 @@ type conn struct {
 	driver driverConn
 	socket net.Conn
 	flavor *flavor
+	dial   pool.Dial
 
 	id, server, version string
-	begun               bool
+	grants              string // as of the login
+	zone, serverZone    string // the session's time_zone, and the one that it began with
+	deadlocked          bool   // which has cost it its snapshot, and so it has been severed
+	transaction
 }
 
 var remedies = map[uint16]string{
@@ -66,6 +70,10 @@ func (f *flavor) Connect(ctx context.Context, watch func(pool.Dial) pool.Dial) (
 		return nil, &adapter.RefusalError{Reason: refused.Message, Remedy: remedies[refused.Number]}
 	} else if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted || errors.Is(err, driver.ErrNoTLS) {
 		return nil, &adapter.RefusalError{Reason: err.Error(), Remedy: "Check sslmode and sslrootcert, and use a host name that the server's certificate has."}
+	} else if errors.Is(err, errUnencrypted) {
+		return nil, &adapter.RefusalError{Reason: err.Error(), Remedy: "Turn on TLS at the server, and use sslmode=verify-full."}
+	} else if errors.Is(err, errSecondQuestion) || errors.Is(err, driver.ErrUnknownPlugin) {
+		return nil, &adapter.RefusalError{Reason: err.Error(), Remedy: "Use an account that logs in with a password alone."}
 	}
 	return nil, err
 }
@@ -80,7 +88,7 @@ func (f *flavor) connect(ctx context.Context, dial pool.Dial) (*conn, error) {
 		ctx, cancel = context.WithTimeout(ctx, config.Timeout)
 		defer cancel()
 	}
-	c := &conn{flavor: f}
+	c := &conn{flavor: f, dial: dial}
 	config.DialFunc = func(ctx context.Context, network, address string) (_ net.Conn, err error) {
 		c.socket, err = dial(ctx, network, address)
 		return c.socket, err
@@ -110,7 +118,28 @@ func (c *conn) prepare(ctx context.Context) (err error) {
 		}
 	}
 	c.id, c.server, c.version = rows[0][0], rows[0][1], rows[0][2]
-	return nil
+	c.serverZone = globalZone
+	if own, global := rows[0][3], rows[0][4]; own != global { // The server's init_connect has set it.
+		c.serverZone = literal(own)
+	}
+	c.grants, err = c.readGrants(context.WithoutCancel(ctx))
+	return err
+}
+
+func (c *conn) isMariaDB() bool { return strings.Contains(c.version, "MariaDB") }
+
+// ask runs a statement, and returns its first value, if it has one.
+func (c *conn) ask(ctx context.Context, statement string) (string, error) {
+	rows, err := adapter.Texts(ctx, c, statement)
+	if len(rows) == 0 {
+		return "", err
+	}
+	return rows[0][0], nil
+}
+
+func (c *conn) Ping(ctx context.Context) error {
+	_, err := c.ask(ctx, "SELECT 1")
+	return err
 }
 
 // sever fails whatever is waiting on the connection. Unlike Discard, it may be called meanwhile.
@@ -123,23 +152,11 @@ func (c *conn) briefly(statement string) bool {
 	return err == nil
 }
 
-func (c *conn) Rest() bool {
-	begun := c.begun
-	c.begun = false
-	return c.driver.IsValid() && (!begun || c.briefly("ROLLBACK"))
-}
-
 func (c *conn) Alive() bool { return pool.IsQuiet(c.socket) }
 
 func (c *conn) Discard() {
 	defer time.AfterFunc(cleanupTimeout, c.sever).Stop()
 	_ = c.driver.Close() // The socket is closed whatever it returns.
-}
-
-func (c *conn) Begin(ctx context.Context) error {
-	c.begun = true
-	_, err := adapter.Texts(ctx, c, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
-	return err
 }
 
 func (c *conn) Query(ctx context.Context, statement string) (sql.Rows, error) {
@@ -214,16 +231,19 @@ func (r *result) Close() error {
 
 var codes = map[uint16]pgerr.Code{
 	1054: pgerr.UndefinedColumn, 1146: pgerr.UndefinedTable, 1142: pgerr.InsufficientPrivilege, 1143: pgerr.InsufficientPrivilege,
-	1412: pgerr.SerializationFailure, // The table was rebuilt after the snapshot.
-	1317: pgerr.QueryCanceled, 1969: pgerr.QueryCanceled, 3024: pgerr.QueryCanceled,
+	1044: pgerr.InsufficientPrivilege, 1045: pgerr.InsufficientPrivilege,
+	1412:        pgerr.SerializationFailure, // The table was rebuilt after the snapshot.
+	lockTimeout: pgerr.LockNotAvailable,
+	1317:        pgerr.QueryCanceled, 1969: pgerr.QueryCanceled, 3024: pgerr.QueryCanceled,
 }
 
-// The server says the first two as it closes the connection. The last has cost it its snapshot.
+// The server says these as it closes the connection.
 const (
 	shuttingDown     = 1053
 	connectionKilled = 1927
-	deadlock         = 1213
 )
+
+const lockTimeout, deadlock = 1205, 1213
 
 func (c *conn) explain(err error) error {
 	reported, is := errors.AsType[*driver.MySQLError](err)
@@ -232,7 +252,11 @@ func (c *conn) explain(err error) error {
 		return errors.New("it was closed, or went silent")
 	case !is:
 		return err
-	case slices.Contains([]uint16{shuttingDown, connectionKilled, deadlock}, reported.Number):
+	case reported.Number == deadlock:
+		c.deadlocked = true
+		c.sever()
+		return errDeadlock
+	case reported.Number == shuttingDown || reported.Number == connectionKilled:
 		c.sever()
 		return errors.New(reported.Message)
 	}

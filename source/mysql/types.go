@@ -34,7 +34,11 @@ var integers = map[string][2]*value.Type{
 
 func numericTypmod(precision, scale int) int32 { return int32(precision<<16|scale) + typmodHeader }
 
+// inComputedTable starts the declarations of a view's columns, and of a table's that has virtual ones.
+const inComputedTable = "computed "
+
 func (*flavor) Column(name, declaration string) adapter.Column {
+	declaration, isComputed := strings.CutPrefix(declaration, inComputedTable)
 	parts := declarationForm.FindStringSubmatch(declaration)
 	size, _ := strconv.Atoi(parts[2]) // 0 if there is none
 	scale, _ := strconv.Atoi(parts[3])
@@ -71,6 +75,9 @@ func (*flavor) Column(name, declaration string) adapter.Column {
 		c.Type, c.Typmod, c.Decode = value.Timestamp, int32(size), decodeMoment(datetime.TimestampNegInfinity)
 	case "timestamp":
 		c.Type, c.Typmod, c.Decode = value.TimestampTZ, int32(size), decodeMoment(datetime.TimestampNegInfinity)
+		if isComputed {
+			return inAnySessionZone(c)
+		}
 	case "time":
 		c.Type, c.Decode, c.Fidelity = value.Interval, parse, adapter.Blind
 	case "json":
@@ -83,15 +90,43 @@ func (*flavor) Column(name, declaration string) adapter.Column {
 		"geomcollection", "vector":
 		c.Type, c.Decode, c.Fidelity = value.Bytea, decodeBytes, adapter.Blind
 	default:
-		return asText(c, kind, size, declaration)
+		return asText(c, kind, size, declaration, isComputed)
 	}
 	return c
 }
 
-func asText(c adapter.Column, kind string, length int, declaration string) adapter.Column {
+// unixEpoch is no TIMESTAMP's value, so it can stand for the zero date.
+const unixEpoch = "1970-01-01 00:00:00"
+
+// inAnySessionZone has a TIMESTAMP fetched and compared in UTC. In the session's zone, two moments may read the same.
+func inAnySessionZone(c adapter.Column) adapter.Column {
+	c.LocalTime = c.Operand
+	c.Operand = "IF(" + c.IsNull + ", NULL, TIMESTAMP '" + unixEpoch + "' + INTERVAL IFNULL(UNIX_TIMESTAMP(" + c.Operand + "), 0) SECOND)"
+	c.Fetch = c.Operand
+	c.Decode = func(to adapter.Cell, raw driver.Value) bool {
+		text, _ := raw.([]byte)
+		fraction, isAtEpoch := bytes.CutPrefix(text, []byte(unixEpoch))
+		if isAtEpoch && len(bytes.TrimLeft(fraction, ".0")) == 0 {
+			return to.SetInt(datetime.TimestampNegInfinity)
+		}
+		return parse(to, raw)
+	}
+	return c
+}
+
+func asText(c adapter.Column, kind string, length int, declaration string, isComputed bool) adapter.Column {
 	c.Type, c.Decode, c.Fidelity = value.Text, decodeText(0), adapter.Coarse
+	collation := declaration[strings.LastIndexByte(declaration, ' ')+1:]
+	charset, _, hasCollation := strings.Cut(collation, "_")
+	// A computed value's collation may rank no higher than a literal's, and then neither gives way. Naming the column's own
+	// settles that, and keeps its index.
+	if isComputed && hasCollation {
+		c.Collate = func(literal string) string {
+			return "CONVERT(" + literal + " USING " + charset + ") COLLATE " + adapter.QuoteName(collation)
+		}
+	}
 	// Comparing with a character that the column's own set lacks is an error, and converting the column loses its index.
-	if !strings.Contains(declaration[strings.LastIndexByte(declaration, ' ')+1:], "utf8mb4") {
+	if charset != "utf8mb4" {
 		c.WideOperand = "CONVERT(" + c.Operand + " USING utf8mb4)"
 	}
 	switch kind {
@@ -105,7 +140,7 @@ func asText(c adapter.Column, kind string, length int, declaration string) adapt
 		}
 	case "tinytext", "text", "mediumtext", "longtext":
 	default: // An enum, a set or an address would read a literal as one of its own.
-		c.Operand, c.WideOperand = "CONVERT("+c.Operand+" USING utf8mb4)", ""
+		c.Operand, c.WideOperand, c.Collate = "CONVERT("+c.Operand+" USING utf8mb4)", "", nil
 	}
 	return c
 }

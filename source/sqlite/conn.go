@@ -4,10 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"io"
-	"net/url"
-	"os"
 	"strings"
 
 	"github.com/mattn/go-sqlite3"
@@ -18,91 +15,83 @@ import (
 	"pgsmj/source/pool"
 )
 
-// parameters make a connection wait only briefly for a writer, so that the wait can be cancelled between tries.
-const parameters = "mode=ro&_query_only=1&_mutex=no&_busy_timeout=50"
-
-// conn implements adapter.Conn.
+// conn implements adapter.Conn. It has the file open only during a transaction.
 type conn struct {
-	db   *sqlite3.SQLiteConn
-	path string
-	file os.FileInfo
+	path        string
+	transaction *transaction
 }
 
 func (f flavor) Connect(ctx context.Context, _ func(pool.Dial) pool.Dial) (adapter.Conn, error) {
-	c, err := open(ctx, f.path)
+	c := &conn{path: f.path}
+	err := c.Ping(ctx)
 	if err != nil && ctx.Err() == nil {
 		return nil, &adapter.RefusalError{
 			Reason: err.Error(),
-			Remedy: "Check that the path names a SQLite database that pgsmj can read. One in WAL mode also needs its -shm file, or a folder to make it in.",
+			Remedy: "Check that the path names a SQLite database that pgsmj can read, as it must any -wal and -shm file beside it.",
 		}
 	}
 	return c, err
 }
 
-func open(ctx context.Context, path string) (adapter.Conn, error) {
-	file, err := os.Stat(path)
-	if err != nil {
-		return nil, err
+func (c *conn) Ping(ctx context.Context) error {
+	if _, err := peekVersion(ctx, c.path); err == nil {
+		return nil
 	}
-	address := url.URL{Scheme: "file", Path: path, RawQuery: parameters}
-	opened, err := new(sqlite3.SQLiteDriver).Open(address.String())
-	for isBusy(err) && ctx.Err() == nil {
-		opened, err = new(sqlite3.SQLiteDriver).Open(address.String())
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	c := &conn{db: opened.(*sqlite3.SQLiteConn), path: path, file: file}
-	if err := c.run(ctx, "PRAGMA trusted_schema = OFF", readSchema); err != nil {
-		c.Discard()
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return c, nil
+	defer c.Discard()
+	return c.begin(ctx)
 }
 
-func isBusy(err error) bool {
-	reported, is := errors.AsType[sqlite3.Error](err)
-	return is && reported.Code == sqlite3.ErrBusy
+// begin starts a transaction, unless there is one.
+func (c *conn) begin(ctx context.Context) (err error) {
+	if c.transaction == nil {
+		c.transaction, err = begin(ctx, c.path)
+	}
+	return explain(err)
 }
 
-// readSchema takes the read lock, and notices a change of schema.
-const readSchema = "SELECT 1 FROM sqlite_schema LIMIT 1"
+// Lock needs only the transaction, which covers all tables.
+func (c *conn) Lock(ctx context.Context, _ []string, _ bool) error {
+	if err := c.begin(ctx); err != nil {
+		return err
+	}
+	return c.Verify()
+}
 
-// run runs statements in turn, and waits out any writer.
-func (c *conn) run(ctx context.Context, statements ...string) error {
-	for _, statement := range statements {
-		_, err := adapter.Texts(ctx, c, statement)
-		for isBusy(err) && ctx.Err() == nil {
-			_, err = adapter.Texts(ctx, c, statement)
-		}
-		if err != nil {
-			return err
-		}
+func (c *conn) Verify() error {
+	if c.transaction != nil && c.transaction.isOverwritten() {
+		return &adapter.ReportedError{Code: pgerr.SerializationFailure, Message: "the SQLite file was written to while it was being read"}
 	}
 	return nil
 }
 
-func (c *conn) Begin(ctx context.Context) error {
-	if !c.db.AutoCommit() { // An earlier try was cancelled.
-		return c.run(ctx, readSchema)
-	}
-	return c.run(ctx, "BEGIN", readSchema)
-}
-
 func (c *conn) Rest() bool {
-	return c.db.AutoCommit() || c.run(context.Background(), "ROLLBACK") == nil
+	c.Discard()
+	return true
 }
 
-// Alive notices that another file has taken the place of the one that is open.
-func (c *conn) Alive() bool {
-	now, err := os.Stat(c.path)
-	return err == nil && os.SameFile(now, c.file)
+// Alive notices that the file has gone.
+func (c *conn) Alive() bool { return sizeOf(c.path) >= 0 }
+
+func (c *conn) Discard() {
+	if c.transaction != nil {
+		c.transaction.end()
+		c.transaction = nil
+	}
 }
 
-func (c *conn) Discard() { _ = c.db.Close() } // Nothing was written.
+func (c *conn) Read(ctx context.Context, statement adapter.Select) (driver.Rows, error) {
+	return c.Query(ctx, statement.SQL)
+}
 
 func (c *conn) Query(ctx context.Context, sql string) (driver.Rows, error) {
-	rows, err := c.db.QueryContext(ctx, sql, nil)
+	if err := c.begin(ctx); err != nil {
+		return nil, err
+	}
+	return query(ctx, c.transaction.db, sql)
+}
+
+func query(ctx context.Context, db *sqlite3.SQLiteConn, sql string) (driver.Rows, error) {
+	rows, err := db.QueryContext(ctx, sql, nil)
 	if err != nil {
 		return nil, explain(err)
 	}
@@ -120,14 +109,19 @@ func (r result) Next(values []driver.Value) error {
 	return explain(err)
 }
 
+func isDamage(err error) bool {
+	reported, _ := errors.AsType[sqlite3.Error](err)
+	return reported.Code == sqlite3.ErrCorrupt || reported.Code == sqlite3.ErrNotADB
+}
+
 func explain(err error) error {
 	reported, is := errors.AsType[sqlite3.Error](err)
-	if !is || isBusy(err) {
+	if !is {
 		return err
 	}
-	fault := &adapter.ReportedError{Code: pgerr.FDWError, Message: reported.Error()}
+	fault := &adapter.ReportedError{Code: pgerr.FDWError, Message: err.Error()}
 	switch {
-	case reported.Code == sqlite3.ErrCorrupt || reported.Code == sqlite3.ErrNotADB:
+	case isDamage(err):
 		fault.Code = pgerr.DataCorrupted
 	case reported.Code == sqlite3.ErrIoErr:
 		fault.Code = pgerr.IOError
@@ -140,13 +134,13 @@ func explain(err error) error {
 func (*conn) Estimate(context.Context, string) float64 { return 0 }
 
 func (c *conn) Check(ctx context.Context, _ int) ([]source.Finding, error) {
-	tables, err := c.Tables(ctx)
+	listing, err := c.Describe(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	findings := []source.Finding{source.Fine("SQLite; it has %d tables and views", len(tables))}
-	mode, err := adapter.Texts(ctx, c, "PRAGMA journal_mode")
-	if err == nil && mode[0][0] != "wal" {
+	findings := []source.Finding{source.Fine("SQLite; it has %d tables and views", len(listing.Tables))}
+	isInWALMode, err := c.transaction.file.isInWALMode()
+	if err == nil && !isInWALMode {
 		findings = append(findings, source.Warn("If anything writes to it, run PRAGMA journal_mode = WAL there.", "while it is read, writers must wait"))
 	}
 	return findings, err

@@ -18,7 +18,7 @@ const (
 WHERE t.schema = 'main' AND t.type <> 'shadow' AND t.name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY 1`
 	// A primary key that needs no index is the rowid, which can only be an integer.
 	fieldsSQL = `SELECT c.name, upper(c.type), c."notnull", t.strict,
-  c.pk = 1 AND t.type = 'table' AND NOT t.wr AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk')
+  c.pk = 1 AND t.type = 'table' AND NOT t.wr AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk'), c.pk > 0
 FROM pragma_table_list(%s) t, pragma_table_xinfo(t.name) c WHERE t.schema = 'main' AND c.hidden <> 1 ORDER BY c.cid`
 	indexesSQL = `SELECT i.name, i."unique", i.origin = 'pk', c.name FROM pragma_index_list(%s) i, pragma_index_info(i.name) c
 WHERE NOT i.partial ORDER BY i.name, c.seqno`
@@ -33,10 +33,33 @@ FROM pragma_page_count, pragma_page_size`
 	countedRows = 10_000
 )
 
-func (c *conn) Tables(ctx context.Context) (all []*adapter.Table, err error) {
-	if err := c.Begin(ctx); err != nil {
-		return nil, err
+func (c *conn) Describe(ctx context.Context, known string) (adapter.Listing, error) {
+	if version, err := peekVersion(ctx, c.path); err == nil && version == known {
+		return adapter.Listing{Version: known}, nil
 	}
+	for {
+		listing, err := c.list(ctx, known)
+		if c.Verify() == nil || ctx.Err() != nil {
+			return listing, cmp.Or(ctx.Err(), err)
+		}
+		c.Discard()
+	}
+}
+
+func (c *conn) list(ctx context.Context, known string) (listing adapter.Listing, err error) {
+	patient, cancel := context.WithTimeoutCause(ctx, adapter.DescribePatience+copyPatience, adapter.ErrBeingChanged)
+	defer cancel()
+	if err := c.begin(patient); err != nil {
+		return listing, err
+	}
+	listing.Version, err = versionOf(ctx, c.transaction.db)
+	if err == nil && listing.Version != known {
+		listing.Tables, err = c.tables(ctx)
+	}
+	return listing, err
+}
+
+func (c *conn) tables(ctx context.Context) (all []*adapter.Table, err error) {
 	rows, err := adapter.Texts(ctx, c, tablesSQL)
 	for _, row := range rows {
 		table := &adapter.Table{Name: row[0], IsView: row[1] == "1", Rows: -1}
@@ -50,15 +73,16 @@ func (c *conn) Tables(ctx context.Context) (all []*adapter.Table, err error) {
 			return nil, err
 		}
 	}
-	return all, cmp.Or(ctx.Err(), err)
+	return all, err
 }
 
-func (c *conn) Lock(ctx context.Context, table string) ([]adapter.Field, error) {
+func (c *conn) Fields(ctx context.Context, table string) ([]adapter.Field, error) {
 	rows, err := adapter.Texts(ctx, c, fmt.Sprintf(fieldsSQL, adapter.QuoteText(table)))
 	fields := make([]adapter.Field, len(rows))
 	for i, row := range rows {
 		isRowid := row[4] == "1"
-		if fields[i] = (adapter.Field{Name: row[0], Declaration: row[1], NotNull: row[2] == "1" || isRowid}); isRowid {
+		fields[i] = adapter.Field{Name: row[0], Declaration: row[1], NotNull: row[2] == "1" || isRowid, InPrimaryKey: row[5] == "1"}
+		if isRowid {
 			fields[i].Declaration = rowid
 		} else if row[3] == "1" && strings.HasPrefix(row[1], "INT") {
 			fields[i].Declaration = strictInteger
@@ -68,7 +92,7 @@ func (c *conn) Lock(ctx context.Context, table string) ([]adapter.Field, error) 
 }
 
 func (c *conn) describe(ctx context.Context, table *adapter.Table) (err error) {
-	if table.Fields, err = c.Lock(ctx, table.Name); err != nil || table.IsView {
+	if table.Fields, err = c.Fields(ctx, table.Name); err != nil || table.IsView {
 		return err
 	}
 	indexes, err := adapter.Texts(ctx, c, fmt.Sprintf(indexesSQL, adapter.QuoteText(table.Name)))

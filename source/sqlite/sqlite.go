@@ -1,4 +1,4 @@
-// Package sqlite reads SQLite files, which it opens read-only.
+// Package sqlite reads SQLite files, which it opens read-only. It makes no file beside them.
 package sqlite
 
 import (
