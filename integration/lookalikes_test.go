@@ -50,6 +50,7 @@ func TestMoneyKeepsItsAmount(t *testing.T) {
 	const yen = `SET lc_monetary = 'ja_JP.UTF-8';
 		DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET lc_monetary FROM CURRENT', current_database()); END $$;`
 	conn := startProxy(t, sourcesOnly(t, "", prices, "", yen+prices), defaultBudget).connect(t)
+	expectRows(t, conn, "CREATE VIEW dear AS TABLE b.prices; SELECT price FROM dear", "￥1,200")
 	for _, settings := range []string{"", noPushdown} {
 		pgtest.Exec(t, conn, settings)
 		expectRows(t, conn, "SELECT price, price::numeric FROM a.prices", "$1,200.00 1200.00")

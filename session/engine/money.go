@@ -48,7 +48,8 @@ func monetaryOf(current *catalog.Catalog, bound *bind.Bound) (string, error) {
 	}
 	var locales []string
 	for c := range bound.ReadColumns() {
-		if c.Attribute != nil && holdsMoney(c.Type) {
+		isScanned := c.Attribute != nil && (c.Table.View == nil || c.Table.Stored != nil)
+		if isScanned && holdsMoney(c.Type) {
 			locales = append(locales, of(c.Table))
 		}
 	}
