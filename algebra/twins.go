@@ -12,7 +12,7 @@ import (
 
 // HasTwins reports whether the column may hold twins.
 func (c *Column) HasTwins() bool {
-	if c.Type.Collatable && (c.Collation == nil || c.Collation.Nondeterministic) {
+	if c.Collation == nil && c.Type.Collatable || c.Collation != nil && c.Collation.Nondeterministic {
 		return true
 	}
 	if c.Type == value.Numeric || c.Type == value.Bpchar {

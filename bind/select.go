@@ -87,6 +87,7 @@ func (b *binder) selectQuery(statement *pg.SelectStmt, s *scope, untyped literal
 			list.targets[i].expr = b.known(t.expr)
 		}
 	}
+	unshared := outsideSomeWindow(s, list, order[:distinct.on])
 	if len(statement.GroupClause) > 0 || having != nil || s.level.hasAggregates {
 		node = b.group(s, node, grouping, list, having)
 	}
@@ -98,7 +99,11 @@ func (b *binder) selectQuery(statement *pg.SelectStmt, s *scope, untyped literal
 	}
 	query := &algebra.Query{Output: columns[:list.returned], Order: sortKeys(order, columns)}
 	if distinct.on > 0 {
-		node = firstOfEach(node, query.Order, distinct.on)
+		var fenced []*algebra.Column
+		for _, term := range unshared {
+			fenced = append(fenced, columns[term.target])
+		}
+		node = algebra.Fenced(firstOfEach(node, query.Order, distinct.on), fenced)
 	}
 	query.Root = limit.over(node, query.Order)
 	for i, t := range list.targets[:list.returned] {

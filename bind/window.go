@@ -110,6 +110,16 @@ func (w *windower) unsharedKeys() []*algebra.Column {
 	})
 }
 
+// outsideSomeWindow returns the terms that one of the query's windows is not partitioned by. PostgreSQL tests a condition on
+// such a term only after the whole query, its DISTINCT ON included.
+func outsideSomeWindow(s *scope, list *selection, terms []sortTerm) []sortTerm {
+	return slices.DeleteFunc(slices.Clone(terms), func(term sortTerm) bool {
+		return !slices.ContainsFunc(s.level.windows.list, func(w *window) bool {
+			return !slices.ContainsFunc(w.partition, list.targets[term.target].expr.Equal)
+		})
+	})
+}
+
 func (w *windower) replace(e *algebra.Expr) *algebra.Expr {
 	if !isWindowCall(e) {
 		return nil

@@ -61,6 +61,7 @@ SELECT count(DISTINCT r) FROM (SELECT first_value(random()) OVER (ORDER BY id) A
 SELECT percentile_disc(2) WITHIN GROUP (ORDER BY id) FROM a.steps WHERE id < 0 GROUP BY divisor;
 SELECT percentile_cont(ARRAY[2]) WITHIN GROUP (ORDER BY id), percentile_disc(NULL::float8) WITHIN GROUP (ORDER BY id) FROM a.steps WHERE id < 0;
 SELECT percentile_cont(divisor / 5.0) WITHIN GROUP (ORDER BY id) FROM a.steps GROUP BY divisor;
+SELECT percentile_disc(id / 4.0) WITHIN GROUP (ORDER BY divisor) FILTER (WHERE divisor > 0) FROM a.steps GROUP BY ROLLUP (id);
 
 -- What depends on a stable function fails only if a row reaches it.
 SELECT CASE WHEN id < 0 THEN concat('x')::int END, CASE WHEN id < 0 THEN 1 / length(concat('')) END,

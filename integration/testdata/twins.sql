@@ -61,8 +61,10 @@ SELECT count(*) FROM (SELECT n, count(*) AS c FROM a.mixed GROUP BY ROLLUP (n)) 
 SELECT count(*) FROM (SELECT n FROM a.mixed GROUP BY ROLLUP (n) HAVING scale(n) IN (2, 3) AND count(*) < 3) g;
 SELECT * FROM (SELECT n, count(*) OVER (PARTITION BY n), sum(id) OVER (ORDER BY id) FROM a.mixed) w WHERE scale(n) = 2;
 SELECT * FROM (SELECT n, sum(id) OVER (ORDER BY id), count(*) OVER (PARTITION BY n) FROM a.mixed) w WHERE scale(n) = 2;
+SELECT * FROM (SELECT DISTINCT ON (n) n, id, count(*) OVER () FROM a.mixed ORDER BY n, id) d WHERE scale(n) = 1;
 
 -- Elsewhere PostgreSQL does test it first.
+SELECT * FROM (SELECT DISTINCT ON (n) n, id, count(*) OVER (PARTITION BY n) FROM a.mixed ORDER BY n, id) d WHERE scale(n) = 1;
 SELECT * FROM (SELECT n, count(*) FROM a.mixed GROUP BY n) g WHERE scale(n) = 2;
 SELECT * FROM (SELECT n, count(*) OVER (PARTITION BY n) FROM a.mixed) w WHERE scale(n) = 2;
 SELECT * FROM (SELECT n FROM a.mine INTERSECT SELECT n FROM b.theirs) d WHERE scale(n) = 2;
