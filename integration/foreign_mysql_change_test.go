@@ -40,22 +40,37 @@ func TestMySQLSoak(t *testing.T) {
 
 func TestMySQLTableReplacedAfterSnapshot(t *testing.T) {
 	t.Parallel()
-	p := startWithMySQL(t, "", swappedScript)
-	conn := p.connect(t)
-	for _, change := range []string{
-		fillAndSwap + "; TRUNCATE spare",
-		"INSERT INTO spare SELECT n FROM seed; DROP TABLE t; ALTER TABLE spare RENAME t; CREATE TABLE spare (n int PRIMARY KEY)",
-		"TRUNCATE t; INSERT INTO t SELECT n FROM seed",
-		"DROP TABLE t; CREATE TABLE t (n int PRIMARY KEY); INSERT INTO t SELECT n FROM seed",
-		"DROP TABLE t; CREATE TABLE t (n int PRIMARY KEY) SELECT n FROM seed",
-	} {
-		for _, query := range []string{"SELECT count(*) FROM t", "SELECT n FROM v", "SELECT max(n) FROM t", "SELECT n FROM t WHERE n = 2"} {
-			pgtest.Exec(t, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM seed LIMIT 0")
-			p.data.m.exec(t, change)
-			expectError(t, conn, query, pgerr.SerializationFailure)
-			pgtest.Exec(t, conn, "ROLLBACK")
-			expectRows(t, conn, "SELECT sum(n) FROM v", "6")
+	const fill = "INSERT INTO spare SELECT n FROM seed; "
+	queries := []string{"SELECT n FROM v", "SELECT count(*) FROM t", "SELECT max(n) FROM t", "SELECT n FROM t WHERE n = 2"}
+	cases := []struct {
+		setup, change string
+		queries       []string
+	}{
+		{"", fillAndSwap, queries},
+		{"", fill + "DROP TABLE t; ALTER TABLE spare RENAME t", queries},
+		{"", "TRUNCATE t; INSERT INTO t SELECT n FROM seed", queries},
+		{"", "DROP TABLE t; CREATE TABLE t (n int PRIMARY KEY) SELECT n FROM seed", queries},
+		{"ALTER TABLE t PARTITION BY HASH (n) PARTITIONS 1", fill + "ALTER TABLE t EXCHANGE PARTITION p0 WITH TABLE spare", queries},
+		{"", fill + "CREATE OR REPLACE VIEW v AS SELECT n FROM spare", queries[:1]},
+	}
+	var sources []*foreign
+	p := startProxy(t, newDataSet(t, dataSetup{}), defaultBudget, func(config *engine.Config) {
+		for _, c := range cases {
+			m := newMySQL(t, swappedScript+c.setup)
+			sources, config.Sources = append(sources, m), append(config.Sources, engine.Source{Name: m.name, URL: m.url})
 		}
+	})
+	conn := p.connect(t)
+	for i, c := range cases {
+		pgtest.Exec(t, conn, "SET search_path = "+sources[i].name)
+		pgtest.Exec(t, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM seed LIMIT 0; SAVEPOINT s")
+		sources[i].exec(t, c.change)
+		for _, query := range c.queries {
+			expectError(t, conn, query, pgerr.SerializationFailure)
+			pgtest.Exec(t, conn, "ROLLBACK TO s")
+		}
+		pgtest.Exec(t, conn, "ROLLBACK")
+		expectRows(t, conn, "SELECT sum(n) FROM v", "6")
 	}
 }
 

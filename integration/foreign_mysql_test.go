@@ -188,7 +188,9 @@ func TestMySQLSnapshot(t *testing.T) {
 
 func TestMySQLFaults(t *testing.T) {
 	t.Parallel()
-	p := startWithMySQL(t, "", shopScript+"CREATE VIEW slow AS SELECT count(*) AS n FROM sales a JOIN sales b ON a.amount + b.amount < 0;")
+	// After the ALTER, the snapshot is taken in a later second than the rows were written in, whatever other tests do to the server.
+	p := startWithMySQL(t, "", shopScript+`ALTER TABLE sales COMMENT 'loaded';
+		CREATE VIEW slow AS SELECT count(*) AS n FROM sales a JOIN sales b ON a.amount + b.amount < 0;`)
 	conn := p.connect(t)
 	running := func() string {
 		return p.data.m.ask(t, "SELECT IFNULL(max(id), '') FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE 'SELECT `n`%'")

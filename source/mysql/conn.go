@@ -49,6 +49,7 @@ type conn struct {
 	id, server, version string
 	grants              string // as of the login
 	zone, serverZone    string // the session's time_zone, and the one that it began with
+	settled             string // the counts of statements when settle last waited
 	deadlocked          bool   // which has cost it its snapshot, and so it has been severed
 	transaction
 }

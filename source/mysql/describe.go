@@ -68,7 +68,7 @@ func number(text string) float64 {
 
 const (
 	// defining names the kinds of statement that can change a table's description and leave its columns as they are.
-	defining = renaming + ", 'Com_create_index', 'Com_drop_index', 'Com_create_view', 'Com_analyze'"
+	defining = renaming + ", " + redefining + ", 'Com_create_index', 'Com_drop_index', 'Com_analyze'"
 	// estimateLife is how long estimates are kept while nothing else changes.
 	estimateLife = time.Minute
 	// maxListings is how often the tables are listed in a row while they keep changing.

@@ -12,15 +12,14 @@ import (
 
 // A snapshot covers a table's rows and not its name. If a table is filled and renamed into place after the snapshot was taken,
 // it reads as empty. So a transaction locks its first statement's tables before it takes the snapshot. For a later statement
-// that is too late, and it fails if one of its tables may have been renamed since.
+// that is too late, and it fails if one of its tables may have been replaced since.
 
 // transaction is what a connection knows of its transaction.
 type transaction struct {
-	started bool
-	locked  []string // tables; none until there is a snapshot
-	// The server's time in Unix seconds, and its counts of statements that can rename, from before the snapshot.
-	since, renames string
-	computed       map[string]bool // whether a table has columns that are computed as they are read
+	started  bool
+	locked   []string        // tables; none until there is a snapshot
+	baseline baseline        // unless its statement is alone
+	computed map[string]bool // whether a table has columns that are computed as they are read
 }
 
 var errDeadlock = &adapter.ReportedError{Code: pgerr.SerializationFailure, Message: "the statement deadlocked with a change to its tables"}
@@ -44,10 +43,7 @@ func (c *conn) Lock(ctx context.Context, tables []string, alone bool) error {
 func (c *conn) begin(ctx context.Context, tables []string, alone bool) (err error) {
 	c.transaction = transaction{started: true, computed: map[string]bool{}}
 	if !alone {
-		if c.since, err = c.ask(ctx, "SELECT UNIX_TIMESTAMP()"); err != nil {
-			return err
-		}
-		if c.renames, err = c.countStatements(ctx, renaming); err != nil {
+		if c.baseline, err = c.takeBaseline(ctx); err != nil {
 			return err
 		}
 	}
@@ -105,48 +101,12 @@ func (c *conn) lockMore(ctx context.Context, tables []string) error {
 	if err := c.lockTables(ctx, added); err != nil {
 		return err
 	}
-	renames, err := c.countStatements(ctx, renaming)
-	if err != nil {
+	if err := c.checkNotReplaced(ctx, added); err != nil {
 		return err
-	}
-	if renames != c.renames {
-		for _, table := range added {
-			if err := c.checkNotReplaced(ctx, table); err != nil {
-				return err
-			}
-		}
 	}
 	c.locked = append(c.locked, added...)
 	return nil
 }
-
-// checkNotReplaced fails if a table may have been put in its place since the snapshot. For a view it looks at all tables.
-func (c *conn) checkNotReplaced(ctx context.Context, table string) error {
-	if err := c.setZone(ctx, utc); err != nil {
-		return err
-	}
-	// MariaDB's create_time is that of the last renaming. In MySQL, only a table that has been written to can have lost rows.
-	changed := "create_time"
-	if !c.isMariaDB() {
-		changed = "update_time"
-		if _, err := c.show(ctx, "SET information_schema_stats_expiry = 0"); err != nil { // Before 8.0 there is no such cache.
-			return err
-		}
-	}
-	recent := fmt.Sprintf("SELECT IFNULL(max(UNIX_TIMESTAMP(%s) >= %s - 1), 0), max(table_type = 'VIEW') "+
-		"FROM information_schema.tables WHERE table_schema = DATABASE()", changed, c.since)
-	rows, err := adapter.Texts(ctx, c, recent+" AND table_name = "+literal(table))
-	if err == nil && rows[0][1] == "1" {
-		rows, err = adapter.Texts(ctx, c, recent)
-	}
-	if err == nil && rows[0][0] == "1" {
-		return &adapter.ReportedError{Code: pgerr.SerializationFailure, Message: fmt.Sprintf("%q may have been replaced during this transaction", table)}
-	}
-	return err
-}
-
-// renaming names the kinds of statement that can rename a table, for countStatements.
-const renaming = "'Com_rename_table', 'Com_alter_table'"
 
 // countStatements returns how many statements of some kinds the whole server has begun.
 func (c *conn) countStatements(ctx context.Context, kinds string) (string, error) {
