@@ -56,7 +56,7 @@ func TestMySQLTableReplacedAfterSnapshot(t *testing.T) {
 	var sources []*foreign
 	p := startProxy(t, newDataSet(t, dataSetup{}), defaultBudget, func(config *engine.Config) {
 		for _, c := range cases {
-			m := newMySQL(t, swappedScript+c.setup)
+			m := newMySQL(t, swappedScript+"CREATE TABLE untouched SELECT n FROM seed;"+c.setup)
 			sources, config.Sources = append(sources, m), append(config.Sources, engine.Source{Name: m.name, URL: m.url})
 		}
 	})
@@ -69,6 +69,7 @@ func TestMySQLTableReplacedAfterSnapshot(t *testing.T) {
 			expectError(t, conn, query, pgerr.SerializationFailure)
 			pgtest.Exec(t, conn, "ROLLBACK TO s")
 		}
+		expectRows(t, conn, "SELECT sum(n) FROM untouched", "6")
 		pgtest.Exec(t, conn, "ROLLBACK")
 		expectRows(t, conn, "SELECT sum(n) FROM v", "6")
 	}

@@ -165,7 +165,8 @@ func (v *Volume) Open(checksum string) error {
 // Get reads a block, into buffer if it fits.
 func (v *Volume) Get(number uint32, buffer []byte) (block []byte, err error) {
 	key := binary.BigEndian.AppendUint32(nil, number)
-	err = v.db.get(key, func(value []byte) { block = append(buffer[:0], value...) })
+	block = buffer[:0]
+	err = v.db.get(key, func(value []byte) { block = append(block, value...) })
 	end := len(block) - crcSize
 	if err != nil || end < 0 || binary.BigEndian.Uint32(block[end:]) != blockSum(key, block[:end]) {
 		return nil, ErrDamaged

@@ -181,11 +181,11 @@ func (w *writer) localBounds(t term, operator string, constants []*algebra.Expr)
 	for _, constant := range constants {
 		if constant.Value.Null {
 			return ""
-		} else if constant.Type == value.TimestampTZ {
-			moments = append(moments, constant.Value.Int)
-		} else { // The comparison is already inAnyZone.
+		}
+		if constant.Type != value.TimestampTZ { // The comparison is already inAnyZone.
 			return " AND " + t.LocalTime + " " + operator + " " + w.inAnyZone(t.Type, constant, operator[0] == '<')
 		}
+		moments = append(moments, constant.Value.Int)
 	}
 	if operator[0] != '<' {
 		sql += " AND " + t.LocalTime + " > " + w.Literal(value.Timestamp, value.Datum{Int: slices.Min(moments) - oneDay})

@@ -86,9 +86,6 @@ func (c *conn) checkNotReplaced(ctx context.Context, tables []string) error {
 	if renames == c.baseline.renames {
 		renamed = "0"
 	}
-	if redefinitions == c.baseline.redefinitions {
-		written = "0"
-	}
 	if err := c.setZone(ctx, utc); err != nil {
 		return err
 	}
@@ -99,7 +96,7 @@ func (c *conn) checkNotReplaced(ctx context.Context, tables []string) error {
 			return err
 		}
 		isView, err := c.anyTable(ctx, named, "table_type = 'VIEW'")
-		if err == nil && isView { // It may read any table.
+		if err == nil && isView { // It may read any table, and has no times of its own.
 			isReplaced, err = c.anyTable(ctx, "table_name NOT IN ("+literals(c.locked)+")", renamed+" OR "+written)
 		}
 		if err != nil {

@@ -21,8 +21,9 @@ func splitBlock(data []byte, columns [][]byte, maxRows int64) (rows int, err err
 	if size <= 0 || count == 0 || count > uint64(maxRows) {
 		return 0, spillstore.ErrDamaged
 	}
-	rest, ok := data[size:], true
+	rest := data[size:]
 	for i := range columns {
+		var ok bool
 		columns[i], rest, ok = cut(rest)
 		if !ok || uint64(len(columns[i])) < count { // Each value takes a byte at least.
 			return 0, spillstore.ErrDamaged
