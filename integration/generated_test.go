@@ -76,7 +76,8 @@ type generatedRun struct {
 func (r *generatedRun) checkSchema(t *testing.T, seed uint64, first, count int) {
 	schema := querygen.NewSchema(seed)
 	data := newDataSet(t, dataSetup{options: schema.Options, shared: schema.Shared, a: schema.A, b: schema.B, m: schema.M, s: schema.S})
-	proxy := startProxy(t, data, 512*memory.MB, withDataDir(t.TempDir())) // Some queries have dozens of joins.
+	// Some queries have dozens of joins, and some need PostgreSQL to compute for them without reading a table of it.
+	proxy := startProxy(t, data, 512*memory.MB, withDataDir(t.TempDir()), computing)
 	conn, reference := proxy.connect(t), pgtest.ConnectTo(t, data.reference)
 	pgtest.Exec(t, conn, "SET pgsmj.force_spill = on;"+schema.Stored) // which gives them many blocks
 
