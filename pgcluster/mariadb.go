@@ -23,9 +23,10 @@ type MariaDB struct {
 	stop func() error
 }
 
-// mariaScript makes a server's files, and runs it until standard input ends.
+// mariaScript makes a server's files, and runs it until standard input ends. It has a temporary folder of its own,
+// since a server that starts deletes the temporary tables that it finds there.
 const mariaScript = `base=$1; shift
-small="--no-defaults --datadir=$PWD/data --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0 --innodb-flush-method=nosync"
+small="--no-defaults --datadir=$PWD/data --tmpdir=$PWD --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0 --innodb-flush-method=nosync"
 "$base/bin/mariadb-install-db" $small --basedir="$base" --skip-test-db --skip-name-resolve >server.log 2>&1 &&
   { "$0" $small --basedir="$base" --socket="$PWD/socket" --init-file="$PWD/users.sql" "$@" >>server.log 2>&1 & }
 read -r _; kill -KILL $!; wait; dir=$PWD; cd / && rm -rf "$dir"`
