@@ -129,15 +129,3 @@ func writeZeros(file *os.File, start, end int64) error {
 	}
 	return err
 }
-
-// checkDescriptors fails unless so many more files could be opened. It opens a folder to find out.
-func checkDescriptors(folder string, count int) error {
-	for range count {
-		file, err := os.Open(folder)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-	}
-	return nil
-}

@@ -77,12 +77,14 @@ func createDatabase(path string) (*database, error) {
 // openDatabase opens a database that has some files already.
 func openDatabase(options badger.Options, files int) (*database, error) {
 	// Badger does not close what it has opened when it fails halfway.
-	if err := checkDescriptors(options.Dir, files+workingDescriptors); err != nil {
+	release, err := reserveDescriptors(int64(files + workingDescriptors))
+	if err != nil {
 		return nil, err
 	}
+	defer release()
 	d := &database{path: options.Dir, valueLog: newMappedLog(options.Dir, "%06d.vlog"), memTable: newMappedLog(options.Dir, "%05d.mem")}
 	trapFatalErrors()
-	err := guard(func() (err error) {
+	err = guard(func() (err error) {
 		d.DB, err = badger.Open(options)
 		return err
 	})

@@ -94,7 +94,7 @@ func (s *Store) Close() error {
 		s.db = nil
 	}
 	if s.folder != nil {
-		err = errors.Join(os.RemoveAll(s.folder.Name()), s.folder.Close())
+		err = errors.Join(s.folder.Close(), removeFolder(s.folder.Name()))
 		s.folder = nil
 	}
 	s.dir.used.Add(-s.reserved.Swap(0))

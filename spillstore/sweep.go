@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -78,6 +79,17 @@ func (d *Dir) claimFolder() (*os.File, error) {
 		}
 		return folder, nil
 	})
+}
+
+// removeFolder is os.RemoveAll, which needs a descriptor. If others keep taking the last one, it tries for a while.
+func removeFolder(path string) error {
+	const pause, tries = 10 * time.Millisecond, 200
+	err := os.RemoveAll(path)
+	for i := 0; i < tries && (errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE)); i++ {
+		time.Sleep(pause)
+		err = os.RemoveAll(path)
+	}
+	return err
 }
 
 func lock(path string, how int) (*os.File, error) {

@@ -105,7 +105,7 @@ func (v *Vault) change(change func()) {
 	}
 	v.mu.Unlock()
 	for _, volume := range unwanted {
-		if err := errors.Join(volume.close(), os.RemoveAll(volume.path())); err != nil {
+		if err := errors.Join(volume.close(), removeFolder(volume.path())); err != nil {
 			v.report(err)
 		}
 	}

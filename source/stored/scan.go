@@ -49,11 +49,14 @@ func blame(table *algebra.Table, err error) error {
 	if err == nil {
 		return nil
 	}
-	code := pgerr.DataCorrupted
+	code, hint := pgerr.DataCorrupted, "REFRESH MATERIALIZED VIEW stores it anew."
 	if known, is := errors.AsType[*pgerr.Error](err); is {
 		code = known.Code
+		if code == pgerr.InsufficientResources {
+			hint = known.Hint
+		}
 	}
-	return pgerr.New(code, `cannot read materialized view "%s": %v`, table.Name, err).WithHint("REFRESH MATERIALIZED VIEW stores it anew.")
+	return pgerr.New(code, `cannot read materialized view "%s": %v`, table.Name, err).WithHint("%s", hint)
 }
 
 // scan is the blocks that may hold rows that a query wants.
