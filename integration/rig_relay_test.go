@@ -28,6 +28,8 @@ type relay struct {
 	state   relayState
 	sockets []net.Conn
 	sent    bytes.Buffer
+	// misspelt, if set, is a word whose last letter is changed on its way to the server.
+	misspelt string
 }
 
 func startRelay(t *testing.T) *relay {
@@ -77,6 +79,9 @@ func (r *relay) pump(from, to net.Conn, record *bytes.Buffer) {
 		}
 		if record != nil {
 			record.Write(buffer[:n])
+			if at := bytes.Index(buffer[:n], []byte(r.misspelt)); at >= 0 && r.misspelt != "" {
+				buffer[at+len(r.misspelt)-1] = '_'
+			}
 		}
 		state := r.state
 		r.mu.Unlock()

@@ -157,3 +157,19 @@ func TestTransactionTimeout(t *testing.T) {
 	expectFailure(t, err, pgerr.TransactionTimeout)
 	expectRows(t, spared, "SELECT 1", "1")
 }
+
+func TestZoneThatASourceKnowsByAnotherName(t *testing.T) {
+	t.Parallel()
+	data := sourcesOnly(t, "", "CREATE VIEW v AS SELECT '2024-07-01 12:00+00'::timestamptz::time AS local", "", "")
+	relay := startRelay(t)
+	relay.mu.Lock()
+	relay.misspelt = "Europe/Kyiv"
+	relay.mu.Unlock()
+	for sql, want := range map[string]string{
+		"TABLE a.v": "15:00:00",
+		"SELECT to_timestamp('2024-07-01 12', 'YYYY-MM-DD HH24') AT TIME ZONE 'UTC'": "2024-07-01 09:00:00",
+	} {
+		conn := startProxy(t, data, defaultBudget, relay.to(t, 0)).connect(t)
+		expectRows(t, conn, "SET TimeZone = 'Europe/Kyiv';"+sql, want)
+	}
+}

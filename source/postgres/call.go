@@ -28,6 +28,14 @@ type request struct {
 
 // call runs a request in a read-only transaction of its own or, if a pooler has no server for that, in the caller's.
 func (s *Source) call(ctx context.Context, caller *source.Delegator, q request) error {
+	err := s.callOnce(ctx, caller, q)
+	if s.learnsZone(ctx, caller.Settings.Zone, err) {
+		return s.callOnce(ctx, caller, q)
+	}
+	return err
+}
+
+func (s *Source) callOnce(ctx context.Context, caller *source.Delegator, q request) error {
 	r, reading := caller.Readers[s.name].(*reader)
 	if reading && !r.starved.Load() {
 		err := s.callApart(ctx, caller, q, poolerPatience)
@@ -64,7 +72,7 @@ func (s *Source) callApart(ctx context.Context, caller *source.Delegator, q requ
 	}
 	defer from.Put(c)
 
-	preamble := "BEGIN READ ONLY;" + s.dialect.Load().setCommands(caller.Settings, caller.LockTimeout) + catalogFirst
+	preamble := "BEGIN READ ONLY;" + s.setCommands(caller.Settings, caller.LockTimeout) + catalogFirst
 	if patience > 0 && !c.direct {
 		patient, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()

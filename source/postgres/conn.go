@@ -2,6 +2,9 @@ package postgres
 
 import (
 	"context"
+	"errors"
+	"io"
+	"os"
 	"strconv"
 	"time"
 
@@ -13,8 +16,12 @@ import (
 	"pgsmj/value"
 )
 
-// cleanupTimeout bounds cancelling and rolling back. Past it the connection is closed, which has the same effect.
-const cleanupTimeout = 2 * time.Second
+const (
+	// cleanupTimeout bounds cancelling and rolling back. Past it the connection is closed, which has the same effect.
+	cleanupTimeout = 2 * time.Second
+	// cancelInterval is how long a cancel request has to take effect before another is sent.
+	cancelInterval = 200 * time.Millisecond
+)
 
 // conn is a connection, and what has been done on it in the current transaction.
 type conn struct {
@@ -158,10 +165,25 @@ func (c *conn) exchange(ctx context.Context, script string, describe ...string) 
 // abandon gives up on a connection in the middle of a command. The server would not notice a closed socket while it waits
 // for a lock or computes, so it is told.
 func (c *conn) abandon(ctx context.Context) {
-	if ctx.Err() != nil {
+	defer c.Discard()
+	if ctx.Err() == nil {
+		return
+	}
+	c.cancel()
+	// A server ignores a cancel request that overtakes the command. It hangs up once it has read this far, so ask until it does.
+	socket, deadline := c.Conn(), time.Now().Add(cleanupTimeout)
+	err := socket.SetDeadline(deadline)
+	if err == nil {
+		c.Frontend().Send(&pgproto3.Terminate{})
+		err = c.Frontend().Flush()
+	}
+	for err == nil && time.Now().Before(deadline) {
+		_ = socket.SetReadDeadline(time.Now().Add(cancelInterval)) // It fails only on a closed socket, whose reads fail too.
+		if _, err := io.Copy(io.Discard, socket); !errors.Is(err, os.ErrDeadlineExceeded) {
+			return
+		}
 		c.cancel()
 	}
-	c.Discard()
 }
 
 // labelled returns the rest of each row whose first field is the label.

@@ -35,7 +35,6 @@ func newReader(s *snapshot, statement source.Statement) *reader {
 		Statement: statement, snapshot: s, dialect: s.source.dialect.Load(), tables: statement.Tables(),
 		oids: map[*algebra.Table]string{}, pages: map[*algebra.Table]int{}, extras: newExtras(s.source.pool),
 	}
-	r.settings = r.dialect.setCommands(statement.Settings, statement.LockTimeout)
 	r.unfinished.Store(int64(len(statement.Queries)))
 	return r
 }

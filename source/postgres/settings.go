@@ -18,15 +18,15 @@ const catalogFirst = `SELECT WHERE NOT ` + isCatalogFirst + `
 const isCatalogFirst = `pg_catalog.nameeq((pg_catalog.current_schemas(true))[1], 'pg_catalog')`
 
 // setCommands passes on the settings that the text of values, and a view's or filter's results, depend on.
-func (d *dialect) setCommands(s *value.Settings, lockTimeout time.Duration) string {
+func (s *Source) setCommands(v *value.Settings, lockTimeout time.Duration) string {
 	settings := [][2]string{
-		{"TimeZone", s.Zone.Name()},
-		{"DateStyle", [...]string{"ISO", "SQL", "Postgres", "German"}[s.DateStyle] + [...]string{",MDY", ",DMY", ",YMD"}[s.DateOrder]},
-		{"IntervalStyle", [...]string{"postgres", "postgres_verbose", "sql_standard", "iso_8601"}[s.IntervalStyle]},
-		{"extra_float_digits", strconv.Itoa(s.ExtraFloatDigits)},
-		{"bytea_output", [...]string{"hex", "escape"}[value.Truth(s.ByteaEscape)]},
+		{"TimeZone", s.zoneName(v.Zone)},
+		{"DateStyle", [...]string{"ISO", "SQL", "Postgres", "German"}[v.DateStyle] + [...]string{",MDY", ",DMY", ",YMD"}[v.DateOrder]},
+		{"IntervalStyle", [...]string{"postgres", "postgres_verbose", "sql_standard", "iso_8601"}[v.IntervalStyle]},
+		{"extra_float_digits", strconv.Itoa(v.ExtraFloatDigits)},
+		{"bytea_output", [...]string{"hex", "escape"}[value.Truth(v.ByteaEscape)]},
 		// A session cannot change these. Fixing them also lets one source read the money that another wrote.
-		{"lc_monetary", d.monetary}, {"lc_numeric", "C"}, {"lc_time", "C"}, {"xmloption", "content"}, {"xmlbinary", "base64"},
+		{"lc_monetary", s.Monetary()}, {"lc_numeric", "C"}, {"lc_time", "C"}, {"xmloption", "content"}, {"xmlbinary", "base64"},
 	}
 	if lockTimeout > 0 {
 		settings = append(settings, [2]string{"lock_timeout", strconv.FormatInt(lockTimeout.Milliseconds(), 10)})

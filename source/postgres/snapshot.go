@@ -93,13 +93,13 @@ func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source
 		if err == nil {
 			return r, nil
 		}
-		_, replaced := errors.AsType[replacedError](err)
-		if !first || !replaced && !errors.Is(err, source.ErrStale) {
-			return nil, err
+		if first { // Nothing has been read under this snapshot, so a newer one can take its place.
+			s.begun, s.export = false, ""
+			c.Rest()
 		}
-		// Nothing has been read under this snapshot, so a newer one can take its place.
-		s.begun, s.export = false, ""
-		if !c.Rest() || !replaced || r.Imported != "" || try == snapshotTries {
+		_, replaced := errors.AsType[replacedError](err)
+		wantsNewer := replaced && first && r.Imported == ""
+		if try == snapshotTries || !wantsNewer && !s.source.learnsZone(ctx, r.Settings.Zone, err) {
 			return nil, err
 		}
 	}
@@ -107,6 +107,7 @@ func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source
 
 // start locks a statement's tables, and checks them against the catalog and the snapshot, in one round trip.
 func (s *snapshot) start(ctx context.Context, r *reader) error {
+	r.settings = s.source.setCommands(r.Settings, r.LockTimeout)
 	script := s.script(r)
 	describe := make([]string, len(r.tables))
 	for i, table := range r.tables {

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,6 +33,8 @@ type Source struct {
 	reserve *pool.Pool[*conn]       // one more connection, for delegated calls while scans hold all the others
 	dialect atomic.Pointer[dialect] // from the last Describe
 	stamp   stamp
+
+	zoneAliases sync.Map // a time zone's name to the one that the source knows
 }
 
 var (

@@ -57,6 +57,12 @@ func newZone(name string, periods []period) *Zone {
 	return z
 }
 
+// IsAlsoCalled reports whether a name in the IANA database has z's rules.
+func (z *Zone) IsAlsoCalled(name string) bool {
+	other := loadIANAZone(lowerASCII(name))
+	return other != nil && slices.Equal(z.orUTC().periods, other.periods)
+}
+
 func (z *Zone) orUTC() *Zone {
 	if z == nil {
 		return UTC
