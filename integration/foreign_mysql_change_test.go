@@ -138,3 +138,19 @@ func TestMySQLNextStatementAfterChange(t *testing.T) {
 		t.Errorf("a user who has been dropped read %s", got)
 	}
 }
+
+func TestLockTimeoutAtMySQLAndSQLite(t *testing.T) {
+	t.Parallel()
+	const script = "CREATE TABLE t (n int); INSERT INTO t VALUES (1)"
+	data := sourcesOnly(t, "", "", "", "")
+	data.m, data.s = newMySQL(t, script), newSQLite(t, "PRAGMA journal_mode = DELETE;"+script)
+	conn := startProxy(t, data, defaultBudget).connect(t)
+	data.m.exec(t, "LOCK TABLES t WRITE")
+	data.s.exec(t, "BEGIN EXCLUSIVE")
+	for _, table := range []string{"m.t", "s.t"} {
+		expectError(t, conn, "SET lock_timeout = 10; TABLE "+table, pgerr.LockNotAvailable, "lock timeout")
+	}
+	data.m.exec(t, "UNLOCK TABLES")
+	data.s.exec(t, "COMMIT")
+	expectRows(t, conn, "TABLE m.t UNION ALL TABLE s.t", "1, 1")
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pgsmj/algebra"
+	"pgsmj/pgerr"
 	"pgsmj/source"
 	"pgsmj/value"
 	"pgsmj/value/datetime"
@@ -44,12 +45,22 @@ func (s *snapshot) await(ctx context.Context) error {
 	}
 }
 
+// lockRoundTrips allows for the time that taking a lock takes when nobody is in the way.
+const lockRoundTrips = 250 * time.Millisecond
+
+var errLockTimeout = pgerr.New(pgerr.LockNotAvailable, "canceling statement due to lock timeout")
+
 // Open implements source.Snapshot.
 func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source.Reader, error) {
 	if err := s.await(ctx); err != nil {
 		return nil, err
 	}
 	defer func() { <-s.turn }()
+	if statement.LockTimeout > 0 { // MySQL's own timeout counts whole seconds.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, statement.LockTimeout+lockRoundTrips, errLockTimeout)
+		defer cancel()
+	}
 	if err := s.lock(ctx, statement); err != nil {
 		return nil, s.source.translate(ctx, cmp.Or(s.conn.Verify(), err))
 	}
