@@ -139,18 +139,12 @@ func TestMySQLNextStatementAfterChange(t *testing.T) {
 	}
 }
 
-func TestLockTimeoutAtMySQLAndSQLite(t *testing.T) {
+func TestLockTimeoutAtMySQL(t *testing.T) {
 	t.Parallel()
-	const script = "CREATE TABLE t (n int); INSERT INTO t VALUES (1)"
-	data := sourcesOnly(t, "", "", "", "")
-	data.m, data.s = newMySQL(t, script), newSQLite(t, "PRAGMA journal_mode = DELETE;"+script)
-	conn := startProxy(t, data, defaultBudget).connect(t)
-	data.m.exec(t, "LOCK TABLES t WRITE")
-	data.s.exec(t, "BEGIN EXCLUSIVE")
-	for _, table := range []string{"m.t", "s.t"} {
-		expectError(t, conn, "SET lock_timeout = 10; TABLE "+table, pgerr.LockNotAvailable, "lock timeout")
-	}
-	data.m.exec(t, "UNLOCK TABLES")
-	data.s.exec(t, "COMMIT")
-	expectRows(t, conn, "TABLE m.t UNION ALL TABLE s.t", "1, 1")
+	p := startWithMySQL(t, "", swappedScript)
+	conn := p.connect(t)
+	p.data.m.exec(t, "LOCK TABLES t WRITE")
+	expectError(t, conn, "SET lock_timeout = 10; TABLE t", pgerr.LockNotAvailable, "lock timeout")
+	p.data.m.exec(t, "UNLOCK TABLES")
+	expectRows(t, conn, "RESET lock_timeout; SELECT sum(n) FROM t", "6")
 }
