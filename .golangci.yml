@@ -10,6 +10,7 @@ linters:
     - asasalint
     - bidichk
     - copyloopvar
+    - depguard
     - durationcheck
     - errname
     - errorlint
@@ -30,6 +31,65 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    # Imports point one way: each stage may use only those above it in this list. Tests may use any.
+    depguard:
+      rules:
+        base:
+          files: ["${base-path}/internal/base/**", "!$test"]
+          list-mode: lax
+          allow: [pgsmj/internal/base]
+          deny: &later [{ pkg: pgsmj/, desc: it belongs to a later stage }]
+        spillstore:
+          files: ["${base-path}/spillstore/**", "!$test"]
+          list-mode: lax
+          allow: [pgsmj/internal/base, pgsmj/spillstore]
+          deny: *later
+        sink:
+          files: ["${base-path}/internal/sink/**", "!$test"]
+          list-mode: lax
+          allow: [pgsmj/internal/base, pgsmj/spillstore, pgsmj/internal/sink]
+          deny: *later
+        catalog:
+          files: ["${base-path}/catalog/**", "!$test", "!**/builtin/generate/**"]
+          list-mode: lax
+          allow: [pgsmj/internal/base, pgsmj/spillstore, pgsmj/internal/sink, pgsmj/catalog]
+          deny: *later
+        source:
+          files: ["${base-path}/internal/source/**", "!$test"]
+          list-mode: lax
+          allow: [pgsmj/internal/base, pgsmj/spillstore, pgsmj/internal/sink, pgsmj/catalog, pgsmj/internal/source]
+          deny: *later
+        exec:
+          files: ["${base-path}/exec/**", "!$test"]
+          list-mode: lax
+          allow: [pgsmj/internal/base, pgsmj/spillstore, pgsmj/internal/sink, pgsmj/catalog, pgsmj/internal/source, pgsmj/exec]
+          deny: *later
+        compile:
+          files: ["${base-path}/internal/compile/**", "!$test"]
+          list-mode: lax
+          allow: [pgsmj/internal/base, pgsmj/spillstore, pgsmj/internal/sink, pgsmj/catalog, pgsmj/internal/source, pgsmj/exec, pgsmj/internal/compile]
+          deny: *later
+        engine:
+          files: ["${base-path}/internal/engine/**", "!$test"]
+          list-mode: lax
+          allow: [pgsmj/internal/base, pgsmj/spillstore, pgsmj/internal/sink, pgsmj/catalog, pgsmj/internal/source, pgsmj/exec, pgsmj/internal/compile, pgsmj/internal/engine]
+          deny: *later
+        server:
+          files: ["${base-path}/internal/server/**", "!$test"]
+          list-mode: lax
+          allow: [pgsmj/internal/base, pgsmj/spillstore, pgsmj/internal/sink, pgsmj/catalog, pgsmj/internal/source, pgsmj/exec, pgsmj/internal/compile, pgsmj/internal/engine, pgsmj/internal/server]
+          deny: *later
+        wire:
+          files: ["${base-path}/wire/**", "!$test"]
+          list-mode: lax
+          allow: [pgsmj/internal/base, pgsmj/spillstore, pgsmj/internal/sink, pgsmj/catalog, pgsmj/internal/source, pgsmj/exec, pgsmj/internal/compile, pgsmj/internal/engine, pgsmj/internal/server, pgsmj/wire]
+          deny: *later
+        badger:
+          files: ["!${base-path}/spillstore/**"]
+          deny: [{ pkg: github.com/dgraph-io/badger, desc: only spillstore knows Badger }]
+        parser:
+          files: ["!${base-path}/internal/compile/bind/**"]
+          deny: [{ pkg: github.com/pganalyze/pg_query_go, desc: only bind walks the parser's tree }]
     godox:
       keywords: [TODO, FIXME]
     misspell:

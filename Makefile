@@ -16,9 +16,9 @@ test:
 test-scale:
 	@scripts/provide go postgres clients balancer spark -- go test -tags scale -count 1 -v -timeout 20m -run '^TestScale$$' ./cmd/pgsmj
 
-# BENCH passes flags: see "go run ./bench -help".
+# BENCH passes flags: see "go run ./internal/dev/bench -help".
 bench: build
-	@scripts/provide go postgres -- go run ./bench $(BENCH)
+	@scripts/provide go postgres -- go run ./internal/dev/bench $(BENCH)
 
 # FUZZTIME is how long the query generator and each fuzz target run. SEED repeats the generator's run that printed it.
 FUZZTIME = 10m

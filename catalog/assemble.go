@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 // provisionalDefault is the default collation until a source has been read.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"pgsmj/catalog/definition"
-	"pgsmj/pgerr"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value/collate"
 )
 
 // The default collation is the first PostgreSQL source's, whether or not that source is up at the start. Until it has answered, the
@@ -17,7 +17,7 @@ import (
 // givesDefault returns the first configured source that has collations, or "".
 func givesDefault(members []*member) string {
 	for _, m := range members {
-		if m.configured && m.source != nil && m.source.HasCollations() {
+		if m.configured && m.isCollating() {
 			return m.name
 		}
 	}

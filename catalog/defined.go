@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog/definition"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // Defined returns what clients have defined in SQL.
@@ -41,6 +41,12 @@ func (c *Catalog) IsSourceSchema(name string) bool {
 func (c *Catalog) IsDown(source string) bool {
 	m := c.member(source)
 	return m != nil && m.isDown()
+}
+
+// IsFailing reports whether a statement's last try at reaching a source failed.
+func (c *Catalog) IsFailing(source string) bool {
+	m := c.member(source)
+	return m != nil && m.isFailing()
 }
 
 // Sources returns those that the catalog has tables of: first the configured ones, in order.

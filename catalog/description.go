@@ -3,22 +3,37 @@ package catalog
 import (
 	"context"
 
-	"pgsmj/algebra"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
-// Loader reads one source's catalog.
-type Loader interface {
+// Source is anything that has tables to describe.
+type Source interface {
 	Name() string
-	// HasCollations is false for a source whose text just takes the default collation, and C if no other source gives one.
-	HasCollations() bool
 	// Describe reads the source's tables. Their types and collations come from the registry, so that what two sources
 	// define alike is one thing. If nothing has changed since last, which may be nil, it returns that at little cost.
 	Describe(ctx context.Context, registry *Registry, last *Description) (*Description, error)
 }
 
-// Description is what one source holds. Its tables have neither a Schema nor an OID yet.
+// Remote is a Source that can be out of reach.
+type Remote interface {
+	// Ping returns why the source cannot be logged in to, or nil.
+	Ping(ctx context.Context) error
+	// Failing reports whether the last try at reaching it failed.
+	Failing() bool
+	// Close stops it from keeping connections. What is using one may finish.
+	Close()
+}
+
+// Collating is a Source that has collations of its own, and so can give the default one.
+type Collating interface {
+	// DefinesCollations does nothing but mark the source.
+	DefinesCollations()
+}
+
+// Description is what one source holds. The catalog gives its tables their Schema and OID. If it has no Collations, the catalog also
+// gives its text the default collation, which is "C" if no source is Collating.
 type Description struct {
 	Schemas    []string // as the source names them
 	Tables     []*algebra.Table

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"pgsmj/catalog/definition"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 	"pgsmj/spillstore"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // Function is a function, aggregate or operator that a source defines.

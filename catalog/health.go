@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // serverPatience is how long starting up, reloading, or altering a server waits for a source that may be down.
@@ -30,7 +30,7 @@ func (k *Keeper) Health() (all []Health) {
 		h := Health{Source: m.name}
 		if r := m.reading.Load(); m.isDown() {
 			h.Err = r.failure(m.name)
-		} else if m.source.Failing() {
+		} else if m.isFailing() {
 			h.Err = pgerr.New(pgerr.UnableToConnect, "source %q did not answer when it was last tried", m.name)
 		}
 		all = append(all, h)
@@ -68,7 +68,7 @@ func (k *Keeper) meet(ctx context.Context, members []*member) error {
 
 // byCollation returns the members in the order in which they may give the default collation.
 func byCollation(members []*member) []*member {
-	rank := func(m *member) int64 { return value.Truth(m.source != nil && !m.source.HasCollations()) }
+	rank := func(m *member) int64 { return value.Truth(m.source != nil && !m.isCollating()) }
 	return slices.SortedStableFunc(slices.Values(members), func(a, b *member) int { return cmp.Compare(rank(a), rank(b)) })
 }
 

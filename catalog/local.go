@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 // TemporarySchema holds a session's temporary tables. Queries may also call it pg_temp.

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog/definition"
+	"pgsmj/internal/base/algebra"
 )
 
 // Operator is the user on whose behalf pgsmj itself reads the sources, each as the role in its connection string. No client can

@@ -8,19 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value/collate"
 )
-
-// Source is a database whose catalog can be read.
-type Source interface {
-	Loader
-	// Ping returns why the source cannot be logged in to, or nil.
-	Ping(ctx context.Context) error
-	// Failing reports whether the last try at reaching it failed.
-	Failing() bool
-	// Close stops it from keeping connections. What is using one may finish.
-	Close()
-}
 
 // member is a source under one login, and what is known of it. If the login changes, it becomes another member.
 type member struct {
@@ -28,6 +18,7 @@ type member struct {
 	key        string // the login's
 	configured bool   // or else it is a server made in SQL
 	source     Source // nil if the login is of no use, as the reading then explains
+	remote     Remote // nil unless the source is one
 
 	reading    atomic.Pointer[reading]
 	background atomic.Pointer[backgroundRead]
@@ -46,6 +37,7 @@ type reading struct {
 
 func newMember(name string, source Source, err error) *member {
 	m := &member{name: name, source: source, turn: make(chan struct{}, 1)}
+	m.remote, _ = source.(Remote)
 	m.reading.Store(&reading{err: err})
 	m.usedAt.Store(new(time.Time))
 	m.readAt.Store(new(time.Time))
@@ -55,8 +47,8 @@ func newMember(name string, source Source, err error) *member {
 // closeAllBut closes the members that are not to be kept.
 func closeAllBut(members, kept []*member) {
 	for _, m := range members {
-		if m.source != nil && !slices.Contains(kept, m) {
-			m.source.Close()
+		if m.remote != nil && !slices.Contains(kept, m) {
+			m.remote.Close()
 		}
 	}
 }
@@ -67,18 +59,25 @@ func (m *member) isDown() bool {
 	return r.description == nil || r.err != nil
 }
 
+func (m *member) isFailing() bool { return m.remote != nil && m.remote.Failing() }
+
+func (m *member) isCollating() bool {
+	_, is := m.source.(Collating)
+	return is
+}
+
 func (m *member) isUntried() bool { return *m.reading.Load() == reading{} }
 
 // ping records it if the source does not answer soon. Only a reading records that it is back.
 func (m *member) ping(ctx context.Context) {
-	if m.source == nil {
+	if m.remote == nil {
 		return
 	}
 	last := m.reading.Load()
 	patient, cancel := context.WithTimeoutCause(ctx, serverPatience,
 		pgerr.New(pgerr.UnableToConnect, "could not connect to source %q: it did not answer within %s", m.name, serverPatience))
 	defer cancel()
-	if err := m.source.Ping(patient); err != nil && ctx.Err() == nil {
+	if err := m.remote.Ping(patient); err != nil && ctx.Err() == nil {
 		m.reading.CompareAndSwap(last, &reading{last.description, err})
 	}
 }
@@ -104,6 +103,7 @@ func (m *member) read(ctx context.Context, registry *Registry, since time.Time) 
 	case err == nil:
 		if d != last.description {
 			nameTables(d, registry)
+			collateByDefault(d, registry)
 		}
 		m.readAt.Store(&start)
 		m.reading.Store(&reading{description: d})
@@ -118,6 +118,20 @@ func nameTables(d *Description, registry *Registry) {
 	for _, table := range d.Tables {
 		table.Schema = SchemaName(table.Source, table.RemoteSchema)
 		table.OID = registry.OID("table " + table.Source + "\x00" + table.RemoteSchema + "\x00" + table.Name)
+	}
+}
+
+func collateByDefault(d *Description, registry *Registry) {
+	if d.Collations != nil {
+		return
+	}
+	d.Collations = []*collate.Collation{registry.Collation(collate.NewDefault(collate.C.Spec))}
+	for _, table := range d.Tables {
+		for _, a := range table.Attributes {
+			if a.Type.Collatable {
+				a.Collation = d.Collations[0]
+			}
+		}
 	}
 }
 

@@ -3,8 +3,8 @@ package catalog
 import (
 	"iter"
 
-	"pgsmj/algebra"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // Notes describes a source's schemas, types and functions to clients. It is no part of their identity.

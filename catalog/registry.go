@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"pgsmj/algebra"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 // Registry gives the sources' types, functions and collations one identity each, and objects OIDs of pgsmj's own. It only grows, so

@@ -8,8 +8,8 @@ package catalog
 import (
 	"slices"
 
-	"pgsmj/algebra"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
 )
 
 // userSchema stands on a search path for the schema that has the user's name.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog/definition"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 func (c *Catalog) addView(r *definition.Relation) {
@@ -49,10 +49,12 @@ func (c *Catalog) storedType(stored definition.Type) *value.Type {
 
 func materialize(table *algebra.Table, r *definition.Relation) {
 	run := (*algebra.Run)(r.Stored.Run)
+	table.Source = algebra.StoredSource
 	table.Stored = &algebra.Stored{ID: r.Stored.ID, Owner: r.Owner, Readers: r.Stored.Readers, Run: run}
 	if run == nil {
 		return
 	}
+	table.Stored.Layout = r.Layout()
 	table.Rows, table.Bytes, table.Analyzed = float64(run.Rows), run.Bytes, true
 	for i, width := range run.Widths {
 		table.Attributes[i].Width = width

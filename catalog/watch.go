@@ -35,7 +35,7 @@ func (k *Keeper) watch() {
 		}
 		for _, c := range k.current.Load().catalogs {
 			for _, m := range c.used() {
-				if m.source != nil && (m.isDown() || m.source.Failing() || time.Since(*m.usedAt.Load()) < watchSpan) {
+				if m.source != nil && (m.isDown() || m.isFailing() || time.Since(*m.usedAt.Load()) < watchSpan) {
 					k.readInBackground(m)
 				}
 			}

@@ -12,10 +12,10 @@ x-database: &database
 services:
   crm:
     <<: *database
-    volumes: ["../demo/crm.sql:/docker-entrypoint-initdb.d/crm.sql:ro"]
+    volumes: ["../internal/dev/demo/crm.sql:/docker-entrypoint-initdb.d/crm.sql:ro"]
   billing:
     <<: *database
-    volumes: ["../demo/billing.sql:/docker-entrypoint-initdb.d/billing.sql:ro"]
+    volumes: ["../internal/dev/demo/billing.sql:/docker-entrypoint-initdb.d/billing.sql:ro"]
   pgsmj:
     build:
       context: ..

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"iter"
 
-	"pgsmj/algebra"
 	"pgsmj/exec/eval"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // Expand repeats each input row for the results of set-returning calls, which run in step. Its output is the input's Kept

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"time"
 
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
 )
 
 // Fact is one named value that EXPLAIN shows.

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"math"
 
-	"pgsmj/algebra"
 	"pgsmj/exec/eval"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // Limit skips Offset rows of its one input stream and passes the next Count. Then it stops the work beneath it.

@@ -11,11 +11,11 @@ import (
 	"sync"
 
 	"pgsmj/exec/eval"
-	"pgsmj/memory"
-	"pgsmj/pgerr"
-	"pgsmj/source"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source"
 	"pgsmj/spillstore"
-	"pgsmj/value"
 )
 
 // Emit receives a batch of 1 to value.BatchRows rows. The batch, and the bytes it points to, are valid only during the

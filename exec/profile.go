@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // Profile collects what EXPLAIN ANALYZE shows.

@@ -3,8 +3,8 @@ package exec
 import (
 	"bytes"
 
-	"pgsmj/algebra"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // Rounds grow so that none does far more than was needed. They are few, since each may scan a table, and the last takes all the

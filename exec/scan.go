@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync"
 
-	"pgsmj/algebra"
-	"pgsmj/source"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source"
 )
 
 // Scan reads from a source, in as many streams as its query says. It first waits for what its Late conditions depend on.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"sync"
 
-	"pgsmj/algebra"
 	"pgsmj/exec/eval"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // Values produces literal rows, in one stream.

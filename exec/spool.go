@@ -4,9 +4,9 @@ import (
 	"slices"
 	"sync"
 
-	"pgsmj/algebra"
 	"pgsmj/exec/kernel"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // Spool is a definition's rows at run time.

@@ -13,11 +13,11 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgsmj/auth"
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
-	"pgsmj/session/engine"
-	"pgsmj/source"
+	"pgsmj/internal/base/auth"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
+	"pgsmj/internal/source"
 	"pgsmj/wire"
 )
 

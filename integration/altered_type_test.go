@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"testing"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 // A label that pgsmj has not heard of has no place in its order, so the catalog must be read again before any row is.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"pgsmj/catalog/builtin"
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 const describedSchema = `

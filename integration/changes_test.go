@@ -14,9 +14,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
-	"pgsmj/session/engine"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
 )
 
 var soakReads = flag.Int("reads", 400, "how many answers TestSoak checks")

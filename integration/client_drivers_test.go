@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 func testJDBC(t *testing.T, rig *clientRig) {

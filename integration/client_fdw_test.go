@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 // mount returns a session of a new database that has imported the server's schemas with postgres_fdw.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/pmezard/go-difflib/difflib"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 const (

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
-	"pgsmj/session/engine"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
 )
 
 func computing(c *engine.Config) { c.Policy.Computes = true }

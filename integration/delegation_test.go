@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/session/engine"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
 )
 
 // expectation is what a query's rows print as, or the SQLSTATE of its error and some words from it.

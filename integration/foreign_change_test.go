@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 var foreignReads = flag.Int64("foreign-reads", 200, "how many right answers each soak of MySQL or SQLite waits for")

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"pgsmj/catalog"
-	"pgsmj/source"
-	"pgsmj/source/kinds"
-	"pgsmj/source/pool"
+	"pgsmj/internal/source"
+	"pgsmj/internal/source/kinds"
+	"pgsmj/internal/source/pool"
 )
 
 // describer calls a source's Describe as the catalog does.

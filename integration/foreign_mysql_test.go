@@ -8,13 +8,13 @@ import (
 	"testing"
 
 	"pgsmj/integration/querygen"
-	"pgsmj/pgcluster"
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
-	"pgsmj/session/engine"
-	"pgsmj/source"
-	"pgsmj/source/kinds"
-	"pgsmj/source/pool"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
+	"pgsmj/internal/source"
+	"pgsmj/internal/source/kinds"
+	"pgsmj/internal/source/pool"
 )
 
 func startWithMySQL(t *testing.T, postgres, mysql string, adjust ...func(*engine.Config)) *proxy {

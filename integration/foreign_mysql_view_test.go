@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"pgsmj/pgcluster"
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/session/engine"
+	"pgsmj/internal/dev/pgcluster"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
 )
 
 // The clocks in Berlin went back at 01:00 UTC, so rows 2 and 4 both read 02:30 there.

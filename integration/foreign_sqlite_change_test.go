@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
-	"pgsmj/session/engine"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
 )
 
 // runSQLite is an application that opens a file, runs a script and closes the file.

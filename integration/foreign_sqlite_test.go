@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"pgsmj/integration/querygen"
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 func startWithSQLite(t *testing.T, postgres, sqlite string) *proxy {

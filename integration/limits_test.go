@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 var oneRow = dataSetup{a: "CREATE TABLE t AS SELECT 1 AS n"}

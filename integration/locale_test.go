@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/session/engine"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
 )
 
 func TestDefaultCollationsThatDiffer(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"testing"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
-	"pgsmj/session/engine"
-	"pgsmj/source"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
+	"pgsmj/internal/source"
 )
 
 func withDataDir(path string) func(*engine.Config) {

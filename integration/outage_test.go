@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"pgsmj/pgcluster"
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
-	"pgsmj/session/engine"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
 )
 
 var twoSmallTables = dataSetup{

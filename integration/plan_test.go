@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 // TestPlansMoveLittle checks that each way of moving fewer rows is taken where it should be, and gives the right answer.

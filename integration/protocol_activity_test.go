@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgproto3/v2"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/session/engine"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
 )
 
 func connectWith(t *testing.T, config *pgconn.Config) *pgconn.PgConn {

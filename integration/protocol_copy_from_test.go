@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 const copyTables = protocolTables + `;

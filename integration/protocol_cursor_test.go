@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 const forItems = " FOR SELECT * FROM item ORDER BY id"

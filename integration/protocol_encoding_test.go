@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 func TestClientEncodings(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 func TestPrepareAndExecute(t *testing.T) {

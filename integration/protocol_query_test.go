@@ -10,8 +10,8 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 const showModes = "SHOW transaction_isolation; SHOW transaction_read_only; SHOW transaction_deferrable"

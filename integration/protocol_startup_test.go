@@ -15,7 +15,7 @@ import (
 	"github.com/jackc/pgproto3/v2"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 // dialSocket connects to a server, and sends nothing.

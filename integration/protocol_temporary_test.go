@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"testing"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 const temporaryTypes = `

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"pgsmj/integration/querygen"
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 // dataSetup says how to fill a data set. Its scripts use bare names, as they would in a database of their own.

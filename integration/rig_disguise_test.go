@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"pgsmj/session/engine"
+	"pgsmj/internal/engine"
 )
 
 // disguised has a source say one word in place of another of the same length. A source that gives its locale another's name is what

@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 // expectRows fails unless a query returns the given rows, written as "1 one, 2 two".

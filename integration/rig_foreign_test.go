@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"pgsmj/pgcluster"
+	"pgsmj/internal/dev/pgcluster"
 )
 
 var (

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/session/engine"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
 )
 
 type relayState int

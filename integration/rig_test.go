@@ -17,8 +17,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"go.uber.org/goleak"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/session/engine"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
 	"pgsmj/wire"
 )
 

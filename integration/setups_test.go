@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
-	"pgsmj/session/engine"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
 )
 
 const wideRows = "CREATE TABLE wide AS SELECT n AS id, repeat('x', 500) AS note FROM generate_series(1, 30000) n; ANALYZE wide;"

@@ -3,8 +3,8 @@ package integration
 import (
 	"testing"
 
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 const narrowTable = `CREATE TABLE parts (id int, name varchar(5), code varchar(3), price numeric(4, 1), sizes int2[], weight real);

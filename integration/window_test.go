@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 // TestRandomFrames compares every kind of frame with the reference's. The numerics have mixed scales, so that a row

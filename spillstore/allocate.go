@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
 )
 
 // A write to a hole in a mapped file is a SIGBUS if the disk or the account's quota is full, and statfs does not show a quota.

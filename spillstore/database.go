@@ -11,7 +11,7 @@ import (
 	"github.com/dgraph-io/badger/v4/options"
 	"golang.org/x/sys/unix"
 
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
 )
 
 const (

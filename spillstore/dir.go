@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"pgsmj/memory"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/pgerr"
 )
 
 // LeastReserve is how much of the disk must stay free. It has to outlast whatever others write between our checks.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"syscall"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 // shortages are the failures that come from a limit, and not from a fault.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"testing"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 // FuzzBlocks checks that a block reads back as it was written, or is known to be damaged.

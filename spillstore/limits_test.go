@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"pgsmj/memory"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/pgerr"
 )
 
 const childMarker = "SPILLSTORE_TEST_CHILD"

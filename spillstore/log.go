@@ -7,7 +7,7 @@ import (
 	"sort"
 	"sync"
 
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
 )
 
 const (

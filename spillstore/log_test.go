@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
 )
 
 // TestLogAgainstASlice appends, truncates, revokes and reads at random.

@@ -10,7 +10,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
 )
 
 func TestMain(m *testing.M) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
 )
 
 // Overhead is the memory that an open Store costs: Badger's memtable and write buffer, and the blocks being sealed.

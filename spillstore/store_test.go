@@ -11,8 +11,8 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 
-	"pgsmj/memory"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/pgerr"
 )
 
 // overwriteLog changes the value log under Badger, which has it mapped.

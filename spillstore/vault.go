@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 // Vault is a folder of volumes that outlast the process. Its owner records elsewhere which of them count, and tells it to keep

@@ -13,7 +13,7 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 // Volume is numbered blocks in a Badger database of their own, so that removing them frees the disk at once. It is written by

@@ -12,9 +12,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"pgsmj/pgerr"
-	"pgsmj/session"
-	"pgsmj/session/engine"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/engine"
+	"pgsmj/internal/server/session"
 )
 
 // farewellTimeout is how long a client that is not reading can hold up the error that ends its connection.

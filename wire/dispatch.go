@@ -5,9 +5,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"pgsmj/pgerr"
-	"pgsmj/session"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/server/session"
 )
 
 // dispatch has the session act on a message, and sends the replies that mean success.

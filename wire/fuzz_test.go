@@ -10,8 +10,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"pgsmj/auth"
-	"pgsmj/session/engine"
+	"pgsmj/internal/base/auth"
+	"pgsmj/internal/engine"
 )
 
 // script is a client that sends some bytes and leaves.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"pgsmj/auth"
-	"pgsmj/pgerr"
-	"pgsmj/session/engine"
+	"pgsmj/internal/base/auth"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/engine"
 )
 
 var errTooManyClients = pgerr.New(pgerr.TooManyConnections, "sorry, too many clients already").

@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pgsmj/pgerr"
-	"pgsmj/session/engine"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/engine"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgsmj/session/engine"
+	"pgsmj/internal/engine"
 )
 
 func TestShutdownTellsClientsWhy(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 var errCanceled = pgerr.New(pgerr.QueryCanceled, "canceled")

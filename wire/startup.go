@@ -11,9 +11,9 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"pgsmj/pgerr"
-	"pgsmj/session/settings"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/server/settings"
 )
 
 // The codes that a first packet may have in place of a protocol version.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"pgsmj/charset"
-	"pgsmj/pgerr"
-	"pgsmj/session"
-	"pgsmj/session/engine"
+	"pgsmj/internal/base/charset"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/engine"
+	"pgsmj/internal/server/session"
 )
 
 const (

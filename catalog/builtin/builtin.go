@@ -12,8 +12,8 @@ import (
 	"maps"
 	"slices"
 
-	"pgsmj/algebra"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // CastContext says where a cast may be applied unasked. Each context allows the casts of those before it.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"pgsmj/value"
-	"pgsmj/value/datetime"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/datetime"
 )
 
 // FuzzCodecs gives every built-in type's decoders the same bytes. What one accepts must print, and parse back from its text

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"sync"
 
-	"pgsmj/algebra"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 // otherVersions has the columns that PostgreSQL 15, 16 or 18 has and 17 lacks. A client may ask for any version's.
@@ -33,7 +33,7 @@ const systemRows = 1000
 // Relations returns the relations of pg_catalog and information_schema.
 var Relations = sync.OnceValue(func() (relations []*algebra.Table) {
 	for _, row := range append(rows("relations.csv"), ownViews...) {
-		table := &algebra.Table{OID: oid(row[0]), Schema: row[1], Name: row[2], IsView: row[3] == "v", Rows: systemRows}
+		table := &algebra.Table{Source: algebra.SystemSource, OID: oid(row[0]), Schema: row[1], Name: row[2], IsView: row[3] == "v", Rows: systemRows}
 		for i, column := range strings.Fields(row[4] + " " + otherVersions[table.Name]) {
 			column, notNull := strings.CutSuffix(column, "*")
 			parts := strings.Split(column+":-1", ":") // name, type and modifier

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"pgsmj/algebra"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
 )
 
 // Kind is a kind of object, as messages call it.

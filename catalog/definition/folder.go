@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 // The files in a data folder.

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/value/collate"
 )
 
 // version1 is what testdata/version1.json holds. That file was written by the release that had the format, and never changes.

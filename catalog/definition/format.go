@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"maps"
 
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/value/collate"
 )
 
 // Version is the newest format that this release reads, and the one that it writes.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 // Action is what a statement does to an option.

@@ -3,7 +3,7 @@ package definition
 import (
 	"maps"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 // By returns the change as a user makes it. It asks for the accounts each time that it is made, so an administrator who is

@@ -3,7 +3,7 @@ package definition
 import (
 	"slices"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 // RelationExists is the error for a relation's name that is taken.

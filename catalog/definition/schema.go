@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"pgsmj/algebra"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
 )
 
 // HasSchema reports whether a schema is pgsmj's own.

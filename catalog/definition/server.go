@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 // PostgresWrapper is the one foreign-data wrapper that there is.

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"pgsmj/pgerr"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value/collate"
 )
 
 // Set is all definitions at one moment. Neither it nor anything in it changes once it is made.

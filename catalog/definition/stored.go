@@ -1,10 +1,11 @@
 package definition
 
 import (
+	"fmt"
 	"slices"
 
-	"pgsmj/algebra"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
 )
 
 // Volumes returns the names of those that hold the materialized views' rows.
@@ -28,6 +29,15 @@ func (s *Set) Materialized(key Key, id string) *Relation {
 // Admits reports whether a user may read a materialized view.
 func (r *Relation) Admits(user string) bool {
 	return (&algebra.Stored{Owner: r.Owner, Readers: r.Stored.Readers}).Admits(user)
+}
+
+// Layout returns text that two versions of a populated materialized view share if they have the same key and types.
+func (r *Relation) Layout() string {
+	layout := fmt.Sprint(r.Stored.Run.Key)
+	for _, c := range r.View.Columns {
+		layout += fmt.Sprintf(" %q %t %t %d %q", c.Type.Name, c.Type.Schema == "pg_catalog", c.Type.Array, c.Type.Modifier, c.Collation)
+	}
+	return layout
 }
 
 // editMaterialized puts a copy of a materialized view in its place, for the caller to change.

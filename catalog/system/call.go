@@ -3,8 +3,8 @@ package system
 import (
 	"context"
 
-	"pgsmj/algebra"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // Call is a call of one of the functions that describe the catalog. A function has all its forms under one name, and tells

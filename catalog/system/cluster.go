@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"pgsmj/catalog"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 // A session sees one database, which is the one that it connected to.

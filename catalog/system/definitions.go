@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog"
+	"pgsmj/internal/base/algebra"
 )
 
 const (

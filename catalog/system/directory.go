@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog"
 	"pgsmj/catalog/builtin"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 // OIDs that are the same in every PostgreSQL, and that clients rely on.

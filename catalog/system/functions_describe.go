@@ -3,10 +3,10 @@ package system
 import (
 	"strings"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // These functions write out definitions, comments and sizes.

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog"
 	"pgsmj/catalog/builtin"
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 // These functions resolve names.

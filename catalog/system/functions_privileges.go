@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // privileges says what can be asked about one kind of object.
@@ -92,7 +92,7 @@ func onTable(c *Call, i int, role string) (found bool, held string, err error) {
 		return table != nil, "SELECT", err
 	case table.kind == 'm':
 		return true, heldIf(table.table.Stored.Admits(role), "SELECT"), nil
-	case table.table.Source != "" && role != c.User && role != "" && !c.Catalog.Accounts().IsOpen():
+	case !table.table.IsOwn() && role != c.User && role != "" && !c.Catalog.Accounts().IsOpen():
 		return false, "", pgerr.Unsupported("asking for another user's privileges at a source")
 	}
 	return true, heldIf(!table.table.Forbidden, "SELECT"), nil

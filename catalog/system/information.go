@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"pgsmj/algebra"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // These are the views of information_schema.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"iter"
 
-	"pgsmj/algebra"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 // listing keeps objects in order, and finds them by OID.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"pgsmj/value"
-	"pgsmj/value/datetime"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/datetime"
 )
 
 func init() {

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // searchPath returns the schemas that bare names are looked for in, besides the implicit ones. By default that is all.

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog"
 	"pgsmj/catalog/builtin"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 func init() { contents["pg_description"] = writeDescriptions }

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog"
 	"pgsmj/catalog/builtin"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // Only the built-in operators are shown.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"pgsmj/catalog"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // The role that owns public in PostgreSQL. Where there are users it stands for the administrators, and owns the sources' schemas too.

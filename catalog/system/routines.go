@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"pgsmj/algebra"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // languages has PostgreSQL's OIDs.

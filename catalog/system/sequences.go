@@ -3,9 +3,9 @@ package system
 import (
 	"strconv"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // The sequences of serial and identity columns are described, since clients learn about those columns from them. They

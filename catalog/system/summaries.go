@@ -1,6 +1,6 @@
 package system
 
-import "pgsmj/value"
+import "pgsmj/internal/base/value"
 
 // These are the views of pg_catalog that sum up tables for people.
 func init() {

@@ -9,9 +9,9 @@ import (
 	"context"
 	"sync/atomic"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // View is the catalog as one statement sees it. It is safe for concurrent use.

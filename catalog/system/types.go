@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"pgsmj/catalog/builtin"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 func init() {

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"strings"
 
-	"pgsmj/algebra"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // typmodHeader is the length of a value's header, which PostgreSQL adds into the modifiers of strings and numerics.

@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // Writer collects a relation's rows, by column name:

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"pgsmj/auth"
-	"pgsmj/source"
+	"pgsmj/internal/base/auth"
+	"pgsmj/internal/source"
 )
 
 // userName allows what directories commonly do, within PostgreSQL's 63 bytes, and too little to be a verifier or a URL.

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"pgsmj/catalog/definition"
-	"pgsmj/source"
-	"pgsmj/source/kinds"
-	"pgsmj/source/pool"
-	"pgsmj/source/postgres"
+	"pgsmj/internal/source"
+	"pgsmj/internal/source/kinds"
+	"pgsmj/internal/source/pool"
+	"pgsmj/internal/source/postgres"
 	"pgsmj/spillstore"
 )
 
@@ -137,7 +137,7 @@ func (r *report) checkSources(ctx context.Context, c *config) {
 	}
 }
 
-func (r *report) checkSource(ctx context.Context, c *config, subject string, opened source.Source, err error) {
+func (r *report) checkSource(ctx context.Context, c *config, subject string, opened source.Database, err error) {
 	if err != nil {
 		r.add(subject, source.Fail("", "%v", err))
 		return

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"pgsmj/session/engine"
+	"pgsmj/internal/engine"
 	"pgsmj/wire"
 )
 

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
-	"pgsmj/session/engine"
+	"pgsmj/internal/engine"
 	"pgsmj/wire"
 )
 

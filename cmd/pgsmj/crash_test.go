@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 // The pauses are spread over the length of a refresh, so that the kills land in its different steps.

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"pgsmj/demo"
+	"pgsmj/internal/dev/demo"
 )
 
 func newDemoCommand() *cobra.Command {

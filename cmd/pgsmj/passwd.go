@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"pgsmj/auth"
+	"pgsmj/internal/base/auth"
 )
 
 func newPasswdCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"pgsmj/session/engine"
+	"pgsmj/internal/engine"
 )
 
 // policyKey is a setting, --source-NAME, that --source-option can also give one source.

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 const (

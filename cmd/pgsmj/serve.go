@@ -16,8 +16,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pgsmj/monitor"
-	"pgsmj/session/engine"
+	"pgsmj/internal/engine"
+	"pgsmj/internal/server/monitor"
 	"pgsmj/wire"
 )
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 // programRole makes the test binary behave as pgsmj itself, so that it can be sent signals.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
 	"pgsmj/spillstore"
 	"pgsmj/wire"
 )

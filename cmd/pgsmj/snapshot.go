@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"pgsmj/session/engine"
-	"pgsmj/source"
-	"pgsmj/source/kinds"
-	"pgsmj/source/pool"
-	"pgsmj/source/postgres"
+	"pgsmj/internal/engine"
+	"pgsmj/internal/source"
+	"pgsmj/internal/source/kinds"
+	"pgsmj/internal/source/pool"
+	"pgsmj/internal/source/postgres"
 )
 
 func newSnapshotCommand(environ []string) *cobra.Command {

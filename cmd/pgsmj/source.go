@@ -9,10 +9,10 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgsmj/session/engine"
-	"pgsmj/source"
-	"pgsmj/source/kinds"
-	"pgsmj/source/pool"
+	"pgsmj/internal/engine"
+	"pgsmj/internal/source"
+	"pgsmj/internal/source/kinds"
+	"pgsmj/internal/source/pool"
 )
 
 var (

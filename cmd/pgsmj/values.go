@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"pgsmj/memory"
-	"pgsmj/source"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/source"
 )
 
 // maxSize is beyond any machine, and leaves arithmetic on a size room not to overflow.

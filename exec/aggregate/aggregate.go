@@ -24,8 +24,8 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/exec/sorter"
-	"pgsmj/memory"
-	"pgsmj/value"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 )
 
 // StreamMinimum is the memory that each input stream needs, besides the sorter's. Afterwards each partition needs as much.

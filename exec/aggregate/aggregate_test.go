@@ -12,15 +12,15 @@ import (
 
 	"go.uber.org/goleak"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
 	"pgsmj/exec"
 	"pgsmj/exec/eval"
 	"pgsmj/exec/exectest"
 	"pgsmj/exec/sorter"
-	"pgsmj/memory"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 const (

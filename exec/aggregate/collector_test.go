@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
 	"pgsmj/exec/eval"
 	"pgsmj/exec/exectest"
-	"pgsmj/memory"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 func foldNamed(t *testing.T, name string, args ...*value.Type) *Fold {

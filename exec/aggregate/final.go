@@ -6,9 +6,9 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/exec/sorter"
-	"pgsmj/memory"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // final is the second phase for one partition. It folds sorted records into a batch of groups at a time.

@@ -3,10 +3,10 @@ package aggregate
 import (
 	"strings"
 
-	"pgsmj/algebra"
 	"pgsmj/exec/eval"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // Accumulator holds one aggregate's state for many groups. It is not safe for concurrent use.

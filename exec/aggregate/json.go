@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"pgsmj/exec/kernel"
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/json"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/json"
 )
 
 // jsonForm is what a JSON aggregate's name says about it.

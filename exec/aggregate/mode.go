@@ -3,8 +3,8 @@ package aggregate
 import (
 	"unsafe"
 
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 const datumSize = int64(unsafe.Sizeof(value.Datum{}))

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // plainNaN is the NaN that PostgreSQL writes, which a client of the binary format can tell from others.

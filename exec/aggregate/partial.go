@@ -7,8 +7,8 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/exec/sorter"
-	"pgsmj/memory"
-	"pgsmj/value"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 )
 
 // forcedGroups is the most groups that a table keeps from one batch to the next, when spilling is forced.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"pgsmj/exec/kernel"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // percentiles is percentile_disc or percentile_cont. It knows a group's count beforehand, and gets its values together

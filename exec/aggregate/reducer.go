@@ -5,13 +5,13 @@ import (
 	"math"
 	"unsafe"
 
-	"pgsmj/algebra"
 	"pgsmj/exec/eval"
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/collate"
-	"pgsmj/value/datetime"
-	"pgsmj/value/numeric"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
+	"pgsmj/internal/base/value/datetime"
+	"pgsmj/internal/base/value/numeric"
 )
 
 // counter counts rows, or values that are not NULL.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // summary is a state of a few numbers, from which several statistics follow. Those over parts of a group do not combine,

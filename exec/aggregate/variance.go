@@ -4,8 +4,8 @@ import (
 	"math"
 	"strings"
 
-	"pgsmj/value"
-	"pgsmj/value/numeric"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/numeric"
 )
 
 // variance returns the fold for one of var_pop, var_samp, variance and the three standard deviations.

@@ -3,9 +3,9 @@ package eval
 import (
 	"slices"
 
-	"pgsmj/algebra"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // elementsOf returns an empty vector for the elements of an array type.

@@ -3,10 +3,10 @@ package eval
 import (
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/exec/kernel"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // function is a kernel with its output vector, and the handling of NULL that strict kernels leave to their caller.

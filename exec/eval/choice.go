@@ -1,8 +1,8 @@
 package eval
 
 import (
-	"pgsmj/algebra"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // choose is CASE.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"pgsmj/algebra"
 	"pgsmj/exec/kernel"
-	"pgsmj/pgerr"
-	"pgsmj/source"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source"
 )
 
 // Delegation is a part of a program that a source computes.

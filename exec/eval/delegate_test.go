@@ -6,15 +6,15 @@ import (
 	"strings"
 	"testing"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog"
 	"pgsmj/catalog/definition"
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/source"
-	"pgsmj/source/pool"
-	"pgsmj/source/postgres"
-	"pgsmj/value"
-	"pgsmj/value/datetime"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/datetime"
+	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/source"
+	"pgsmj/internal/source/pool"
+	"pgsmj/internal/source/postgres"
 )
 
 func TestMain(m *testing.M) {

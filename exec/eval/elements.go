@@ -1,9 +1,9 @@
 package eval
 
 import (
-	"pgsmj/algebra"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // unnester lays the elements of a column of arrays out in batches, so that a function is applied to many at a time.

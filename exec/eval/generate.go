@@ -4,11 +4,11 @@ import (
 	"errors"
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/exec/kernel"
-	"pgsmj/pgerr"
-	"pgsmj/source"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source"
 )
 
 // Generator is a compiled call of a set-returning function. It is not safe for concurrent use.

@@ -3,8 +3,8 @@ package eval
 import (
 	"slices"
 
-	"pgsmj/algebra"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // hashedListMinimum is the length from which looking a key up beats comparing with each item.

@@ -1,8 +1,8 @@
 package eval
 
 import (
-	"pgsmj/algebra"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 func isTrue(v *value.Vector, row int32) bool { return !v.Nulls[row] && v.Ints[row] != 0 }

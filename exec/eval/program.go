@@ -8,10 +8,10 @@ package eval
 import (
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/exec/kernel"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // Env is what expressions may depend on besides their rows.

@@ -1,9 +1,9 @@
 package eval
 
 import (
-	"pgsmj/algebra"
 	"pgsmj/exec/kernel"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // computed returns the evaluator that applies k to the arguments. A strict one is not given rows with a NULL.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"pgsmj/exec"
-	"pgsmj/value"
-	"pgsmj/value/numeric"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/numeric"
 )
 
 // KeyTypes are the types of key that benchmarks try.

@@ -8,9 +8,9 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/exec/eval"
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 	"pgsmj/spillstore"
-	"pgsmj/value"
 )
 
 // Setup is what a query runs under. The zero value is a budget of 256 MB and the default fan-in.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"pgsmj/exec"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // Row is a row of integers, numerics and text.

@@ -2,7 +2,7 @@ package join
 
 import (
 	"pgsmj/exec"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // Adaptive chooses how to join from the sizes that it sees, since estimates can be wrong by any amount:

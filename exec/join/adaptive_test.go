@@ -6,12 +6,12 @@ import (
 	"slices"
 	"testing"
 
-	"pgsmj/algebra"
 	"pgsmj/exec"
 	"pgsmj/exec/exectest"
 	"pgsmj/exec/sorter"
-	"pgsmj/memory"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 )
 
 // adaptive builds the join as the planner does. The streamed input goes through a Bloom filter if it may lose rows.

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"testing"
 
-	"pgsmj/algebra"
 	"pgsmj/exec"
 	"pgsmj/exec/exectest"
-	"pgsmj/memory"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 )
 
 // Each of the streamed rows has one partner, and times are for one of them.

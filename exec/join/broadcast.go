@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"pgsmj/exec"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // hashedRowSize is what the table adds to each row: an entry, up to four slots, and a short key with its slice.

@@ -7,10 +7,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"pgsmj/algebra"
 	"pgsmj/exec"
-	"pgsmj/memory"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 )
 
 const (

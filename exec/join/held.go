@@ -1,10 +1,10 @@
 package join
 
 import (
-	"pgsmj/algebra"
 	"pgsmj/exec"
-	"pgsmj/memory"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 )
 
 // held is one goroutine's view of buffered rows that do not fit in a batch: a large key group, or a whole input.

@@ -6,8 +6,8 @@
 package join
 
 import (
-	"pgsmj/algebra"
 	"pgsmj/exec"
+	"pgsmj/internal/base/algebra"
 )
 
 // Keep says which of an input's rows are output on their own, with NULL for the other input's columns.

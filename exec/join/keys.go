@@ -3,7 +3,7 @@ package join
 import (
 	"bytes"
 
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // key is an encoded key, and its first bytes as a number, which decides most comparisons.

@@ -2,7 +2,7 @@ package join
 
 import (
 	"pgsmj/exec"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // Loop is the block nested loop, for joins with no equality to merge on. It holds the whole buffered input, which must

@@ -3,10 +3,10 @@ package join
 import (
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/exec"
 	"pgsmj/exec/eval"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // none stands for the missing half of an item.

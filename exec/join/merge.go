@@ -5,7 +5,7 @@ import (
 	"iter"
 
 	"pgsmj/exec"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // Merge is the sort-merge join. Its inputs have the same number of partitions, alike partitioned and sorted by their

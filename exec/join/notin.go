@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"pgsmj/exec"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // NotIn adds NULL's rule to an anti join on one key. x NOT IN (list) is true when x has no match, and either the list

@@ -4,10 +4,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"pgsmj/algebra"
 	"pgsmj/exec"
-	"pgsmj/memory"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 )
 
 // forcedSample is the most rows that are broadcast when spilling is forced, so that small tables take every path.

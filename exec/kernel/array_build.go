@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 func init() {

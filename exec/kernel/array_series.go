@@ -3,10 +3,10 @@ package kernel
 import (
 	"cmp"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/datetime"
-	"pgsmj/value/numeric"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/datetime"
+	"pgsmj/internal/base/value/numeric"
 )
 
 func init() {

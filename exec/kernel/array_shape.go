@@ -1,6 +1,6 @@
 package kernel
 
-import "pgsmj/value"
+import "pgsmj/internal/base/value"
 
 func init() {
 	register(alongDimension(func(d value.Dimension) int32 { return d.Length }), "array_length(anyarray,int4)")

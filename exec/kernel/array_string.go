@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"unicode/utf8"
 
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 func init() {

@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // Backend is the session that runs a query, among the server's others.

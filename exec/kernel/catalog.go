@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"pgsmj/catalog/system"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // The functions that describe the catalog belong to package system. They are not hot, and take a row at a time.

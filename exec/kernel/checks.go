@@ -4,7 +4,7 @@ import (
 	"math"
 	"strconv"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 // ErrTooManyRows is the error for a scalar subquery with a second row.

@@ -1,6 +1,6 @@
 package kernel
 
-import "pgsmj/value"
+import "pgsmj/internal/base/value"
 
 // comparisons gives each operator's result when its left argument is less than, equal to and greater than its right.
 var comparisons = map[string][3]int64{

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"pgsmj/catalog/builtin"
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 // catalogFunction is a function or an operator as the server's catalog declares it.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"pgsmj/exec/kernel"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // sampledContainers returns the types with parts whose codecs are checked.

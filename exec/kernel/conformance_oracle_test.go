@@ -12,10 +12,10 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"pgsmj/exec/kernel"
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/datetime"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/datetime"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 // sessionStyle is one choice of settings, said in SQL and in Go.

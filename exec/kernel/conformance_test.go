@@ -14,10 +14,10 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"pgsmj/exec/kernel"
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 var combinationLimit = flag.Int("combinations", 400, "the most combinations of samples to try per signature and style")

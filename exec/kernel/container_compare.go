@@ -3,9 +3,9 @@ package kernel
 import (
 	"slices"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 func init() {

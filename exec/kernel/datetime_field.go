@@ -1,8 +1,8 @@
 package kernel
 
 import (
-	"pgsmj/value"
-	"pgsmj/value/datetime"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/datetime"
 )
 
 func init() {

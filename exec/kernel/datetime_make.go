@@ -3,8 +3,8 @@ package kernel
 import (
 	"time"
 
-	"pgsmj/value"
-	"pgsmj/value/datetime"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/datetime"
 )
 
 func init() {

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"pgsmj/exec/kernel"
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/value"
-	"pgsmj/value/datetime"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/datetime"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 // TestDateKernelsAcrossZones adds to the conformance test what fixed samples in UTC miss: random values, in zones

@@ -1,6 +1,6 @@
 package kernel
 
-import "pgsmj/value/datetime"
+import "pgsmj/internal/base/value/datetime"
 
 func init() {
 	register(atNamedZone((*datetime.Zone).Instant), "timezone(text,timestamp)")

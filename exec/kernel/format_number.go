@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"pgsmj/value"
-	"pgsmj/value/numeric"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/numeric"
 )
 
 func init() {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"pgsmj/pgcluster/pgtest"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 // TestRandomTemplates tries combinations of to_char's patterns that nobody would write down as samples.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"pgsmj/algebra"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 func init() {

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // Generator is a set-returning function at work on one row's arguments, none of them NULL if the function is strict.

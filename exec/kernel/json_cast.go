@@ -1,10 +1,10 @@
 package kernel
 
 import (
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/json"
-	"pgsmj/value/numeric"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/json"
+	"pgsmj/internal/base/value/numeric"
 )
 
 func init() {

@@ -1,9 +1,9 @@
 package kernel
 
 import (
-	"pgsmj/value"
-	"pgsmj/value/collate"
-	"pgsmj/value/json"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
+	"pgsmj/internal/base/value/json"
 )
 
 func init() {

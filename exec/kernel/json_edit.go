@@ -1,9 +1,9 @@
 package kernel
 
 import (
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/json"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/json"
 )
 
 func init() {

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"slices"
 
-	"pgsmj/value"
-	"pgsmj/value/datetime"
-	"pgsmj/value/json"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/datetime"
+	"pgsmj/internal/base/value/json"
 )
 
 // jsonWriter appends to_json's text of one row. It has buffers of its own, so it serves one goroutine.

@@ -10,12 +10,12 @@ import (
 	"maps"
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog/system"
-	"pgsmj/pgerr"
-	"pgsmj/source"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
+	"pgsmj/internal/source"
 )
 
 // Kernel computes out's value at each of rows from the same row of each argument.

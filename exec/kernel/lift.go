@@ -1,6 +1,6 @@
 package kernel
 
-import "pgsmj/value"
+import "pgsmj/internal/base/value"
 
 // The functions here lift a strict function of single values to a Factory. The "at" forms also pass it the Site.
 

@@ -3,9 +3,9 @@ package kernel
 import (
 	"math"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/numeric"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/numeric"
 )
 
 var errOIDOutOfRange = pgerr.New(pgerr.NumericValueOutOfRange, "OID out of range")

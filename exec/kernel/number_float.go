@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 var (

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 // integerType computes in int64, and checks that the result fits one of the integer types.

@@ -38,8 +38,8 @@ import (
 	"math"
 	"unsafe"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 var (

@@ -1,8 +1,8 @@
 package kernel
 
 import (
-	"pgsmj/value"
-	"pgsmj/value/numeric"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/numeric"
 )
 
 // Powers, exponentials and logarithms of numerics have no kernel. Their last digit depends on how PostgreSQL

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 func init() {

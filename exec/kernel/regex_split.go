@@ -2,7 +2,7 @@ package kernel
 
 import (
 	"pgsmj/exec/kernel/regex"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 func init() {

@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"time"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // Session is what the functions that describe the session answer with.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 func init() {

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 func init() {

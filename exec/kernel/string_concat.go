@@ -3,7 +3,7 @@ package kernel
 import (
 	"bytes"
 
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 func init() {

@@ -8,7 +8,7 @@ import (
 	"encoding/hex"
 	"hash"
 
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 func init() {

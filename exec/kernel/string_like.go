@@ -3,8 +3,8 @@ package kernel
 import (
 	"bytes"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 func init() {

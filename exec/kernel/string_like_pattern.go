@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/pgerr"
 )
 
 // likePattern is a compiled LIKE pattern: a series of steps, each a run of wildcards and the literal after it.

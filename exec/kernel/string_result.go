@@ -1,8 +1,8 @@
 package kernel
 
 import (
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // PostgreSQL allocates less than 1 GB at once, and a string's header takes four bytes of that. Its functions notice

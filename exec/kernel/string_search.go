@@ -3,8 +3,8 @@ package kernel
 import (
 	"bytes"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // The functions here look for one string in another. They match bytes, so they need a deterministic collation; but

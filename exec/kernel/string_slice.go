@@ -5,8 +5,8 @@ import (
 	"math"
 	"strings"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // The functions here measure a string, or take part of it. Positions start at 1.

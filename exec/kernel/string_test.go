@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"pgsmj/exec/kernel"
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 // Patterns need far more variety than the sample files give.

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"unicode/utf8"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 // The functions here make new text, a character at a time.

@@ -13,13 +13,13 @@ import (
 	"cmp"
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/exec"
-	"pgsmj/memory"
-	"pgsmj/pgerr"
-	"pgsmj/source"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source"
 	"pgsmj/spillstore"
-	"pgsmj/value"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"pgsmj/algebra"
 	"pgsmj/exec/exectest"
-	"pgsmj/source"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source"
 )
 
 // caseless stands for a source that ranks text without regard to case. It counts the values that it is sent.

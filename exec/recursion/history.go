@@ -6,9 +6,9 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/exec/sorter"
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 	"pgsmj/spillstore"
-	"pgsmj/value"
 )
 
 const (

@@ -5,9 +5,9 @@
 package recursion
 
 import (
-	"pgsmj/algebra"
 	"pgsmj/exec"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // Recursion is the operator. Anchor and Step are one stream each, and Step is opened afresh for every step.

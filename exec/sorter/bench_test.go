@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"pgsmj/exec/exectest"
-	"pgsmj/memory"
-	"pgsmj/value"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 )
 
 const benchRows = 1_000_000

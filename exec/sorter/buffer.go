@@ -5,9 +5,9 @@ import (
 	"slices"
 	"unsafe"
 
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 	"pgsmj/spillstore"
-	"pgsmj/value"
 )
 
 // entry stands for a record while it is sorted. It has no pointers, so the garbage collector never looks at it.

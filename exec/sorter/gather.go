@@ -4,9 +4,9 @@ import (
 	"bytes"
 
 	"pgsmj/exec"
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 	"pgsmj/spillstore"
-	"pgsmj/value"
 )
 
 const gatherBlock = 32 * memory.KB

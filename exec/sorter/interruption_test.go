@@ -11,8 +11,8 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/exec/exectest"
-	"pgsmj/memory"
-	"pgsmj/pgerr"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/pgerr"
 )
 
 var errInterrupted = errors.New("interrupted")

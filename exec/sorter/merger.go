@@ -5,8 +5,8 @@ import (
 	"math"
 	"math/bits"
 
+	"pgsmj/internal/base/value"
 	"pgsmj/spillstore"
-	"pgsmj/value"
 )
 
 // Merger reads several sorted runs as one. Key and Payload are the current record's, valid until the next call of Next.

@@ -7,9 +7,9 @@ import (
 	"math/bits"
 	"sort"
 
-	"pgsmj/algebra"
 	"pgsmj/exec"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // Sort is the operator that orders rows by Key. With several partitions, each is in order, and rows with equal keys are

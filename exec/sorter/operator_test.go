@@ -12,9 +12,9 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/exec/exectest"
-	"pgsmj/memory"
-	"pgsmj/value"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 var rowTypes = []*value.Type{value.Text, value.Int4, value.Text}

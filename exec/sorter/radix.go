@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // The sort works on eight key bytes at a time, those in the entries' prefixes. It finds which of them vary at all, and

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"pgsmj/internal/base/value"
 	"pgsmj/spillstore"
-	"pgsmj/value"
 )
 
 // run is a sorted sequence of records for each partition.

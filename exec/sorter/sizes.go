@@ -3,7 +3,7 @@ package sorter
 import (
 	"math"
 
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
 )
 
 const (

@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"pgsmj/exec"
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
 )
 
 // Config describes a sort.

@@ -13,7 +13,7 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/exec/exectest"
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

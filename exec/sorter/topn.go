@@ -5,7 +5,7 @@ import (
 	"container/heap"
 
 	"pgsmj/exec"
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
 )
 
 // TopNMinimum is the memory that each input stream of a Sort with Best needs, besides the sort's.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"pgsmj/algebra"
 	"pgsmj/exec/aggregate"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // An aggregate's result for a row comes by the first of these ways that applies:

@@ -3,7 +3,7 @@ package window
 import (
 	"bytes"
 
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // Keys says how an input is sorted. Rows that are equal on Partition form a partition, which lies within one stream.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"math"
 
-	"pgsmj/pgerr"
-	"pgsmj/value"
-	"pgsmj/value/datetime"
-	"pgsmj/value/numeric"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/datetime"
+	"pgsmj/internal/base/value/numeric"
 )
 
 // distance compares key with the value that lies offset above base, or below it. None of them is NULL.

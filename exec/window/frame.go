@@ -3,9 +3,9 @@ package window
 import (
 	"cmp"
 
-	"pgsmj/algebra"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // Frame is a frame with the input's columns that hold its offsets, which are read once for each partition.

@@ -12,8 +12,8 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/exec/aggregate"
-	"pgsmj/memory"
-	"pgsmj/value"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 )
 
 // Call is a window function, or an aggregate over a frame.

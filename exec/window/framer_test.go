@@ -3,12 +3,12 @@ package window
 import (
 	"testing"
 
-	"pgsmj/algebra"
 	"pgsmj/catalog/builtin"
 	"pgsmj/exec"
 	"pgsmj/exec/aggregate"
 	"pgsmj/exec/exectest"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // series is rows of a partition's number, a count from 0, and an offset.

@@ -1,9 +1,9 @@
 package window
 
 import (
-	"pgsmj/algebra"
-	"pgsmj/pgerr"
-	"pgsmj/value"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 )
 
 // place is the current row, in its partition.

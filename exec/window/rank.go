@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"pgsmj/exec"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // Ranking is a function that depends only on the rows before the current one.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"pgsmj/exec/aggregate"
-	"pgsmj/value"
+	"pgsmj/internal/base/value"
 )
 
 // slider aggregates a span whose ends only move forward, in constant time per row on average. It is a queue made of two

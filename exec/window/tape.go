@@ -5,9 +5,9 @@ import (
 	"sort"
 
 	"pgsmj/exec"
-	"pgsmj/memory"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 	"pgsmj/spillstore"
-	"pgsmj/value"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"pgsmj/pgcluster"
+	"pgsmj/internal/dev/pgcluster"
 )
 
 const wantedVersion = "17."

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/value/collate"
 )
 
 // The letters that stand for one character after a backslash, and those characters.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/value/collate"
 )
 
 // maxBound is the greatest count that PostgreSQL allows between braces.

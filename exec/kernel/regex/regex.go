@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/value/collate"
 )
 
 // Fidelity is how much of PostgreSQL's answer a Pattern gives. Each level includes those before it.

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"pgsmj/exec/kernel/regex"
-	"pgsmj/pgcluster/pgtest"
-	"pgsmj/value/collate"
+	"pgsmj/internal/base/value/collate"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
 var patternCount = flag.Int("patterns", 2500, "how many random patterns to try per collation")

@@ -1,0 +1,105 @@
+// Package algebra holds what the binder, planner, operators and sources share: typed expressions, logical plan nodes,
+// and descriptors of tables and functions.
+//
+// A column is known by its identity, not by its position or name, so a plan can be rearranged without renumbering.
+package algebra
+
+import (
+	"maps"
+	"slices"
+
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
+)
+
+// Column is a value that one plan node produces for each row. Two uses of one table have different Columns.
+type Column struct {
+	Name      string
+	Type      *value.Type
+	Typmod    int32
+	Collation *collate.Collation
+	// Qualifier is the alias of the column's table, for EXPLAIN and messages.
+	Qualifier string
+	// Table and Attribute are set if the values come straight from a table.
+	Table     *Table
+	Attribute *Attribute
+}
+
+// NewColumn returns a column to hold e's value.
+func NewColumn(name string, e *Expr) *Column {
+	return &Column{Name: name, Type: e.Type, Typmod: e.Typmod, Collation: e.Collation}
+}
+
+// Ref returns an expression that reads c.
+func (c *Column) Ref() *Expr {
+	return &Expr{Op: ColumnRef, Column: c, Type: c.Type, Typmod: c.Typmod, Collation: c.Collation, Location: Nowhere}
+}
+
+// Copy returns another column like c.
+func (c Column) Copy() *Column { return &c }
+
+// Copies returns other columns like the given ones.
+func Copies(columns []*Column) []*Column {
+	copies := make([]*Column, len(columns))
+	for i, c := range columns {
+		copies[i] = c.Copy()
+	}
+	return copies
+}
+
+// Types returns the columns' types.
+func Types(columns []*Column) []*value.Type {
+	types := make([]*value.Type, len(columns))
+	for i, c := range columns {
+		types[i] = c.Type
+	}
+	return types
+}
+
+// ColumnSet is a set of columns.
+type ColumnSet map[*Column]bool
+
+// SetOf returns the set of the given columns.
+func SetOf(columns ...*Column) ColumnSet {
+	set := make(ColumnSet, len(columns))
+	for _, c := range columns {
+		set[c] = true
+	}
+	return set
+}
+
+// With returns a new set that also has the columns that exprs read.
+func (s ColumnSet) With(exprs ...*Expr) ColumnSet {
+	union := make(ColumnSet, len(s))
+	maps.Copy(union, s)
+	for _, e := range exprs {
+		e.reads(func(c *Column) bool {
+			union[c] = true
+			return false
+		})
+	}
+	return union
+}
+
+// Covers reports whether e reads only columns of s.
+func (s ColumnSet) Covers(e *Expr) bool { return !e.reads(func(c *Column) bool { return !s[c] }) }
+
+// Touches reports whether e reads any column of s.
+func (s ColumnSet) Touches(e *Expr) bool { return e.reads(func(c *Column) bool { return s[c] }) }
+
+// Feeds reports whether a plan reads any column of s from outside itself.
+func (s ColumnSet) Feeds(n Node) bool { return len(s.Filter(OuterColumns(n).List())) > 0 }
+
+// Filter returns those of columns that are in s, in order.
+func (s ColumnSet) Filter(columns []*Column) []*Column {
+	var kept []*Column
+	for _, c := range columns {
+		if s[c] {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+// List returns the set's columns, in no order.
+func (s ColumnSet) List() []*Column { return slices.Collect(maps.Keys(s)) }

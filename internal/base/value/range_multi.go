@@ -1,0 +1,146 @@
+package value
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value/collate"
+)
+
+// multirangeCodec holds a multirange in PostgreSQL's binary form: a 4-byte count, then the ranges as parts. They are in
+// order, and none is empty or touches another.
+type multirangeCodec struct {
+	verbatimBinary
+	of *Type
+}
+
+// union returns the multirange that covers the ranges in parts.
+func (m multirangeCodec) union(parts []byte) []byte {
+	type keyed struct {
+		span
+		from, to []byte
+	}
+	r := m.of.Codec.(rangeCodec)
+	var spans []keyed
+	for len(parts) > 0 {
+		var part []byte
+		part, parts = cutPart(parts)
+		if s := readSpan(part); !s.empty {
+			spans = append(spans, keyed{s, r.appendLowerKey(nil, s.lower), r.appendUpperKey(nil, s.upper)})
+		}
+	}
+	slices.SortStableFunc(spans, func(a, b keyed) int { return cmp.Or(bytes.Compare(a.from, b.from), bytes.Compare(a.to, b.to)) })
+	merged := spans[:0]
+	for _, s := range spans {
+		if len(merged) == 0 || bytes.Compare(merged[len(merged)-1].to, s.from) < 0 {
+			merged = append(merged, s)
+			continue
+		}
+		// Where bounds are equal but written differently, as 1.0 and 1.00 are, PostgreSQL keeps the later range's.
+		last := &merged[len(merged)-1]
+		if bytes.Equal(last.from, s.from) {
+			last.lower = s.lower
+		}
+		if bytes.Compare(last.to, s.to) <= 0 {
+			last.upper, last.to = s.upper, s.to
+		}
+	}
+	data := appendInt32(nil, int32(len(merged)))
+	for _, s := range merged {
+		part := s.append(nil)
+		data = append(appendInt32(data, int32(len(part))), part...)
+	}
+	return data
+}
+
+func (m multirangeCodec) ParseBinary(v *Vector, row int, data []byte) (err error) {
+	if len(data) < 4 {
+		return errShortMessage
+	}
+	c := borrowCell()
+	defer c.release()
+	c.buffer = c.buffer[:0]
+	rest := data[4:]
+	for range uint32(int32At(data, 0)) {
+		if rest, err = c.receive(m.of, rest); err != nil || c.Nulls[0] {
+			return cmp.Or(err, error(errShortMessage))
+		}
+	}
+	if len(rest) > 0 {
+		return pgerr.New(pgerr.ProtocolViolation, "invalid message format")
+	}
+	v.Bytes[row] = m.union(c.buffer)
+	return nil
+}
+
+func (m multirangeCodec) ParseText(v *Vector, row int, text []byte, s *Settings) (err error) {
+	malformed := func(detail string) error {
+		return pgerr.New(pgerr.InvalidTextRepresentation, `malformed multirange literal: "%s"`, text).WithDetail("%s", detail)
+	}
+	const early = "Unexpected end of input."
+	rest := trimContainerSpace(text)
+	if len(rest) == 0 || rest[0] != '{' {
+		return malformed("Missing left brace.")
+	}
+	c := borrowCell()
+	defer c.release()
+	var parts []byte
+	for rest[0] != '}' {
+		first := rest[0] == '{'
+		start := trimContainerSpace(rest[1:])
+		var empty bool
+		switch rest, empty = cutEmptyRange(start); {
+		case len(start) == 0:
+			return malformed(early)
+		case empty || first && start[0] == '}':
+		case start[0] != '[' && start[0] != '(':
+			return malformed("Expected range start.")
+		default:
+			if c.buffer, rest = cutFieldText(c.buffer[:0], start, ")]"); len(rest) == 0 {
+				return malformed(early)
+			}
+			rest = rest[1:]
+			if parts, err = c.appendParsed(parts, m.of, start[:len(start)-len(rest)], s); err != nil {
+				return err
+			}
+		}
+		if rest = trimContainerSpace(rest); len(rest) == 0 {
+			return malformed(early)
+		} else if rest[0] != ',' && rest[0] != '}' {
+			return malformed("Expected comma or end of multirange.")
+		}
+	}
+	if len(trimContainerSpace(rest[1:])) > 0 {
+		return malformed("Junk after closing right brace.")
+	}
+	v.Bytes[row] = m.union(parts)
+	return nil
+}
+
+func (m multirangeCodec) AppendText(dst []byte, v *Vector, row int, s *Settings) []byte {
+	c := borrowCell()
+	defer c.release()
+	dst = append(dst, '{')
+	for rest := v.Bytes[row][4:]; len(rest) > 0; {
+		var part []byte
+		part, rest = cutPart(rest)
+		if dst = c.load(m.of, part).AppendText(dst, 0, s); len(rest) > 0 {
+			dst = append(dst, ',')
+		}
+	}
+	return append(dst, '}')
+}
+
+func (m multirangeCodec) Compare(a, b []byte, _ *collate.Collator) int { return compareKeys(m, a, b) }
+
+// AppendKey appends each range's key, and 0x00.
+func (m multirangeCodec) AppendKey(dst, data []byte, _ *collate.Collator) []byte {
+	for rest := data[4:]; len(rest) > 0; {
+		var part []byte
+		part, rest = cutPart(rest)
+		dst = m.of.order().AppendKey(dst, part, nil)
+	}
+	return append(dst, 0)
+}

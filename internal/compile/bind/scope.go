@@ -1,0 +1,252 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"pgsmj/catalog"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
+)
+
+// level is one SELECT, which may be inside others.
+type level struct {
+	depth int
+	// all is every relation that its FROM has named so far, whether or not it is visible, to word errors by.
+	all           []*relation
+	hasAggregates bool
+	lent          map[*algebra.Column]*algebra.Expr // its aggregates that are written in subqueries, by the columns that stand for them
+	subqueries    []boundSubquery
+	windows       *windows
+}
+
+// relation is something in FROM that has columns.
+type relation struct {
+	name   string
+	table  *algebra.Table // if it is a table with no alias, and so can be named with its schema
+	fields []field
+	system []field // found by name, but not part of the row
+	whole  []field // its whole row, where a view sees other columns than the table now has
+	// A table inside a join lends its columns to the join, and is still there to qualify them.
+	onlyQualified bool
+	unstarred     int  // how many of the last fields * leaves out
+	isScalar      bool // its whole row is its one column
+}
+
+// field is a column as the query sees it. For a join's USING column, it is an expression over the two sides.
+type field struct {
+	name string
+	expr *algebra.Expr
+}
+
+// scope is the relations that an expression can see, and what it may contain.
+type scope struct {
+	outer     *scope // of the query around this one
+	level     *level
+	relations []*relation
+	ctes      *cte
+	// clause names where the expression is, for errors, if aggregates are not allowed there.
+	clause string
+}
+
+func newScope(outer *scope) *scope {
+	s := &scope{outer: outer, level: new(level)}
+	if outer != nil {
+		s.level.depth, s.ctes = outer.level.depth+1, outer.ctes
+	}
+	return s
+}
+
+// in returns the scope for a clause that allows no aggregates.
+func (s scope) in(clause string) *scope {
+	s.clause = clause
+	return &s
+}
+
+// seeing returns the scope with other relations visible.
+func (s scope) seeing(relations []*relation) *scope {
+	s.relations = relations
+	return &s
+}
+
+func (r *relation) find(name string, location int32) *algebra.Expr {
+	var found *algebra.Expr
+	for _, f := range append(slices.Clip(r.fields), r.system...) {
+		if f.name != name {
+			continue
+		}
+		if found != nil {
+			failAt(location, pgerr.AmbiguousColumn, `column reference "%s" is ambiguous`, name)
+		}
+		found = located(f.expr, location)
+	}
+	return found
+}
+
+func located(e *algebra.Expr, location int32) *algebra.Expr {
+	moved := *e
+	moved.Location = location
+	return &moved
+}
+
+// ownColumn looks for an unqualified name in this query alone.
+func (s *scope) ownColumn(name string, location int32) *algebra.Expr {
+	visible := relation{}
+	for _, r := range s.relations {
+		if e := r.findUnqualified(name, location); e != nil {
+			visible.fields = append(visible.fields, field{name, e})
+		}
+	}
+	return visible.find(name, location)
+}
+
+func (r *relation) findUnqualified(name string, location int32) *algebra.Expr {
+	if r.onlyQualified {
+		return nil
+	}
+	return r.find(name, location)
+}
+
+// relation resolves the qualifier of a column or a star, or returns nil.
+func (b *binder) relation(s *scope, qualifier []string, location int32) *relation {
+	name := qualifier[len(qualifier)-1]
+	matches := func(r *relation) bool { return r.name == name }
+	if len(qualifier) > 3 {
+		failAt(location, pgerr.SyntaxError, "improper qualified name (too many dotted names): %s", strings.Join(qualifier, "."))
+	}
+	if len(qualifier) > 1 {
+		full := append(make([]string, 3-len(qualifier)), qualifier...)
+		table, _ := b.Catalog.Table(catalog.Name{Catalog: full[0], Schema: full[1], Table: name}, b.Path)
+		matches = func(r *relation) bool { return table != nil && r.table == table }
+	}
+	for ; s != nil; s = s.outer {
+		if at := slices.IndexFunc(s.relations, matches); at >= 0 {
+			if slices.ContainsFunc(s.relations[at+1:], matches) {
+				failAt(location, pgerr.AmbiguousAlias, `table reference "%s" is ambiguous`, name)
+			}
+			return s.relations[at]
+		}
+	}
+	return nil
+}
+
+func (b *binder) mustRelation(s *scope, qualifier []string, location int32) *relation {
+	if r := b.relation(s, qualifier, location); r != nil {
+		return r
+	}
+	name := qualifier[len(qualifier)-1]
+	invalid := pgerr.New(pgerr.UndefinedTable, `invalid reference to FROM-clause entry for table "%s"`, name).At(location)
+	for ; s != nil; s = s.outer {
+		for _, r := range s.level.all {
+			if r.name == name {
+				fail(invalid.WithDetail(`There is an entry for table "%s", but it cannot be referenced from this part of the query.`, name))
+			}
+			if table := r.source(); table != nil && table.Name == name {
+				fail(invalid.WithHint(`Perhaps you meant to reference the table alias "%s".`, r.name))
+			}
+		}
+	}
+	failAt(location, pgerr.UndefinedTable, `missing FROM-clause entry for table "%s"`, name)
+	return nil
+}
+
+// source returns the table that a relation's first column comes from, or nil.
+func (r *relation) source() *algebra.Table {
+	if len(r.fields) == 0 || r.fields[0].expr.Op != algebra.ColumnRef {
+		return nil
+	}
+	return r.fields[0].expr.Column.Table
+}
+
+func (b *binder) columnRef(s *scope, ref *pg.ColumnRef) *algebra.Expr {
+	parts := names(ref.Fields)
+	qualifier, name := parts[:len(parts)-1], parts[len(parts)-1]
+	if isStar(ref) {
+		return b.wholeRow(b.mustRelation(s, qualifier, ref.Location), ref.Location)
+	}
+	if len(qualifier) > 0 {
+		r := b.mustRelation(s, qualifier, ref.Location)
+		if e := r.find(name, ref.Location); e != nil {
+			return e
+		}
+		if e := b.attributeCall(s, b.wholeRow(r, ref.Location), name, ref.Location); e != nil {
+			return e
+		}
+		fail(missingColumn(r.name+"."+name, name, []*relation{r}, ref.Location))
+	}
+	for visible := s; visible != nil; visible = visible.outer {
+		if e := visible.ownColumn(name, ref.Location); e != nil {
+			return e
+		}
+	}
+	if r := b.relation(s, parts, ref.Location); r != nil {
+		return b.wholeRow(r, ref.Location)
+	}
+	fail(missingColumn(`"`+name+`"`, name, s.relations, ref.Location))
+	return nil
+}
+
+var systemColumns = []string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"}
+
+func missingColumn(written, name string, relations []*relation, location int32) error {
+	if slices.Contains(systemColumns, name) && slices.ContainsFunc(relations, func(r *relation) bool { return r.source() != nil }) {
+		return pgerr.Unsupported("the system column %s", name).At(location)
+	}
+	missing := pgerr.New(pgerr.UndefinedColumn, "column %s does not exist", written).At(location)
+	closest := min(3, len(name)/2) + 1
+	for _, r := range relations {
+		for _, f := range r.fields {
+			if distance := editDistance(name, f.name); r.name != "" && distance < closest {
+				closest, missing = distance, missing.WithHint(`Perhaps you meant to reference the column "%s.%s".`, r.name, f.name)
+			}
+		}
+	}
+	return missing
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+func isStar(ref *pg.ColumnRef) bool {
+	return ref != nil && ref.Fields[len(ref.Fields)-1].GetAStar() != nil
+}
+
+func (r *relation) starred() []field { return r.fields[:len(r.fields)-r.unstarred] }
+
+// expandStar returns the columns that * or t.* stands for.
+func (b *binder) expandStar(s *scope, ref *pg.ColumnRef) []field {
+	var fields []field
+	switch {
+	case len(ref.Fields) > 1:
+		fields = slices.Clone(b.mustRelation(s, names(ref.Fields[:len(ref.Fields)-1]), ref.Location).starred())
+	case len(s.relations) == 0:
+		failAt(ref.Location, pgerr.SyntaxError, "SELECT * with no tables specified is not valid")
+	default:
+		for _, r := range s.relations {
+			if !r.onlyQualified {
+				fields = append(fields, r.starred()...)
+			}
+		}
+	}
+	for i, f := range fields {
+		fields[i].expr = located(f.expr, ref.Location)
+	}
+	return fields
+}

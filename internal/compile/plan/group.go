@@ -1,0 +1,105 @@
+package plan
+
+import (
+	"slices"
+
+	"pgsmj/exec/aggregate"
+	"pgsmj/exec/sorter"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+)
+
+func (p *planner) group(n *algebra.Group, needed algebra.ColumnSet) *step {
+	ranked, results := p.rankGroup(n, needed)
+	return p.finishing(results, needed, func(needed algebra.ColumnSet) *step { return p.groupHere(ranked, needed) })
+}
+
+// groupHere builds a group whose values this host can compare.
+func (p *planner) groupHere(n *algebra.Group, needed algebra.ColumnSet) *step {
+	carried, aggregates := neededOf(n.Carried, needed), neededOf(n.Aggregates, needed)
+	groups := slices.Concat(n.Keys, carried)
+
+	op := &aggregate.Aggregate{Groups: len(groups), Partitions: 1}
+	for i, key := range n.Keys {
+		op.Key = append(op.Key, value.KeyField{Column: i, Collator: equalityCollator(key.Column.Type, key.Column.Collation)})
+	}
+	inputs := slices.Clone(groups)
+	position := func(e *algebra.Expr) int {
+		at := slices.IndexFunc(inputs, func(a algebra.Assignment) bool { return a.Expr.Equal(e) })
+		if at < 0 {
+			at, inputs = len(inputs), append(inputs, assignment(e))
+		}
+		return at
+	}
+	for _, a := range aggregates {
+		p.definitions[a.Column] = a.Expr
+		op.Calls = append(op.Calls, p.aggregateCall(a.Expr, position))
+	}
+	input := p.project(p.build(n.Input, algebra.ColumnSet{}.With(algebra.Sources(inputs)...)), nil, inputs)
+	op.Input, op.Types = input.op, algebra.Types(input.columns)
+
+	keys := algebra.Targets(n.Keys)
+	var details []detail
+	var order ordering
+	if op.Presorted = op.CanStream() && p.groups(input.order, keys); op.Presorted {
+		input.commit()
+		op.Partitions, order = input.streams, slices.Clone(input.order.upTo(len(keys)))
+		for i, k := range order {
+			at := slices.IndexFunc(keys, func(c *algebra.Column) bool { return p.follows(k, c.Ref(), k.collator) })
+			order[i].exprs = []*algebra.Expr{keys[at].Ref()}
+		}
+		p.plan.Minimum += int64(input.streams) * 2 * aggregate.StreamMinimum
+	} else {
+		for i, key := range keys {
+			op.Partitions = p.partitions(p.rows(n))
+			order = append(order, orderKey{exprs: []*algebra.Expr{key.Ref()}, collator: op.Key[i].Collator})
+		}
+		if !op.CanStream() { // A call's comparator would put the groups in another order.
+			order = nil
+		}
+		p.hold(int64(max(input.streams, op.Partitions))*aggregate.StreamMinimum + sorter.Config{Writers: input.streams, Partitions: op.Partitions}.Minimum())
+	}
+	if len(keys) > 0 {
+		details = append([]detail{p.list("Group Key", algebra.Sources(n.Keys))}, parallelism("Partitions", op.Partitions)...)
+	}
+	s := p.over(input, map[bool]string{false: "Aggregate", true: "GroupAggregate"}[op.Presorted], op, details...)
+	s.columns, s.streams, s.order, s.committed = algebra.Targets(slices.Concat(groups, aggregates)), op.Partitions, order, nil
+	return s
+}
+
+// aggregateCall describes a call of a fold. position returns the input column that holds an expression.
+func (p *planner) aggregateCall(e *algebra.Expr, position func(*algebra.Expr) int) aggregate.Call {
+	fold, err := aggregate.NewFold(p.Env, e)
+	check(err)
+	call := aggregate.Call{Fold: fold, Filter: -1, Distinct: e.Aggregation.Distinct}
+	for _, arg := range e.Arguments() {
+		call.Arguments = append(call.Arguments, position(arg))
+	}
+	if condition := e.Condition(); condition != nil {
+		call.Filter = position(condition)
+	}
+	if call.Distinct && !p.isRanked(e) {
+		e = orderedByArguments(e)
+	}
+	for i, term := range e.OrderValues() {
+		direction := e.Aggregation.Order[i]
+		field := value.KeyField{Column: position(term), Descending: direction.Descending, NullsFirst: direction.NullsFirst}
+		if e.Func.NativeName() == "count" { // It only has to tell values apart.
+			field.Collator = equalityCollator(term.Type, term.Collation)
+		} else {
+			field = p.ordered(field, term.Type, term.Collation)
+		}
+		call.Order = append(call.Order, field)
+	}
+	return call
+}
+
+// orderedByArguments extends a call's ORDER BY to all its arguments, which is how DISTINCT sorts them.
+func orderedByArguments(call *algebra.Expr) *algebra.Expr {
+	for _, arg := range call.Arguments() {
+		if !slices.ContainsFunc(call.OrderValues(), arg.Equal) {
+			call = call.ThenBy(arg, algebra.Direction{})
+		}
+	}
+	return call
+}

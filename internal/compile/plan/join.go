@@ -1,0 +1,101 @@
+package plan
+
+import (
+	"slices"
+
+	"pgsmj/exec"
+	"pgsmj/exec/join"
+	"pgsmj/internal/base/algebra"
+)
+
+// joinKinds says for each kind what EXPLAIN calls it, and which of the left and the right rows are output on their own.
+var joinKinds = map[algebra.JoinKind]struct {
+	name string
+	keep [2]join.Keep
+}{
+	algebra.InnerJoin: {"Inner", [2]join.Keep{}},
+	algebra.LeftJoin:  {"Left", [2]join.Keep{join.KeepUnmatched}},
+	algebra.FullJoin:  {"Full", [2]join.Keep{join.KeepUnmatched, join.KeepUnmatched}},
+	algebra.SemiJoin:  {"Semi", [2]join.Keep{join.KeepMatched}},
+	algebra.AntiJoin:  {"Anti", [2]join.Keep{join.KeepUnmatched}},
+	algebra.NotInJoin: {"Null-Aware Anti", [2]join.Keep{join.KeepUnmatched}},
+}
+
+// joining is a join being built. Its arrays hold the left input, then the right.
+type joining struct {
+	*planner
+	kind     algebra.JoinKind
+	keys     []joinKey
+	residual []*algebra.Expr
+	inputs   [2]*step
+	buffered int
+	ranges   *ranged // that both inputs are to be divided by; nil for a hash
+	// sizes is the inputs' estimated bytes, which are certain for a whole table.
+	sizes   [2]float64
+	certain [2]bool
+	// What the buffered input is to collect for the streamed one.
+	offers []offer
+	bloom  bool
+	// output is the columns that are needed above the join, and carried those that it must be given.
+	output, carried algebra.ColumnSet
+}
+
+func (p *planner) join(n *algebra.Join, needed algebra.ColumnSet) *step {
+	j := &joining{planner: p, kind: n.Kind, output: needed}
+	if j.keys, j.residual = joinKeys(n); n.Kind == algebra.NotInJoin && len(j.keys) == 0 {
+		j.kind, j.residual = algebra.AntiJoin, algebra.MapExprs(j.residual, isNotFalse)
+	}
+	j.carried = needed.With(j.residual...)
+	needed, inputs := needed.With(n.Conditions...), n.Inputs()
+	for side, input := range inputs {
+		j.sizes[side], j.certain[side] = p.rows(input)*float64(1+width(needed.Filter(input.Columns()))), isScan(input)
+	}
+	if j.sizes[1] <= j.sizes[0] {
+		j.buffered = 1
+	}
+	j.inputs[j.buffered] = p.build(inputs[j.buffered], needed)
+	streamed := inputs[1-j.buffered]
+	if len(j.keys) > 0 && !j.keepsOrder(j.buffered) {
+		streamed = j.sift(streamed)
+	}
+	j.inputs[1-j.buffered] = p.build(streamed, needed)
+	if len(j.keys) == 0 {
+		return j.loop()
+	}
+	return j.merge()
+}
+
+func (j *joining) spec() join.Spec {
+	side := func(i int) join.Side {
+		return join.Side{Input: j.inputs[i].op, Columns: j.inputs[i].columns, Keep: joinKinds[j.kind].keep[i]}
+	}
+	available := slices.Concat(j.inputs[0].columns, j.inputs[1].columns)
+	j.vet(available, j.residual...)
+	return join.Spec{
+		Streamed: side(1 - j.buffered), Buffered: side(j.buffered),
+		Pairs: j.kind.ReturnsRight(), Residual: j.residual, Output: j.output.Filter(available),
+	}
+}
+
+func (j *joining) step(label string, op exec.Operator, spec *join.Spec, conditions ...detail) *step {
+	details := append([]detail{note("Join Type", joinKinds[j.kind].name)}, conditions...)
+	if len(j.residual) > 0 {
+		details = append(details, j.condition("Join Filter", j.residual))
+	}
+	details = append(details, note("Buffered Input", [2]string{"first", "second"}[j.buffered]))
+	s := j.over(j.inputs[1-j.buffered], label, op, details...)
+	s.columns, s.order, s.inputs = spec.Output, nil, slices.Clone(j.inputs[:])
+	return s
+}
+
+func (j *joining) loop() *step {
+	for side, input := range j.inputs {
+		j.inputs[side] = j.project(input, j.carried.Filter(input.columns), nil)
+		if side == j.buffered || joinKinds[j.kind].keep[j.buffered] != join.KeepNone {
+			j.inputs[side] = j.gather(j.inputs[side])
+		}
+	}
+	op := &join.Loop{Spec: j.spec()}
+	j.hold(exec.BufferMinimum(j.inputs[1-j.buffered].streams))
+	return j.step("Nested Loop", op, &op.Spec)
+}

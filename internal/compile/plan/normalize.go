@@ -1,0 +1,167 @@
+package plan
+
+import (
+	"slices"
+
+	"pgsmj/internal/base/algebra"
+)
+
+// normalize turns subqueries into joins, and moves computed columns up through joins and filters, writing them out where
+// those use them. Derived tables dissolve, so their tables can join in any order; and, as in PostgreSQL, a column is
+// computed only for the rows that survive, so the others raise no errors.
+func (p *planner) normalize(n algebra.Node) algebra.Node {
+	switch n := n.Map(p.normalize, algebra.Keep).(type) {
+	case *algebra.Project:
+		input, lifted := lift(n.Input, false)
+		return projected(input, slices.Concat(lifted, algebra.MapAssignments(n.Assignments, substitution(lifted))))
+	case *algebra.Filter:
+		input, lifted := lift(n.Input, false)
+		return projected(p.unnest(input, conjuncts(algebra.MapExprs(n.Conditions, substitution(lifted)))), lifted)
+	case *algebra.Join:
+		if n.Lateral {
+			return p.withoutLateral(n)
+		}
+		return p.normalizeJoin(n)
+	case *algebra.Group:
+		input, lifted := lift(n.Input, false)
+		return splitAggregates(n.Map(func(algebra.Node) algebra.Node { return input }, substitution(lifted)).(*algebra.Group))
+	case *algebra.Limit:
+		if sort, is := n.Input.(*algebra.Sort); is {
+			return sortedFirst(n, sort)
+		}
+		project, is := n.Input.(*algebra.Project)
+		if !is || slices.ContainsFunc(algebra.Exprs(project), hasSubquery) {
+			return n
+		}
+		limit := *n
+		limit.Input = project.Input
+		return projected(&limit, project.Assignments)
+	case *algebra.Window:
+		return splitWindowCalls(n)
+	default:
+		return n
+	}
+}
+
+// sortedFirst computes what a limit's sort does not need only for the rows that the limit keeps.
+func sortedFirst(n *algebra.Limit, sort *algebra.Sort) algebra.Node {
+	input, lifted := lift(sort.Input, false)
+	keys, later := split(lifted, func(a algebra.Assignment) bool {
+		return slices.ContainsFunc(sort.Keys, func(key algebra.SortKey) bool { return key.Column == a.Column })
+	})
+	sorted := &algebra.Sort{Input: projected(input, keys), Keys: sort.Keys}
+	return projected(&algebra.Limit{Input: sorted, Count: n.Count, Offset: n.Offset}, later)
+}
+
+func (p *planner) normalizeJoin(n *algebra.Join) algebra.Node {
+	left, lifted := lift(n.Left, n.Kind == algebra.FullJoin)
+	right, more := n.Right, []algebra.Assignment(nil)
+	if n.Kind.ReturnsRight() {
+		right, more = lift(n.Right, n.Kind != algebra.InnerJoin)
+	}
+	lifted = slices.Concat(lifted, more)
+	conditions := algebra.MapExprs(n.Conditions, substitution(lifted))
+	if n.Kind == algebra.InnerJoin {
+		return projected(p.unnest(&algebra.Join{Left: left, Right: right}, conjuncts(conditions)), lifted)
+	}
+	return projected(&algebra.Join{Kind: n.Kind, Left: left, Right: right, Conditions: conditions}, lifted)
+}
+
+// lift takes from the top of n the assignments that can be computed later. Where an outer join may pad n's rows, that is
+// only those which come out NULL for the padding.
+func lift(n algebra.Node, padded bool) (algebra.Node, []algebra.Assignment) {
+	project, is := n.(*algebra.Project)
+	if !is {
+		return n, nil
+	}
+	below := columnsOf(project.Input)
+	lifted, left := split(project.Assignments, func(a algebra.Assignment) bool {
+		return !a.Expr.IsVolatile() && !hasSubquery(a.Expr) && (!padded || isNullFor(a.Expr, below))
+	})
+	return projected(project.Input, left), lifted
+}
+
+func conjuncts(conditions []*algebra.Expr) []*algebra.Expr {
+	var all []*algebra.Expr
+	for _, condition := range conditions {
+		for _, term := range condition.Conjuncts() {
+			if !term.IsBool(true) {
+				all = append(all, factor(term)...)
+			}
+		}
+	}
+	return all
+}
+
+// factor takes the terms that all arms of an OR share out of it, since they may be join keys or filters of one table:
+// (k AND a) OR (k AND b) is k AND (a OR b).
+func factor(e *algebra.Expr) []*algebra.Expr {
+	if e.Op != algebra.Or {
+		return []*algebra.Expr{e}
+	}
+	among := func(terms []*algebra.Expr) func(*algebra.Expr) bool {
+		return func(e *algebra.Expr) bool {
+			return slices.ContainsFunc(terms, func(term *algebra.Expr) bool { return sameCondition(e, term) })
+		}
+	}
+	shared := e.Args[0].Conjuncts()
+	for _, arm := range e.Args[1:] {
+		if shared, _ = split(shared, among(arm.Conjuncts())); len(shared) == 0 {
+			return []*algebra.Expr{e}
+		}
+	}
+	arms := make([]*algebra.Expr, len(e.Args))
+	for i, arm := range e.Args {
+		_, rest := split(arm.Conjuncts(), among(shared))
+		if arms[i] = algebra.Conjunction(rest); arms[i] == nil {
+			return shared
+		}
+	}
+	return append(shared, e.WithArgs(arms...))
+}
+
+func sameCondition(a, b *algebra.Expr) bool {
+	if a.IsVolatile() || hasSubquery(a) {
+		return false
+	}
+	return a.Equal(b) || isEquality(a) && isEquality(b) && a.InputCollation == b.InputCollation &&
+		a.Args[0].Equal(b.Args[1]) && a.Args[1].Equal(b.Args[0])
+}
+
+func isEquality(e *algebra.Expr) bool { return e.Op == algebra.Call && e.Func.Equality }
+
+// isNullFor reports whether e is sure to be NULL when all the given columns are.
+func isNullFor(e *algebra.Expr, nulls algebra.ColumnSet) bool {
+	isNull := func(arg *algebra.Expr) bool { return isNullFor(arg, nulls) }
+	switch e.Op {
+	case algebra.ColumnRef:
+		return nulls[e.Column]
+	case algebra.Const:
+		return e.Value.Null
+	case algebra.Call:
+		return e.Func.Strict && slices.ContainsFunc(e.Args, isNull)
+	case algebra.Relabel, algebra.ConvertIO, algebra.Not, algebra.NullIf, algebra.In:
+		return isNull(e.Args[0])
+	case algebra.Coalesce, algebra.Extreme, algebra.And, algebra.Or:
+		return all(e.Args, isNull)
+	}
+	return false
+}
+
+// rejects reports whether a condition cannot be true when all the given columns are NULL.
+func rejects(e *algebra.Expr, nulls algebra.ColumnSet) bool {
+	argRejects := func(arg *algebra.Expr) bool { return rejects(arg, nulls) }
+	switch {
+	case e.Op == algebra.And || e.Op == algebra.IsTrue:
+		return slices.ContainsFunc(e.Args, argRejects)
+	case e.Op == algebra.Or:
+		return all(e.Args, argRejects)
+	case e.Op == algebra.Not && e.Args[0].Op == algebra.IsNull:
+		return isNullFor(e.Args[0].Args[0], nulls)
+	}
+	return isNullFor(e, nulls)
+}
+
+func all[T any](items []T, test func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
+}

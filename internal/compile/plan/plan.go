@@ -1,0 +1,207 @@
+// Package plan turns a logical plan into operators.
+//
+// It rewrites the logical plan in passes, each in its own file, and then builds the physical one:
+//
+//	simplify   fill in parameters, and compute what is constant
+//	normalize  turn subqueries into joins, and move computed columns above joins and filters
+//	pushdown   move each condition as near to its tables as it may go
+//	decorrelate  turn the remaining subqueries into joins with their numbered outer rows, and start again
+//	infer      add the conditions that others imply
+//	reorder    choose the order of inner joins, with the sources' estimates
+//	preaggregate  move aggregates below joins
+//	build      give sources what they can run, and choose operators for the rest, reusing orders that exist
+//
+// A query that one source can run as it is goes from pushdown straight to build.
+//
+// A query is planned each time it runs, so the plan may depend on its parameters. Only a Generic plan is kept.
+package plan
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"pgsmj/exec"
+	"pgsmj/exec/eval"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source"
+	"pgsmj/spillstore"
+)
+
+// Options is what a plan depends on, besides the query.
+type Options struct {
+	Env      *eval.Env
+	Params   []value.Datum
+	Dialects map[string]source.Dialect // by source name
+	// Binary says for each output column whether the client wants its binary form.
+	Binary   []bool
+	Pushdown bool
+	// Sealed has the sources that may not be sent values from elsewhere, which rules out runtime filters.
+	Sealed []string
+	// BroadcastThreshold is the most bytes of an input that a join hashes. If it is negative, every join merges.
+	BroadcastThreshold int64
+	// Workers is the most partitions that an operator may have. Unless Eager, only large inputs get more than one.
+	Workers int
+	Eager   bool
+
+	generic bool
+	open    []*value.Type // of the parameters, which a generic plan leaves to the source
+}
+
+// Plan is a query that is ready to run.
+type Plan struct {
+	// Root's columns are the query's output. An opaque column that is wanted in binary is a bytea of its binary form.
+	Root    exec.Operator
+	Streams int
+	Queries []*source.Query
+	Lookup  *source.Lookup // another way to run the only query, or nil; a generic plan has no other
+	// Minimum is the memory that the plan must be admitted with, and Holders how many operators could use more.
+	Minimum int64
+	Holders int
+	// RowsToRead is what its Queries are expected to return in all.
+	RowsToRead float64
+
+	top *step
+}
+
+// planner is the state of planning one query. Like the binder, it fails by panicking with a failure.
+type planner struct {
+	Options
+	plan *Plan
+
+	failed      map[*algebra.Expr]error // constant expressions that raise an error
+	estimates   map[algebra.Node]float64
+	definitions map[*algebra.Column]*algebra.Expr // of computed columns, for EXPLAIN
+	sendForm    algebra.ColumnSet
+	ranks       algebra.ColumnSet // that stand for values which only a source can compare
+	delegated   []eval.Delegation // vetted, and not yet given to a step
+	spooledRows map[*algebra.Definition]float64
+	spools      map[*algebra.Definition]*spooling
+	homes       map[algebra.Node]string
+	reported    map[*algebra.Scan]report
+
+	whole       bool       // the query is all in one source
+	repeating   bool       // what is being built may run many times
+	storedParts func() int // storedStreams, for the few plans that ask
+}
+
+// New plans a query.
+func New(query *algebra.Query, options Options) (plan *Plan, err error) {
+	defer catch(&err)
+	p := &planner{
+		Options: options, plan: new(Plan),
+		failed:      map[*algebra.Expr]error{},
+		estimates:   map[algebra.Node]float64{},
+		definitions: map[*algebra.Column]*algebra.Expr{},
+		sendForm:    algebra.ColumnSet{},
+		ranks:       algebra.ColumnSet{},
+		spooledRows: map[*algebra.Definition]float64{},
+		spools:      map[*algebra.Definition]*spooling{},
+		homes:       map[algebra.Node]string{},
+		reported:    map[*algebra.Scan]report{},
+	}
+	root, output := query.Root, slices.Clone(query.Output)
+	for i, c := range output {
+		if !c.Type.HasBinary() && i < len(p.Binary) && p.Binary[i] {
+			root, output[i] = p.withSendForm(root, c)
+		}
+	}
+	root = p.rewrite(algebra.MapPlan(root, p.simplify))
+	if p.whole = p.canShip(root, algebra.SetOf(output...)); !p.whole {
+		p.particular()
+		root = p.optimize(root)
+	}
+	p.storedParts = sync.OnceValue(func() int { return p.storedStreams(root) })
+	top := p.project(p.build(root, algebra.SetOf(output...)), output, nil)
+	plan = p.plan
+	plan.top, plan.Root, plan.Streams, plan.Lookup = top, top.op, top.streams, p.lookup(top)
+	if plan.Holders > 0 {
+		plan.Minimum += spillstore.Overhead
+	}
+	return plan, nil
+}
+
+// optimize prepares a plan whose joins will run here.
+func (p *planner) optimize(n algebra.Node) algebra.Node {
+	for hasSubqueries(n) {
+		check(context.Cause(p.Env.Delegator.Ctx))
+		n = p.rewrite(decorrelate(n))
+	}
+	n = infer(p.rankJoins(n))
+	if !p.Pushdown {
+		return spoolInvariants(p.reorder(n))
+	}
+	p.askSources(n)
+	return spoolInvariants(p.preaggregate(p.reorder(n)))
+}
+
+func (p *planner) rewrite(n algebra.Node) algebra.Node {
+	return pushDown(algebra.MapPlan(p.normalize(n), p.simplify), nil)
+}
+
+type failure struct{ err error }
+
+// check fails with err, if there is one.
+func check(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+func catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case failure:
+		*err = cause.err
+	default:
+		panic(cause)
+	}
+}
+
+// split returns the items that pass a test, and the others.
+func split[T any](items []T, test func(T) bool) (passed, others []T) {
+	for _, item := range items {
+		if test(item) {
+			passed = append(passed, item)
+		} else {
+			others = append(others, item)
+		}
+	}
+	return passed, others
+}
+
+func columnsOf(n algebra.Node) algebra.ColumnSet { return algebra.SetOf(n.Columns()...) }
+
+func filtered(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
+	if len(conditions) == 0 {
+		return n
+	}
+	return &algebra.Filter{Input: n, Conditions: conditions}
+}
+
+func projected(n algebra.Node, assignments []algebra.Assignment) algebra.Node {
+	if len(assignments) == 0 {
+		return n
+	}
+	return &algebra.Project{Input: n, Assignments: assignments}
+}
+
+// substitution returns a function that writes the assignments' expressions in place of their columns.
+func substitution(assignments []algebra.Assignment) func(*algebra.Expr) *algebra.Expr {
+	if len(assignments) == 0 {
+		return algebra.Keep
+	}
+	byColumn := make(map[*algebra.Column]*algebra.Expr, len(assignments))
+	for _, a := range assignments {
+		byColumn[a.Column] = a.Expr
+	}
+	return func(e *algebra.Expr) *algebra.Expr {
+		return e.ReplaceDeep(func(e *algebra.Expr, _ bool) *algebra.Expr {
+			if e.Op != algebra.ColumnRef {
+				return nil
+			}
+			return byColumn[e.Column]
+		})
+	}
+}

@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"slices"
+
+	"pgsmj/catalog/builtin"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+)
+
+// minShrink is how many rows must become one for a source to aggregate them first. It takes longer over a row than to send it.
+const minShrink = 8
+
+// preaggregate has a source aggregate one input of a join, by the columns that the rest of the query needs of it:
+//
+//	SELECT c.region, sum(e.amount) FROM c JOIN e ON e.customer = c.id GROUP BY 1
+//
+// reads SELECT customer, sum(amount) FROM e GROUP BY 1, and adds up those sums.
+func (p *planner) preaggregate(n algebra.Node) algebra.Node {
+	n = n.Map(p.preaggregate, algebra.Keep)
+	group, is := n.(*algebra.Group)
+	if !is || p.home(n) != elsewhere || len(group.Carried) > 0 || algebra.CallsVolatile(n) {
+		return n
+	}
+	best, saved := n, 0.0
+	p.eachJoined(group.Input, algebra.Sources(group.Keys), false, algebra.Keep, func(in joined) {
+		if early, rewritten := p.aggregateEarly(group, in); early != nil && p.rows(in.node)-p.rows(early) >= saved {
+			best, saved = rewritten, p.rows(in.node)-p.rows(early)
+		}
+	})
+	return best
+}
+
+// joined is a part of a tree of joins.
+type joined struct {
+	node    algebra.Node
+	above   []*algebra.Expr // the conditions and keys that are computed from its rows
+	padded  bool
+	replace func(algebra.Node) algebra.Node // returns the tree with another node in its place
+}
+
+// eachJoined visits the largest inputs of a tree of joins that are each in one source.
+func (p *planner) eachJoined(n algebra.Node, above []*algebra.Expr, padded bool, replace func(algebra.Node) algebra.Node, visit func(joined)) {
+	join, is := n.(*algebra.Join)
+	if p.hasOneSource(n) {
+		visit(joined{n, above, padded, replace})
+	} else if is && join.Kind != algebra.FullJoin && !slices.ContainsFunc(join.Conditions, (*algebra.Expr).IsVolatile) {
+		above = slices.Concat(above, join.Conditions)
+		with := func(left, right algebra.Node) algebra.Node {
+			return replace(&algebra.Join{Kind: join.Kind, Left: left, Right: right, Conditions: join.Conditions})
+		}
+		p.eachJoined(join.Left, above, padded, func(left algebra.Node) algebra.Node { return with(left, join.Right) }, visit)
+		if join.Kind.ReturnsRight() {
+			p.eachJoined(join.Right, above, padded || join.Kind == algebra.LeftJoin,
+				func(right algebra.Node) algebra.Node { return with(join.Left, right) }, visit)
+		}
+	}
+}
+
+// aggregateEarly returns the aggregation of one input, and the whole group rewritten to use it; or nil if that would not do.
+func (p *planner) aggregateEarly(group *algebra.Group, in joined) (early *algebra.Group, rewritten algebra.Node) {
+	own := columnsOf(in.node)
+	final := &algebra.Group{Keys: group.Keys}
+	early = &algebra.Group{Input: in.node}
+	var results []algebra.Assignment
+	for _, a := range group.Aggregates {
+		name := a.Expr.Func.NativeName()
+		if (name == "min" || name == "max") && !own.Touches(a.Expr) { // Repeats do not matter to these.
+			final.Aggregates = append(final.Aggregates, a)
+			continue
+		}
+		if !isCombinable(a.Expr, own, in.padded) {
+			return nil, nil
+		}
+		partial := assignment(a.Expr)
+		total := assignment(combination(a.Expr, partial.Column.Ref()))
+		early.Aggregates, final.Aggregates = append(early.Aggregates, partial), append(final.Aggregates, total)
+		result := cast(total.Column.Ref(), a.Expr.Type)
+		if name == "count" {
+			result = algebra.NewExpr(algebra.Coalesce, value.Int8, result, algebra.NewInt(value.Int8, 0))
+		}
+		results = append(results, algebra.Assignment{Column: a.Column, Expr: result})
+	}
+	kept := algebra.ColumnSet{}.With(in.above...).Filter(in.node.Columns())
+	for _, c := range kept {
+		early.Keys = append(early.Keys, algebra.Assignment{Column: c.Copy(), Expr: c.Ref()})
+	}
+	if len(kept) == 0 || slices.ContainsFunc(kept, (*algebra.Column).HasTwins) || !p.Eager && p.rows(early)*minShrink > p.rows(in.node) || !p.canRun(early, columnsOf(early)) {
+		return nil, nil
+	}
+	// The early group still reads the old columns, so it is put in after the others have been renamed.
+	place := &algebra.Replay{Output: early.Columns()}
+	final.Input = in.replace(place)
+	renamed := algebra.MapPlan(final, renaming(kept, algebra.Targets(early.Keys)))
+	return early, projected(algebra.ReplaceNodes(renamed, func(n algebra.Node) algebra.Node {
+		if n == algebra.Node(place) {
+			return early
+		}
+		return nil
+	}), results)
+}
+
+// isCombinable reports whether an aggregate can be computed in parts, over rows that the join might have dropped.
+func isCombinable(call *algebra.Expr, own algebra.ColumnSet, padded bool) bool {
+	a, args := call.Aggregation, call.Arguments()
+	if a.Distinct || len(a.Order) > 0 || !own.Covers(call) || padded && (a.Filtered || !all(args, func(e *algebra.Expr) bool { return isNullFor(e, own) })) ||
+		!all(call.Args, func(e *algebra.Expr) bool { return cannotFail(withoutExactArithmetic(e)) }) {
+		return false
+	}
+	switch call.Func.NativeName() {
+	case "count":
+		return true
+	case "min", "max":
+		return slices.Equal(call.Func.Args, []*value.Type{call.Type})
+	case "sum":
+		return call.Type == value.Int8 || call.Type == value.Numeric
+	}
+	return false
+}
+
+// withoutExactArithmetic leaves out sums and products of numerics, which overflow only past 100,000 digits.
+func withoutExactArithmetic(e *algebra.Expr) *algebra.Expr {
+	return e.Replace(func(e *algebra.Expr) *algebra.Expr {
+		if e.Op != algebra.Call || e.Type != value.Numeric || !slices.Contains([]string{"+", "-", "*"}, e.Func.NativeName()) {
+			return nil
+		}
+		return algebra.NewExpr(algebra.Coalesce, e.Type, algebra.MapExprs(e.Args, withoutExactArithmetic)...)
+	})
+}
+
+// combination returns the aggregate that combines a call's partial results.
+func combination(call, partial *algebra.Expr) *algebra.Expr {
+	switch call.Func.NativeName() {
+	case "min", "max":
+		return algebra.NewAggregate(call.Func, call.Type, partial)
+	case "count":
+		if call.Aggregation.Arguments == 0 { // A padded row counts as one.
+			partial = algebra.NewExpr(algebra.Coalesce, value.Int8, partial, algebra.NewInt(value.Int8, 1))
+		}
+	}
+	return algebra.NewAggregate(builtin.Exact("sum", partial.Type), value.Numeric, partial)
+}

@@ -1,0 +1,165 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"pgsmj/exec"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/source"
+)
+
+const (
+	// parallelBytes is the size from which a table is read over several connections.
+	parallelBytes = 16 * memory.MB
+	// A filter that keeps so few rows, or so small a part of them, is taken to use an index, where more streams only cost.
+	lookupRows     = 100
+	lookupFraction = 0.001
+)
+
+// scan reads the needed columns of the rows that meet the conditions.
+func (p *planner) scan(n *algebra.Scan, conditions []*algebra.Expr, needed algebra.ColumnSet) *step {
+	if !p.speaksSQL(n.Table) {
+		return p.plainScan(n, conditions, needed)
+	}
+	if p.vetConstants(algebra.Exprs(n)); !all(algebra.Exprs(n), func(e *algebra.Expr) bool { return e.Op == algebra.Const }) {
+		check(pgerr.Unsupported("a TABLESAMPLE whose arguments are not constants"))
+	}
+	p.vetConstants(conditions)
+	pushed, local, why := p.divideConditions(n.Table.Source, conditions)
+	plan := filtered(n, pushed)
+	query, err := p.query(n.Table.Source, plan, needed.With(local...), p.screens(n.Table.Source, local)...)
+	if err != nil {
+		check(pgerr.Unsupported("this scan of %s", n.Table.Name).WithDetail("Source %q %v.", n.Table.Source, err))
+	}
+	return because(p.filter(p.remote(query), local), why)
+}
+
+// divideConditions returns the conditions that a source can test, the others, and why the first of those stays here.
+func (p *planner) divideConditions(name string, conditions []*algebra.Expr) (pushed, local []*algebra.Expr, why error) {
+	for _, e := range conditions {
+		var err error
+		switch {
+		case e.Op == algebra.Late:
+		case !p.Pushdown:
+			err = errPushdownOff
+		case len(local) > 0 && !cannotFail(e): // It must not overtake one that stays here, which may be its guard.
+			err = why
+		case e.Contains(isSpooled):
+			err = errors.New("it waits for a subquery, whose result is then sent on")
+			if slices.Contains(p.Sealed, name) {
+				err = refusedBy(name, errors.New("may not be sent values from elsewhere"))
+			} else if cannotFail(e) {
+				pushed = append(pushed, late(e, nil, selectivity(e)))
+			}
+		default:
+			err = refusedBy(name, p.Dialects[name].Vet(e))
+		}
+		if err == nil {
+			pushed = append(pushed, e)
+		} else if local = append(local, e); why == nil {
+			why = err
+		}
+	}
+	return pushed, local, why
+}
+
+// screens returns those of the conditions that stay here by which a source can still drop some rows.
+func (p *planner) screens(name string, local []*algebra.Expr) []*algebra.Expr {
+	screener, able := p.Dialects[name].(source.Screener)
+	if !able || !p.Pushdown {
+		return nil
+	}
+	screens, _ := split(local, screener.Screens)
+	return screens
+}
+
+func isSpooled(e *algebra.Expr) bool { return e.Op == algebra.Spooled }
+
+// remote returns the step that has a source run a query.
+func (p *planner) remote(query *source.Query) *step {
+	op := &exec.Scan{Query: query}
+	algebra.ContainsNode(query.Plan, func(n algebra.Node) bool {
+		if filter, is := n.(*algebra.Filter); is {
+			op.Late = append(op.Late, slices.DeleteFunc(slices.Clone(filter.Conditions), func(e *algebra.Expr) bool { return !isLate(e) })...)
+		}
+		return false
+	})
+	s := &step{op: op, columns: query.Columns, rows: p.rows(query.Plan), label: "Foreign Scan"}
+	s.details = []detail{note("Source", query.Source), note("Remote SQL", query.SQL)}
+	if scan := algebra.OnlyScan(query.Plan); scan != nil {
+		if s.target = scanTarget(scan); p.isWorthSplitting(scan, query.Plan) {
+			query.Streams = p.Workers
+		}
+	} else {
+		names := make([]string, len(query.Tables))
+		for i, table := range query.Tables {
+			names[i] = tableLabel(table)
+		}
+		s.details = slices.Insert(s.details, 0, note("Relations", strings.Join(names, ", ")))
+	}
+	s.streams, s.details = query.Streams, slices.Concat(s.details, p.runtimeFilter(op.Late), parallelism("Streams", query.Streams))
+	p.plan.Queries = append(p.plan.Queries, query)
+	p.plan.Minimum += int64(query.Streams) * source.StreamMemory
+	p.plan.RowsToRead += s.rows
+	return s
+}
+
+// runtimeFilter has EXPLAIN list the keys that a scan waits for, if any.
+func (p *planner) runtimeFilter(waiting []*algebra.Expr) []detail {
+	var sifted []*algebra.Expr
+	for _, e := range waiting {
+		if e.Definition != nil {
+			sifted = append(sifted, e.Args[0].Args[0])
+		}
+	}
+	if sifted == nil {
+		return nil
+	}
+	return []detail{p.list("Runtime Filter", sifted)}
+}
+
+func (p *planner) isWorthSplitting(scan *algebra.Scan, plan algebra.Node) bool {
+	table, rows := scan.Table, p.rows(withoutLate(plan))
+	large := (table.Bytes == 0 || table.Bytes >= parallelBytes) && rows > max(lookupRows, lookupFraction*table.Rows)
+	return table.Splittable && scan.Sample == nil && (large || p.Eager)
+}
+
+// speaksSQL reports whether a table's source can be given more than a scan of some columns.
+func (p *planner) speaksSQL(table *algebra.Table) bool { return p.Dialects[table.Source] != nil }
+
+// plainScan reads a table whose source speaks no SQL.
+func (p *planner) plainScan(n *algebra.Scan, conditions []*algebra.Expr, needed algebra.ColumnSet) *step {
+	if n.Sample != nil {
+		check(pgerr.Unsupported("TABLESAMPLE on a table that is not a database's").WithHint("Filter on random()."))
+	} else if n.Table.Stored != nil {
+		return p.storedScan(n, conditions, needed)
+	}
+	query := &source.Query{Source: n.Table.Source, Plan: n, Tables: []*algebra.Table{n.Table}, Columns: needed.With(conditions...).Filter(n.Output), Streams: 1}
+	p.plan.Queries = append(p.plan.Queries, query)
+	p.plan.Minimum += source.StreamMemory
+	s := &step{op: &exec.Scan{Query: query}, columns: query.Columns, streams: 1, rows: p.rows(n), label: "Seq Scan", target: scanTarget(n)}
+	return p.filter(s, conditions)
+}
+
+var comparisons = []string{"=", "<>", "<", "<=", ">", ">="}
+
+// cannotFail reports whether e raises no error, whatever the row.
+func cannotFail(e *algebra.Expr) bool {
+	return !e.Contains(func(e *algebra.Expr) bool {
+		switch {
+		case e.Op == algebra.ConvertIO:
+			return e.Args[0].Op != algebra.Const
+		case e.Plan != nil || e.Op == algebra.Array:
+			return true
+		case e.Func == nil || e.Func.Leakproof:
+			return false
+		case e.Func.NativeName() == "~~" || e.Func.NativeName() == "!~~": // A pattern is bad only if it ends in its escape.
+			return e.Args[1].Op != algebra.Const || strings.HasSuffix(string(e.Args[1].Value.Bytes), `\`)
+		}
+		return !slices.Contains(comparisons, e.Func.NativeName())
+	})
+}

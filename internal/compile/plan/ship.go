@@ -1,0 +1,224 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"pgsmj/exec/eval"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/source"
+)
+
+// Each node is offered to a source before operators are chosen for it, so the largest part of a plan that one source can run is
+// one statement there.
+
+const (
+	// elsewhere is the home of a plan that reads several sources, or one that speaks no SQL.
+	elsewhere = "*"
+	// A join is kept here if it would return this many times the rows of its inputs, and more than a few.
+	maxExpansion = 2
+	fewRows      = 1000
+)
+
+var (
+	errPushdownOff = errors.New("pgsmj.pushdown is off")
+	errScattered   = errors.New("its inputs are not all in one source")
+	errExpands     = errors.New("it would return more rows than its inputs have")
+	errLooseKey    = errors.New("does not keep the primary key unique, which the query groups by")
+)
+
+// home returns the source that has all of a plan's tables, or elsewhere, or "" if there are none.
+func (p *planner) home(n algebra.Node) string {
+	home, known := p.homes[n]
+	if known {
+		return home
+	}
+	include := func(other string) {
+		if home == "" {
+			home = other
+		} else if other != "" && other != home {
+			home = elsewhere
+		}
+	}
+	if scan, is := n.(*algebra.Scan); is {
+		home = scan.Table.Source
+		if !p.speaksSQL(scan.Table) {
+			home = elsewhere
+		}
+	}
+	for _, input := range n.Inputs() {
+		include(p.home(input))
+	}
+	for _, e := range algebra.Exprs(n) {
+		e.Walk(func(e *algebra.Expr) {
+			if e.Plan != nil {
+				include(p.home(e.Plan))
+			}
+		})
+	}
+	p.homes[n] = home
+	return home
+}
+
+func (p *planner) hasOneSource(n algebra.Node) bool { return p.home(n) != "" && p.home(n) != elsewhere }
+
+func refusedBy(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("source %q %w", name, err)
+}
+
+// because has EXPLAIN say why a step's work was not given to a source.
+func because(s *step, why error) *step {
+	if why != nil && s.label != "" {
+		s.annotate(note("Local Because", why.Error()))
+	}
+	return s
+}
+
+// query writes the statement that has a source run a plan.
+func (p *planner) query(name string, n algebra.Node, needed algebra.ColumnSet, screens ...*algebra.Expr) (_ *source.Query, err error) {
+	query := &source.Query{
+		Source: name, Plan: n, Tables: algebra.Tables(n), Columns: needed.Filter(n.Columns()), SendForm: p.sendForm,
+		Screens: screens, Streams: 1, Repeated: p.repeating,
+	}
+	if algebra.ContainsNode(n, carriesByLooseKey) {
+		return query, errLooseKey
+	}
+	query.SQL, err = p.Dialects[name].Write(query)
+	return query, err
+}
+
+// carriesByLooseKey reports whether n is a Group whose carried values may differ within a group. A source is told to group by
+// those too, and would split it.
+func carriesByLooseKey(n algebra.Node) bool {
+	group, is := n.(*algebra.Group)
+	return is && slices.ContainsFunc(algebra.ColumnSet{}.With(algebra.Sources(group.Carried)...).List(), func(c *algebra.Column) bool {
+		return c.Table != nil && !c.Table.KeyHolds()
+	})
+}
+
+// canShip reports whether a plan's source can run it as it is, subqueries and all.
+func (p *planner) canShip(n algebra.Node, needed algebra.ColumnSet) bool {
+	if !p.Pushdown || !p.hasOneSource(n) {
+		return false
+	}
+	for !p.shipsAssignments(n, needed) {
+		n, needed = n.Inputs()[0], needed.With(algebra.Sources(neededOf(n.(*algebra.Project).Assignments, needed))...)
+	}
+	_, err := p.query(p.home(n), n, needed)
+	return err == nil
+}
+
+func neededOf(assignments []algebra.Assignment, needed algebra.ColumnSet) []algebra.Assignment {
+	kept, _ := split(assignments, func(a algebra.Assignment) bool { return needed[a.Column] })
+	return kept
+}
+
+// shipsAssignments is false for a Project that is best computed here, which spares the source's CPU: one that needs no source.
+func (p *planner) shipsAssignments(n algebra.Node, needed algebra.ColumnSet) bool {
+	project, is := n.(*algebra.Project)
+	if !is {
+		return true
+	}
+	exprs := algebra.Sources(neededOf(project.Assignments, needed))
+	if slices.ContainsFunc(exprs, hasSubquery) {
+		return true
+	}
+	if all(exprs, func(e *algebra.Expr) bool { return e.Op == algebra.ColumnRef }) {
+		return false
+	}
+	program, err := eval.Compile(p.Env, project.Input.Columns(), exprs...)
+	return err == nil && len(program.Delegations()) > 0 && p.canRun(project, needed)
+}
+
+func (p *planner) canRun(n algebra.Node, needed algebra.ColumnSet) bool {
+	_, err := p.query(p.home(n), n, needed)
+	return err == nil
+}
+
+// ship returns a step that has a source run n. Otherwise it returns why not, if that is worth saying.
+func (p *planner) ship(n algebra.Node, needed algebra.ColumnSet) (*step, error) {
+	_, isJoin := n.(*algebra.Join)
+	switch {
+	case isJoin && p.home(n) == elsewhere:
+		return nil, errScattered
+	case !p.hasOneSource(n) || isScan(n) || isFilteredScan(n) && algebra.OnlyScan(n) != nil:
+		return nil, nil
+	case !p.Pushdown:
+		return nil, errPushdownOff
+	case !p.shipsAssignments(n, needed):
+		return nil, nil
+	}
+	if !p.whole {
+		switch n.(type) {
+		case *algebra.Window, *algebra.Expand, *algebra.Append: // They return no fewer rows than they read.
+			return nil, nil
+		}
+		if p.expands(n) {
+			return nil, errExpands
+		}
+	}
+	query, err := p.query(p.home(n), n, needed)
+	if err != nil {
+		return nil, refusedBy(query.Source, err)
+	}
+	p.vetPlan(n, needed)
+	return p.remote(query), nil
+}
+
+// shipFirstRows gives a source a limit, and any order, from above computed columns that it cannot be given. It may return nil.
+func (p *planner) shipFirstRows(n algebra.Node, needed algebra.ColumnSet, count int64) *step {
+	if count == 0 || !p.Pushdown || !p.hasOneSource(n) {
+		return nil
+	}
+	s, _ := p.ship(firstRowsOf(n, count), needed)
+	sort, isSort := n.(*algebra.Sort)
+	if s != nil || !isSort {
+		return s
+	}
+	project, is := sort.Input.(*algebra.Project)
+	if !is || !all(sort.Keys, func(key algebra.SortKey) bool { return columnsOf(project.Input)[key.Column] }) {
+		return nil
+	}
+	first := firstRowsOf(&algebra.Sort{Input: project.Input, Keys: sort.Keys}, count)
+	if !p.canRun(first, needed.With(algebra.Sources(neededOf(project.Assignments, needed))...)) {
+		return nil
+	}
+	return p.build(projected(first, project.Assignments), needed)
+}
+
+func isFilteredScan(n algebra.Node) bool {
+	filter, is := n.(*algebra.Filter)
+	return is && isScan(filter.Input)
+}
+
+// expands reports whether a plan is likely to return far more rows than its tables would.
+func (p *planner) expands(n algebra.Node) bool {
+	return p.rows(n) > max(fewRows, maxExpansion*p.scanned(n))
+}
+
+// scanned returns the rows that a plan's scans return.
+func (p *planner) scanned(n algebra.Node) (rows float64) {
+	if isScan(n) || isFilteredScan(n) {
+		return p.rows(n)
+	}
+	for _, input := range n.Inputs() {
+		rows += p.scanned(input)
+	}
+	return rows
+}
+
+// vetPlan raises the errors of the constants that a plan needs, as building it would.
+func (p *planner) vetPlan(n algebra.Node, needed algebra.ColumnSet) {
+	exprs := algebra.Exprs(n)
+	if project, is := n.(*algebra.Project); is {
+		exprs = algebra.Sources(neededOf(project.Assignments, needed))
+	}
+	p.vetConstants(exprs)
+	for _, input := range n.Inputs() {
+		p.vetPlan(input, needed.With(exprs...))
+	}
+}

@@ -1,0 +1,204 @@
+package plan
+
+import (
+	"slices"
+
+	"pgsmj/catalog/builtin"
+	"pgsmj/exec/join"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source/stored"
+)
+
+// A join's smaller input is read first, and its keys are sent to the sources of the larger one. This file decides where that may
+// pay, and puts a Late condition on each scan that the keys apply to.
+
+const (
+	// Keys are collected if they are expected to be at most this part of all there could be.
+	selectiveKeys = 0.5
+	// siftedRows is the least that a scan must return to be worth keeping waiting.
+	siftedRows = 1000
+)
+
+func late(form *algebra.Expr, definition *algebra.Definition, fraction float64) *algebra.Expr {
+	e := algebra.NewPredicate(algebra.Late, form)
+	e.Definition, e.Value.Float = definition, fraction
+	return e
+}
+
+func isLate(e *algebra.Expr) bool { return e.Op == algebra.Late }
+
+func withoutLate(n algebra.Node) algebra.Node {
+	if filter, is := n.(*algebra.Filter); is {
+		_, known := split(filter.Conditions, isLate)
+		return filtered(filter.Input, known)
+	}
+	return n
+}
+
+// offer is a list of keys that the buffered input will collect.
+type offer struct {
+	join.List
+	key *algebra.Expr // the condition that it is for
+}
+
+// sift returns the streamed input with the buffered one's keys applied to its scans. It notes what must be collected for that.
+func (j *joining) sift(streamed algebra.Node) algebra.Node {
+	side, buffered := 1-j.buffered, j.inputs[j.buffered]
+	if joinKinds[j.kind].keep[side] == join.KeepUnmatched || j.kind == algebra.NotInJoin {
+		return streamed
+	}
+	for _, key := range j.keys {
+		domain := max(1, distinct(key.sides[side], j.rows(streamed)), distinct(key.sides[j.buffered], 0))
+		fraction := min(1, buffered.rows/domain)
+		j.bloom = j.bloom || fraction <= selectiveKeys && j.rows(streamed) >= parallelRows || j.Eager
+		// An input that is about to be read first anyway may turn out smaller than expected.
+		wanted := fraction <= selectiveKeys || j.mayBroadcast() && !j.certain[j.buffered] || j.Eager
+		if !j.Pushdown || key.nullSafe || key.collator != nil || !wanted {
+			continue
+		}
+		s := sifter{planner: j.planner, fraction: fraction, collation: key.condition, definition: new(algebra.Definition)}
+		if s.listed = listType(key.sides[side].Type); s.listed != nil {
+			if streamed = s.apply(streamed, key.sides[side]); s.applied {
+				j.offers = append(j.offers, offer{join.List{Definition: s.definition, Type: s.listed, Domain: domain}, key.condition})
+			}
+		}
+	}
+	return streamed
+}
+
+// listType returns the type of the list that a key is sought in, or nil.
+func listType(t *value.Type) *value.Type {
+	if t == value.Varchar || t == value.Name {
+		return value.Text
+	}
+	if builtin.Exact("=", t, t) == nil || t.Opaque() || t.Layout == value.FloatLayout {
+		return nil
+	}
+	return t
+}
+
+// sifter applies one list of keys.
+type sifter struct {
+	*planner
+	definition *algebra.Definition
+	listed     *value.Type
+	collation  *algebra.Expr // has the equality's
+	fraction   float64
+	applied    bool
+}
+
+// apply returns n without some of the rows whose key is not listed. Rows whose key is NULL may come or go too.
+func (s *sifter) apply(n algebra.Node, key *algebra.Expr) algebra.Node {
+	into := func(input algebra.Node) algebra.Node { return s.apply(input, key) }
+	if !columnsOf(n).Covers(key) {
+		return n
+	}
+	switch n := n.(type) {
+	case *algebra.Scan:
+		return filtered(n, s.condition(n, n, key))
+	case *algebra.Filter:
+		if scan, is := n.Input.(*algebra.Scan); is {
+			return filtered(scan, slices.Concat(n.Conditions, s.condition(scan, n, key)))
+		}
+		return n.Map(into, algebra.Keep)
+	case *algebra.Sort, *algebra.Expand:
+		return n.Map(into, algebra.Keep)
+	case *algebra.Project:
+		key = substitution(n.Assignments)(key)
+		return n.Map(into, algebra.Keep)
+	case *algebra.Group:
+		if s.dropsWholeGroups(key, algebra.Targets(n.Keys)) {
+			key = substitution(n.Keys)(key)
+			return n.Map(into, algebra.Keep)
+		}
+	case *algebra.Window:
+		if s.dropsWholeGroups(key, n.Partition) {
+			return n.Map(into, algebra.Keep)
+		}
+	case *algebra.Limit:
+		if n.Fence {
+			return n.Map(into, algebra.Keep)
+		}
+	case *algebra.Let:
+		return &algebra.Let{Definition: n.Definition, Plan: n.Plan, Input: into(n.Input), Value: n.Value}
+	case *algebra.Append:
+		union := &algebra.Append{Output: n.Output}
+		for _, b := range n.Branches {
+			union.Branches = append(union.Branches, algebra.Branch{Input: s.apply(b.Input, renaming(n.Output, b.Columns)(key)), Columns: b.Columns})
+		}
+		return union
+	case *algebra.Join:
+		return s.intoJoin(*n, key)
+	}
+	return n
+}
+
+// dropsWholeGroups reports whether the list keeps either all or none of the rows that agree on some columns.
+func (s *sifter) dropsWholeGroups(key *algebra.Expr, columns []*algebra.Column) bool {
+	return key.Plain().Op == algebra.ColumnRef && slices.Contains(columns, key.Plain().Column) &&
+		!s.collation.WithArgs(key, algebra.NewNull(s.listed)).TellsTwinsApart()
+}
+
+// intoJoin applies the list to the input that has the key, and to a column of the other that must equal it.
+func (s *sifter) intoJoin(n algebra.Join, key *algebra.Expr) algebra.Node {
+	inputs, side := [2]*algebra.Node{&n.Left, &n.Right}, 0
+	if !columnsOf(n.Left).Covers(key) {
+		side = 1
+	}
+	padded := n.Kind == algebra.FullJoin || side == 1 && n.Kind != algebra.InnerJoin
+	if !columnsOf(*inputs[side]).Covers(key) || padded && !isNullFor(key, columnsOf(*inputs[side])) {
+		return &n
+	}
+	keys, _ := joinKeys(&n)
+	if s.isPlainJoinInOneSource(&n) {
+		keys = nil
+	}
+	*inputs[side] = s.apply(*inputs[side], key)
+	for _, k := range keys {
+		// The other input's rows that go can only have matched rows that have gone.
+		if other := k.sides[1-side]; !padded && n.Kind != algebra.NotInJoin && k.collator == nil && sameKey(k.sides[side], key) {
+			*inputs[1-side] = s.apply(*inputs[1-side], other)
+		}
+	}
+	return &n
+}
+
+// isPlainJoinInOneSource reports whether a source will carry a list across a join by itself. Given the list for both inputs, it
+// would count it twice, expect one row, and join further tables by scanning them once per row.
+func (s *sifter) isPlainJoinInOneSource(n *algebra.Join) bool {
+	return s.hasOneSource(n) && !algebra.ContainsNode(n, func(n algebra.Node) bool {
+		_, groups := n.(*algebra.Group)
+		_, frames := n.(*algebra.Window)
+		return groups || frames
+	})
+}
+
+// condition returns the Late condition for a scan, if there should be one. rows is the scan with its filter.
+func (s *sifter) condition(scan *algebra.Scan, rows algebra.Node, key *algebra.Expr) []*algebra.Expr {
+	key = key.Unwidened()
+	if key.Type == value.Varchar || key.Type == value.Name {
+		relabeled := algebra.NewExpr(algebra.Relabel, value.Text, key)
+		relabeled.Collation, key = key.Collation, relabeled
+	}
+	equal := builtin.Exact("=", key.Type, s.listed)
+	if equal == nil || !columnsOf(scan).Touches(key) || key.IsVolatile() || !cannotFail(key) ||
+		s.rows(rows) < siftedRows && !s.Eager {
+		return nil
+	}
+	form := algebra.NewCall(equal, key, algebra.NewNull(s.listed))
+	if form.InputCollation = s.collation.InputCollation; !s.takesKeys(scan.Table, form) {
+		return nil
+	}
+	s.applied = true
+	return []*algebra.Expr{late(form, s.definition, s.fraction)}
+}
+
+// takesKeys reports whether a table can be read by a list of keys, given the equality with one.
+func (p *planner) takesKeys(table *algebra.Table, form *algebra.Expr) bool {
+	if !p.speaksSQL(table) {
+		return table.Stored != nil && stored.Prunes(table, form)
+	}
+	return !slices.Contains(p.Sealed, table.Source) &&
+		(p.Dialects[table.Source].Vet(form) == nil || p.screens(table.Source, []*algebra.Expr{form}) != nil)
+}

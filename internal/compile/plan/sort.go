@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+
+	"pgsmj/exec/sorter"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
+)
+
+// maxTopN is the largest limit that a heap is kept for. Beyond it the sorter is faster.
+const maxTopN = 100_000
+
+// sort builds an ORDER BY. limit, if not 0, is how many rows will be used.
+func (p *planner) sort(n *algebra.Sort, needed algebra.ColumnSet, limit int64) *step {
+	n, needed = p.rankSort(n), needed.With()
+	for _, key := range n.Keys {
+		needed[key.Column] = true
+	}
+	input := p.build(n.Input, needed)
+	input = p.project(input, needed.Filter(input.columns), nil)
+	op := &sorter.Sort{Partitions: 1}
+	for _, key := range n.Keys {
+		op.Key = append(op.Key, p.ordered(value.KeyField{
+			Column: slices.Index(input.columns, key.Column), Descending: key.Descending, NullsFirst: key.NullsFirst,
+		}, key.Column.Type, key.Column.Collation))
+	}
+	details := []detail{p.sortKeys(n.Keys)}
+	if p.isInOrder(input, op.Key) {
+		if input.commit(); input.streams == 1 {
+			return input
+		}
+		p.plan.Minimum += int64(input.streams) * sorter.GatherMinimum
+		s := p.over(input, "Gather Merge", &sorter.Gather{Input: input.op, Types: algebra.Types(input.columns), Key: op.Key}, details...)
+		s.streams, s.order = 1, nil
+		return s
+	}
+	if limit > 0 && limit <= maxTopN {
+		op.Best, details = int(limit), append(details, note("Top-N", strconv.FormatInt(limit, 10)))
+		p.hold(int64(input.streams) * sorter.TopNMinimum)
+	}
+	return p.sorted(input, op, details...)
+}
+
+// isInOrder reports whether each of a step's streams is sorted by a key already.
+func (p *planner) isInOrder(s *step, key value.Key) bool {
+	for i, field := range key {
+		if i >= len(s.order) || s.order[i].scrambled || field.Descending || field.NullsFirst || field.Collator != nil ||
+			!p.follows(s.order[i], s.columns[field.Column].Ref(), nil) {
+			return false
+		}
+	}
+	return true
+}
+
+// sorted completes a sort of input.
+func (p *planner) sorted(input *step, op *sorter.Sort, details ...detail) *step {
+	op.Input, op.Types = input.op, algebra.Types(input.columns)
+	p.hold(sorter.Config{Writers: input.streams, Partitions: op.Partitions}.Minimum())
+	s := p.over(input, "Sort", op, append(details, parallelism("Partitions", op.Partitions)...)...)
+	s.streams, s.order, s.committed = op.Partitions, nil, nil
+	return s
+}
+
+// ordered completes a key field so that it puts values of a type in their true order under a collation.
+func (p *planner) ordered(field value.KeyField, t *value.Type, collation *collate.Collation) value.KeyField {
+	collator, err := t.OrderCollator(collation, p.Env.DefaultCollation)
+	check(err)
+	field.Type, field.Collator = t, collator
+	return field
+}
+
+// equalityCollator returns the collator for a key that only has to bring equal values together.
+func equalityCollator(t *value.Type, collation *collate.Collation) *collate.Collator {
+	collator, err := t.EqualityCollator(collation)
+	check(err)
+	return collator
+}

@@ -1,0 +1,111 @@
+// Command bench times joins across two databases in pgsmj, in postgres_fdw and in one PostgreSQL that holds both, beside the
+// floor: the time merely to copy the joins' inputs out. It starts a throwaway server, and checks that the answers agree.
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"pgsmj/internal/dev/pgcluster"
+)
+
+type options struct {
+	program, memory, chart string
+	scale                  float64
+	runs                   int
+	crowd, stored          bool
+}
+
+// serverSettings give PostgreSQL's own joins about as much memory as pgsmj's default budget.
+var serverSettings = []string{"shared_buffers=1GB", "work_mem=128MB", "max_wal_size=4GB"}
+
+func main() {
+	var o options
+	flag.StringVar(&o.program, "pgsmj", "bin/pgsmj", "the program to measure")
+	flag.StringVar(&o.memory, "memory", "512MB", "its memory budget")
+	flag.StringVar(&o.chart, "chart", "", "an SVG file to write")
+	flag.Float64Var(&o.scale, "scale", 1, "the size of the tables; 1 is about 12 million rows in all")
+	flag.IntVar(&o.runs, "runs", 3, "timed runs of each query")
+	flag.BoolVar(&o.crowd, "crowd", false, "measure many clients at once, in place of the contest")
+	flag.BoolVar(&o.stored, "stored", false, "measure joins of materialized views, in place of the contest")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Stdout, o)
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, out io.Writer, o options) (err error) {
+	if o.runs < 1 || o.scale < 0.001 {
+		return errors.New("-runs must be at least 1, and -scale at least 0.001")
+	}
+	cluster, err := pgcluster.Start(ctx, serverSettings...)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, cluster.Stop()) }()
+	fmt.Fprintf(out, "PostgreSQL %d, %d cores, scale %g, a budget of %s.\n\n", cluster.Version(), runtime.NumCPU(), o.scale, o.memory)
+	if err := load(ctx, cluster, o.scale); err != nil {
+		return err
+	}
+
+	dataDir, err := os.MkdirTemp("", "pgsmj-bench-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dataDir)) }()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	proxy, err := startServer(ctx, cluster, o, dataDir)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		stop()
+		_ = proxy.process.Wait() // It reports the stop.
+	}()
+	if o.crowd {
+		return measureCrowd(ctx, out, cluster, proxy)
+	}
+	if o.stored {
+		return measureStored(ctx, out, proxy, o.runs)
+	}
+	r := &race{cluster: cluster}
+	for who, url := range map[int]string{pgsmj: proxy.url, whole: cluster.URL(wholeDatabase), bridge: cluster.URL(bridgeDatabase)} {
+		if r.conns[who], err = pgconn.Connect(ctx, url); err != nil {
+			return err
+		}
+		defer r.conns[who].Close(ctx)
+	}
+
+	fmt.Fprintf(out, "Seconds, the median of %d:\n\n%s\n", o.runs, tableHeading())
+	results := make([]result, len(queries))
+	for i, q := range queries {
+		if results[i], err = r.measure(ctx, q, o.runs); err != nil {
+			return err
+		}
+		fmt.Fprintln(out, results[i])
+	}
+	fmt.Fprintln(out, tableFoot(results))
+	if peak := proxy.peakKB.Load(); peak > 0 {
+		fmt.Fprintf(out, "\npgsmj's peak anonymous memory: %d MB\n", peak>>10)
+	}
+	if o.chart == "" {
+		return nil
+	}
+	var chart bytes.Buffer
+	drawChart(&chart, results)
+	return os.WriteFile(o.chart, chart.Bytes(), 0o644)
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"pgsmj/internal/dev/pgcluster"
+)
+
+const memoryInterval = 10 * time.Millisecond
+
+var (
+	listening = regexp.MustCompile(`listening address=(\S+)`)
+	anonymous = regexp.MustCompile(`RssAnon:\s+(\d+) kB`)
+)
+
+// server is a pgsmj process.
+type server struct {
+	url     string
+	process *exec.Cmd
+	peakKB  atomic.Int64 // of anonymous memory; 0 where there is no /proc
+}
+
+// startServer runs pgsmj in front of the sources until ctx ends.
+func startServer(ctx context.Context, cluster *pgcluster.Cluster, o options, dataDir string) (*server, error) {
+	s := &server{process: exec.CommandContext(ctx, o.program, "serve", "--listen", "127.0.0.1:0", "--memory", o.memory, "--data-dir", dataDir)}
+	s.process.Cancel = func() error { return s.process.Process.Signal(syscall.SIGTERM) }
+	for i, source := range sources {
+		s.process.Env = append(s.process.Environ(), fmt.Sprintf("PGSMJ_SOURCE_%d=%s=%s", i+2, source.name, cluster.URL(source.name)))
+	}
+	log, err := s.process.StderrPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.process.Start(); err != nil {
+		return nil, err
+	}
+	said := ""
+	for lines := bufio.NewScanner(log); lines.Scan(); said += "\n" + lines.Text() {
+		if match := listening.FindStringSubmatch(lines.Text()); match != nil {
+			s.url = "postgres://bench@" + match[1] + "/bench?sslmode=disable"
+			go func() { _, _ = io.Copy(io.Discard, log) }()
+			go s.watchMemory(ctx)
+			return s, nil
+		}
+	}
+	return nil, fmt.Errorf("%s did not start: %w%s", o.program, s.process.Wait(), said)
+}
+
+// memoryKB returns the process's anonymous memory, or 0 if that is not known.
+func (s *server) memoryKB() int64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
+	match := anonymous.FindSubmatch(status)
+	if match == nil {
+		return 0
+	}
+	size, _ := strconv.ParseInt(string(match[1]), 10, 64)
+	return size
+}
+
+func (s *server) watchMemory(ctx context.Context) {
+	for ; ctx.Err() == nil; time.Sleep(memoryInterval) {
+		s.peakKB.Store(max(s.memoryKB(), s.peakKB.Load()))
+	}
+}

@@ -1,0 +1,183 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"pgsmj/exec"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/sink"
+	"pgsmj/internal/source"
+)
+
+const (
+	// workingPercent of the budget is what operators may ask for as working memory. A query's part of it is even with that of the
+	// others that there are when it is admitted. The rest is left to caches and to later queries.
+	workingPercent = 60
+	// maxPlans bounds how often a query is planned while its tables keep changing.
+	maxPlans = 4
+)
+
+// Acquire gets the query what it needs to run into a sink. If a table has changed, it plans again.
+func (q *Query) Acquire(ctx context.Context, to sink.Sink) (*Execution, error) {
+	for plans := 1; ; plans++ {
+		began, x := time.Now(), &Execution{query: q, to: to}
+		failure := x.acquire(ctx)
+		if failure == nil {
+			return x, nil
+		}
+		x.Release()
+		if !errors.Is(failure, source.ErrStale) {
+			return nil, failure
+		}
+		if err := q.refreshSources(ctx, began); err != nil {
+			return nil, err
+		}
+		if q.client.catalog() == q.prepared.catalog && !q.isLookup() { // The catalog was not at fault.
+			return nil, failure
+		}
+		if plans == maxPlans {
+			return nil, pgerr.New(pgerr.SerializationFailure, "the statement's tables keep changing").
+				WithDetail("At the last try: %v.", pgerr.From(failure)).WithHint("Run the statement again.")
+		}
+		q.needsTransaction = true
+		if err := q.makePlan(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// sourceNames returns the sources that the query reads, in order. Taking connections in that order prevents deadlock.
+func (q *Query) sourceNames() []string {
+	var names []string
+	for _, query := range q.plan.Queries {
+		names = append(names, query.Source)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (q *Query) reads(source string) bool { return slices.Contains(q.sourceNames(), source) }
+
+func (q *Query) refreshSources(ctx context.Context, since time.Time) error {
+	return q.client.engine.catalogs.Refresh(ctx, q.prepared.catalog, since, q.reads)
+}
+
+// acquire takes a connection to each source, then the plan's memory, and then the snapshots. So nobody waits for a
+// connection while holding memory, and no source has a transaction open for a query that is still in the queue.
+func (x *Execution) acquire(ctx context.Context) (err error) {
+	defer pgerr.Recover(&err)
+	q, c, e := x.query, x.query.client, x.query.client.engine
+	if q.prepared.Explain && !q.prepared.bound.Explain.Analyze {
+		return nil
+	}
+	if err := checkImports(q.prepared.catalog, q.options.Snapshots); err != nil {
+		return err
+	}
+	var untrack func()
+	x.tracker, untrack = q.options.Backend.track(q.plan.RowsToRead)
+	x.onRelease(untrack)
+	snapshots, err := x.connect(ctx)
+	if err != nil {
+		return err
+	}
+
+	x.tracker.enter(AwaitingMemory, nil)
+	grant, err := c.admit(ctx, q.plan.Minimum+x.to.Memory(q.plan.Streams), slices.ContainsFunc(q.sourceNames(), isExternal))
+	if err != nil {
+		return err
+	}
+	x.onRelease(grant.Close)
+	running, waiting := e.budget.Queries()
+	shared := &exec.Query{
+		Tuning: q.options.Tuning, Env: q.env, Grant: grant, Store: e.spill.NewStore(q.options.SpillCompression),
+		Share: e.budget.Limit() / 100 * workingPercent / int64((running+waiting)*max(1, q.plan.Holders)),
+	}
+	x.onRelease(func() { e.logSpillFailure(shared.Store.Close()) })
+
+	x.tracker.enter(TakingSnapshots, shared.Store)
+	if err := x.openReaders(ctx, shared, snapshots); err != nil {
+		return err
+	}
+	x.scope = shared.NewScope(q.ctx)
+	x.onRelease(x.scope.Close)
+	x.tracker.enter(Computing, shared.Store)
+	return nil
+}
+
+func (x *Execution) connect(ctx context.Context) (map[string]source.Snapshot, error) {
+	q, c := x.query, x.query.client
+	snapshots, heldBefore := map[string]source.Snapshot{}, c.holdsConnections()
+	for _, name := range q.sourceNames() {
+		snapshot, err := c.snapshot(ctx, name, q.scanner(name), heldBefore)
+		if err != nil {
+			return nil, err
+		}
+		snapshots[name] = snapshot
+		if c.held == nil {
+			x.onRelease(snapshot.Close)
+		}
+	}
+	return snapshots, nil
+}
+
+// openReaders takes all the snapshots at once, so that they are as close in time as can be.
+func (x *Execution) openReaders(ctx context.Context, shared *exec.Query, snapshots map[string]source.Snapshot) error {
+	q := x.query
+	shared.Readers = map[string]source.Reader{}
+	unmetered := map[string]source.Reader{}
+	var mu sync.Mutex
+	open := func(name string) (err error) {
+		defer pgerr.Recover(&err)
+		m := x.newMeter(name)
+		reader, err := m.open(ctx, snapshots[name], q.statement(name, shared))
+		if err != nil {
+			return err
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		x.onRelease(reader.Close)
+		shared.Readers[name], unmetered[name] = m.wrap(reader), reader
+		if answer, is := reader.(source.Answer); is {
+			x.instant = answer.Instant()
+		}
+		return nil
+	}
+	var group errgroup.Group
+	var err error
+	for i, name := range slices.Backward(q.sourceNames()) {
+		if i > 0 {
+			group.Go(func() error { return open(name) })
+		} else { // A lookup has only this one, and is too quick to be worth a goroutine.
+			err = open(name)
+		}
+	}
+	if err := cmp.Or(err, group.Wait()); err != nil {
+		return err
+	}
+	q.env.Delegator.Readers = unmetered
+	return nil
+}
+
+// statement returns what the query reads from one source.
+func (q *Query) statement(name string, shared *exec.Query) source.Statement {
+	statement := source.Statement{
+		Settings: q.env.Settings, LockTimeout: q.options.LockTimeout, Store: shared.Store, Imported: q.options.Snapshots[name],
+		Alone: q.client.held == nil, Profiled: q.prepared.Explain,
+	}
+	for _, query := range q.plan.Queries {
+		if query.Source == name {
+			statement.Queries = append(statement.Queries, query)
+		}
+	}
+	if q.isLookup() {
+		statement.Lookup, statement.Arguments = q.plan.Lookup, q.params
+	}
+	return statement
+}

@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"pgsmj/catalog"
+	"pgsmj/catalog/definition"
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/compile/bind"
+	"pgsmj/internal/source"
+	"pgsmj/internal/source/pool"
+	"pgsmj/internal/source/postgres"
+)
+
+// quotas has each source's connections, which outlast its logins and reloads.
+type quotas struct {
+	mu  sync.Mutex
+	all map[quotaKey]*pool.Quota
+}
+
+type quotaKey struct {
+	source      string
+	connections int
+}
+
+func (q *quotas) options(name string, policy Policy) source.Options {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	key := quotaKey{name, cmp.Or(policy.Connections, DefaultConnections)}
+	if q.all == nil {
+		q.all = map[quotaKey]*pool.Quota{}
+	}
+	if q.all[key] == nil {
+		q.all[key] = pool.NewQuota(key.connections)
+	}
+	return source.Options{Quota: q.all[key], Silence: policy.Silence}
+}
+
+// logins decides who each user is at each source, under one Config.
+type logins struct {
+	*Config
+	quotas *quotas
+}
+
+func (c *Config) accounts() definition.Accounts {
+	return definition.Accounts{Users: slices.Sorted(maps.Keys(c.Users)), Admins: c.Admins}
+}
+
+func (l logins) sources() (*catalog.Sources, error) {
+	sources := &catalog.Sources{Login: l.login, Accounts: l.accounts(), BindView: bind.ViewOutput}
+	for _, s := range l.Sources {
+		opened, err := s.open(l.quotas.options(s.Name, l.PolicyOf(s.Name)))
+		if err != nil {
+			return nil, err
+		}
+		server, role := catalog.Server{Name: s.Name}, ""
+		if database, is := opened.(source.Database); is {
+			server, role = database.Address()
+		}
+		if !l.PolicyOf(s.Name).MappedOnly {
+			server.Mappings = []catalog.Mapping{{}}
+			if role != "" {
+				server.Mappings[0].Options = []string{"user=" + role}
+			}
+		}
+		for _, user := range slices.Sorted(maps.Keys(s.Roles)) {
+			server.Mappings = append(server.Mappings, catalog.Mapping{User: user, Options: []string{"user=" + s.Roles[user].Name}})
+		}
+		sources.Configured = append(sources.Configured, server)
+	}
+	return sources, nil
+}
+
+func (l logins) login(name string, defined *definition.Server, user string) catalog.Login {
+	policy := l.PolicyOf(name)
+	options := l.quotas.options(name, policy)
+	key := fmt.Sprintf("%p %d ", options.Quota, options.Silence)
+	if defined != nil {
+		settings, err := defined.Connection(user, l.IsOpen())
+		if err != nil {
+			return refusedLogin(err)
+		}
+		return newLogin(key+fmt.Sprintf("%q", settings), func() (source.Source, error) { return postgres.NewServer(name, settings, options) })
+	}
+	s := l.Sources[slices.IndexFunc(l.Sources, func(s Source) bool { return s.Name == name })]
+	if options.Allowed, options.Role = s.AllowedFunctions, s.Roles[user]; policy.MappedOnly && options.Role.Name == "" && user != catalog.Operator {
+		return refusedLogin(pgerr.New(pgerr.InsufficientPrivilege, "permission denied for source %q", name).
+			WithDetail("It serves only users who have a mapping."))
+	}
+	return newLogin(key+fmt.Sprintf("%q %q %q", s.URL, options.Allowed, options.Role),
+		func() (source.Source, error) { return s.open(options) })
+}
+
+func newLogin(key string, open func() (source.Source, error)) catalog.Login {
+	return catalog.Login{Key: key, Open: func() (catalog.Source, error) {
+		opened, err := open()
+		if err != nil {
+			return nil, err
+		}
+		return opened, nil
+	}}
+}
+
+func refusedLogin(why error) catalog.Login {
+	return catalog.Login{Key: why.Error(), Open: func() (catalog.Source, error) { return nil, why }}
+}

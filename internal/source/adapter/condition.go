@@ -1,0 +1,259 @@
+package adapter
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/datetime"
+)
+
+// A condition is written together with its fidelity, which is the least of its parts'. One that is not Exact still saves work,
+// as long as it loses no row, and pgsmj then tests it again. With name compared regardless of case:
+//
+//	id < 10                       id < 10        Exact
+//	name = 'a' OR id < 10         the same       Coarse
+//	lower(name) = 'a' AND id < 10 id < 10        Coarse
+//	NOT (name = 'a')                             Blind: it would lose 'A'
+const (
+	// These are well within SQLite's limit on depth, and MySQL's on a statement's size.
+	maxDepth  = 30
+	maxLength = 1 << 20
+	oneDay    = int64(24 * time.Hour / time.Microsecond)
+	// zoneSlack is more than any time zone's offset, even with a real zone's added to it.
+	zoneSlack = 8 * oneDay
+)
+
+var (
+	// Types of one family compare with each other in these databases as they do in PostgreSQL.
+	families = map[*value.Type]*value.Type{
+		value.Int2: value.Numeric, value.Int4: value.Numeric, value.Int8: value.Numeric, value.Float4: value.Float8,
+		value.Varchar: value.Text, value.Date: value.Timestamp,
+	}
+)
+
+func familyOf(t *value.Type) *value.Type { return cmp.Or(families[t], t) }
+
+// fidelityOf judges a condition on a table's columns.
+func fidelityOf(flavor Flavor, e *algebra.Expr) Fidelity {
+	w := &writer{Flavor: flavor, terms: map[*algebra.Column]term{}}
+	for c := range (algebra.ColumnSet{}).With(e) {
+		w.bind(c)
+	}
+	_, fidelity := w.condition(e)
+	return fidelity
+}
+
+func (w *writer) condition(e *algebra.Expr) (string, Fidelity) {
+	sql, fidelity := w.test(e, 0)
+	if len(sql) > maxLength {
+		return "", Blind
+	}
+	return sql, fidelity
+}
+
+func (w *writer) test(e *algebra.Expr, depth int) (string, Fidelity) {
+	if depth++; depth > maxDepth || e.Func != nil && (e.Func.Schema != "" || len(e.Args) < 2) ||
+		e.InputCollation != nil && e.InputCollation.Nondeterministic {
+		return "", Blind
+	}
+	switch e.Op {
+	case algebra.And, algebra.Or:
+		return w.junction(e, depth)
+	case algebra.Not:
+		if sql, fidelity := w.test(e.Args[0], depth); fidelity >= Faithful {
+			return "(NOT " + sql + ")", fidelity
+		}
+	case algebra.IsTrue:
+		sql, fidelity := w.test(e.Args[0], depth)
+		return "(" + sql + " IS TRUE)", fidelity
+	case algebra.IsNull:
+		if t, known := w.operand(e.Args[0]); known {
+			return "(" + t.IsNull + ")", Exact
+		}
+	case algebra.ColumnRef:
+		return w.compare(e, e, "=", algebra.NewBool(true))
+	case algebra.Call:
+		if name := e.Func.Name; name == "~~" {
+			return w.like(e)
+		} else if e.Args[0].Op == algebra.Const {
+			return w.compare(e, e.Args[1], algebra.Mirrored[name], e.Args[0])
+		} else if algebra.Mirrored[name] != "" {
+			return w.compare(e, e.Args[0], name, e.Args[1])
+		}
+	case algebra.In:
+		if e.Func.Name == "=" {
+			return w.compare(e, e.Args[0], "IN", e.Args[1:]...)
+		}
+	case algebra.AnyOf, algebra.AllOf:
+		return w.quantified(e)
+	default:
+	}
+	return "", Blind
+}
+
+func (w *writer) junction(e *algebra.Expr, depth int) (string, Fidelity) {
+	var parts []string
+	least := Exact
+	for _, arg := range e.Args {
+		sql, fidelity := w.test(arg, depth)
+		if fidelity == Blind && e.Op == algebra.And {
+			least = min(least, Coarse)
+		} else {
+			parts, least = append(parts, sql), min(least, fidelity)
+		}
+	}
+	if len(parts) == 0 {
+		return "", Blind
+	}
+	return "(" + connect(parts, map[algebra.Op]string{algebra.And: " AND ", algebra.Or: " OR "}[e.Op]) + ")", least
+}
+
+// connect joins conditions. Many are halved, since a parser makes a list of them into a tree as deep as it is long.
+func connect(parts []string, word string) string {
+	if half := len(parts) / 2; half > 4 {
+		return "(" + connect(parts[:half], word) + ")" + word + "(" + connect(parts[half:], word) + ")"
+	}
+	return strings.Join(parts, word)
+}
+
+// operand returns the column that e is, but for casts that change no value.
+func (w *writer) operand(e *algebra.Expr) (term, bool) {
+	for len(e.Args) == 1 && familyOf(e.Type) == familyOf(e.Args[0].Type) && (e.Op == algebra.Relabel || widens(e)) {
+		e = e.Args[0]
+	}
+	t, known := w.terms[e.Column]
+	return t, known && e.Op == algebra.ColumnRef
+}
+
+func widens(e *algebra.Expr) bool {
+	from := e.Args[0].Type
+	return e.Op == algebra.Call && e.Func.Cast && from.Category == value.NumericCategory && from != value.Numeric &&
+		(e.Type == value.Numeric || e.Type.Size > from.Size)
+}
+
+// compare writes the test e, which compares subject with some constants.
+func (w *writer) compare(e, subject *algebra.Expr, operator string, constants ...*algebra.Expr) (string, Fidelity) {
+	t, known := w.operand(subject)
+	equates := operator == "=" || operator == "IN"
+	if !known || operator == "" || t.Fidelity == Blind || !equates && t.Fidelity == Coarse ||
+		t.Type.Collatable && (e.InputCollation == nil || !equates && operator != "<>") {
+		return "", Blind
+	}
+	literals := make([]string, len(constants))
+	for i, constant := range constants {
+		switch {
+		case constant.Op != algebra.Const:
+		case constant.Value.Null:
+			literals[i] = "NULL"
+		case familyOf(constant.Type) == familyOf(t.Type):
+			literals[i] = w.Literal(constant.Type, constant.Value)
+			if t.WideOperand != "" && !isASCII(constant.Value.Bytes) {
+				t.Operand, t.Collate = t.WideOperand, nil
+			}
+		case operator[0] == '<' && operator != "<>" || operator[0] == '>':
+			literals[i], t.Fidelity = w.inAnyZone(t.Type, constant, operator[0] == '<'), Coarse
+		}
+	}
+	if slices.Contains(literals, "") {
+		return "", Blind
+	}
+	if t.Collate != nil {
+		literals[0] = t.Collate(literals[0])
+	}
+	operands := literals[0]
+	if operator == "IN" {
+		operands = "(" + strings.Join(literals, ", ") + ")"
+	}
+	return "(" + t.Operand + " " + operator + " " + operands + w.localBounds(t, operator, constants) + ")", t.Fidelity
+}
+
+// localBounds writes what a comparison implies of a column's LocalTime. Adding that changes no result, and lets an index be used.
+func (w *writer) localBounds(t term, operator string, constants []*algebra.Expr) (sql string) {
+	if t.LocalTime == "" || operator == "<>" {
+		return ""
+	}
+	var moments []int64
+	for _, constant := range constants {
+		if constant.Value.Null {
+			return ""
+		}
+		if constant.Type != value.TimestampTZ { // The comparison is already inAnyZone.
+			return " AND " + t.LocalTime + " " + operator + " " + w.inAnyZone(t.Type, constant, operator[0] == '<')
+		}
+		moments = append(moments, constant.Value.Int)
+	}
+	if operator[0] != '<' {
+		sql += " AND " + t.LocalTime + " > " + w.Literal(value.Timestamp, value.Datum{Int: slices.Min(moments) - oneDay})
+	}
+	if operator[0] != '>' {
+		sql += " AND " + t.LocalTime + " < " + w.Literal(value.Timestamp, value.Datum{Int: slices.Max(moments) + oneDay})
+	}
+	return sql
+}
+
+func isASCII(text []byte) bool {
+	return !slices.ContainsFunc(text, func(c byte) bool { return c > unicode.MaxASCII })
+}
+
+// inAnyZone writes a bound for a column, given one that only a time zone would make comparable with it. It is loose enough for
+// them all. For any other constant it returns "".
+func (w *writer) inAnyZone(column *value.Type, bound *algebra.Expr, isUpper bool) string {
+	moment, err := bound.Value.Int, error(nil)
+	if bound.Type == value.Date {
+		moment, err = datetime.DateAndTime(moment, 0)
+	}
+	pair := []*value.Type{familyOf(column), familyOf(bound.Type)}
+	if err != nil || !slices.Contains(pair, value.Timestamp) || !slices.Contains(pair, value.TimestampTZ) || !datetime.IsFiniteTimestamp(moment) {
+		return ""
+	} else if isUpper {
+		return w.Literal(pair[0], value.Datum{Int: moment + zoneSlack})
+	}
+	return w.Literal(pair[0], value.Datum{Int: moment - zoneSlack})
+}
+
+// quantified writes = ANY and <> ALL of a constant array.
+func (w *writer) quantified(e *algebra.Expr) (string, Fidelity) {
+	elements, negated := e.Args[1].Elements(), e.Op == algebra.AllOf
+	if elements == nil || e.Func.Name != map[bool]string{false: "=", true: "<>"}[negated] {
+		return "", Blind
+	}
+	constants := make([]*algebra.Expr, elements.Len())
+	for i := range constants {
+		constants[i] = algebra.NewConst(elements.Type, elements.Datum(i))
+	}
+	sql, fidelity := "(1 = 0)", Coarse
+	if len(constants) > 0 {
+		sql, fidelity = w.compare(e, e.Args[0], "IN", constants...)
+	}
+	if !negated {
+		return sql, fidelity
+	} else if fidelity < Faithful {
+		return "", Blind
+	}
+	return "(NOT " + sql + ")", fidelity
+}
+
+// maxPattern is within SQLite's limit.
+const maxPattern = 1000
+
+func (w *writer) like(e *algebra.Expr) (string, Fidelity) {
+	t, known := w.operand(e.Args[0])
+	pattern := e.Args[1]
+	if !known || familyOf(t.Type) != value.Text || t.Fidelity == Blind || pattern.Op != algebra.Const || pattern.Value.Null ||
+		len(pattern.Value.Bytes) > maxPattern || !escapesOnlyWildcards(string(pattern.Value.Bytes)) {
+		return "", Blind
+	}
+	return "(" + w.Like(cmp.Or(t.WideOperand, t.Operand), w.Literal(value.Text, pattern.Value)) + ")", Coarse
+}
+
+var escapedWildcards = strings.NewReplacer(`\\`, "", `\%`, "", `\_`, "")
+
+// escapesOnlyWildcards reports whether a pattern's escapes are the ones that all databases agree on.
+func escapesOnlyWildcards(pattern string) bool {
+	return !strings.Contains(escapedWildcards.Replace(pattern), `\`)
+}

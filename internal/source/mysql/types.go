@@ -1,0 +1,234 @@
+package mysql
+
+import (
+	"bytes"
+	"database/sql/driver"
+	"encoding/hex"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/datetime"
+	"pgsmj/internal/source/adapter"
+)
+
+const (
+	// A DECIMAL has at most so many digits, and so many of them after the point. A sum may need 22 more than its terms have.
+	maxPrecision, maxScale, sumDigits = 65, 30, 22
+	// typmodHeader is what PostgreSQL adds to the modifiers of strings and numerics.
+	typmodHeader = 4
+)
+
+// declarationForm matches a column's type, followed by its collation if it has one: "decimal(10,2) unsigned".
+var declarationForm = regexp.MustCompile(`^(\w*)(?:\((\d+)(?:,(\d+))?\))?`)
+
+// integers has the least type that holds all of a signed integer's values, and of an unsigned one's.
+var integers = map[string][2]*value.Type{
+	"tinyint": {value.Int2, value.Int2}, "smallint": {value.Int2, value.Int4}, "mediumint": {value.Int4, value.Int4},
+	"int": {value.Int4, value.Int8}, "bigint": {value.Int8, value.Numeric},
+}
+
+func numericTypmod(precision, scale int) int32 { return int32(precision<<16|scale) + typmodHeader }
+
+// inComputedTable starts the declarations of a view's columns, and of a table's that has virtual ones.
+const inComputedTable = "computed "
+
+func (*flavor) Column(name, declaration string) adapter.Column {
+	declaration, isComputed := strings.CutPrefix(declaration, inComputedTable)
+	parts := declarationForm.FindStringSubmatch(declaration)
+	size, _ := strconv.Atoi(parts[2]) // 0 if there is none
+	scale, _ := strconv.Atoi(parts[3])
+	name = adapter.QuoteName(name)
+	// IS NULL is also true of a zero date.
+	c := adapter.Column{Typmod: value.NoTypmod, Fetch: name, Operand: name, IsNull: name + " <=> NULL", Fidelity: adapter.Exact}
+	computed := func(suffix string) { c.Fetch, c.Operand = name+suffix, name+suffix }
+
+	switch kind := parts[1]; kind {
+	case "tinyint", "smallint", "mediumint", "int", "bigint":
+		c.Type, c.Decode, c.Summable = integers[kind][value.Truth(strings.Contains(declaration, "unsigned"))], adapter.Number, true
+		if c.Type == value.Numeric {
+			c.Typmod = numericTypmod(20, 0)
+		}
+	case "decimal":
+		c.Type, c.Typmod, c.Decode, c.Summable = value.Numeric, numericTypmod(size, scale), adapter.Number, size <= maxPrecision-sumDigits
+	case "year":
+		computed(" + 0") // Or 24 would equal 2024.
+		c.Type, c.Decode = value.Int2, adapter.Number
+	case "bit":
+		computed(" + 0")
+		if c.Type, c.Decode = value.Int8, adapter.Number; size == 1 {
+			c.Type = value.Bool
+		} else if size == 64 {
+			c.Type, c.Typmod = value.Numeric, numericTypmod(20, 0)
+		}
+	case "float", "double":
+		if c.Type, c.Decode = map[string]*value.Type{"float": value.Float4, "double": value.Float8}[kind], decodeFloat; kind == "float" || size > 0 {
+			computed(" * 1e0") // Or it would be printed, and compared, with fewer digits than it has.
+		}
+	case "date":
+		c.Type, c.Decode = value.Date, decodeMoment(datetime.DateNegInfinity)
+	case "datetime":
+		c.Type, c.Typmod, c.Decode = value.Timestamp, int32(size), decodeMoment(datetime.TimestampNegInfinity)
+	case "timestamp":
+		c.Type, c.Typmod, c.Decode = value.TimestampTZ, int32(size), decodeMoment(datetime.TimestampNegInfinity)
+		if isComputed {
+			return inAnySessionZone(c)
+		}
+	case "time":
+		c.Type, c.Decode, c.Fidelity = value.Interval, parse, adapter.Blind
+	case "json":
+		c.Type, c.Decode, c.Fidelity = value.JSON, parse, adapter.Blind
+	case "uuid":
+		c.Type, c.Decode, c.Fidelity = value.UUID, parse, adapter.Coarse // MariaDB has an order of its own.
+	case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob":
+		c.Type, c.Decode, c.Fidelity = value.Bytea, decodeBytes, adapter.Faithful // Only their first bytes are sorted.
+	case "geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection",
+		"geomcollection", "vector":
+		c.Type, c.Decode, c.Fidelity = value.Bytea, decodeBytes, adapter.Blind
+	default:
+		return asText(c, kind, size, declaration, isComputed)
+	}
+	return c
+}
+
+// unixEpoch is no TIMESTAMP's value, so it can stand for the zero date.
+const unixEpoch = "1970-01-01 00:00:00"
+
+// inAnySessionZone has a TIMESTAMP fetched and compared in UTC. In the session's zone, two moments may read the same.
+func inAnySessionZone(c adapter.Column) adapter.Column {
+	c.LocalTime = c.Operand
+	c.Operand = "IF(" + c.IsNull + ", NULL, TIMESTAMP '" + unixEpoch + "' + INTERVAL IFNULL(UNIX_TIMESTAMP(" + c.Operand + "), 0) SECOND)"
+	c.Fetch = c.Operand
+	c.Decode = func(to adapter.Cell, raw driver.Value) bool {
+		text, _ := raw.([]byte)
+		fraction, isAtEpoch := bytes.CutPrefix(text, []byte(unixEpoch))
+		if isAtEpoch && len(bytes.TrimLeft(fraction, ".0")) == 0 {
+			return to.SetInt(datetime.TimestampNegInfinity)
+		}
+		return parse(to, raw)
+	}
+	return c
+}
+
+func asText(c adapter.Column, kind string, length int, declaration string, isComputed bool) adapter.Column {
+	c.Type, c.Decode, c.Fidelity = value.Text, decodeText(0), adapter.Coarse
+	collation := declaration[strings.LastIndexByte(declaration, ' ')+1:]
+	charset, _, hasCollation := strings.Cut(collation, "_")
+	// A computed value's collation may rank no higher than a literal's, and then neither gives way. Naming the column's own
+	// settles that, and keeps its index.
+	if isComputed && hasCollation {
+		c.Collate = func(literal string) string {
+			return "CONVERT(" + literal + " USING " + charset + ") COLLATE " + adapter.QuoteName(collation)
+		}
+	}
+	// Comparing with a character that the column's own set lacks is an error, and converting the column loses its index.
+	if charset != "utf8mb4" {
+		c.WideOperand = "CONVERT(" + c.Operand + " USING utf8mb4)"
+	}
+	switch kind {
+	case "char":
+		if length > 0 {
+			c.Type, c.Typmod, c.Decode = value.Bpchar, int32(length)+typmodHeader, decodeText(length)
+		}
+	case "varchar":
+		if length > 0 {
+			c.Type, c.Typmod = value.Varchar, int32(length)+typmodHeader
+		}
+	case "tinytext", "text", "mediumtext", "longtext":
+	default: // An enum, a set or an address would read a literal as one of its own.
+		c.Operand, c.WideOperand, c.Collate = "CONVERT("+c.Operand+" USING utf8mb4)", "", nil
+	}
+	return c
+}
+
+func parse(to adapter.Cell, raw driver.Value) bool {
+	text, is := raw.([]byte)
+	return is && to.Parse(text)
+}
+
+func decodeBytes(to adapter.Cell, raw driver.Value) bool {
+	b, is := raw.([]byte)
+	return is && to.SetBytes(b)
+}
+
+func decodeFloat(to adapter.Cell, raw driver.Value) bool {
+	f, is := raw.(float64)
+	return is && to.SetFloat(f)
+}
+
+// decodeText returns the Decode for text of a fixed length, whose padding MySQL removes, or with 0 for any text.
+func decodeText(length int) func(adapter.Cell, driver.Value) bool {
+	return func(to adapter.Cell, raw driver.Value) bool {
+		text, is := raw.([]byte)
+		if length == 0 {
+			return is && to.SetText(text, 0)
+		}
+		return is && to.SetText(text, max(0, length-utf8.RuneCount(text)))
+	}
+}
+
+// decodeMoment returns the Decode for dates or timestamps. The zero date is not NULL and comes before all others, as -infinity
+// does. A date that is only partly zero, or is not in the calendar, does not fit.
+func decodeMoment(minusInfinity int64) func(adapter.Cell, driver.Value) bool {
+	return func(to adapter.Cell, raw driver.Value) bool {
+		text, is := raw.([]byte)
+		if is && len(bytes.TrimLeft(text, "0-:. ")) == 0 {
+			return to.SetInt(minusInfinity)
+		}
+		return is && to.Parse(text)
+	}
+}
+
+// The moments that a DATETIME can hold, and a TIMESTAMP. An index may mistake a constant beyond them for another.
+var (
+	datetimes  = [2]int64{moment(1000, time.January), moment(9999, time.December)}
+	timestamps = [2]int64{moment(1970, time.February), moment(2038, time.January)}
+)
+
+func moment(year int, month time.Month) int64 {
+	return datetime.FromTime(time.Date(year, month, 1, 0, 0, 0, 0, time.UTC))
+}
+
+func (f *flavor) Literal(t *value.Type, d value.Datum) string {
+	switch t {
+	case value.Bool, value.Int2, value.Int4, value.Int8:
+		return strconv.FormatInt(d.Int, 10)
+	case value.Numeric:
+		if digits := d.Numeric.String(); d.Numeric.IsFinite() && d.Numeric.Scale() <= maxScale && len(digits) <= maxPrecision {
+			return digits
+		}
+	case value.Float4, value.Float8:
+		if !math.IsNaN(d.Float) && !math.IsInf(d.Float, 0) {
+			return strconv.FormatFloat(d.Float, 'e', -1, 64)
+		}
+	case value.Date:
+		if midnight, err := datetime.DateAndTime(d.Int, 0); err == nil && datetimes[0] <= midnight && midnight <= datetimes[1] {
+			return "DATE '" + string(datetime.AppendDate(nil, d.Int, new(datetime.Settings))) + "'"
+		}
+	case value.Timestamp, value.TimestampTZ:
+		if within := map[*value.Type][2]int64{value.Timestamp: datetimes, value.TimestampTZ: timestamps}[t]; within[0] <= d.Int && d.Int <= within[1] {
+			return "TIMESTAMP '" + string(datetime.AppendTimestamp(nil, d.Int, new(datetime.Settings))) + "'"
+		}
+	case value.Text, value.Varchar:
+		return literal(string(d.Bytes))
+	case value.Bpchar:
+		return literal(string(value.TrimPadding(d.Bytes)))
+	case value.UUID:
+		return literal(string(t.Codec.AppendText(nil, &value.Vector{Bytes: [][]byte{d.Bytes}}, 0, nil)))
+	case value.Bytea:
+		return "x'" + hex.EncodeToString(d.Bytes) + "'"
+	}
+	return ""
+}
+
+// literal quotes text so that it reads the same under any sql_mode.
+func literal(text string) string {
+	if strings.Contains(text, `\`) {
+		return "_utf8mb4 x'" + hex.EncodeToString([]byte(text)) + "'"
+	}
+	return adapter.QuoteText(text)
+}

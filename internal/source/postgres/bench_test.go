@@ -1,0 +1,42 @@
+package postgres
+
+import (
+	"encoding/binary"
+	"testing"
+
+	"pgsmj/exec/exectest"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source"
+)
+
+// BenchmarkDecodeCopy decodes rows of a key, an integer and a numeric.
+func BenchmarkDecodeCopy(b *testing.B) {
+	for _, keyType := range exectest.KeyTypes {
+		b.Run(keyType.Name, func(b *testing.B) {
+			batch := exectest.NewTable(keyType, value.BatchRows, func(row int) uint32 { return uint32(row) }).Batches[0]
+			query, rows := &source.Query{Plan: &algebra.Scan{Table: new(algebra.Table)}}, make([][]byte, batch.Rows)
+			for i := range rows {
+				rows[i] = binary.BigEndian.AppendUint16(nil, uint16(len(batch.Columns)))
+			}
+			for _, v := range batch.Columns {
+				query.Columns = append(query.Columns, &algebra.Column{Type: v.Type})
+				for i := range rows {
+					field := v.Type.Codec.AppendBinary(nil, v, i)
+					rows[i] = append(append(rows[i], words(len(field))...), field...)
+				}
+			}
+			d := newDecoder(query, nil, nil)
+			d.begun = true
+			for b.Loop() {
+				d.batch.Rows = 0
+				for _, row := range rows {
+					if err := d.decode(row); err != nil {
+						b.Fatal(err)
+					}
+				}
+			}
+			exectest.ReportPerRow(b, len(rows))
+		})
+	}
+}

@@ -1,0 +1,146 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"pgsmj/internal/source"
+	"pgsmj/internal/source/pool"
+)
+
+// poolerPatience is how long a call waits for a pooler to find it a server, while its own statement may be holding the last.
+const poolerPatience = 500 * time.Millisecond
+
+var errStarved = errors.New("the pooler has no server free")
+
+// request is a statement with binary parameters. each must not wait for anything: that is what makes it safe to queue for the
+// reserve connection.
+type request struct {
+	sql     string
+	params  [][]byte
+	formats []int16
+	each    func(fields [][]byte) error
+}
+
+// call runs a request in a read-only transaction of its own or, if a pooler has no server for that, in the caller's.
+func (s *Source) call(ctx context.Context, caller *source.Delegator, q request) error {
+	err := s.callOnce(ctx, caller, q)
+	if s.learnsZone(ctx, caller.Settings.Zone, err) {
+		return s.callOnce(ctx, caller, q)
+	}
+	return err
+}
+
+func (s *Source) callOnce(ctx context.Context, caller *source.Delegator, q request) error {
+	r, reading := caller.Readers[s.name].(*reader)
+	if reading && !r.starved.Load() {
+		err := s.callApart(ctx, caller, q, poolerPatience)
+		if !errors.Is(err, errStarved) {
+			return s.translate(ctx, err)
+		}
+		r.starved.Store(true)
+	}
+	if reading {
+		retained := r.retain()
+		if retained {
+			defer r.release()
+		}
+		if retained || !r.Alone {
+			return s.translate(ctx, r.callWithin(ctx, q))
+		}
+	}
+	return s.translate(ctx, s.callApart(ctx, caller, q, 0))
+}
+
+// callApart takes one round trip, unless it has a patience and the connection may go through a pooler.
+func (s *Source) callApart(ctx context.Context, caller *source.Delegator, q request, patience time.Duration) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	from := s.pool
+	c, err := from.Take(ctx, 0)
+	if errors.Is(err, pool.ErrBusy) {
+		from = s.reserve
+		c, err = from.Take(ctx, pool.Forever)
+	}
+	if err != nil {
+		return err
+	}
+	defer from.Put(c)
+
+	preamble := "BEGIN READ ONLY;" + s.setCommands(caller.Settings, caller.LockTimeout) + catalogFirst
+	if patience > 0 && !c.direct {
+		patient, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		err := c.probe(patient, preamble)
+		if err != nil && patient.Err() != nil {
+			return errStarved
+		}
+		if err != nil {
+			return err
+		}
+		preamble = ""
+	}
+	c.sendRequest(preamble, q)
+	c.Frontend().SendQuery(&pgproto3.Query{String: "ROLLBACK"})
+	return c.readRows(ctx, 3, q.each)
+}
+
+// callWithin runs a request on one of the reader's connections. A scan that is waiting for the answer drains to free one.
+func (r *reader) callWithin(ctx context.Context, q request) error {
+	c, err := r.snapshot.await(ctx, r.extras.idle, func() {})
+	if err != nil {
+		return err
+	}
+	defer r.giveBack(c)
+	c.sendRequest(c.resumption(r.settings), q)
+	err = c.readRows(ctx, 2, q.each)
+	c.failed = err != nil
+	return err
+}
+
+// sendRequest queues a script that returns no rows, and then a request. Each is answered by a ReadyForQuery.
+func (c *conn) sendRequest(script string, q request) {
+	out := c.Frontend()
+	out.SendQuery(&pgproto3.Query{String: script})
+	out.SendParse(&pgproto3.Parse{Query: q.sql})
+	out.SendBind(&pgproto3.Bind{ParameterFormatCodes: []int16{pgproto3.BinaryFormat}, Parameters: q.params, ResultFormatCodes: q.formats})
+	out.SendExecute(&pgproto3.Execute{})
+	out.SendSync(&pgproto3.Sync{})
+}
+
+// readRows flushes what has been sent, and reads until so many ReadyForQuery messages have come. It returns the first
+// error, the source's or each's.
+func (c *conn) readRows(ctx context.Context, awaited int, each func([][]byte) error) (first error) {
+	defer func() {
+		if awaited > 0 {
+			c.abandon(ctx)
+		}
+	}()
+	if err := c.Frontend().Flush(); err != nil {
+		return err
+	}
+	for awaited > 0 {
+		message, err := c.ReceiveMessage(ctx)
+		if err != nil {
+			return err
+		}
+		switch m := message.(type) {
+		case *pgproto3.ReadyForQuery:
+			awaited--
+		case *pgproto3.ErrorResponse:
+			if first == nil {
+				first = pgconn.ErrorResponseToPgError(m)
+			}
+		case *pgproto3.DataRow:
+			if first == nil {
+				first = each(m.Values)
+			}
+		}
+	}
+	return first
+}

@@ -1,0 +1,162 @@
+package postgres
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source"
+)
+
+// A delegated expression is one statement per batch. Each argument that varies is a text[] parameter, read back as its
+// type, and the constant ones are written out. For levenshtein(name, 'Ann') that is
+//
+//	SELECT levenshtein(p1, 'Ann'::text)
+//	FROM (SELECT n, p1::text AS p1 FROM ROWS FROM (unnest($1::text[])) WITH ORDINALITY u(p1, n)) u
+//
+// A function scan keeps its order, so the results line up with the rows. A set-returning function also selects n.
+
+// Fitness implements source.Evaluator.
+func (s *Source) Fitness() int {
+	d := s.dialect.Load()
+	return d.version / 10000 * int(value.Truth(d.utf8))
+}
+
+// Prepare implements source.Evaluator.
+func (s *Source) Prepare(e *algebra.Expr, caller *source.Delegator) (source.Routine, error) {
+	w := &writer{dialect: s.dialect.Load()}
+	if err := w.obstacle(e); err != nil {
+		return nil, err
+	}
+	r := &routine{source: s, dialect: w.dialect, caller: caller, binary: e.Type.HasBinary()}
+	args, columns := slices.Clone(e.Args), []string{"n"}
+	var arrays, names []string
+	addArray := func() string {
+		names = append(names, fmt.Sprint("p", len(names)+1))
+		arrays = append(arrays, fmt.Sprintf("pg_catalog.unnest($%d::pg_catalog.text[])", len(names)))
+		return names[len(names)-1]
+	}
+	for i, arg := range e.Args {
+		if arg.Op != algebra.Const || holdsRecords(arg.Type) && !arg.Value.Null {
+			name := addArray()
+			args[i], r.varying = namedColumn(name, arg.Type), append(r.varying, i)
+			columns = append(columns, w.read(name, arg.Type)+" AS "+name)
+		}
+	}
+	if len(names) == 0 {
+		addArray() // of NULLs, only to give the number of rows
+	}
+	result := w.result(e.WithArgs(args...))
+	if w.refusal != nil {
+		return nil, w.refusal
+	}
+	if e.Func == source.SendForm {
+		r.sendFormOf = e.Args[0].Type
+	}
+	if e.Func != nil && e.Func.ReturnsSet {
+		result += ", n"
+	}
+	r.sql = fmt.Sprintf("SELECT %s FROM (SELECT %s FROM ROWS FROM (%s) WITH ORDINALITY u(%s, n)) u",
+		result, strings.Join(columns, ", "), strings.Join(arrays, ", "), strings.Join(names, ", "))
+	if e.Func == source.Rank {
+		r.sql += " ORDER BY n"
+	}
+	return r, nil
+}
+
+// obstacle explains the commonest reasons for which the writer would refuse e.
+func (d *dialect) obstacle(e *algebra.Expr) error {
+	types := append(algebra.TypesOf(e.Args), e.Type)
+	for _, t := range types {
+		switch {
+		case namesObjects(t):
+			return fmt.Errorf("would take a value of type %s to mean an object in its own catalog", t)
+		case t.OID >= value.FirstUserOID && d.typeNames[t] == "":
+			return fmt.Errorf("does not have the type %s", t)
+		case t.Collatable && !d.utf8:
+			return errEncoding
+		}
+	}
+	if e.Func == nil || e.Func == source.SendForm || e.Func == source.Rank {
+		return nil
+	}
+	return d.forbids(e.Func)
+}
+
+// namedColumn returns an expression that the writer writes as name.
+func namedColumn(name string, t *value.Type) *algebra.Expr {
+	return (&algebra.Column{Name: name, Type: t, Attribute: &algebra.Attribute{Name: name, Type: t}}).Ref()
+}
+
+// result writes what the statement selects.
+func (w *writer) result(e *algebra.Expr) string {
+	var sql string
+	switch {
+	case e.Func == source.SendForm:
+		return w.write(e.Args[0]).sql
+	case e.Func == source.Rank:
+		return "pg_catalog.dense_rank() OVER (ORDER BY " + w.sortable(w.write(e.Args[0]), e.Args[0].Type, e.InputCollation).sql + ")"
+	case needsColumnList(e):
+		sql = "(SELECT ROW(r.*) FROM " + w.write(e).sql + " r(" + w.columnList(e.Type.Fields) + "))"
+		if e.Func.ReturnsSet {
+			sql = "pg_catalog.unnest(ARRAY" + sql + ")"
+		}
+	default:
+		sql = w.write(e).sql
+	}
+	if holdsRecords(e.Type) || e.Type.Category == value.PseudoCategory || e.Func == nil {
+		return sql
+	}
+	// A binary result would be misread if the function had changed since the catalog was read.
+	return w.cast(sql, e.Type)
+}
+
+// reduce writes an aggregate over the elements of arrays. In a select list, unnest leaves a composite in one piece.
+func (w *writer) reduce(e *algebra.Expr) string {
+	call := e.WithArgs(slices.Clone(e.Args)...)
+	call.Op = algebra.Call
+	elements := make([]string, len(e.Args))
+	for i, arg := range e.Args {
+		name := fmt.Sprint("e", i+1)
+		array := w.write(arg)
+		call.Args[i], elements[i] = namedColumn(name, arg.Type.Element), "pg_catalog.unnest("+array.sql+") AS "+name
+		if array.sql = name; w.bound != nil {
+			w.bound[call.Args[i].Column] = array
+		}
+	}
+	return "(SELECT " + w.write(call).sql + " FROM (SELECT " + strings.Join(elements, ", ") + ") e)"
+}
+
+// needsColumnList reports whether a call returns records whose fields only the query says, as json_to_record does.
+func needsColumnList(e *algebra.Expr) bool {
+	return e.Op == algebra.Call && isRecord(e.Type) && len(e.Type.Fields) > 0 && len(e.Func.Outputs) == 0 &&
+		(isRecord(e.Func.Result) || len(e.Args) > 0 && isRecord(e.Args[0].Type) && e.Args[0].IsNullConst())
+}
+
+func (w *writer) columnList(fields []value.Field) string {
+	columns := make([]string, len(fields))
+	for i, f := range fields {
+		name := strings.TrimPrefix(w.cast("", f.Type), "::")
+		if f.Typmod != value.NoTypmod {
+			name += w.modifier(f.Type, f.Typmod)
+		}
+		columns[i] = algebra.QuoteName(f.Name) + " " + name
+	}
+	return strings.Join(columns, ", ")
+}
+
+// modifier writes a type modifier. Those of the types of variable length count a header of four bytes.
+func (w *writer) modifier(t *value.Type, typmod int32) string {
+	switch strings.TrimPrefix(t.Name, "_") {
+	case "varchar", "bpchar":
+		return fmt.Sprintf("(%d)", typmod-4)
+	case "numeric": // the precision, above a signed scale of 11 bits
+		return fmt.Sprintf("(%d,%d)", (typmod-4)>>16, (typmod-4)<<21>>21)
+	case "bit", "varbit", "time", "timetz", "timestamp", "timestamptz":
+		return fmt.Sprintf("(%d)", typmod)
+	}
+	w.refuseIf(true, "cannot be given a modifier of type %s", t)
+	return ""
+}

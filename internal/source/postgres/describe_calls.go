@@ -1,0 +1,91 @@
+package postgres
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+)
+
+// Two sources define a function alike only if its text is the same, and so is that of all that it calls. PostgreSQL does not
+// record what most functions call, so every name in the text counts as a call of whatever has that name.
+
+var (
+	word         = regexp.MustCompile(`[\pL\pN_$]+`)
+	operatorName = regexp.MustCompile("[-+*/<>=~!@#%^&|`?]+")
+	fromItem     = regexp.MustCompile(`\b(?:from|join|table)[\s(]+(?:only\s+)?(?:"?[\pL\pN_$]+"?\.)?"?([\pL\pN_$]+)`)
+)
+
+// callGraph says what each of a source's functions may call.
+type callGraph struct {
+	named  map[string][]*functionInfo // by the lower-case name of a function, or of an operator that it implements
+	tables map[string]bool            // by lower-case name
+	direct map[*functionInfo]mentions
+}
+
+// mentions is what one function's text names.
+type mentions struct {
+	functions  []*functionInfo
+	readsTable bool
+}
+
+func newCallGraph(info *databaseInfo) *callGraph {
+	g := &callGraph{named: map[string][]*functionInfo{}, tables: map[string]bool{}, direct: map[*functionInfo]mentions{}}
+	byOID := map[value.OID]*functionInfo{}
+	for i := range info.OwnFunctions {
+		f := &info.OwnFunctions[i]
+		name := strings.ToLower(f.Name)
+		byOID[f.OID], g.named[name] = f, append(g.named[name], f)
+	}
+	for _, operator := range info.Operators {
+		if f := byOID[operator.Function]; f != nil {
+			g.named[operator.Name] = append(g.named[operator.Name], f)
+		}
+	}
+	for _, table := range info.Tables {
+		g.tables[strings.ToLower(table.Name)] = true
+	}
+	return g
+}
+
+// digest returns text that two sources' functions share only if they behave alike. It is empty for a function that may depend on
+// its own database's rows.
+func (g *callGraph) digest(f *functionInfo) string {
+	reached := []*functionInfo{f}
+	var texts []string
+	for i := 0; i < len(reached); i++ {
+		next := reached[i]
+		mentioned := g.mentionsOf(next)
+		if next.Volatility != string(algebra.Immutable) || mentioned.readsTable {
+			return ""
+		}
+		texts = append(texts, fmt.Sprintf("%q %q %q", next.Name, next.Defaults, next.Body))
+		for _, callee := range mentioned.functions {
+			if callee.Extension == "" && !slices.Contains(reached, callee) {
+				reached = append(reached, callee)
+			}
+		}
+	}
+	slices.Sort(texts[1:])
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(texts, "\n"))))
+}
+
+func (g *callGraph) mentionsOf(f *functionInfo) mentions {
+	if known, found := g.direct[f]; found {
+		return known
+	}
+	var found mentions
+	text := strings.ToLower(f.Body + " " + f.Defaults)
+	for _, name := range slices.Concat(word.FindAllString(text, -1), operatorName.FindAllString(text, -1)) {
+		found.functions = append(found.functions, g.named[name]...)
+	}
+	for _, item := range fromItem.FindAllStringSubmatch(text, -1) {
+		found.readsTable = found.readsTable || g.tables[item[1]]
+	}
+	g.direct[f] = found
+	return found
+}

@@ -1,0 +1,121 @@
+package postgres
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source"
+)
+
+// A scan is divided into parts, each one COPY, that any connection can take. A table is divided by its pages, unless an index
+// can find the few keys that a join wants of it: then the keys are divided.
+const (
+	// There are more ranges than streams, so that they finish together whatever their speeds. Each range may repeat an index
+	// scan, though, so a table with a filter has fewer, and one with a list of keys to parse has no more than it must.
+	rangesPerStream         = 8
+	filteredRangesPerStream = 2
+	// rangePages is the least that is worth a range beyond each stream's first.
+	rangePages = 1024
+
+	// A batch of keys is worth another connection from the one size, and is planned quickly up to the other.
+	minBatchKeys = 1000
+	maxBatchKeys = 50_000
+)
+
+func copyOut(statement string) string { return "COPY (" + statement + ") TO STDOUT (FORMAT binary)" }
+
+// discouraging runs a script with the planner told to avoid something. The costs that this adds would set off the JIT.
+func discouraging(step, script string) string {
+	return fmt.Sprintf("SET LOCAL enable_%[1]s = off; SET LOCAL jit = off; %s; SET LOCAL enable_%[1]s TO DEFAULT; SET LOCAL jit TO DEFAULT",
+		step, script)
+}
+
+// divide returns scripts that together read what the query does.
+func (r *reader) divide(query *source.Query, restrictions []source.Restriction) []string {
+	scan := algebra.OnlyScan(query.Plan)
+	restrictions = slices.DeleteFunc(slices.Clone(restrictions), func(one source.Restriction) bool {
+		_, err := r.restricted(query, []source.Restriction{one}, "", nil)
+		return err != nil
+	})
+	slices.SortStableFunc(restrictions, func(a, b source.Restriction) int { return cmp.Compare(a.Fraction, b.Fraction) })
+	write := func(extra string, searched *source.Restriction) string {
+		sql, _ := r.restricted(query, restrictions, extra, searched) // Each has been tried.
+		return copyOut(sql)
+	}
+	lists := 0
+	for i, one := range restrictions {
+		if one.Keys == nil {
+			continue
+		}
+		lists++
+		if key := one.Condition.Args[0].Plain(); one.Keys.Len() == 0 && scan != nil {
+			return nil
+		} else if scan != nil && scan.Sample == nil && one.Fraction < source.IndexedFraction && key.Op == algebra.ColumnRef && scan.Table.IndexOn(key.Column.Attribute) {
+			return inBatches(&restrictions[i], query.Streams, func() string { return discouraging("seqscan", write("", &restrictions[i])) })
+		}
+	}
+	if query.FirstRows {
+		return []string{discouraging("sort", write("", nil))}
+	}
+	perStream := rangesPerStream
+	if lists > 0 {
+		perStream = 1
+	} else if query.Plan != algebra.Node(scan) {
+		perStream = filteredRangesPerStream
+	}
+	if query.Streams == 1 || r.pages[scan.Table] < 2 {
+		return []string{write("", nil)}
+	}
+	pages := r.pages[scan.Table]
+	// A range always names the table itself, never a partition, so its row security applies. On a partitioned table, each reads
+	// the same pages of every partition.
+	scripts := make([]string, min(max(pages/rangePages, query.Streams), query.Streams*perStream, pages))
+	for i := range scripts {
+		bounds := fmt.Sprintf("ctid >= '(%d,0)'", pages*i/len(scripts))
+		if i < len(scripts)-1 {
+			bounds += fmt.Sprintf(" AND ctid < '(%d,0)'", pages*(i+1)/len(scripts))
+		}
+		scripts[i] = write(bounds, nil)
+	}
+	return scripts
+}
+
+// inBatches calls write with each batch of a list's keys in the list's place.
+func inBatches(list *source.Restriction, streams int, write func() string) []string {
+	all := list.Keys
+	scripts := make([]string, max(1, min(all.Len()/minBatchKeys, 2*streams), (all.Len()+maxBatchKeys-1)/maxBatchKeys))
+	for i := range scripts {
+		var rows []int32
+		for row := all.Len() * i / len(scripts); row < all.Len()*(i+1)/len(scripts); row++ {
+			rows = append(rows, int32(row))
+		}
+		list.Keys = &value.Vector{Type: all.Type}
+		list.Keys.Gather(all, rows)
+		scripts[i] = write()
+	}
+	return scripts
+}
+
+// restricted writes a query with its restrictions, and an extra condition on its scan. In the scan of a table, lists other than
+// the one to be searched are hidden from the planner, which would estimate each key, and might use the wrong index.
+func (r *reader) restricted(query *source.Query, restrictions []source.Restriction, extra string, searched *source.Restriction) (string, error) {
+	scan := algebra.OnlyScan(query.Plan)
+	return r.dialect.statement(query, func(w *writer) {
+		w.extra, w.late = extra, map[*algebra.Expr]func() string{}
+		for _, one := range restrictions {
+			w.late[one.Late] = func() string {
+				if one.Keys == nil {
+					return w.write(one.Condition).sql
+				}
+				test := one.AnyOf()
+				if scan != nil && scan.Table.Splittable && one.Keys.Len() > minBatchKeys/10 && (searched == nil || searched.Late != one.Late) {
+					return "COALESCE(" + w.write(test).sql + ", false)"
+				}
+				return w.write(test).sql
+			}
+		}
+	})
+}

@@ -1,0 +1,239 @@
+package postgres
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source"
+	"pgsmj/spillstore"
+)
+
+// messageHeader is a protocol message's type byte and length.
+const messageHeader = 5
+
+// transfer is one COPY or lookup in progress. It reads the socket directly, a buffer of whole messages at a time, because each row
+// is a message and going through pgconn for each would cost more than decoding it.
+type transfer struct {
+	ctx     context.Context
+	reader  *reader
+	buffer  []byte
+	onExtra bool // its connection is not the snapshot's main one
+
+	mu       sync.Mutex
+	conn     *conn // nil once the response has ended, and the connection is given back
+	socket   net.Conn
+	unwatch  func()
+	partial  []byte // the start of a message, within buffer
+	pausedAt time.Time
+	drained  *spillstore.Reader
+	err      error
+}
+
+func (r *reader) startTransfer(ctx context.Context, c *conn, script string, buffer []byte) *transfer {
+	t := r.send(ctx, c, buffer, &pgproto3.Query{String: c.resumption(r.settings) + script})
+	if c == r.snapshot.main {
+		r.snapshot.user.Store(t)
+	}
+	return t
+}
+
+// send writes a request that has one ReadyForQuery for an answer.
+func (r *reader) send(ctx context.Context, c *conn, buffer []byte, request ...pgproto3.FrontendMessage) *transfer {
+	t := &transfer{reader: r, buffer: buffer, conn: c, socket: c.Conn(), onExtra: c != r.snapshot.main}
+	err := c.SyncConn(ctx)
+	t.watch(ctx)
+	encoded := buffer[:0]
+	for i := 0; i < len(request) && err == nil; i++ {
+		encoded, err = request[i].Encode(encoded)
+	}
+	if err == nil {
+		_, err = t.socket.Write(encoded)
+	}
+	if err != nil {
+		t.fail(err)
+	}
+	return t
+}
+
+// watch has the end of ctx interrupt the socket, until unwatch.
+func (t *transfer) watch(ctx context.Context) {
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(interrupted)
+		_ = t.socket.SetDeadline(time.Now()) // It fails only on a closed socket, whose reads fail too.
+	})
+	t.ctx, t.unwatch = ctx, sync.OnceFunc(func() {
+		if !stop() {
+			<-interrupted
+		}
+	})
+}
+
+// next returns more whole messages, valid until the next call. After the last it returns io.EOF.
+func (t *transfer) next() ([]byte, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	defer func() { t.pausedAt = time.Now() }()
+	switch {
+	case t.ctx.Err() != nil:
+		return nil, context.Cause(t.ctx)
+	case t.err != nil:
+		return nil, t.err
+	case t.conn != nil:
+		messages, err := t.receive()
+		if err != nil {
+			t.fail(err)
+		}
+		return messages, t.err
+	case t.drained != nil && t.drained.Next():
+		return t.drained.Payload, nil
+	case t.drained != nil && t.drained.Err() != nil:
+		return nil, t.drained.Err()
+	}
+	return nil, io.EOF
+}
+
+// receive reads at least one whole message from the socket. The caller holds mu.
+func (t *transfer) receive() ([]byte, error) {
+	data := t.buffer[:0]
+	data = append(data, t.partial...)
+	for {
+		whole, wanted := 0, messageHeader
+		for len(data)-whole >= messageHeader {
+			message := data[whole:]
+			if wanted = 1 + int(binary.BigEndian.Uint32(message[1:])); wanted < messageHeader {
+				return nil, errMalformed
+			}
+			if wanted > len(message) {
+				break
+			}
+			if whole += wanted; message[0] == 'E' {
+				t.conn.parsed = nil
+			} else if message[0] == 'Z' {
+				t.finish(message[wanted-1] != 'T')
+				return data[:whole], nil
+			}
+		}
+		if t.partial = data[whole:]; whole > 0 {
+			return data[:whole], nil
+		}
+		data = slices.Grow(data, wanted-len(data)) // Only a row larger than the buffer grows it, and only for that row.
+		n, err := t.socket.Read(data[len(data):cap(data)])
+		if data = data[:len(data)+n]; err != nil {
+			t.partial = data
+			return nil, err
+		}
+	}
+}
+
+// finish gives the connection back, at the end of the response.
+func (t *transfer) finish(failed bool) {
+	t.unwatch()
+	_ = t.socket.SetDeadline(time.Time{})
+	c := t.conn
+	t.conn, c.failed = nil, failed
+	t.reader.giveBack(c)
+	t.reader.release()
+}
+
+// fail ends the transfer with an error. A read that we interrupted leaves the connection good for stop to clean up.
+func (t *transfer) fail(err error) {
+	if t.err = t.reader.snapshot.source.translate(t.ctx, err); errors.Is(err, os.ErrDeadlineExceeded) && t.ctx.Err() != nil {
+		return
+	}
+	t.conn.Discard()
+	t.finish(true)
+}
+
+// stop cancels what is left of the response, and gives the connection back.
+func (t *transfer) stop() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.conn == nil {
+		return
+	}
+	t.unwatch()
+	t.conn.cancel()
+	err := t.socket.SetDeadline(time.Now().Add(cleanupTimeout))
+	for t.conn != nil && err == nil {
+		_, err = t.receive()
+	}
+	if err != nil {
+		t.conn.Discard()
+		t.finish(true)
+	}
+}
+
+// drainIfStalled frees the connection, if the transfer's consumer is stuck, by reading the rest into the spill store.
+func (t *transfer) drainIfStalled() {
+	if !t.mu.TryLock() {
+		return
+	}
+	if t.conn == nil || t.err != nil || t.pausedAt.IsZero() || time.Since(t.pausedAt) < source.Stall {
+		t.mu.Unlock()
+		return
+	}
+	// The lock goes with the goroutine, so the consumer waits for it, and our caller is free to give up.
+	go func() {
+		defer t.mu.Unlock()
+		if err := t.drain(); t.err == nil {
+			t.err = err
+		}
+	}()
+}
+
+func (t *transfer) drain() (err error) {
+	defer pgerr.Recover(&err)
+	t.buffer = make([]byte, value.BatchBytes) // The consumer's batch points into the old one.
+	writer := t.reader.Store.NewWriter(value.BatchBytes, nil)
+	for t.conn != nil {
+		messages, err := t.receive()
+		if err != nil {
+			t.fail(err)
+			return nil
+		}
+		if err := writer.Add(nil, messages); err != nil {
+			t.conn.Discard() // The consumer may not be back for long, and the connection must not stay taken.
+			t.finish(true)
+			return err
+		}
+	}
+	run, err := writer.Close()
+	t.drained = run.Reader()
+	return err
+}
+
+// refusal returns the error in an ErrorResponse.
+func (t *transfer) refusal(body []byte) error {
+	var response pgproto3.ErrorResponse
+	if err := response.Decode(body); err != nil {
+		return errMalformed
+	}
+	err := t.reader.snapshot.source.translate(t.ctx, pgconn.ErrorResponseToPgError(&response))
+	isOurTimeout := t.onExtra && t.reader.LockTimeout == 0 && pgerr.Is(err, pgerr.LockNotAvailable)
+	if isOurTimeout || pgerr.Is(err, pgerr.DeadlockDetected) {
+		return t.reader.beingAltered()
+	}
+	return err
+}
+
+// objection returns the error for a DataRow of the reader's closingCheck.
+func (t *transfer) objection(body []byte) error {
+	var row pgproto3.DataRow
+	if row.Decode(body) != nil || len(row.Values) != 2 {
+		return errMalformed
+	}
+	return t.reader.replaced(string(row.Values[1]))
+}

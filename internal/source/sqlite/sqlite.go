@@ -1,0 +1,52 @@
+// Package sqlite reads SQLite files, which it opens read-only. It makes no file beside them.
+package sqlite
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"pgsmj/catalog"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source"
+	"pgsmj/internal/source/adapter"
+)
+
+// flavor implements adapter.Flavor.
+type flavor struct{ path string }
+
+// New returns a source for sqlite:PATH or sqlite://PATH. It does not open the file yet.
+func New(name, url string, options source.Options) (*adapter.Source, error) {
+	_, path, _ := strings.Cut(url, ":")
+	var err error
+	if path = strings.TrimPrefix(path, "//"); path == "" {
+		err = errors.New("it names no file, as in sqlite:orders.db")
+	} else if path, err = source.ExpandHome(path); err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("source %q: %w", name, err)
+	}
+	return adapter.New(name, flavor{path}, options), nil
+}
+
+func (f flavor) Address() (server catalog.Server, role string) {
+	return catalog.Server{Wrapper: "sqlite_fdw", Options: []string{"database=" + f.path}}, ""
+}
+
+// Literal leaves out fractions, which SQLite would read as floats.
+func (flavor) Literal(t *value.Type, d value.Datum) string {
+	switch t {
+	case value.Int2, value.Int4, value.Int8:
+		return strconv.FormatInt(d.Int, 10)
+	case value.Text, value.Varchar:
+		return adapter.QuoteText(string(d.Bytes))
+	}
+	return ""
+}
+
+func (flavor) Like(operand, pattern string) string {
+	return operand + " LIKE " + pattern + ` ESCAPE '\'`
+}
