@@ -33,7 +33,8 @@ func (s *state) assemble(registry *Registry, members []*member) *Catalog {
 		casts:       map[[2]*value.Type]builtin.Cast{},
 	}
 	for i, m := range members {
-		if c.readings = append(c.readings, m.reading.Load()); m.configured {
+		c.readings = append(c.readings, m.reading.Load())
+		if m.configured {
 			c.addSource(m, c.readings[i])
 		}
 	}
@@ -47,7 +48,8 @@ func (c *Catalog) addSource(m *member, read *reading) {
 	source, d := m.name, read.description
 	c.sources, c.inUse[source] = append(c.sources, source), true
 	if d == nil {
-		if c.unreadable[source] = read.failure(source); m.source != nil {
+		c.unreadable[source] = read.failure(source)
+		if m.source != nil {
 			c.unread, c.untried = c.unreadable[source], c.untried || read.err == nil
 		}
 		return

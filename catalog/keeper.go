@@ -48,7 +48,8 @@ func NewKeeper(ctx context.Context, config Config) (_ *Keeper, err error) {
 	k := &Keeper{registry: NewRegistry(), log: config.Log}
 	set := definition.NewSet()
 	if config.DataDir != "" {
-		if k.folder, set, err = definition.Open(config.DataDir); err != nil {
+		k.folder, set, err = definition.Open(config.DataDir)
+		if err != nil {
 			return nil, err
 		}
 		k.vault, err = spillstore.OpenVault(filepath.Join(config.DataDir, "runs"), set.Volumes(), config.Reserve, func(err error) {

@@ -20,12 +20,14 @@ func (c *Catalog) addView(r *definition.Relation) {
 	}
 	for i, column := range r.View.Columns {
 		a := &algebra.Attribute{Name: column.Name, Number: int16(i + 1), Typmod: column.Type.Modifier, Comment: column.Comment}
-		if a.Type = c.storedType(column.Type); a.Type == nil {
+		a.Type = c.storedType(column.Type)
+		if a.Type == nil {
 			a.Type, a.Typmod = value.Text, value.NoTypmod
 			lacks("type", column.Type.Name)
 		}
 		if a.Type.Collatable {
-			if a.Collation = c.Collation(column.Collation); a.Collation == nil {
+			a.Collation = c.Collation(column.Collation)
+			if a.Collation == nil {
 				a.Collation = c.DefaultCollation
 				lacks("collation", column.Collation)
 			}

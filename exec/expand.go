@@ -120,7 +120,8 @@ func (x *expansion) add(origin int, number int64, results ...value.Datum) error 
 		x.results.Columns[i].Set(row, d)
 	}
 	x.results.Columns[len(results)].Set(row, value.Datum{Int: number})
-	if x.origins = append(x.origins, int32(origin)); len(x.origins) < value.BatchRows && x.size < value.BatchBytes {
+	x.origins = append(x.origins, int32(origin))
+	if len(x.origins) < value.BatchRows && x.size < value.BatchBytes {
 		return nil
 	}
 	return x.flush()

@@ -55,7 +55,8 @@ func (p *Profile) watch(op Operator, streams []Stream) {
 	for i, stream := range streams {
 		streams[i] = func(emit Emit) error {
 			defer p.update(op, func(m *Measurement) {
-				if m.Ran, m.Last = true, time.Since(p.start); m.Rows == 0 {
+				m.Ran, m.Last = true, time.Since(p.start)
+				if m.Rows == 0 {
 					m.First = m.Last
 				}
 			})

@@ -49,7 +49,8 @@ func (op *Scan) restrictions(s *Scope) (known []source.Restriction) {
 	for _, late := range op.Late {
 		one := source.Restriction{Late: late, Condition: late.Args[0], Fraction: late.Value.Float}
 		if late.Definition == nil {
-			if one.Condition = withResults(s, one.Condition); one.Condition != nil {
+			one.Condition = withResults(s, one.Condition)
+			if one.Condition != nil {
 				known = append(known, one)
 			}
 			continue

@@ -57,7 +57,8 @@ func (s *Spool) onlyValue(types []*value.Type) (value.Datum, error) {
 		return d, err
 	}
 	err := s.Buffer.Replay(value.NewBatch(types), func(b *value.Batch) error {
-		if rows += b.Rows; rows > 1 {
+		rows += b.Rows
+		if rows > 1 {
 			return kernel.ErrTooManyRows
 		}
 		d = b.Columns[0].Datum(0)
@@ -86,7 +87,8 @@ func (op *Replay) Open(s *Scope) ([]Stream, error) {
 		stored, positions := value.NewBatch(*op.Stored), &value.Vector{Type: value.Int8}
 		out := new(value.Batch)
 		for _, at := range op.Columns {
-			if out.Columns = append(out.Columns, positions); at >= 0 {
+			out.Columns = append(out.Columns, positions)
+			if at >= 0 {
 				out.Columns[len(out.Columns)-1] = stored.Columns[at]
 			}
 		}

@@ -224,7 +224,8 @@ func TestSealedSource(t *testing.T) {
 			"SELECT numnode(plainto_tsquery('simple', name)) FROM list":          "3",
 		} {
 			r.takeSent()
-			if expectRows(t, conn, sql, want); strings.Contains(r.takeSent(), "guest 1234") == sealed {
+			expectRows(t, conn, sql, want)
+			if strings.Contains(r.takeSent(), "guest 1234") == sealed {
 				t.Errorf("sealed is %t, and yet: %s", sealed, sql)
 			}
 		}

@@ -23,7 +23,8 @@ func (p *proxy) saltShown(t *testing.T, user string) string {
 		&pgproto3.SASLInitialResponse{AuthMechanism: "SCRAM-SHA-256", Data: []byte("n,,n=,r=nonce")},
 	} {
 		client.Send(message)
-		if err = client.Flush(); err == nil {
+		err = client.Flush()
+		if err == nil {
 			answer, err = client.Receive()
 		}
 		if err != nil {

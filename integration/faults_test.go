@@ -223,7 +223,8 @@ func testJoinsBeyondTheBudget(t *testing.T, data *dataSet) {
 	for sql, spill := range map[string]string{bulkySummary: "external merge", hotKey: "Buffer Memory"} {
 		expectSame(t, conn, reference, sql)
 		plan := explained(t, conn, "EXPLAIN ANALYZE "+sql)
-		if expectWords(t, plan, spill); strings.Contains(plan, "Spilled: 0kB") && sql == hotKey {
+		expectWords(t, plan, spill)
+		if strings.Contains(plan, "Spilled: 0kB") && sql == hotKey {
 			t.Errorf("the hot key did not spill:\n%s", plan)
 		}
 		p.checkNothingLeft(t)

@@ -121,7 +121,8 @@ func (r *generatedRun) record(found finding) bool {
 	if found.kind == "" {
 		return false
 	}
-	if r.failed++; r.refusals[found.kind] {
+	r.failed++
+	if r.refusals[found.kind] {
 		return false
 	}
 	r.refusals[found.kind] = found.kind != wrongAnswer

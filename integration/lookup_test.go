@@ -66,7 +66,8 @@ func prepared(t *testing.T, conn *pgconn.PgConn, sql string) func(arguments ...s
 		for result.NextRow() {
 			var fields []string
 			for _, field := range result.Values() {
-				if fields = append(fields, string(field)); field == nil {
+				fields = append(fields, string(field))
+				if field == nil {
 					fields[len(fields)-1] = "NULL"
 				}
 			}
@@ -143,7 +144,8 @@ func testWhatLookupsSend(t *testing.T, p *proxy, conn *pgconn.PgConn) {
 	// Other work on the only connection takes the unnamed statement's place.
 	for _, other := range []string{"TABLE a.items", "SELECT 7 FROM a.items", "BEGIN ISOLATION LEVEL REPEATABLE READ", "COMMIT"} {
 		byKey("1")
-		if pgtest.Exec(t, conn, other); byKey("2") != "20000000000" {
+		pgtest.Exec(t, conn, other)
+		if byKey("2") != "20000000000" {
 			t.Errorf("wrong answer after %s", other)
 		}
 	}
@@ -169,7 +171,8 @@ func testLookupsOfAlteredTables(t *testing.T, p *proxy, conn *pgconn.PgConn) {
 			for range runs {
 				run("1")
 			}
-			if pgtest.Exec(t, owner, test.change); run("1") != test.want {
+			pgtest.Exec(t, owner, test.change)
+			if run("1") != test.want {
 				t.Errorf("%s after %s: want %s", test.sql, test.change, test.want)
 			}
 		}
@@ -215,7 +218,8 @@ func testCancelledLookup(t *testing.T, p *proxy, conn *pgconn.PgConn) {
 		t.Errorf("got %q, want 57014", got)
 	}
 	p.checkNothingLeft(t)
-	if pgtest.Exec(t, owner, "COMMIT"); byKey("2") != "2" {
+	pgtest.Exec(t, owner, "COMMIT")
+	if byKey("2") != "2" {
 		t.Error("wrong answer after a cancel")
 	}
 }

@@ -66,7 +66,8 @@ func (a *answer) read(reader *pgconn.ResultReader) error {
 	for reader.NextRow() {
 		fields := make([]string, len(reader.Values()))
 		for i, field := range reader.Values() {
-			if fields[i] = "NULL"; field != nil {
+			fields[i] = "NULL"
+			if field != nil {
 				fields[i] = strconv.Quote(string(field))
 			}
 		}
@@ -117,7 +118,8 @@ func surplus(rows, others []string) (extra []string) {
 		unmatched[row]++
 	}
 	for _, row := range rows {
-		if unmatched[row]--; unmatched[row] < 0 {
+		unmatched[row]--
+		if unmatched[row] < 0 {
 			extra = append(extra, row)
 		}
 	}

@@ -97,7 +97,8 @@ func (r *relay) pump(from, to net.Conn, record *bytes.Buffer) {
 func (r *relay) set(state relayState) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.state = state; state == hangingUp {
+	r.state = state
+	if state == hangingUp {
 		for _, socket := range r.sockets {
 			_ = socket.Close()
 		}

@@ -171,7 +171,8 @@ func TestServerBorrowsAndShowsNoSecret(t *testing.T) {
 
 	log.Lock()
 	defer log.Unlock()
-	if shown += log.String(); strings.Contains(shown, c.Password) {
+	shown += log.String()
+	if strings.Contains(shown, c.Password) {
 		t.Errorf("the password shows in %s", shown)
 	}
 }
@@ -244,7 +245,8 @@ func TestDefinitionsOutlastTheProcess(t *testing.T) {
 		pgtest.Exec(t, conn.PgConn, serverScript(t, "one", data.a)+serverScript(t, "two", data.b)+`
 			IMPORT FOREIGN SCHEMA public FROM SERVER one INTO crm; IMPORT FOREIGN SCHEMA public FROM SERVER two INTO billing;
 			CREATE VIEW report AS SELECT name, feel, sum(amount) FROM people NATURAL JOIN sales WHERE feel > 'sad'::mood GROUP BY 1, 2`)
-		if check(t, conn.PgConn); len(conn.notices) > 0 {
+		check(t, conn.PgConn)
+		if len(conn.notices) > 0 {
 			t.Errorf("got the notices %q", conn.notices)
 		}
 		order = pgtest.Query(t, pgtest.ConnectTo(t, data.a), sorting)[0][0]

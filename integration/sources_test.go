@@ -46,7 +46,8 @@ func TestSourceThatRefusesStopsTheStart(t *testing.T) {
 			t.Fatalf("%s: got %v, want 08001", cause, err)
 		}
 		report := pgerr.From(err)
-		if expectWords(t, report.Message, `"billing"`, cause); strings.Contains(report.Message+report.Detail+log.String(), password) {
+		expectWords(t, report.Message, `"billing"`, cause)
+		if strings.Contains(report.Message+report.Detail+log.String(), password) {
 			t.Errorf("the password is in %+v", report)
 		}
 	}

@@ -37,7 +37,8 @@ func listen(t *testing.T, url string) *listener {
 		l.notices = append(l.notices, strings.TrimSpace(fmt.Sprintln(n.Severity, n.Code, n.Message)))
 	}
 	var err error
-	if l.PgConn, err = pgconn.ConnectConfig(t.Context(), config); err != nil {
+	l.PgConn, err = pgconn.ConnectConfig(t.Context(), config)
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = l.Close(context.Background()) })

@@ -58,7 +58,8 @@ func (d *Dir) Written() int64 { return d.written.Load() }
 func (d *Dir) Room() (int64, error) {
 	free, err := room(d.path, d.Reserve)
 	if errors.Is(err, os.ErrNotExist) {
-		if err = d.create(); err == nil {
+		err = d.create()
+		if err == nil {
 			free, err = room(d.path, d.Reserve)
 		}
 	}

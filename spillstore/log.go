@@ -112,7 +112,8 @@ func (l *Log) spill() error {
 
 func (l *Log) write(block *logBlock) (err error) {
 	if l.file == nil {
-		if l.sealer, err = newSealer(true); err == nil {
+		l.sealer, err = newSealer(true)
+		if err == nil {
 			l.file, err = l.dir.claimFile()
 		}
 		if err != nil {
@@ -226,7 +227,8 @@ func (r *LogReader) load(n int64) error {
 		if err != nil {
 			return ioError("read from the spill store", err)
 		}
-		if r.buffer, err = l.sealer.open(r.buffer, block.id, *sealed); err != nil {
+		r.buffer, err = l.sealer.open(r.buffer, block.id, *sealed)
+		if err != nil {
 			return err
 		}
 		r.block = r.buffer

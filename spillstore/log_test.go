@@ -25,7 +25,8 @@ func TestLogAgainstASlice(t *testing.T) {
 				want = want[:random.IntN(len(want)+1)]
 				log.Truncate(int64(len(want)))
 			case choice == 1:
-				if log.revoke(); budget.Used() != 0 {
+				log.revoke()
+				if budget.Used() != 0 {
 					t.Fatalf("seed %d: %d bytes are held after revoking", seed, budget.Used())
 				}
 			case choice < 6:

@@ -186,16 +186,19 @@ func (r *Reader) loadBlock() bool {
 	run := r.run
 	id := newBlockID(run.id, r.next)
 	if r.next == run.blocks {
-		if r.buffer = nil; r.records != run.records {
+		r.buffer = nil
+		if r.records != run.records {
 			r.err = corrupt(id, "ends a run with the wrong number of rows")
 		}
 		return false
 	}
-	if r.rest = run.cachedBlock(r.next); r.rest == nil {
+	r.rest = run.cachedBlock(r.next)
+	if r.rest == nil {
 		if r.buffer == nil {
 			r.buffer = make([]byte, 0, run.largestBlock)
 		}
-		if r.rest, r.err = run.store.get(id, r.buffer); r.err != nil {
+		r.rest, r.err = run.store.get(id, r.buffer)
+		if r.err != nil {
 			return false
 		}
 	}

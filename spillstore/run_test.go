@@ -158,7 +158,8 @@ func TestSpillWhileBeingRead(t *testing.T) {
 		})
 	}
 	traffic, err := run.Spill()
-	if readers.Wait(); err != nil || traffic.Bytes != run.Bytes() {
+	readers.Wait()
+	if err != nil || traffic.Bytes != run.Bytes() {
 		t.Fatalf("spilled %d of %d bytes: %v", traffic.Bytes, run.Bytes(), err)
 	}
 	if err := readRest(paused, records[1:]); err != nil {
@@ -171,7 +172,8 @@ func TestRecordsStayValidUntilTheirBlockEnds(t *testing.T) {
 	reader := write(t, newStore(t, newDir(t, 0), false).NewWriter(testBlockSize, nil), records).Reader()
 	var held [][]byte
 	for reader.Next() {
-		if held = append(held, reader.Payload); !reader.EndsBlock() {
+		held = append(held, reader.Payload)
+		if !reader.EndsBlock() {
 			continue
 		}
 		for i, payload := range held {

@@ -88,7 +88,8 @@ func (s *sealer) open(buffer []byte, id blockID, sealed []byte) ([]byte, error) 
 	} else {
 		scratch := scratchPool.Get().(*[]byte)
 		defer scratchPool.Put(scratch)
-		if *scratch, err = s.aead.Open((*scratch)[:0], id[:], body, header); err == nil {
+		*scratch, err = s.aead.Open((*scratch)[:0], id[:], body, header)
+		if err == nil {
 			buffer, err = s2.Decode(buffer[:cap(buffer)], *scratch)
 		}
 	}

@@ -33,11 +33,13 @@ type Store struct {
 func (d *Dir) NewStore(compress bool) *Store { return &Store{dir: d, compress: compress} }
 
 func (s *Store) openDatabase() {
-	if s.sealer, s.err = newSealer(s.compress); s.err != nil {
+	s.sealer, s.err = newSealer(s.compress)
+	if s.err != nil {
 		return
 	}
 	var err error
-	if s.folder, err = s.dir.claimFolder(); err == nil {
+	s.folder, err = s.dir.claimFolder()
+	if err == nil {
 		s.db, err = createDatabase(s.folder.Name())
 	}
 	if err != nil {
@@ -54,7 +56,8 @@ func (s *Store) put(id blockID, block []byte) (int, error) {
 		return 0, err
 	}
 	s.reserved.Add(int64(len(block) + sealOverhead))
-	if s.open.Do(s.openDatabase); s.err != nil {
+	s.open.Do(s.openDatabase)
+	if s.err != nil {
 		return 0, s.err
 	}
 	scratch := scratchPool.Get().(*[]byte)

@@ -121,7 +121,8 @@ func TestNothingOnDiskIsPlainText(t *testing.T) {
 				t.Fatal(err)
 			}
 			start, err := io.ReadAll(io.LimitReader(file, memory.MB)) // The files are sparse, and gigabytes long.
-			if all = append(all, start...); errors.Join(err, file.Close()) != nil {
+			all = append(all, start...)
+			if errors.Join(err, file.Close()) != nil {
 				t.Fatal(err)
 			}
 		}

@@ -86,7 +86,8 @@ func (v *Volume) Put(number uint32, block []byte) error {
 
 // Seal makes the volume durable. It returns the checksum that Open wants, and the size on disk.
 func (v *Volume) Seal() (checksum string, size int64, err error) {
-	if err = v.db.finish(); err == nil {
+	err = v.db.finish()
+	if err == nil {
 		v.db, v.writing, v.scratch = nil, false, nil
 		checksum, size, err = v.survey((*os.File).Sync)
 	}

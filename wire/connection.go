@@ -117,7 +117,8 @@ func (c *connection) converse(ctx context.Context) (err error) {
 	c.out.send(&pgproto3.BackendKeyData{ProcessID: uint32(backend.PID()), SecretKey: backend.Key()})
 	for err = c.ready(ctx); err == nil; {
 		var message received
-		if message, err = c.receive(ctx); err != nil || message.kind == 'X' {
+		message, err = c.receive(ctx)
+		if err != nil || message.kind == 'X' {
 			break
 		}
 		err = c.respond(ctx, message)
@@ -127,7 +128,8 @@ func (c *connection) converse(ctx context.Context) (err error) {
 
 func (c *connection) receive(ctx context.Context) (received, error) {
 	rested := c.resting
-	if c.resting = false; rested && c.session.Status() == 'I' {
+	c.resting = false
+	if rested && c.session.Status() == 'I' {
 		ctx = c.welcome
 	}
 	if err := context.Cause(ctx); err != nil {
@@ -183,7 +185,8 @@ func (c *connection) record(err error, took time.Duration) {
 	} else if err != nil {
 		code = pgerr.From(err).Code
 	}
-	if c.server.Observer.Statement(string(code), took); c.server.engine.Config().Audit {
+	c.server.Observer.Statement(string(code), took)
+	if c.server.engine.Config().Audit {
 		c.log.Log(context.Background(), AuditLevel, "statement",
 			"sql", c.session.AuditText(), "sqlstate", code, "result", c.out.tag, "ms", float64(took.Microseconds())/1000)
 	}

@@ -75,12 +75,14 @@ func (c *connection) describe(m *pgproto3.Describe) (err error) {
 	var description session.Description
 	switch m.ObjectType {
 	case 'S':
-		if description, err = c.session.DescribeStatement(m.Name); err != nil {
+		description, err = c.session.DescribeStatement(m.Name)
+		if err != nil {
 			return err
 		}
 		c.out.send(&pgproto3.ParameterDescription{ParameterOIDs: convertOIDs[uint32](description.Params)})
 	case 'P':
-		if description, err = c.session.DescribePortal(m.Name); err != nil {
+		description, err = c.session.DescribePortal(m.Name)
+		if err != nil {
 			return err
 		}
 	default:

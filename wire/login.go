@@ -59,7 +59,8 @@ func (c *connection) prove(ctx context.Context, verifier *auth.Verifier) error {
 	if err != nil {
 		return err
 	}
-	if body, err = c.ask(ctx, &pgproto3.AuthenticationSASLContinue{Data: []byte(challenge)}); err != nil {
+	body, err = c.ask(ctx, &pgproto3.AuthenticationSASLContinue{Data: []byte(challenge)})
+	if err != nil {
 		return err
 	}
 	signature, err := exchange.Verify(string(body))

@@ -110,7 +110,8 @@ func (r *reader) decode() (received, error) {
 	if decoder == nil {
 		decoder = pgproto3.NewBackend(&r.message, nil)
 	}
-	if r.decoder = decoder; length > maxSmallBody {
+	r.decoder = decoder
+	if length > maxSmallBody {
 		r.decoder = nil // it would hold on to the message for as long as the connection idles
 	}
 	r.message.N = 1 + length

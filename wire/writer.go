@@ -59,7 +59,8 @@ func (w *writer) flush(ctx context.Context, rows []byte) error {
 	}
 	data := net.Buffers{w.unsent, w.pending, rows}
 	if w.sealer != nil {
-		if w.unsent, w.broken = w.sealer.seal(w.unsent, w.pending, rows); w.broken != nil {
+		w.unsent, w.broken = w.sealer.seal(w.unsent, w.pending, rows)
+		if w.broken != nil {
 			return fmt.Errorf("%w: %w", errClientGone, w.broken)
 		}
 		data = net.Buffers{w.unsent}

@@ -40,7 +40,8 @@ var Relations = sync.OnceValue(func() (relations []*algebra.Table) {
 			a := &algebra.Attribute{
 				Name: parts[0], Number: int16(i + 1), Type: TypeNamed(parts[1]), Typmod: int32(must(strconv.Atoi(parts[2]))), NotNull: notNull,
 			}
-			if table.Attributes = append(table.Attributes, a); a.Type.Collatable {
+			table.Attributes = append(table.Attributes, a)
+			if a.Type.Collatable {
 				a.Collation = collate.C
 			}
 			if a.Name == "oid" && notNull {

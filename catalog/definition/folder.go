@@ -56,7 +56,8 @@ func (f *Folder) acquire() (err error) {
 	if err = f.protect(); err != nil {
 		return err
 	}
-	if f.lock, err = os.OpenFile(filepath.Join(f.path, lockName), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+	f.lock, err = os.OpenFile(filepath.Join(f.path, lockName), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
 		return err
 	}
 	if err = unix.Flock(int(f.lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
@@ -123,7 +124,8 @@ func (f *Folder) replace(name string, data []byte) error {
 		return err
 	}
 	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err == nil {
 		err = os.Rename(draft, filepath.Join(f.path, name))
 	}
 	if err != nil {

@@ -87,7 +87,8 @@ func TestReadsEveryVersion(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if folder.Close(); !reflect.DeepEqual(got, want[version]) {
+		folder.Close()
+		if !reflect.DeepEqual(got, want[version]) {
 			t.Errorf("version %d reads as %+v", version, got)
 		}
 	}
@@ -117,7 +118,8 @@ func TestWritesPrivatelyAndAlone(t *testing.T) {
 	if data, _ := os.ReadFile(filepath.Join(path, fileName)); !bytes.Equal(data, fixture(t, Version)) {
 		t.Errorf("the format has changed, so it needs a new version:\n%s", data)
 	}
-	if folder, _, err = Open(path); err != nil {
+	folder, _, err = Open(path)
+	if err != nil {
 		t.Fatal(err)
 	}
 	folder.Close()

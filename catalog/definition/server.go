@@ -94,7 +94,8 @@ func (e *Editor) CreateMapping(serverName, user string, options []OptionChange, 
 
 // changeMapping applies an OPTIONS clause. With no users, password_required 'false' has no effect, since anybody could have set it.
 func (e *Editor) changeMapping(m *Mapping, changes []OptionChange) (err error) {
-	if m.Options, err = mappingOptions.change(m.Options, changes); err != nil {
+	m.Options, err = mappingOptions.change(m.Options, changes)
+	if err != nil {
 		return err
 	}
 	isOff := slices.Contains([]string{"false", "off"}, strings.ToLower(m.option(PasswordRequired)))

@@ -195,7 +195,8 @@ func (d *directory) addTables(tables []*algebra.Table) {
 		on := d.classes.byOID[table.OID]
 		for _, described := range table.Constraints {
 			c := &constraint{object: d.part(on.object, "constraint", described.Name), Constraint: described, on: on}
-			if c.referenced = byRemoteOID[remoteOID{table.Source, c.Referenced}]; c.referenced != nil || c.Kind != "f" {
+			c.referenced = byRemoteOID[remoteOID{table.Source, c.Referenced}]
+			if c.referenced != nil || c.Kind != "f" {
 				d.constraints.add(c.oid, c)
 				d.addComment("pg_constraint", c.oid, c.Comment)
 			}
@@ -207,7 +208,8 @@ func (d *directory) addTable(table *algebra.Table) *class {
 	c := d.classes.add(table.OID, &class{
 		object: d.object(table.OID, table.Schema, table.Name), kind: 'r', attributes: table.Attributes, table: table,
 	})
-	if d.addComment("pg_class", c.oid, table.Comment); table.IsView {
+	d.addComment("pg_class", c.oid, table.Comment)
+	if table.IsView {
 		c.kind = 'v'
 	} else if table.Stored != nil {
 		c.kind = 'm'

@@ -225,7 +225,8 @@ func splitName(text string) (catalog.Name, error) {
 	for rest, more := text, true; more; rest, more = strings.CutPrefix(rest, ".") {
 		rest = strings.TrimSpace(rest)
 		part := namePart.FindString(rest)
-		if rest = strings.TrimSpace(rest[len(part):]); part == "" || rest != "" && rest[0] != '.' {
+		rest = strings.TrimSpace(rest[len(part):])
+		if part == "" || rest != "" && rest[0] != '.' {
 			return catalog.Name{}, errNameSyntax
 		}
 		parts = append(parts, unquote(part))

@@ -34,18 +34,21 @@ func (p parameter) isInput() bool { return p.mode != 'o' && p.mode != 't' }
 func parameters(f *algebra.Function) []parameter {
 	modes := []byte(f.Modes)
 	if f.Modes == "" {
-		if modes = []byte(strings.Repeat("i", len(f.Args)) + strings.Repeat("o", len(f.Outputs))); f.Variadic != nil {
+		modes = []byte(strings.Repeat("i", len(f.Args)) + strings.Repeat("o", len(f.Outputs)))
+		if f.Variadic != nil {
 			modes[len(f.Args)-1] = 'v'
 		}
 	}
 	list, in, out := make([]parameter, len(modes)), 0, 0
 	for i, mode := range modes {
 		p := &list[i]
-		if p.mode = mode; mode != 'i' && mode != 'v' {
+		p.mode = mode
+		if mode != 'i' && mode != 'v' {
 			p.name, p.Type, out = f.Outputs[out].Name, f.Outputs[out].Type, out+1
 		}
 		if p.isInput() {
-			if p.Type = f.Args[in]; in < len(f.ArgNames) {
+			p.Type = f.Args[in]
+			if in < len(f.ArgNames) {
 				p.name = f.ArgNames[in]
 			}
 			in++
@@ -68,7 +71,8 @@ func writeFunctions(v *View, w *Writer) {
 		var modes []byte
 		var names []string
 		for _, p := range parameters(f) {
-			if all, modes, names = append(all, p.OID), append(modes, p.mode), append(names, p.name); p.isInput() {
+			all, modes, names = append(all, p.OID), append(modes, p.mode), append(names, p.name)
+			if p.isInput() {
 				inputs = append(inputs, p.OID)
 			}
 		}

@@ -102,7 +102,8 @@ func writeDefaults(v *View, w *Writer) {
 			if a.Default == "" {
 				continue
 			}
-			if w.Row().OID("adrelid", c.oid).Int("adnum", int64(a.Number)).Text("adbin", a.Default); w.wants("oid") {
+			w.Row().OID("adrelid", c.oid).Int("adnum", int64(a.Number)).Text("adbin", a.Default)
+			if w.wants("oid") {
 				w.OID("oid", v.Catalog.OID(fmt.Sprint("default ", c.oid, " ", a.Name)))
 			}
 		}
@@ -118,7 +119,8 @@ func writeIndexes(v *View, w *Writer) {
 		var collations []value.OID
 		var expressions []string
 		for i, a := range c.attributes[:index.Keys] {
-			if collations = append(collations, collationOID(v.Catalog, a.Collation)); index.Columns[i] == 0 {
+			collations = append(collations, collationOID(v.Catalog, a.Collation))
+			if index.Columns[i] == 0 {
 				expressions = append(expressions, index.Terms[i])
 			}
 		}

@@ -59,7 +59,8 @@ func writeTypes(v *View, w *Writer) {
 	for entry := range each(v, types) {
 		t := entry.Type
 		if t == nil {
-			if t = anyRow; entry.element != 0 {
+			t = anyRow
+			if entry.element != 0 {
 				t = anyRowArray
 			}
 		}

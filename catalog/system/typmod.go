@@ -64,7 +64,8 @@ func intervalModifier(typmod int32) (text string) {
 		if first == "month" {
 			first, last = last, first
 		}
-		if text = " " + first; last != first {
+		text = " " + first
+		if last != first {
 			text += " to " + last
 		}
 	}

@@ -59,7 +59,8 @@ func (w *Writer) Row() *Writer {
 }
 
 func (w *Writer) flush() {
-	if w.err = cmp.Or(w.err, context.Cause(w.ctx)); w.err == nil && w.batch.Rows > 0 {
+	w.err = cmp.Or(w.err, context.Cause(w.ctx))
+	if w.err == nil && w.batch.Rows > 0 {
 		w.batch.Trim()
 		w.err = w.emit(w.batch)
 	}

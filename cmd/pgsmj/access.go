@@ -23,7 +23,8 @@ func checkUserName(name string) error {
 
 func (c *config) addUser(text string) error {
 	name, encoded, found := strings.Cut(text, "=")
-	if name = strings.TrimSpace(name); !found || checkUserName(name) != nil {
+	name = strings.TrimSpace(name)
+	if !found || checkUserName(name) != nil {
 		return errors.New("a user is a name and a verifier, as pgsmj passwd NAME prints them")
 	}
 	if c.engine.Users[name] != nil {

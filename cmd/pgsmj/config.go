@@ -80,7 +80,8 @@ func loadConfig(flags *pflag.FlagSet, environ []string) (*config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path.origin, err)
 		}
-		if file, err = readConfigFile(path.text); err != nil {
+		file, err = readConfigFile(path.text)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -57,7 +57,8 @@ func readPassword(in io.Reader, prompts io.Writer) (string, error) {
 	for i, prompt := range []string{"Password: ", "Again: "} {
 		fmt.Fprint(prompts, prompt)
 		password, err := term.ReadPassword(int(file.Fd()))
-		if fmt.Fprintln(prompts); err != nil {
+		fmt.Fprintln(prompts)
+		if err != nil {
 			return "", err
 		}
 		typed[i] = string(password)

@@ -51,7 +51,8 @@ func TestScale(t *testing.T) {
 		t.Helper()
 		start := time.Now()
 		got, log := runSpark(t, balancer, snapshots, meanwhile)
-		if t.Logf("%d rows in %.1f s", len(got), time.Since(start).Seconds()); !slices.Equal(got, want) {
+		t.Logf("%d rows in %.1f s", len(got), time.Since(start).Seconds())
+		if !slices.Equal(got, want) {
 			t.Errorf("Spark wrote %d rows, which are not the %d of a single pgsmj", len(got), len(want))
 		}
 		return log
@@ -60,7 +61,8 @@ func TestScale(t *testing.T) {
 	job(func() {})
 	for source, rows := range map[string]int{"crm": customers, "billing": invoices} {
 		first, second := replicas[0].pulled(source), replicas[1].pulled(source)
-		if t.Logf("%s has %d rows, and the replicas pulled %d and %d", source, rows, first, second); first+second != rows || first == 0 || second == 0 {
+		t.Logf("%s has %d rows, and the replicas pulled %d and %d", source, rows, first, second)
+		if first+second != rows || first == 0 || second == 0 {
 			t.Errorf("they should have shared them")
 		}
 	}
@@ -115,7 +117,8 @@ func runSpark(t *testing.T, address, snapshots string, meanwhile func()) (rows [
 	if err := p.Start(); err != nil {
 		t.Fatal(err)
 	}
-	if meanwhile(); p.Wait() != nil {
+	meanwhile()
+	if p.Wait() != nil {
 		t.Fatalf("the job failed:\n%s", p.logged())
 	}
 	parts, _ := filepath.Glob(filepath.Join(dir, "out", "part-*")) // The pattern is well formed.

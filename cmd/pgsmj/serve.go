@@ -36,7 +36,8 @@ func newServeCommand(environ []string) *cobra.Command {
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			s := &service{load: func() (*config, error) { return loadConfig(cmd.Flags(), environ) }}
-			if s.config, err = s.load(); err != nil {
+			s.config, err = s.load()
+			if err != nil {
 				return err
 			}
 			s.level.Set(s.config.logLevel)
@@ -87,7 +88,8 @@ func (s *service) run(ctx context.Context) (err error) {
 		defer stop()
 	}
 	c.engine.Log = s.log
-	if s.engine, err = engine.New(ctx, c.engine); err != nil {
+	s.engine, err = engine.New(ctx, c.engine)
+	if err != nil {
 		return err
 	}
 	defer s.engine.Close()

@@ -175,7 +175,8 @@ func TestReloadAuditAndMetrics(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if pgtest.Query(t, bob, "TABLE shop.t"); strings.Contains(p.logged(), secret) {
+	pgtest.Query(t, bob, "TABLE shop.t")
+	if strings.Contains(p.logged(), secret) {
 		t.Errorf("the log has a password:\n%s", p.logged())
 	}
 }
@@ -222,7 +223,8 @@ func TestRestartSweepsWhatAKillLeft(t *testing.T) {
 	go func() { done <- conn.Exec(t.Context(), "TABLE crm.stuck ORDER BY n").Close() }()
 	p.await("a spill", func() bool { return entries() == 2 })
 
-	if startProcess(t, args[:2]...); entries() != 2 {
+	startProcess(t, args[:2]...)
+	if entries() != 2 {
 		t.Fatal("a second process swept the first one's files")
 	}
 	p.signal(syscall.SIGKILL)

@@ -114,14 +114,16 @@ func (c *config) setTLSRequired(text string) error {
 }
 
 func (c *config) setMemory(text string) (err error) {
-	if c.engine.Memory, err = parseSize(text); err == nil && c.engine.Memory < minBudget {
+	c.engine.Memory, err = parseSize(text)
+	if err == nil && c.engine.Memory < minBudget {
 		return fmt.Errorf("%s is too little: the least budget is %dMB", text, minBudget>>20)
 	}
 	return err
 }
 
 func (c *config) setSpillReserve(text string) (err error) {
-	if c.engine.SpillReserve, err = parseSize(text); err == nil && c.engine.SpillReserve < spillstore.LeastReserve {
+	c.engine.SpillReserve, err = parseSize(text)
+	if err == nil && c.engine.SpillReserve < spillstore.LeastReserve {
 		return fmt.Errorf("%s is too little: the least is %dMB", text, spillstore.LeastReserve>>20)
 	}
 	return err
@@ -137,7 +139,8 @@ func (c *config) setMessageSize(text string) error {
 }
 
 func (c *config) setLoginTimeout(text string) (err error) {
-	if c.wire.LoginTimeout, err = parseDuration(text); err == nil && c.wire.LoginTimeout == 0 {
+	c.wire.LoginTimeout, err = parseDuration(text)
+	if err == nil && c.wire.LoginTimeout == 0 {
 		return fmt.Errorf("%s would let nobody in", text)
 	}
 	return err

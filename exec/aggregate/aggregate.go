@@ -146,7 +146,8 @@ func (op *Aggregate) comparator() func(a, b []byte) int {
 			return bytes.Compare(a, b)
 		}
 		tag, _ := cutTag(a[end-tagSize:])
-		if a, b = a[end:], b[end:]; byTag[tag] == nil {
+		a, b = a[end:], b[end:]
+		if byTag[tag] == nil {
 			return bytes.Compare(a, b)
 		}
 		if op.Calls[tag-1].Distinct {

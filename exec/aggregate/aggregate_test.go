@@ -51,7 +51,8 @@ func (c testCall) build(t *testing.T) Call {
 	e := algebra.NewCall(builtin.Exact("count"))
 	if c.argument != star {
 		argument := algebra.NewNull(inputTypes[c.argument])
-		if e.Args = []*algebra.Expr{argument}; c.name != "count" {
+		e.Args = []*algebra.Expr{argument}
+		if c.name != "count" {
 			e = algebra.NewCall(builtin.Exact(c.name, argument.Type), argument)
 		}
 	}
@@ -83,7 +84,8 @@ func (c testCall) naive(rows []exectest.Row) value.Datum {
 		}
 	}
 	compare := func(a, b value.Datum) int { return cmp.Or(cmp.Compare(a.Int, b.Int), bytes.Compare(a.Bytes, b.Bytes)) }
-	if slices.SortFunc(values, compare); c.distinct {
+	slices.SortFunc(values, compare)
+	if c.distinct {
 		values = slices.CompactFunc(values, func(a, b value.Datum) bool { return compare(a, b) == 0 })
 	}
 	switch {
@@ -193,7 +195,8 @@ func TestOnlyManyGroupsOverflow(t *testing.T) {
 			op, want := example(t, makeRows(rand.New(rand.NewPCG(1, 0)), 30_000, c.spread), 2, 2, c.calls)
 			op.Partitions = 2
 			rig := exectest.NewRig(t, exectest.Setup{Budget: least, Minimum: least})
-			if check(t, rig, op, want); rig.Spilled() != c.spills {
+			check(t, rig, op, want)
+			if rig.Spilled() != c.spills {
 				t.Errorf("spilled: %t", rig.Spilled())
 			}
 		})

@@ -52,7 +52,8 @@ func (c *collector) Resize(groups int) {
 	for i := groups; i < len(c.states); i++ {
 		c.heap -= c.states[i].size()
 	}
-	if c.states = resized(c.states, groups); groups == 0 && cap(c.out) > 2*value.BatchBytes {
+	c.states = resized(c.states, groups)
+	if groups == 0 && cap(c.out) > 2*value.BatchBytes {
 		c.out = nil
 	}
 }
@@ -72,7 +73,8 @@ func (c *collector) Add(groups []int32, args []*value.Vector) error {
 			return err
 		}
 		state.rows++
-		if c.heap += state.size() - before; len(state.data) > maxValue {
+		c.heap += state.size() - before
+		if len(state.data) > maxValue {
 			return pgerr.New(pgerr.ProgramLimitExceeded, "out of memory").
 				WithDetail("The result of an aggregate cannot be larger than %d bytes.", maxValue)
 		}
@@ -84,11 +86,13 @@ func (c *collector) Results(first int, out *value.Vector) (err error) {
 	c.out = c.out[:0]
 	for row := range out.Nulls {
 		state := &c.states[first+row]
-		if out.Nulls[row] = state.rows == 0; out.Nulls[row] {
+		out.Nulls[row] = state.rows == 0
+		if out.Nulls[row] {
 			continue
 		}
 		start := len(c.out)
-		if c.out, err = c.finish(slices.Grow(c.out, len(state.data)), state); err != nil {
+		c.out, err = c.finish(slices.Grow(c.out, len(state.data)), state)
+		if err != nil {
 			return err
 		}
 		out.Bytes[row] = slices.Clip(c.out[start:])

@@ -40,7 +40,8 @@ func newFinal(s *exec.Scope, op *Aggregate, emit exec.Emit) *final {
 	f.pending[partialTag].rows = value.NewUnpacker(op.partialTypes())
 	var results []*value.Type
 	for i, call := range op.Calls {
-		if results = append(results, call.Fold.Result); call.sorted() {
+		results = append(results, call.Fold.Result)
+		if call.sorted() {
 			f.pending[i+1].rows = value.NewUnpacker(op.argumentTypes(&call))
 			f.states = append(f.states, call.Fold.Start())
 		} else {
@@ -83,7 +84,8 @@ func (f *final) Add(_ int, key, payload []byte) error {
 	p := &f.pending[tag]
 	p.rows.Add(row)
 	f.read += len(row)
-	if p.groups = append(p.groups, int32(f.groups.Batch.Rows-1)); p.rows.Full() {
+	p.groups = append(p.groups, int32(f.groups.Batch.Rows-1))
+	if p.rows.Full() {
 		return f.fold(tag)
 	}
 	return nil
@@ -113,7 +115,8 @@ func (f *final) foldPartials() error {
 	p := &f.pending[partialTag]
 	columns := p.rows.Trimmed().Columns[f.op.Groups:]
 	for i, call := range f.op.Calls {
-		if f.states[i].Resize(f.groups.Batch.Rows); !call.hasPartial() {
+		f.states[i].Resize(f.groups.Batch.Rows)
+		if !call.hasPartial() {
 			continue
 		}
 		if call.Fold.needsCount {

@@ -35,7 +35,8 @@ func (form jsonForm) array(element *value.Type, settings *value.Settings) *colle
 			return nil
 		}
 		if len(c.data) > 0 {
-			if c.data = append(c.data, ", "...); breaksLines && !null {
+			c.data = append(c.data, ", "...)
+			if breaksLines && !null {
 				c.data = append(c.data, "\n "...)
 			}
 		}
@@ -61,7 +62,8 @@ func (form jsonForm) object(keyType, valueType *value.Type, settings *value.Sett
 		case !scalarKey:
 			return pgerr.New(pgerr.InvalidParameterValue, "key value must be scalar, not array, composite, or json")
 		}
-		if key = writeKey(key[:0], args[0], row); key[0] != '"' {
+		key = writeKey(key[:0], args[0], row)
+		if key[0] != '"' {
 			key = append(slices.Insert(key, 0, '"'), '"')
 		}
 		if err := form.claim(c, key); err != nil || skip {

@@ -33,7 +33,8 @@ func mode(t *value.Type, collator *collate.Collator) *Fold {
 }
 
 func (m *modes) Resize(groups int) {
-	if m.longest = resized(m.longest, groups); groups == 0 {
+	m.longest = resized(m.longest, groups)
+	if groups == 0 {
 		m.group = -1
 	}
 }
@@ -48,7 +49,8 @@ func (m *modes) Add(groups []int32, args []*value.Vector) error {
 			m.group, m.length, d.Bytes = group, 0, m.bytes
 			m.current.Set(0, d)
 		}
-		if m.length++; m.length > m.longest[group].length {
+		m.length++
+		if m.length > m.longest[group].length {
 			d := m.current.Datum(0)
 			d.Bytes = append(m.longest[group].Bytes[:0], d.Bytes...)
 			m.longest[group] = run{d, m.length}

@@ -88,7 +88,8 @@ func (p *partial) add(b *value.Batch) error {
 	if len(p.op.Key) > 0 {
 		for row, key := range keys {
 			group, added := p.table.find(key)
-			if p.groups[row] = group; added {
+			p.groups[row] = group
+			if added {
 				p.payload = value.AppendRow(p.payload[:0], b.Columns[:p.op.Groups], row)
 				p.table.describe(p.payload)
 			}
@@ -160,7 +161,8 @@ func (p *partial) sendArguments(number int, b *value.Batch, rows []int32, groupK
 			continue
 		}
 		previous = row
-		if p.key = append(p.startKey(groupKeys[row], number+1), keys[row]...); !call.Distinct {
+		p.key = append(p.startKey(groupKeys[row], number+1), keys[row]...)
+		if !call.Distinct {
 			p.key = binary.BigEndian.AppendUint64(p.key, sequence+uint64(row))
 		}
 		p.payload = value.AppendRow(appendTag(p.payload[:0], number+1), call.args, int(row))

@@ -47,7 +47,8 @@ func percentile(result, fractions, values *value.Type, continuous bool) *Fold {
 }
 
 func (p *percentiles) Resize(groups int) {
-	if p.counts = resized(p.counts, groups); groups == 0 {
+	p.counts = resized(p.counts, groups)
+	if groups == 0 {
 		p.group, p.results = -1, p.results[:0]
 	}
 	for len(p.results) < groups {
@@ -82,7 +83,8 @@ func (p *percentiles) Add(groups []int32, args []*value.Vector) error {
 			d.Bytes = bytes.Clone(d.Bytes)
 			p.picked.Set(p.wanted[0].row, d)
 		}
-		if p.seen++; p.seen == p.counts[group] {
+		p.seen++
+		if p.seen == p.counts[group] {
 			if err := p.finishGroup(); err != nil {
 				return err
 			}
@@ -92,7 +94,8 @@ func (p *percentiles) Add(groups []int32, args []*value.Vector) error {
 }
 
 func (p *percentiles) startGroup(group int32, fractions *value.Vector, row int) error {
-	if p.group, p.seen, p.wanted = group, 0, nil; p.isArray {
+	p.group, p.seen, p.wanted = group, 0, nil
+	if p.isArray {
 		p.dims = value.ReadArray(fractions.Bytes[row], p.fractions)
 	} else {
 		p.fractions.Floats[0] = fractions.Floats[row]
@@ -126,7 +129,8 @@ func (p *percentiles) finishGroup() error {
 			}
 		}
 	}
-	if p.picked.Resize(p.fractions.Len()); p.isArray {
+	p.picked.Resize(p.fractions.Len())
+	if p.isArray {
 		p.results[p.group] = value.Datum{Bytes: value.AppendArray(nil, p.dims, p.picked)}
 	} else {
 		p.results[p.group] = p.picked.Datum(0)

@@ -64,7 +64,8 @@ type reducer[In, Out value.Element, State any] struct {
 }
 
 func (r *reducer[In, Out, State]) Resize(groups int) {
-	if r.states, r.seen = resized(r.states, groups), resized(r.seen, groups); groups == 0 {
+	r.states, r.seen = resized(r.states, groups), resized(r.seen, groups)
+	if groups == 0 {
 		r.heap = 0
 	}
 }
@@ -91,8 +92,10 @@ func (r *reducer[In, Out, State]) Add(groups []int32, args []*value.Vector) erro
 func (r *reducer[In, Out, State]) Results(first int, out *value.Vector) (err error) {
 	values := value.Values[Out](out)
 	for row := range values {
-		if out.Nulls[row] = !r.seen[first+row]; !out.Nulls[row] {
-			if values[row], err = r.finish(&r.states[first+row]); err != nil {
+		out.Nulls[row] = !r.seen[first+row]
+		if !out.Nulls[row] {
+			values[row], err = r.finish(&r.states[first+row])
+			if err != nil {
 				return err
 			}
 		}

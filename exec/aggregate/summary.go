@@ -64,7 +64,8 @@ func (s *summarizer[S, P]) Results(first int, out *value.Vector) (err error) {
 			continue
 		}
 		start := len(s.packed)
-		if s.packed, err = P(&s.states[first+row]).pack(s.packed); err == nil {
+		s.packed, err = P(&s.states[first+row]).pack(s.packed)
+		if err == nil {
 			out.Nulls[row], out.Bytes[row] = false, slices.Clip(s.packed[start:])
 		}
 	}

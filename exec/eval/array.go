@@ -68,7 +68,8 @@ func (p *Program) array(e *algebra.Expr, args []evaluator) evaluator {
 // stack adds an array as the next item of the first dimension. NULL counts as an empty one.
 func (a *arrayBuilder) stack(item value.Datum, elements *value.Vector, first bool) error {
 	var dims []value.Dimension
-	if elements.Resize(0); !item.Null {
+	elements.Resize(0)
+	if !item.Null {
 		dims = value.ReadArray(item.Bytes, elements)
 	}
 	if first {
@@ -97,7 +98,8 @@ func subscript(e *algebra.Expr, args []evaluator) evaluator {
 				offset, length := args[i+1].Ints[row]-int64(dims[i].Lower), int64(dims[i].Length)
 				at, inside = at*length+offset, offset >= 0 && offset < length
 			}
-			if out.Nulls[row] = true; inside {
+			out.Nulls[row] = true
+			if inside {
 				out.Set(int(row), elements.Datum(int(at)))
 			}
 		}

@@ -119,7 +119,8 @@ func (p *Program) relabel(e *algebra.Expr, arg evaluator) (evaluator, error) {
 func changeSignedness(to *value.Type, arg evaluator) evaluator {
 	convert := func(args []*value.Vector, out *value.Vector, rows []int32) error {
 		for _, row := range rows {
-			if out.Ints[row] = int64(int32(args[0].Ints[row])); to.IsOID() {
+			out.Ints[row] = int64(int32(args[0].Ints[row]))
+			if to.IsOID() {
 				out.Ints[row] = int64(uint32(out.Ints[row]))
 			}
 		}

@@ -79,7 +79,8 @@ func (p *Program) extreme(e *algebra.Expr, args []evaluator) (evaluator, error) 
 		}
 		for _, arg := range args {
 			var err error
-			if pair[0], err = arg(b, rows); err != nil {
+			pair[0], err = arg(b, rows)
+			if err != nil {
 				return nil, err
 			}
 			beats, err := operator.apply(pair, b.Rows, rows)

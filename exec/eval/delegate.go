@@ -60,7 +60,8 @@ func (p *Program) orRemote(native kernel.Kernel, call *algebra.Expr) kernel.Kern
 			return err
 		}
 		if remote == nil {
-			if remote, err = p.remote(call, err); err != nil {
+			remote, err = p.remote(call, err)
+			if err != nil {
 				return err
 			}
 		}
@@ -95,7 +96,8 @@ func pointingAt(location int32, read kernel.Kernel) kernel.Kernel {
 func describe(e *algebra.Expr) string {
 	names := make([]string, len(e.Args))
 	for i, arg := range e.Args {
-		if names[i] = arg.Type.SQLName; e.Op == algebra.Reduce {
+		names[i] = arg.Type.SQLName
+		if e.Op == algebra.Reduce {
 			names[i] = arg.Type.Element.SQLName
 		}
 	}

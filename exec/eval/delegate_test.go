@@ -67,7 +67,8 @@ func TestDelegatedSetsArriveInPages(t *testing.T) {
 	for _, row := range []int{0, 1, 2, 3, 4, 6} {
 		var got int64
 		err := g.Each(row, func(d value.Datum) error {
-			if got++; strings.TrimSpace(string(d.Bytes)) != fmt.Sprint(got) {
+			got++
+			if strings.TrimSpace(string(d.Bytes)) != fmt.Sprint(got) {
 				return fmt.Errorf("result %d is %.10q", got, d.Bytes)
 			}
 			return nil

@@ -38,7 +38,8 @@ func CompileGenerator(env *Env, input []*algebra.Column, call *algebra.Expr) (*G
 		g.args, err = Compile(env, input, call)
 		return g, err
 	}
-	if g.args, err = Compile(env, input, call.Args...); err != nil {
+	g.args, err = Compile(env, input, call.Args...)
+	if err != nil {
 		return nil, err
 	}
 	g.strict, err = call.Func.Strict, kernel.ErrDelegate
@@ -77,7 +78,8 @@ func (g *Generator) Each(row int, yield func(value.Datum) error) error {
 			return err
 		}
 		if g.remote == nil {
-			if g.remote, err = g.args.prepare(g.call, err); err != nil {
+			g.remote, err = g.args.prepare(g.call, err)
+			if err != nil {
 				return err
 			}
 		}

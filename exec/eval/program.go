@@ -89,7 +89,8 @@ func Constant(env *Env, e *algebra.Expr) (value.Datum, error) {
 
 func evaluateAll(evaluators []evaluator, results []*value.Vector, b *value.Batch, rows []int32) (err error) {
 	for i, evaluate := range evaluators {
-		if results[i], err = evaluate(b, rows); err != nil {
+		results[i], err = evaluate(b, rows)
+		if err != nil {
 			return err
 		}
 	}
@@ -100,7 +101,8 @@ func (p *Program) compileAll(exprs []*algebra.Expr) ([]evaluator, error) {
 	evaluators := make([]evaluator, len(exprs))
 	for i, e := range exprs {
 		var err error
-		if evaluators[i], err = p.compile(e); err != nil {
+		evaluators[i], err = p.compile(e)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -214,7 +216,8 @@ func (p *Program) with(e *algebra.Expr) (evaluator, error) {
 	var subject *value.Vector
 	body, err := p.compileWith(&subject, e.Args[1])
 	return func(b *value.Batch, rows []int32) (_ *value.Vector, err error) {
-		if subject, err = compute(b, rows); err != nil {
+		subject, err = compute(b, rows)
+		if err != nil {
 			return nil, err
 		}
 		return body(b, rows)

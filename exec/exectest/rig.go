@@ -51,7 +51,8 @@ func NewRig(tb testing.TB, setup Setup) *Rig {
 	tb.Cleanup(func() {
 		r.Close()
 		err := r.Store.Close()
-		if grant.Close(); err != nil || r.Budget.Used() != 0 || r.Spilled() {
+		grant.Close()
+		if err != nil || r.Budget.Used() != 0 || r.Spilled() {
 			tb.Errorf("left behind: %d bytes of the budget; spill files: %t; error: %v", r.Budget.Used(), r.Spilled(), err)
 		}
 	})

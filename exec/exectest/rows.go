@@ -119,7 +119,8 @@ func lend(b *value.Batch, rows []Row, emit exec.Emit) error {
 	for column, v := range b.Columns {
 		for i := range b.Rows {
 			d := rows[i][column]
-			if d.Bytes = bytes.Clone(d.Bytes); d.Null {
+			d.Bytes = bytes.Clone(d.Bytes)
+			if d.Null {
 				d.Int, d.Bytes = int64(i%3), []byte(rubbish)
 			}
 			v.Set(i, d)

@@ -38,7 +38,8 @@ func (op *Tap) Open(s *exec.Scope) ([]exec.Stream, error) {
 func (op *Adaptive) Open(s *exec.Scope) (_ []exec.Stream, err error) {
 	inputs := exec.Share(s, op, new([2][]exec.Stream))
 	for i, input := range op.Inputs {
-		if inputs[i], err = s.Open(input); err != nil {
+		inputs[i], err = s.Open(input)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -78,7 +79,8 @@ func (op *Adaptive) choose(s *exec.Scope, inputs *[2][]exec.Stream) ([]exec.Stre
 			})
 			return newBroadcast(s, spec, sample, keys[small], keys[1-small], op.Merge.NullSafe).join(inputs[1-small]), nil
 		}
-		if inputs[small] = rest; op.Patient {
+		inputs[small] = rest
+		if op.Patient {
 			break
 		}
 		if collect, is := op.Inputs[small].(*Collect); is {

@@ -96,7 +96,8 @@ func (j *broadcast) finish(m *matcher) error {
 	}
 	j.running--
 	last := j.running == 0
-	if j.mu.Unlock(); !last {
+	j.mu.Unlock()
+	if !last {
 		return nil
 	}
 	defer j.small.release()
@@ -158,7 +159,8 @@ func (p *prober) findChains(b *value.Batch) (keys [][]byte) {
 		}
 	}
 	for row, code := range p.codes {
-		if p.chains = append(p.chains, *p.slot(code)); keys == nil && column.Nulls[row] {
+		p.chains = append(p.chains, *p.slot(code))
+		if keys == nil && column.Nulls[row] {
 			p.chains[row] = 0
 		}
 	}

@@ -230,7 +230,8 @@ func (op *Sieve) Open(s *exec.Scope) ([]exec.Stream, error) {
 					kept = append(kept, int32(row))
 				}
 			}
-			if dropped.Add(int64(b.Rows - len(kept))); len(kept) == 0 {
+			dropped.Add(int64(b.Rows - len(kept)))
+			if len(kept) == 0 {
 				return nil
 			}
 			out.Gather(b, kept)

@@ -27,7 +27,8 @@ func (h *held) start(m *matcher, rows int64) {
 		return
 	}
 	before := cap(h.matched)
-	if h.matched = h.matched.cleared(int(rows)); cap(h.matched) != before {
+	h.matched = h.matched.cleared(int(rows))
+	if cap(h.matched) != before {
 		h.account.Resize(int64(8 * cap(h.matched)))
 	}
 }

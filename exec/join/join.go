@@ -38,7 +38,8 @@ type Spec struct {
 }
 
 func (spec *Spec) openInputs(s *exec.Scope) (streamed, buffered []exec.Stream, err error) {
-	if buffered, err = s.Open(spec.Buffered.Input); err == nil {
+	buffered, err = s.Open(spec.Buffered.Input)
+	if err == nil {
 		streamed, err = s.Open(spec.Streamed.Input)
 	}
 	return streamed, buffered, err

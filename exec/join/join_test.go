@@ -99,7 +99,8 @@ func (e *example) naive() (out []exectest.Row) {
 			if !e.matches(left, right) {
 				continue
 			}
-			if matched[0][i], matched[1][j] = true, true; e.pairs {
+			matched[0][i], matched[1][j] = true, true
+			if e.pairs {
 				out = append(out, slices.Concat(left, right))
 			}
 		}
@@ -269,7 +270,8 @@ func TestHotKeys(t *testing.T) {
 			for _, side := range []int{e.buffered, 1 - e.buffered} {
 				e.makeHot(random, side)
 				rig := exectest.NewRig(t, exectest.Setup{Budget: least, Minimum: least})
-				if e.check(t, rig); rig.Spilled() != (side == e.buffered) {
+				e.check(t, rig)
+				if rig.Spilled() != (side == e.buffered) {
 					t.Errorf("with %d keys and input %d hot, spilled: %t", len(e.nullSafe), side, rig.Spilled())
 				}
 			}

@@ -198,7 +198,8 @@ func (m *matcher) decide() error {
 	matches := m.candidates
 	if m.residual != nil {
 		var err error
-		if matches, err = m.residual.Select(m.tested.gather(len(streamed)), matches); err != nil {
+		matches, err = m.residual.Select(m.tested.gather(len(streamed)), matches)
+		if err != nil {
 			return err
 		}
 	}

@@ -88,7 +88,8 @@ func (j *merge) run(streamed, buffered exec.Stream) error {
 		if err := j.joinBatch(b); err != nil {
 			return err
 		}
-		if over = j.exhausted && len(j.groupKey.bytes) == 0 && j.Streamed.Keep != KeepUnmatched; over {
+		over = j.exhausted && len(j.groupKey.bytes) == 0 && j.Streamed.Keep != KeepUnmatched
+		if over {
 			return errStopped
 		}
 		return nil
@@ -173,7 +174,8 @@ func (j *merge) findGroup(key key, wanted bool) error {
 func (j *merge) takeGroup(key key) error {
 	j.groupKey.prefix, j.groupKey.bytes = key.prefix, append(j.groupKey.bytes, key.bytes...)
 	j.group = span{j.next, j.keys.endOf(key, j.next+1)}
-	if j.next = j.group.to; int(j.next) < len(j.keys.prefixes) && !j.scope.ForceSpill {
+	j.next = j.group.to
+	if int(j.next) < len(j.keys.prefixes) && !j.scope.ForceSpill {
 		return nil
 	}
 	buffer := j.large.buffer
@@ -212,7 +214,8 @@ func (j *merge) nextBatch() error {
 		return err
 	}
 	b, err, more := j.pull()
-	if j.keys.prefixes, j.next, j.buffered.batch, j.exhausted = j.keys.prefixes[:0], 0, nil, !more; !more || err != nil {
+	j.keys.prefixes, j.next, j.buffered.batch, j.exhausted = j.keys.prefixes[:0], 0, nil, !more
+	if !more || err != nil {
 		return err
 	}
 	j.buffered.start(b)

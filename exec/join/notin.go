@@ -35,7 +35,8 @@ func (op *Census) Open(s *exec.Scope) ([]exec.Stream, error) {
 	seen := exec.Shared[tally](s, op)
 	return s.Transform(op.Input, func(emit exec.Emit) (exec.Emit, error) {
 		return func(b *value.Batch) error {
-			if seen.rows.Store(true); slices.Contains(b.Columns[op.Column].Nulls, true) {
+			seen.rows.Store(true)
+			if slices.Contains(b.Columns[op.Column].Nulls, true) {
 				seen.nulls.Store(true)
 			}
 			return emit(b)

@@ -60,7 +60,8 @@ func buildingArrays(site *Site, fill func(b *arrayBuilder, args []*value.Vector,
 		if err == nil {
 			err = value.CheckDimensions(b.dims)
 		}
-		if result.Nulls[row] = !filled; err != nil || !filled {
+		result.Nulls[row] = !filled
+		if err != nil || !filled {
 			return dst, err
 		}
 		dst = value.AppendArray(dst, b.dims, b.elements)
@@ -149,7 +150,8 @@ func extendArray(array, element int) Factory {
 func trimArray(site *Site) (Kernel, error) {
 	return buildingArrays(site, func(b *arrayBuilder, args []*value.Vector, row int32) (bool, error) {
 		var length int64
-		if b.dims = b.addAll(b.dims, args[0], row); len(b.dims) > 0 {
+		b.dims = b.addAll(b.dims, args[0], row)
+		if len(b.dims) > 0 {
 			length = int64(b.dims[0].Length)
 		}
 		n := args[1].Ints[row]
@@ -157,7 +159,8 @@ func trimArray(site *Site) (Kernel, error) {
 			return false, pgerr.New(pgerr.ArraySubscriptError, "number of elements to trim must be between 0 and %d", length)
 		}
 		for i := range b.dims {
-			if b.dims[i].Lower = 1; i == 0 {
+			b.dims[i].Lower = 1
+			if i == 0 {
 				b.dims[i].Length -= int32(n)
 			}
 		}

@@ -42,7 +42,8 @@ func (s *arraySearch) read(array []byte) {
 
 // readList reads an array that may have at most one dimension, and returns its lower bound.
 func (s *arraySearch) readList(array []byte, purpose string) (int32, error) {
-	switch s.read(array); len(s.dims) {
+	s.read(array)
+	switch len(s.dims) {
 	case 0:
 		return 1, nil
 	case 1:
@@ -101,7 +102,8 @@ func arrayPosition(site *Site) (Kernel, error) {
 	search, err := newArraySearch(site, site.Args[1])
 	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
 		for _, row := range rows {
-			if out.Nulls[row] = true; args[0].Nulls[row] {
+			out.Nulls[row] = true
+			if args[0].Nulls[row] {
 				continue
 			}
 			lower, err := search.readList(args[0].Bytes[row], searching)

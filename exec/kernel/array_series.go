@@ -63,7 +63,8 @@ func numericSeries(args []*value.Vector, row int, yield func(value.Datum) error)
 	}
 	var err error
 	for err == nil && numeric.Compare(n, stop) != step.Sign() {
-		if err = yield(value.Datum{Numeric: n}); err == nil {
+		err = yield(value.Datum{Numeric: n})
+		if err == nil {
 			n, err = n.Add(step)
 		}
 	}
@@ -74,7 +75,8 @@ func timeSeries(site *Site) (Generator, error) {
 	return func(args []*value.Vector, row int, yield func(value.Datum) error) (err error) {
 		zone := datetime.UTC
 		if len(args) == 4 {
-			if zone, err = datetime.LookupZone(string(args[3].Bytes[row])); err != nil {
+			zone, err = datetime.LookupZone(string(args[3].Bytes[row]))
+			if err != nil {
 				return err
 			}
 		} else if site.Result == value.TimestampTZ {
@@ -91,7 +93,8 @@ func timeSeries(site *Site) (Generator, error) {
 		for err == nil && cmp.Compare(ts, stop) != direction {
 			// PostgreSQL takes the step first, and so fails on the last value before the end of time.
 			current := ts
-			if ts, err = zone.Add(ts, step); err == nil {
+			ts, err = zone.Add(ts, step)
+			if err == nil {
 				err = yield(value.Datum{Int: current})
 			}
 		}

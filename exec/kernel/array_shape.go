@@ -45,7 +45,8 @@ func ofShape(f func(site *Site, dims []value.Dimension, args []*value.Vector, ro
 func alongDimension(f func(value.Dimension) int32) Factory {
 	return ofShape(func(_ *Site, dims []value.Dimension, args []*value.Vector, row int32, out *value.Vector) {
 		n := args[1].Ints[row]
-		if out.Nulls[row] = n < 1 || n > int64(len(dims)); !out.Nulls[row] {
+		out.Nulls[row] = n < 1 || n > int64(len(dims))
+		if !out.Nulls[row] {
 			out.Ints[row] = int64(f(dims[n-1]))
 		}
 	})

@@ -30,7 +30,8 @@ func arrayToString(site *Site) (Kernel, error) {
 			default:
 				continue
 			}
-			if before = args[1].Bytes[row]; len(dst) > maxStringSize {
+			before = args[1].Bytes[row]
+			if len(dst) > maxStringSize {
 				return nil, errStringBufferFull
 			}
 		}

@@ -86,7 +86,8 @@ func isPolymorphic(typ *value.Type) bool {
 
 // instances returns f with actual types for its polymorphic ones, and one to three arguments for its variadic one.
 func (f catalogFunction) instances() (instances []catalogFunction) {
-	if instances = f.containerInstances(); instances != nil {
+	instances = f.containerInstances()
+	if instances != nil {
 		return instances
 	}
 	if !slices.ContainsFunc(f.args, isPolymorphic) {

@@ -73,7 +73,8 @@ func (f catalogFunction) factory() kernel.Factory {
 				keep := func(d value.Datum) error {
 					d.Bytes = slices.Clone(d.Bytes)
 					values.Set(count, d)
-					if count++; count == generatedLimit {
+					count++
+					if count == generatedLimit {
 						return errEnoughValues
 					}
 					return nil

@@ -95,7 +95,8 @@ func newServerOracles(t *testing.T, styles []sessionStyle) (oracles []*serverOra
 		o := &serverOracle{name: style.name, conn: pgtest.Connect(t), settings: style.settings}
 		pgtest.Exec(t, o.conn, "SET statement_timeout = '1min'; SET TimeZone = '"+style.zone+"'; "+style.sql)
 		var err error
-		if o.settings.Zone, err = datetime.LoadZone(style.zone); err != nil {
+		o.settings.Zone, err = datetime.LoadZone(style.zone)
+		if err != nil {
 			t.Fatal(err)
 		}
 		oracles = append(oracles, o)

@@ -61,7 +61,8 @@ func readSampleFile(t *testing.T, name string, version int) (inputs []string) {
 		}
 		if literal, ok := strings.CutPrefix(line, "quoted: "); ok {
 			var err error
-			if line, err = strconv.Unquote(literal); err != nil {
+			line, err = strconv.Unquote(literal)
+			if err != nil {
 				t.Fatalf("%s.txt: %s: %v", name, literal, err)
 			}
 		}

@@ -186,7 +186,8 @@ func checkKernel(t *testing.T, oracle *serverOracle, f catalogFunction, calls []
 			return true
 		}
 		t.Errorf("%.100q as %v, %s, %s style: got %v, want %v", sampleInputs(calls[row]), f.args, how, oracle.name, got, want[row])
-		if disagreements++; disagreements == reportedDisagreements {
+		disagreements++
+		if disagreements == reportedDisagreements {
 			t.FailNow()
 		}
 		return false
@@ -236,7 +237,8 @@ func newKernelRun(t *testing.T, f catalogFunction, calls [][]sampleValue, settin
 		run.args = append(run.args, arg)
 	}
 	var err error
-	if run.kernel, err = f.factory()(run.site); err != nil {
+	run.kernel, err = f.factory()(run.site)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return run

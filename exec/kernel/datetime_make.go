@@ -48,7 +48,8 @@ func fromDateFields[R value.Element](construct func(*Site, dateFields) (R, error
 		return func(args []*value.Vector, out *value.Vector, rows []int32) (err error) {
 			result := value.Values[R](out)
 			for _, row := range rows {
-				if result[row], err = construct(site, dateFields{args, row}); err != nil {
+				result[row], err = construct(site, dateFields{args, row})
+				if err != nil {
 					return err
 				}
 			}

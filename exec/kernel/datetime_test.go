@@ -52,7 +52,8 @@ func dateOracle(t *testing.T, style sessionStyle, zone string) *serverOracle {
 	t.Helper()
 	var err error
 	style.zone = zone
-	if style.settings.Zone, err = datetime.LoadZone(zone); err != nil {
+	style.settings.Zone, err = datetime.LoadZone(zone)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return newServerOracles(t, []sessionStyle{style})[0]

@@ -20,7 +20,8 @@ func (l *lastTemplate[T]) get(source []byte) (*T, error) {
 	if l.template == nil || l.source != string(source) {
 		var ok bool
 		l.source = string(source)
-		if l.template, ok = l.parse(l.source); !ok {
+		l.template, ok = l.parse(l.source)
+		if !ok {
 			return nil, ErrDelegate
 		}
 	}
@@ -62,7 +63,8 @@ func nullableKernel(site *Site, null func(args []*value.Vector, row int32) bool,
 	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
 		present = present[:0]
 		for _, row := range rows {
-			if out.Nulls[row] = null(args, row); !out.Nulls[row] {
+			out.Nulls[row] = null(args, row)
+			if !out.Nulls[row] {
 				present = append(present, row)
 			}
 		}

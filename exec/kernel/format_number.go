@@ -53,7 +53,8 @@ func parseNumberTemplate(format string) (*numberTemplate, bool) {
 			t.sign, t.slots, format = signInPlace, append(t.slots, 'M'), format[1:]
 			continue
 		case (c == 'S' || c == 's') && t.sign == signMinusOrSpace:
-			if t.sign = signTrailing; t.whole == 0 && !point {
+			t.sign = signTrailing
+			if t.whole == 0 && !point {
 				t.sign = signLeading
 			}
 			continue
@@ -63,15 +64,18 @@ func parseNumberTemplate(format string) (*numberTemplate, bool) {
 		case t.sign == signTrailing || point && (c == '.' || c == ','):
 			return nil, false
 		case c == '.':
-			if point = true; bytes.LastIndexByte(t.slots, ',') > bytes.LastIndexAny(t.slots, "90") {
+			point = true
+			if bytes.LastIndexByte(t.slots, ',') > bytes.LastIndexAny(t.slots, "90") {
 				return nil, false
 			}
 		case c != ',' && point:
-			if t.fraction++; c == '0' {
+			t.fraction++
+			if c == '0' {
 				t.zerosTo = t.fraction
 			}
 		case c != ',':
-			if t.whole, zeros = t.whole+1, zeros || c == '0'; !zeros {
+			t.whole, zeros = t.whole+1, zeros || c == '0'
+			if !zeros {
 				t.zerosFrom = t.whole
 			}
 		}
@@ -91,7 +95,8 @@ func formattingNumber(site *Site) (Kernel, error) {
 		if err != nil {
 			return nil, err
 		}
-		if rounded, err = appendRounded(rounded[:0], site.Args[0].Underlying(), args[0], row, t.fraction); err != nil {
+		rounded, err = appendRounded(rounded[:0], site.Args[0].Underlying(), args[0], row, t.fraction)
+		if err != nil {
 			return nil, err
 		}
 		return t.appendNumber(dst, rounded), nil
@@ -160,7 +165,8 @@ func (t *numberTemplate) appendNumber(dst, number []byte) []byte {
 		if !isDigit {
 			continue
 		}
-		if digit++; digit == t.whole+t.fraction && t.sign == signTrailing {
+		digit++
+		if digit == t.whole+t.fraction && t.sign == signTrailing {
 			dst = t.appendSign(dst, negative)
 		}
 	}

@@ -43,7 +43,8 @@ func (f *textFormatter) appendRow(dst []byte, args []*value.Vector, row int32) (
 	f.rest, f.args, f.row, f.last = args[0].Bytes[row], args, int(row), 0
 	for len(dst) <= maxStringSize {
 		literal, rest, found := bytes.Cut(f.rest, []byte("%"))
-		if dst, f.rest = append(dst, literal...), rest; !found {
+		dst, f.rest = append(dst, literal...), rest
+		if !found {
 			return dst, nil
 		}
 		if f.accept('%') {
@@ -82,7 +83,8 @@ func (f *textFormatter) position() int {
 
 // argument returns the one at a position, or for 0 the next.
 func (f *textFormatter) argument(position int) (*value.Vector, *value.Type, error) {
-	if f.last++; position > 0 {
+	f.last++
+	if position > 0 {
 		f.last = position
 	}
 	if f.last >= len(f.args) {
@@ -119,12 +121,14 @@ func (f *textFormatter) appendSpecified(dst []byte) ([]byte, error) {
 			width = int(v.Ints[f.row])
 		}
 	}
-	if left, width = left || width < 0, max(width, -width); width >= maxFormatNumber {
+	left, width = left || width < 0, max(width, -width)
+	if width >= maxFormatNumber {
 		return nil, ErrDelegate
 	}
 	start := len(dst)
 	dst, err := f.appendArgument(dst, position, f.rest[0])
-	if f.rest = f.rest[1:]; err != nil || width == 0 {
+	f.rest = f.rest[1:]
+	if err != nil || width == 0 {
 		return dst, err
 	}
 	return padWithSpaces(dst, start, width, left), nil
@@ -144,7 +148,8 @@ func (f *textFormatter) appendArgument(dst []byte, position int, conversion byte
 	case conversion == 's':
 		return t.Codec.AppendText(dst, v, f.row, f.site.Settings), nil
 	}
-	if f.text = t.Codec.AppendText(f.text[:0], v, f.row, f.site.Settings); conversion == 'L' {
+	f.text = t.Codec.AppendText(f.text[:0], v, f.row, f.site.Settings)
+	if conversion == 'L' {
 		return appendQuotedLiteral(dst, f.text), nil
 	}
 	return append(dst, algebra.QuoteName(string(f.text))...), nil

@@ -76,7 +76,8 @@ func buildJSONObject(site *Site, writers []jsonWriter) stringAppender {
 				dst = append(dst, ", "...)
 			}
 			start := len(dst)
-			if dst = writers[i](dst, args[i], int(row)); dst[start] != '"' {
+			dst = writers[i](dst, args[i], int(row))
+			if dst[start] != '"' {
 				dst = append(slices.Insert(dst, start, '"'), '"')
 			}
 			dst = writers[i+1](append(dst, " : "...), args[i+1], int(row))

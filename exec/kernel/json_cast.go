@@ -44,7 +44,8 @@ func numberFromJSONB(site *Site) (Kernel, error) {
 	return func(args []*value.Vector, out *value.Vector, rows []int32) (err error) {
 		numbers[0].Resize(args[0].Len())
 		for i, row := range rows {
-			if numbers[0].Numerics[row], err = numericFromJSONB(site, args[0].Bytes[row]); err == nil {
+			numbers[0].Numerics[row], err = numericFromJSONB(site, args[0].Bytes[row])
+			if err == nil {
 				err = cast(numbers, out, rows[i:i+1])
 			}
 			if err != nil {

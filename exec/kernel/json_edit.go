@@ -35,7 +35,8 @@ func jsonKernel(site *Site, appendJSON stringAppender) Kernel {
 	var normalizer json.Normalizer
 	var text []byte
 	return appendingKernel(site, func(dst []byte, args []*value.Vector, row int32) (_ []byte, err error) {
-		if text, err = appendJSON(text[:0], args, row); err != nil {
+		text, err = appendJSON(text[:0], args, row)
+		if err != nil {
 			return nil, err
 		}
 		return normalizer.Append(dst, text)

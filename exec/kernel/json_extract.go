@@ -113,7 +113,8 @@ func appendJSONKind(dst []byte, args []*value.Vector, row int32) ([]byte, error)
 }
 
 func jsonArrayLength(doc []byte) (int64, error) {
-	switch doc = json.Trim(doc); json.KindOf(doc) {
+	doc = json.Trim(doc)
+	switch json.KindOf(doc) {
 	case json.Array:
 		return int64(json.Len(doc)), nil
 	case json.Object:

@@ -27,7 +27,8 @@ func NewJSONWriter(t *value.Type, s *value.Settings) func(dst []byte, v *value.V
 // WritesAsJSON reports whether NewJSONWriter is sure to agree with PostgreSQL about t. An extension's type may have a
 // cast to json, and an opaque array or record cannot be taken apart.
 func WritesAsJSON(t *value.Type) bool {
-	switch t = t.Underlying(); {
+	t = t.Underlying()
+	switch {
 	case t.Opaque():
 		return !t.FromExtension() && t.Category != value.ArrayCategory && t.Category != value.CompositeCategory &&
 			t.Category != value.PseudoCategory
@@ -114,7 +115,8 @@ func newJSONArrayWriter(t *value.Type, s *value.Settings, separator string) json
 	}
 	return func(dst []byte, v *value.Vector, row int) []byte {
 		dims := value.ReadArray(v.Bytes[row], elements)
-		if next = 0; len(dims) == 0 {
+		next = 0
+		if len(dims) == 0 {
 			return append(dst, "[]"...)
 		}
 		return appendLevel(dst, dims, separator)

@@ -9,7 +9,8 @@ func unary[A, R value.Element](f func(A) (R, error)) Factory {
 		return func(args []*value.Vector, out *value.Vector, rows []int32) (err error) {
 			a, result := value.Values[A](args[0]), value.Values[R](out)
 			for _, row := range rows {
-				if result[row], err = f(a[row]); err != nil {
+				result[row], err = f(a[row])
+				if err != nil {
 					return err
 				}
 			}
@@ -23,7 +24,8 @@ func binary[A, B, R value.Element](f func(A, B) (R, error)) Factory {
 		return func(args []*value.Vector, out *value.Vector, rows []int32) (err error) {
 			a, b, result := value.Values[A](args[0]), value.Values[B](args[1]), value.Values[R](out)
 			for _, row := range rows {
-				if result[row], err = f(a[row], b[row]); err != nil {
+				result[row], err = f(a[row], b[row])
+				if err != nil {
 					return err
 				}
 			}
@@ -50,7 +52,8 @@ func ternaryAt[A, B, C, R value.Element](f func(*Site, A, B, C) (R, error)) Fact
 			a, b, c := value.Values[A](args[0]), value.Values[B](args[1]), value.Values[C](args[2])
 			result := value.Values[R](out)
 			for _, row := range rows {
-				if result[row], err = f(site, a[row], b[row], c[row]); err != nil {
+				result[row], err = f(site, a[row], b[row], c[row])
+				if err != nil {
 					return err
 				}
 			}

@@ -39,7 +39,8 @@ func (h histogram[T]) kernel(*Site) (Kernel, error) {
 	return func(args []*value.Vector, out *value.Vector, rows []int32) (err error) {
 		x, from, to := value.Values[T](args[0]), value.Values[T](args[1]), value.Values[T](args[2])
 		for _, row := range rows {
-			if out.Ints[row], err = h.bucket(x[row], from[row], to[row], args[3].Ints[row]); err != nil {
+			out.Ints[row], err = h.bucket(x[row], from[row], to[row], args[3].Ints[row])
+			if err != nil {
 				return err
 			}
 		}
@@ -79,10 +80,12 @@ func numericBucketsPassed(x, from, to numeric.Numeric, count int64) (int64, erro
 	if err != nil {
 		return 0, err
 	}
-	if x, err = x.Sub(from); err != nil {
+	x, err = x.Sub(from)
+	if err != nil {
 		return 0, err
 	}
-	if x, err = x.Mul(numeric.FromInt(count)); err != nil {
+	x, err = x.Mul(numeric.FromInt(count))
+	if err != nil {
 		return 0, err
 	}
 	x, err = x.Div(width)

@@ -43,7 +43,8 @@ func (c *regexCache) pattern(args []*value.Vector, row int, level regex.Fidelity
 		return nil, nondeterministicCollation("regular expressions")
 	}
 	source := args[1].Bytes[row]
-	if c.key = append(append(c.key[:0], source...), 0); c.flagsAt < len(args) {
+	c.key = append(append(c.key[:0], source...), 0)
+	if c.flagsAt < len(args) {
 		c.key = append(c.key, args[c.flagsAt].Bytes[row]...)
 	}
 	p := c.patterns[string(c.key)]
@@ -171,7 +172,8 @@ func regexpSubstr(c *regexCache, args []*value.Vector, row int) (value.Datum, er
 		return regexGroup(p.First(text), text, group), nil
 	}
 	p.All(text, func(m regex.Match) bool {
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			result = regexGroup(m, text, group)
 		}
 		return n > 0

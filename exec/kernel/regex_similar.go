@@ -36,7 +36,8 @@ func appendSimilarAsRegex(dst []byte, args []*value.Vector, row int32) ([]byte, 
 		case bytes.Equal(next, escape):
 			escaped = true
 		case c == '[':
-			if next = similarBracket(pattern); next == nil || len(escape) > 0 && bytes.Contains(next, escape) {
+			next = similarBracket(pattern)
+			if next == nil || len(escape) > 0 && bytes.Contains(next, escape) {
 				return nil, ErrDelegate
 			}
 			dst = append(dst, next...)
@@ -69,7 +70,8 @@ func similarBracket(pattern []byte) []byte {
 		case c == ']' && (pattern[i-1] == '[' || pattern[i-1] == '^'):
 			return nil
 		case c == ']':
-			if depth, closedOnce = depth-1, true; depth == 0 {
+			depth, closedOnce = depth-1, true
+			if depth == 0 {
 				return pattern[:i+1]
 			}
 		}

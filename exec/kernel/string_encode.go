@@ -129,7 +129,8 @@ func appendFromBase64(dst, text []byte) ([]byte, error) {
 			yield = symbols - 1
 		}
 		group = group<<6 | max(digit, 0)
-		if symbols++; symbols == 4 {
+		symbols++
+		if symbols == 4 {
 			dst = append(dst, []byte{byte(group >> 16), byte(group >> 8), byte(group)}[:yield]...)
 			group, symbols = 0, 0
 		}

@@ -63,7 +63,8 @@ func (p *likePattern) readLiteral(source []byte) (literal, rest []byte) {
 	start := len(p.literals)
 	for ; len(source) > 0 && !isLikeWildcard(source[0]); source = source[1:] {
 		if source[0] == '\\' {
-			if source = source[1:]; len(source) == 0 {
+			source = source[1:]
+			if len(source) == 0 {
 				p.dangling = true
 				break
 			}

@@ -65,7 +65,8 @@ func appendingKernel(site *Site, appendResult stringAppender) Kernel {
 	var buffer []byte
 	return func(args []*value.Vector, out *value.Vector, rows []int32) (err error) {
 		for _, row := range rows {
-			if buffer, err = appendResult(buffer[:0], args, row); err != nil {
+			buffer, err = appendResult(buffer[:0], args, row)
+			if err != nil {
 				return err
 			}
 			if cap(buffer) > largestKept {

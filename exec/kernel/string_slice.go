@@ -98,7 +98,8 @@ func (u stringUnit) overlay(site *Site) (Kernel, error) {
 			if end > math.MaxInt32 {
 				return errPositionOverflow
 			}
-			if out.Bytes[row], err = joinStrings(site, u.take(s, start-1), replacement, u.drop(s, end-1)); err != nil {
+			out.Bytes[row], err = joinStrings(site, u.take(s, start-1), replacement, u.drop(s, end-1))
+			if err != nil {
 				return err
 			}
 		}

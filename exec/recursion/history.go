@@ -35,7 +35,8 @@ type history struct {
 
 func newHistory(s *exec.Scope, types []*value.Type, key value.Key) *history {
 	h := &history{scope: s, types: types, encoder: key.Encoder(), meter: memory.Meter{Account: s.Grant.Account(memory.MeterStep)}}
-	if s.Defer(h.meter.Account.Close); !s.ForceSpill {
+	s.Defer(h.meter.Account.Close)
+	if !s.ForceSpill {
 		h.keys = map[string]struct{}{}
 	}
 	return h
@@ -56,7 +57,8 @@ func (h *history) newRowsOf(rows exec.Stream) exec.Stream {
 				}
 				return doubtful.add(h.encoder.Encode(b), b)
 			}
-			if picked = h.pick(picked[:0], h.encoder.Encode(b)); len(picked) == 0 {
+			picked = h.pick(picked[:0], h.encoder.Encode(b))
+			if len(picked) == 0 {
 				return nil
 			}
 			if err := h.spillIfFull(); err != nil {
@@ -156,13 +158,15 @@ func (c *comparison) emitNew(h *history, emit exec.Emit) error {
 		if !first && bytes.Equal(key, previous) {
 			continue
 		}
-		if previous = append(previous[:0], key...); mark == oldMark {
+		previous = append(previous[:0], key...)
+		if mark == oldMark {
 			continue
 		}
 		if err := added.Add(key, nil); err != nil {
 			return err
 		}
-		if out.Add(merger.Payload); out.Full() {
+		out.Add(merger.Payload)
+		if out.Full() {
 			if err := emit(out.Trimmed()); err != nil {
 				return err
 			}

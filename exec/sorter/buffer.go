@@ -66,7 +66,8 @@ func (b *buffer) add(partition int, key, payload []byte) bool {
 	}
 	b.count++
 	e := entry{prefix: value.Prefix(key), offset: uint32(b.used), keySize: uint8(min(len(key), math.MaxUint8)), partition: uint8(partition)}
-	if b.used = len(spillstore.AppendRecord(b.bytes[:b.used], key, payload)); b.used-int(e.offset) <= math.MaxUint16 {
+	b.used = len(spillstore.AppendRecord(b.bytes[:b.used], key, payload))
+	if b.used-int(e.offset) <= math.MaxUint16 {
 		e.size = uint16(b.used - int(e.offset))
 	}
 	b.slots[len(b.slots)-b.count] = e

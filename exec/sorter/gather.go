@@ -52,7 +52,8 @@ func (op *Gather) fill(s *exec.Scope, f *feed, stream exec.Stream) error {
 		case <-s.Ctx.Done():
 			return s.Err()
 		}
-		if block = nil; len(f.spent) > 0 {
+		block = nil
+		if len(f.spent) > 0 {
 			block = <-f.spent
 		}
 		return nil
@@ -61,7 +62,8 @@ func (op *Gather) fill(s *exec.Scope, f *feed, stream exec.Stream) error {
 	err := stream(func(b *value.Batch) error {
 		for row, key := range encoder.Encode(b) {
 			payload = value.AppendRow(payload[:0], b.Columns, row)
-			if block = spillstore.AppendRecord(block, key, payload); len(block) >= gatherBlock {
+			block = spillstore.AppendRecord(block, key, payload)
+			if len(block) >= gatherBlock {
 				if err := send(); err != nil {
 					return err
 				}
@@ -113,7 +115,8 @@ func (op *Gather) merge(s *exec.Scope, all []*feed, emit exec.Emit) error {
 				least = i + 1
 			}
 		}
-		if out.Add(feeds[least].payload); !feeds[least].next(s) {
+		out.Add(feeds[least].payload)
+		if !feeds[least].next(s) {
 			feeds = append(feeds[:least], feeds[least+1:]...)
 		}
 		if out.Full() || len(feeds) == 0 {

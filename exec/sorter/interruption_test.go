@@ -70,7 +70,8 @@ func TestRevocationAtAnyMoment(t *testing.T) {
 		if err := tr.write(whileWriting); err != nil {
 			t.Fatal(err)
 		}
-		if tr.check(t, rival); !tr.Spilled() {
+		tr.check(t, rival)
+		if !tr.Spilled() {
 			t.Errorf("quota %d: nothing was revoked", quota)
 		}
 	}

@@ -81,12 +81,14 @@ func (m *Merger) finish() bool {
 func (m *Merger) advance(index uint64) contender {
 	reader := m.readers[index]
 	if !reader.Next() {
-		if m.readers[index] = nil; m.err == nil {
+		m.readers[index] = nil
+		if m.err == nil {
 			m.err = reader.Err()
 		}
 		return contender{prefix: math.MaxUint64, reader: index}
 	}
-	if m.deep = m.deep || len(reader.Key) >= 8 || m.compare != nil; m.compare != nil {
+	m.deep = m.deep || len(reader.Key) >= 8 || m.compare != nil
+	if m.compare != nil {
 		return contender{reader: index} // Every match is then a tie, for the comparator to break.
 	}
 	return contender{prefix: value.Prefix(reader.Key), reader: index}

@@ -134,7 +134,8 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 			last := first
 			for _, hot := range op.Hot {
 				if bytes.Equal(key, hot) {
-					if dealt++; op.CopyHot {
+					dealt++
+					if op.CopyHot {
 						first, last = 0, op.Partitions-1
 					} else {
 						first, last = dealt%op.Partitions, dealt%op.Partitions
@@ -159,7 +160,8 @@ func (op *Sort) read(s *exec.Scope, m *Merger, emit exec.Emit) error {
 	out := value.NewKeyedUnpacker(op.Types, op.Key)
 	for more := true; more; {
 		for out.Reset(); !out.Full(); out.Add(m.Key, m.Payload) {
-			if more = m.Next(); !more {
+			more = m.Next()
+			if !more {
 				break
 			}
 		}

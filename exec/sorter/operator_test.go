@@ -73,7 +73,8 @@ func TestSortAndTopN(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			op, want := byName(sampleRows(8000, c.width), streams, c.collator)
-			if op.Best = c.best; c.best > 0 {
+			op.Best = c.best
+			if c.best > 0 {
 				want = want[:min(c.best, len(want))]
 			}
 			rig := exectest.NewRig(t, c.setup)
@@ -161,7 +162,8 @@ func TestHotKeysAreDealtOutOrCopied(t *testing.T) {
 		var others []exectest.Row
 		for partition, all := range got {
 			cold := slices.DeleteFunc(slices.Clone(all), func(row exectest.Row) bool { return row.String() == hot.String() })
-			if others = append(others, cold...); len(all)-len(cold) != share {
+			others = append(others, cold...)
+			if len(all)-len(cold) != share {
 				t.Errorf("copied=%t: partition %d has %d hot rows, want %d", copied, partition, len(all)-len(cold), share)
 			}
 		}

@@ -103,11 +103,13 @@ func (b *buffer) sortBeyondPrefix(entries, scratch []entry, depth int) {
 	}
 	shared := first[depth:]
 	for _, e := range entries[1:] {
-		if shared = shared[:sharedLength(shared, b.key(e)[depth:])]; len(shared) == 0 {
+		shared = shared[:sharedLength(shared, b.key(e)[depth:])]
+		if len(shared) == 0 {
 			break
 		}
 	}
-	if depth += len(shared); depth == len(first) {
+	depth += len(shared)
+	if depth == len(first) {
 		return
 	}
 	for group := range slices.Chunk(entries, touchGroup) {

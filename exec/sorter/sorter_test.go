@@ -78,7 +78,8 @@ type trial struct {
 
 // newTrial starts a sorter. A budget that is set is raised to the least that the sorter needs.
 func newTrial(tb testing.TB, setup exectest.Setup, config Config, keys [][]byte) *trial {
-	if setup.Minimum = config.Minimum(); setup.Budget > 0 {
+	setup.Minimum = config.Minimum()
+	if setup.Budget > 0 {
 		setup.Budget = max(setup.Budget, setup.Minimum)
 	}
 	rig := exectest.NewRig(tb, setup)
@@ -127,7 +128,8 @@ func (tr *trial) check(t *testing.T, before func(count int)) {
 		m := tr.sorter.Merge(partition)
 		for i, key := range keys {
 			before(count)
-			if count++; !m.Next() || !bytes.Equal(m.Key, key) {
+			count++
+			if !m.Next() || !bytes.Equal(m.Key, key) {
 				t.Fatalf("partition %d, record %d: got %.40x, want %.40x: %v", partition, i, m.Key, key, m.Err())
 			}
 			index := binary.BigEndian.Uint64(m.Payload)

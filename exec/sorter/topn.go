@@ -52,7 +52,8 @@ func (t *topN) offer(key, payload []byte) bool {
 		data, size = t.records[0].data[:0], t.size
 	}
 	if needed := len(key) + len(payload); needed > cap(data) {
-		if size += int64(needed - cap(data)); size > t.limit || !t.meter.Fits(size) {
+		size += int64(needed - cap(data))
+		if size > t.limit || !t.meter.Fits(size) {
 			t.limit = t.size // Asking again for every record would be slow.
 			return false
 		}

@@ -134,7 +134,8 @@ func (a *aggregator) update(parts *[3]span) error {
 		a.answer, a.folded = a.direct, first
 		return a.fold(a.direct, grown)
 	case size <= a.small || first.from >= max(a.last[0].to, a.last[2].to) || a.before == nil:
-		if a.answer, a.folded = a.direct, first; !consecutive {
+		a.answer, a.folded = a.direct, first
+		if !consecutive {
 			a.folded.from = -1
 		}
 		a.direct.restart()

@@ -126,10 +126,12 @@ func timestampDistance(zone *datetime.Zone) distance {
 }
 
 func dateDistance(key, base, offset value.Datum, below bool) (_ int, err error) {
-	if key.Int, err = datetime.UTC.Midnight(key.Int); err != nil {
+	key.Int, err = datetime.UTC.Midnight(key.Int)
+	if err != nil {
 		return 0, err
 	}
-	if base.Int, err = datetime.UTC.Midnight(base.Int); err != nil {
+	base.Int, err = datetime.UTC.Midnight(base.Int)
+	if err != nil {
 		return 0, err
 	}
 	return wallDistance(key, base, offset, below)

@@ -96,7 +96,8 @@ func (w *framer) newFrame(spec Frame) *frame {
 // enter begins a partition.
 func (f *frame) enter(partition span) error {
 	for _, e := range [...]*edge{&f.start, &f.end, &f.firstPeer, &f.peerEnd} {
-		if e.position = partition.from; !e.bound.HasOffset() {
+		e.position = partition.from
+		if !e.bound.HasOffset() {
 			continue
 		}
 		columns, row, err := f.tape.at(partition.from)
@@ -130,7 +131,8 @@ func (f *frame) moveTo(at *place) error {
 		}
 		excluded = within(span{f.firstPeer.position, f.peerEnd.position})
 	}
-	if f.parts[0], f.parts[2] = (span{from, excluded.from}), (span{excluded.to, to}); f.Exclude == algebra.ExcludeTies {
+	f.parts[0], f.parts[2] = (span{from, excluded.from}), (span{excluded.to, to})
+	if f.Exclude == algebra.ExcludeTies {
 		f.parts[1] = itself
 	}
 	return nil
@@ -169,7 +171,8 @@ func (f *frame) move(e *edge, at *place) error {
 	}
 	stop := columns[f.group].Ints[row] + e.steps(at) + value.Truth(e.isEnd)
 	for ; e.position < at.partition.to; e.position++ {
-		if columns, row, err = f.tape.at(e.position); err != nil || columns[f.group].Ints[row] >= stop {
+		columns, row, err = f.tape.at(e.position)
+		if err != nil || columns[f.group].Ints[row] >= stop {
 			break
 		}
 	}
@@ -194,12 +197,14 @@ func (f *frame) moveByKey(e *edge, at *place, current value.Datum) error {
 		}
 		var order int
 		if key := columns[f.key].Datum(row); key.Null || current.Null {
-			if order = int(value.Truth(key.Null) - value.Truth(current.Null)); f.order.NullsFirst {
+			order = int(value.Truth(key.Null) - value.Truth(current.Null))
+			if f.order.NullsFirst {
 				order = -order
 			}
 		} else {
 			below := (e.bound == algebra.Preceding) != f.order.Descending
-			if order, err = f.distance(key, current, e.offset, below); f.order.Descending {
+			order, err = f.distance(key, current, e.offset, below)
+			if f.order.Descending {
 				order = -order
 			}
 		}

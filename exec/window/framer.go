@@ -142,7 +142,8 @@ func (w *framer) newTape(types []*value.Type, readers int) *tape {
 func (w *framer) record(columns []int, readers int) *tape {
 	types := make([]*value.Type, len(columns))
 	for i, column := range columns {
-		if types[i] = value.Int8; column < len(w.Types) {
+		types[i] = value.Int8
+		if column < len(w.Types) {
 			types[i] = w.Types[column]
 		}
 	}
@@ -186,7 +187,8 @@ func (w *framer) add(b *value.Batch) error {
 func (w *framer) recordRows(b *value.Batch, from, to int) error {
 	for _, r := range w.recordings {
 		for i, column := range r.columns {
-			if r.vectors[i] = w.groups; column < len(b.Columns) {
+			r.vectors[i] = w.groups
+			if column < len(b.Columns) {
 				r.vectors[i] = b.Columns[column]
 			}
 		}

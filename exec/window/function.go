@@ -81,7 +81,8 @@ func (a arguments) ntile() function {
 			if err != nil || count.Null {
 				return null, err
 			}
-			if first, buckets = at.row, count.Int; buckets <= 0 {
+			first, buckets = at.row, count.Int
+			if buckets <= 0 {
 				return null, pgerr.New(pgerr.InvalidArgumentForNtile, "argument of ntile must be greater than zero")
 			}
 		}

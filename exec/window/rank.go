@@ -44,7 +44,8 @@ func (op *Ranker) Open(s *exec.Scope) ([]exec.Stream, error) {
 				if begins == newPartition {
 					clear(current[:])
 				}
-				if current[RowNumber]++; begins != noBoundary {
+				current[RowNumber]++
+				if begins != noBoundary {
 					current[Rank] = current[RowNumber]
 					current[DenseRank]++
 				}

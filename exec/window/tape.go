@@ -41,7 +41,8 @@ func (s *storage) keep(size int64) bool {
 
 // release undoes keep. What a large partition took goes back to the budget once nothing is held.
 func (s *storage) release(size int64) {
-	if s.held -= size; s.held == 0 {
+	s.held -= size
+	if s.held == 0 {
 		s.meter.Release()
 	}
 }
@@ -118,7 +119,8 @@ func (t *tape) isFull(p *page) bool {
 
 func (t *tape) closePage() (err error) {
 	s, p := t.storage, t.open
-	if t.open = nil; len(t.types) == 0 || s.keep(p.weight) {
+	t.open = nil
+	if len(t.types) == 0 || s.keep(p.weight) {
 		return nil
 	}
 	s.scratch = s.scratch[:0]
@@ -238,7 +240,8 @@ func (t *tape) clear() {
 	var kept int64
 	for _, entry := range t.index {
 		if p := entry.page; p != nil {
-			if t.recycle(p); p != t.open {
+			t.recycle(p)
+			if p != t.open {
 				kept += p.weight
 			}
 		}

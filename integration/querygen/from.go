@@ -92,7 +92,8 @@ func joinRows(left, right relation) int { return max(left.rows*right.rows, left.
 
 // connect joins the conditions that are not empty.
 func connect(conditions []string, connective string) string {
-	if conditions = filter(conditions, func(c string) bool { return c != "" }); len(conditions) == 0 {
+	conditions = filter(conditions, func(c string) bool { return c != "" })
+	if len(conditions) == 0 {
 		return "true"
 	}
 	return strings.Join(conditions, connective)
@@ -122,13 +123,15 @@ func (g *generator) joinUsing(left relation, kind string, item source) (joined r
 	joined = relation{columns: merged, rows: joinRows(left, right)}
 	for _, column := range slices.Concat(left.columns, right.columns) {
 		if slices.Contains(using, column.name) {
-			if column.name = ""; !column.isColumn {
+			column.name = ""
+			if !column.isColumn {
 				continue // merged by an earlier join, and now hidden
 			}
 		}
 		joined.columns = append(joined.columns, column)
 	}
-	if joined.sql = fmt.Sprintf("%s %s %s USING (%s)", left.sql, kind, right.sql, commas(using)); g.chance(20) {
+	joined.sql = fmt.Sprintf("%s %s %s USING (%s)", left.sql, kind, right.sql, commas(using))
+	if g.chance(20) {
 		joined.sql = fmt.Sprintf("%s NATURAL %s %s", left.sql, kind, right.sql)
 	}
 	return joined, true

@@ -58,7 +58,8 @@ func (g *generator) group(s scope, wanted []*dataType, isScalar bool) grouping {
 		grouped.aggregates = append(grouped.aggregates, g.aggregate(s, t))
 	}
 	grouped.columns = append(grouped.columns, grouped.aggregates...)
-	if s.columns = grouped.columns; g.chance(20) {
+	s.columns = grouped.columns
+	if g.chance(20) {
 		grouped.sql += " HAVING " + g.predicate(s, 1)
 	}
 	return grouped
@@ -72,7 +73,8 @@ func (g *generator) resultTypes(s scope, wanted []*dataType) []*dataType {
 	}
 	types := make([]*dataType, 1+g.roll(3))
 	for i := range types {
-		if types[i] = pick(g, bigint, numeric); g.chance(45) {
+		types[i] = pick(g, bigint, numeric)
+		if g.chance(45) {
 			types[i] = g.column(s).typ
 		} else if g.chance(25) {
 			types[i] = g.anyType()

@@ -23,7 +23,8 @@ func (g *generator) selection(s scope, wanted demand) result {
 	g.when(g.chance(28) || isScalar, func() {
 		grouped = g.group(each, wanted.types, isScalar)
 		clauses, each.columns, computed = clauses+grouped.sql, grouped.columns, grouped.aggregates
-		if rows *= grouped.sets; grouped.isScalar {
+		rows *= grouped.sets
+		if grouped.isScalar {
 			rows, wanted.oneRow = 1, false
 		}
 		each.runs = s.runs * rows
@@ -133,7 +134,8 @@ func (g *generator) finish(s scope, r result, end ending, hidden []expr) result 
 	if !end.sorts {
 		return r
 	}
-	if keys = slices.Concat(hidden, shuffled(g, keys)); !end.isTotal {
+	keys = slices.Concat(hidden, shuffled(g, keys))
+	if !end.isTotal {
 		keys = keys[:1]
 	}
 	if end.distinctOn {

@@ -96,7 +96,8 @@ func (g *generator) windowAggregate(s scope, t *dataType, window string, isTotal
 		s.columns = filter(s.columns, func(e expr) bool { return !e.isLocal }) // FILTER may not hold an aggregate
 		call.sql += " FILTER (WHERE " + g.predicate(s, 0) + ")"
 	}
-	if call.sql += " OVER (" + window + ")"; f.picks {
+	call.sql += " OVER (" + window + ")"
+	if f.picks {
 		return call.picked().settled()
 	}
 	return call

@@ -39,10 +39,12 @@ func TestActivityFollowsASession(t *testing.T) {
 		t.Errorf("while active: %+v", a)
 	}
 	b.Rested(Idle, 0, "psql")
-	if a = e.Activity()[0]; a.State != Idle || a.QueryStart != 20 || a.TransactionStart != 0 || a.ApplicationName != "psql" {
+	a = e.Activity()[0]
+	if a.State != Idle || a.QueryStart != 20 || a.TransactionStart != 0 || a.ApplicationName != "psql" {
 		t.Errorf("while idle: %+v", a)
 	}
-	if b.Unlist(); len(e.Activity()) != 0 {
+	b.Unlist()
+	if len(e.Activity()) != 0 {
 		t.Errorf("after the end: %+v", e.Activity())
 	}
 }

@@ -115,7 +115,8 @@ func (in *Intake) setDefault(column, at int) error {
 		return err
 	}
 	d, v := result.Datum(0), in.batch.Columns[column]
-	if d.Bytes = append([]byte{}, d.Bytes...); !d.Null && v.Type == value.Text { // as it is for a type that a source reads
+	d.Bytes = append([]byte{}, d.Bytes...)
+	if !d.Null && v.Type == value.Text { // as it is for a type that a source reads
 		d.Bytes = result.AppendText([]byte{}, 0, in.loader.env.Settings)
 	}
 	v.Set(at, d)
@@ -126,7 +127,8 @@ func (in *Intake) setDefault(column, at int) error {
 func (in *Intake) compute(e *algebra.Expr, at int) (_ *value.Vector, err error) {
 	program := in.programs[e]
 	if program == nil {
-		if program, err = eval.Compile(in.loader.env, in.loader.load.Input, e); err != nil {
+		program, err = eval.Compile(in.loader.env, in.loader.load.Input, e)
+		if err != nil {
 			return nil, err
 		}
 		in.programs[e] = program
@@ -186,7 +188,8 @@ func (in *Intake) reject(row *copyformat.Row, column int, err error) error {
 	if !in.transfer.SkipsErrors || !isBadValue {
 		return row.LocateField(err, column)
 	}
-	if in.Skipped++; in.transfer.Verbose {
+	in.Skipped++
+	if in.transfer.Verbose {
 		in.notify(pgerr.New(pgerr.SuccessfulCompletion,
 			`skipping row due to data type incompatibility at line %d for column "%s": %s`,
 			row.Line, in.loader.Columns[column].Name, row.Quote(column)).Within("COPY %s", in.loader.Table.Name))

@@ -27,7 +27,8 @@ func (c *Client) Define(ctx context.Context, statement bind.Define, options *Opt
 	env := bind.DefineEnv{User: options.User, IsAdmin: c.Config().isAdmin(c.user)}
 	var filled *definition.Relation
 	env.Fill = func(view *definition.Relation, withData bool) error {
-		if filled, done.Filled = view, withData; !c.engine.catalogs.Durable() {
+		filled, done.Filled = view, withData
+		if !c.engine.catalogs.Durable() {
 			return errNoDataDir
 		}
 		return nil
@@ -46,7 +47,8 @@ func (c *Client) Define(ctx context.Context, statement bind.Define, options *Opt
 	}
 	if statement.IsView() {
 		// Its stars and types are about to be fixed, and nothing will run that could notice a stale catalog.
-		if err = c.refresh(ctx, time.Now(), false); err == nil {
+		err = c.refresh(ctx, time.Now(), false)
+		if err == nil {
 			err = c.resolve(ctx, resolve)
 		}
 	} else {

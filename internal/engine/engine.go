@@ -33,7 +33,8 @@ type Engine struct {
 func New(ctx context.Context, config Config) (_ *Engine, err error) {
 	e := &Engine{budget: memory.NewBudget(config.Memory), log: config.Log}
 	e.config.Store(&config)
-	if e.spill, err = spillstore.OpenDir(config.SpillDir, config.SpillLimit); err != nil {
+	e.spill, err = spillstore.OpenDir(config.SpillDir, config.SpillLimit)
+	if err != nil {
 		return nil, err
 	}
 	e.spill.Reserve = config.SpillReserve

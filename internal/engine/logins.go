@@ -87,7 +87,8 @@ func (l logins) login(name string, defined *definition.Server, user string) cata
 		return newLogin(key+fmt.Sprintf("%q", settings), func() (source.Source, error) { return postgres.NewServer(name, settings, options) })
 	}
 	s := l.Sources[slices.IndexFunc(l.Sources, func(s Source) bool { return s.Name == name })]
-	if options.Allowed, options.Role = s.AllowedFunctions, s.Roles[user]; policy.MappedOnly && options.Role.Name == "" && user != catalog.Operator {
+	options.Allowed, options.Role = s.AllowedFunctions, s.Roles[user]
+	if policy.MappedOnly && options.Role.Name == "" && user != catalog.Operator {
 		return refusedLogin(pgerr.New(pgerr.InsufficientPrivilege, "permission denied for source %q", name).
 			WithDetail("It serves only users who have a mapping."))
 	}

@@ -49,7 +49,8 @@ var unknownName = []pgerr.Code{
 func (c *Client) Prepare(ctx context.Context, statement *bind.Statement, declared []value.OID, options *Options) (*Prepared, error) {
 	params := make([]*value.Type, len(declared))
 	for i, oid := range declared {
-		if params[i] = c.catalog().TypeWithOID(oid); params[i] == nil && oid != 0 {
+		params[i] = c.catalog().TypeWithOID(oid)
+		if params[i] == nil && oid != 0 {
 			return nil, pgerr.New(pgerr.UndefinedObject, "type with OID %d does not exist", oid)
 		}
 	}
@@ -84,7 +85,8 @@ func prepare(statement *bind.Statement, params []*value.Type, current *catalog.C
 		return nil, err
 	}
 	p := &Prepared{Params: bound.Params, Explain: bound.Explain != nil, statement: statement, catalog: current, bound: bound}
-	if p.Writes = bound.Write != nil; p.Writes {
+	p.Writes = bound.Write != nil
+	if p.Writes {
 		return p, nil
 	}
 	if p.Explain {
@@ -117,7 +119,8 @@ func (p *Prepared) revalidate(current *catalog.Catalog, options *Options) error 
 	if err != nil {
 		return err
 	}
-	if fresh.Tentative = p.Tentative; !p.Tentative && !p.SameResult(fresh) {
+	fresh.Tentative = p.Tentative
+	if !p.Tentative && !p.SameResult(fresh) {
 		return errResultChanged
 	}
 	*p = *fresh
@@ -169,7 +172,8 @@ func (a Argument) decode(t *value.Type, env *eval.Env) (value.Datum, error) {
 	}
 	if a.Binary && a.Encoding != nil && a.Data != nil {
 		var err error
-		if a.Data, err = a.Encoding.DecodeBinary([]byte{}, t, a.Data); err != nil {
+		a.Data, err = a.Encoding.DecodeBinary([]byte{}, t, a.Data)
+		if err != nil {
 			return value.Datum{}, err
 		}
 	}
@@ -180,7 +184,8 @@ func (a Argument) decode(t *value.Type, env *eval.Env) (value.Datum, error) {
 
 // decodeInput reads a value of type t, as a client sent it, into a row of v. Nil data is NULL.
 func decodeInput(env *eval.Env, t *value.Type, v *value.Vector, row int, data []byte, binary bool) (err error) {
-	switch v.Nulls[row] = data == nil; {
+	v.Nulls[row] = data == nil
+	switch {
 	case data == nil:
 	case !t.ReadsInput(): // It stays text, for a source to read as it would a literal.
 		if binary {

@@ -57,7 +57,8 @@ func (s *charSet) write(to *strings.Builder) {
 		fmt.Fprintf(to, `[\x00-\x{%x}]`, unicode.MaxRune)
 		return
 	}
-	if to.WriteByte('['); s.negated {
+	to.WriteByte('[')
+	if s.negated {
 		to.WriteByte('^')
 	}
 	for _, r := range s.ranges {

@@ -53,13 +53,15 @@ func (p *parser) wordBoundary(letter rune, previous *node) *node {
 		return asserting(`\B`)
 	case 'm':
 		ahead := *p
-		if neighbour = new(node); !p.startsWithOneOf("|()") && !strings.HasPrefix(p.rest, `\m`) {
+		neighbour = new(node)
+		if !p.startsWithOneOf("|()") && !strings.HasPrefix(p.rest, `\m`) {
 			neighbour = ahead.atom(neighbour)
 			ahead.quantify(neighbour)
 		}
 	}
 	others := &charSet{negated: true}
-	if others.addClass("word"); neighbour.set == nil || neighbour.repeat.min == 0 || !neighbour.set.disjoint(others) {
+	others.addClass("word")
+	if neighbour.set == nil || neighbour.repeat.min == 0 || !neighbour.set.disjoint(others) {
 		p.fail()
 	}
 	return asserting(`\b`)
@@ -80,7 +82,8 @@ func (p *parser) escapedChar(c rune) rune {
 		digits = 0
 	}
 	code, err := strconv.ParseInt(p.rest[:digits], 16, 32)
-	if p.rest = p.rest[digits:]; err != nil || !utf8.ValidRune(rune(code)) {
+	p.rest = p.rest[digits:]
+	if err != nil || !utf8.ValidRune(rune(code)) {
 		p.fail()
 	}
 	return rune(code)
@@ -101,7 +104,8 @@ func (p *parser) bracket() *charSet {
 		from := p.bracketChar()
 		to := from
 		if p.atRangeDash() && p.accept("-") {
-			if to = p.bracketChar(); to < from || from == '-' || to == '-' {
+			to = p.bracketChar()
+			if to < from || from == '-' || to == '-' {
 				p.fail()
 			}
 		}

@@ -69,7 +69,8 @@ func (n *node) write(to *strings.Builder) {
 	case n.branches == nil:
 		to.WriteString(n.assertion)
 	default:
-		if to.WriteByte('('); !n.captures {
+		to.WriteByte('(')
+		if !n.captures {
 			to.WriteString("?:")
 		}
 		for i, branch := range n.branches {

@@ -39,7 +39,8 @@ func (p *parser) accept(prefix string) (found bool) {
 
 func (p *parser) next() rune {
 	c, size := utf8.DecodeRuneInString(p.rest)
-	if p.rest = p.rest[size:]; size == 0 {
+	p.rest = p.rest[size:]
+	if size == 0 {
 		p.fail()
 	}
 	return c
@@ -80,7 +81,8 @@ func (p *parser) pattern(flags string) *node {
 	if p.ignoreCase {
 		// In Turkish, i and I are not each other's case.
 		mapper, err := p.collation.CaseMapper()
-		if p.classifies = true; err != nil || string(mapper.AppendUpper(mapper.AppendLower(nil, []byte("I")), []byte("i"))) != "iI" {
+		p.classifies = true
+		if err != nil || string(mapper.AppendUpper(mapper.AppendLower(nil, []byte("I")), []byte("i"))) != "iI" {
 			p.fail()
 		}
 	}
@@ -123,12 +125,14 @@ func (p *parser) atom(previous *node) *node {
 			p.groups++
 		}
 		group := p.alternatives()
-		if group.captures = captures; !p.accept(")") {
+		group.captures = captures
+		if !p.accept(")") {
 			p.fail()
 		}
 		return group
 	case '^', '$':
-		if p.looksBehind = p.looksBehind || c == '^'; p.anchorsAtNewline {
+		p.looksBehind = p.looksBehind || c == '^'
+		if p.anchorsAtNewline {
 			return asserting("(?m:" + string(c) + ")")
 		}
 		return asserting(string(c))
@@ -158,7 +162,8 @@ func (p *parser) matching(set *charSet) *node {
 }
 
 func (p *parser) allBut(set *charSet) *charSet {
-	if set.negated = true; p.stopsAtNewline {
+	set.negated = true
+	if p.stopsAtNewline {
 		set.add('\n', '\n')
 	}
 	return set
@@ -178,7 +183,8 @@ func (p *parser) quantify(item *node) {
 	default:
 		return
 	}
-	if item.lazy = p.accept("?"); item.lazy && !prefers {
+	item.lazy = p.accept("?")
+	if item.lazy && !prefers {
 		p.fail()
 	}
 	p.lazy, p.greedy = p.lazy || item.lazy, p.greedy || prefers && !item.lazy
@@ -196,7 +202,8 @@ func (p *parser) bound() (repeat span, prefers bool) {
 		}
 		return int(n)
 	}
-	switch repeat.min = count(least); {
+	repeat.min = count(least)
+	switch {
 	case !prefers:
 		repeat.max = repeat.min
 	case most == "":

@@ -110,7 +110,8 @@ func (p *Pattern) All(text []byte, yield func(Match) bool) {
 				m[i] += from
 			}
 		}
-		if from = m.End(); m.Start() == from {
+		from = m.End()
+		if m.Start() == from {
 			_, size := utf8.DecodeRune(text[from:])
 			from += max(size, 1)
 		}

@@ -66,7 +66,8 @@ func NewAggregate(f *Function, result *value.Type, args ...*Expr) *Expr {
 	e := NewExpr(Aggregate, result, args...)
 	e.Func, e.Aggregation = f, &Aggregation{Arguments: len(args)}
 	if len(args) > 0 {
-		if e.InputCollation = args[0].Collation; result.Collatable {
+		e.InputCollation = args[0].Collation
+		if result.Collatable {
 			e.Collation = e.InputCollation
 		}
 	}
@@ -102,7 +103,8 @@ func (e *Expr) Calling(f *Function, result *value.Type, args ...*Expr) *Expr {
 	call, aggregation := e.WithArgs(slices.Concat(args, e.Args[e.Aggregation.Arguments:])...), *e.Aggregation
 	aggregation.Arguments = len(args)
 	call.Func, call.Type, call.Typmod, call.Aggregation, call.Variadic = f, result, value.NoTypmod, &aggregation, false
-	if call.Collation, call.Explicit = nil, false; result.Collatable {
+	call.Collation, call.Explicit = nil, false
+	if result.Collatable {
 		call.Collation = args[0].Collation
 	}
 	return call

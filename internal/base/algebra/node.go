@@ -183,7 +183,8 @@ func (n *Scan) Map(_ func(Node) Node, expr func(*Expr) *Expr) Node {
 		return n
 	}
 	mapped := *n
-	if mapped.Sample = (&Sample{Method: n.Sample.Method, Percent: expr(n.Sample.Percent)}); n.Sample.Seed != nil {
+	mapped.Sample = (&Sample{Method: n.Sample.Method, Percent: expr(n.Sample.Percent)})
+	if n.Sample.Seed != nil {
 		mapped.Sample.Seed = expr(n.Sample.Seed)
 	}
 	return &mapped

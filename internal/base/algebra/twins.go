@@ -22,7 +22,8 @@ func (c *Column) HasTwins() bool {
 }
 
 func typeHasTwins(t *value.Type) bool {
-	switch t = t.Underlying(); t {
+	t = t.Underlying()
+	switch t {
 	case value.Text, value.Varchar, value.Name, value.Bytea, value.UUID:
 		return false
 	}

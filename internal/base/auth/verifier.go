@@ -49,7 +49,8 @@ func ParseVerifier(text string) (*Verifier, error) {
 	var parts [3][]byte // the salt, and two keys
 	for i, encoded := range match[2:] {
 		var err error
-		if parts[i], err = base64.StdEncoding.DecodeString(encoded); err != nil || i > 0 && len(parts[i]) != sha256.Size {
+		parts[i], err = base64.StdEncoding.DecodeString(encoded)
+		if err != nil || i > 0 && len(parts[i]) != sha256.Size {
 			return nil, errVerifier
 		}
 	}

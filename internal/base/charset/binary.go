@@ -43,7 +43,8 @@ func mayHoldText(t *value.Type) bool {
 
 func (c converter) value(dst []byte, t *value.Type, data []byte) ([]byte, error) {
 	const word = 4
-	switch t = t.Underlying(); {
+	t = t.Underlying()
+	switch {
 	case !mayHoldText(t):
 		return append(dst, data...), nil
 	case isText(t):
@@ -67,14 +68,16 @@ func (c converter) value(dst []byte, t *value.Type, data []byte) ([]byte, error)
 func (c converter) parts(dst, data []byte, skip int, typeOf func(int) *value.Type) (_ []byte, err error) {
 	for i := 0; len(data) >= skip+4; i++ {
 		size := int(int32(binary.BigEndian.Uint32(data[skip:])))
-		if dst, data = append(dst, data[:skip+4]...), data[skip+4:]; size < 0 {
+		dst, data = append(dst, data[:skip+4]...), data[skip+4:]
+		if size < 0 {
 			continue
 		}
 		if size > len(data) {
 			break
 		}
 		start := len(dst)
-		if dst, err = c.value(dst, typeOf(i), data[:size]); err != nil {
+		dst, err = c.value(dst, typeOf(i), data[:size])
+		if err != nil {
 			return nil, err
 		}
 		binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))

@@ -130,7 +130,8 @@ func (e *Encoding) encode(dst, text []byte) (_, rest []byte) {
 		r, size := utf8.DecodeRune(text)
 		code := uint16(r)
 		if r >= utf8.RuneSelf {
-			if code = codes[r]; code == 0 {
+			code = codes[r]
+			if code == 0 {
 				break
 			}
 		}

@@ -184,7 +184,8 @@ func Lookup(name string) (e *Encoding, proper string, err error) {
 		"shiftjis2004":
 		return nil, "", pgerr.Unsupported("the encoding %s", name).WithHint("Use UTF8.")
 	}
-	if e = byName[key]; e == nil {
+	e = byName[key]
+	if e == nil {
 		return nil, "", nil
 	}
 	return e, e.name, nil

@@ -35,7 +35,8 @@ func (r *Reader) split(row *Row) (count int, err error) {
 		case count < len(r.Columns):
 			r.add(row, Field{Data: r.keep(r.data)})
 		}
-		if count++; len(rest) == 0 {
+		count++
+		if len(rest) == 0 {
 			return count, nil
 		}
 	}
@@ -47,7 +48,8 @@ func (r *Reader) cutText(text []byte) (rest []byte, err error) {
 	for ; i < len(text) && text[i] != r.Delimiter; i++ {
 		b := text[i]
 		if b == '\\' {
-			if i++; i == len(text) {
+			i++
+			if i == len(text) {
 				break
 			}
 			var length int
@@ -57,7 +59,8 @@ func (r *Reader) cutText(text []byte) (rest []byte, err error) {
 		}
 		data = append(data, b)
 	}
-	if r.data = data; unchecked {
+	r.data = data
+	if unchecked {
 		err = value.CheckUTF8(data)
 	}
 	return text[i:], err
@@ -65,10 +68,12 @@ func (r *Reader) cutText(text []byte) (rest []byte, err error) {
 
 // unescape reads what follows a backslash: up to three octal digits, x and up to two hex digits, or one character.
 func unescape(text []byte) (b byte, length int) {
-	if b, length = number(text, 8, 3); length > 0 {
+	b, length = number(text, 8, 3)
+	if length > 0 {
 		return b, length
 	}
-	if b, length = number(text[1:], 16, 2); text[0] == 'x' && length > 0 {
+	b, length = number(text[1:], 16, 2)
+	if text[0] == 'x' && length > 0 {
 		return b, length + 1
 	}
 	if letter := strings.IndexByte(controlLetters, text[0]); letter >= 0 {
@@ -105,7 +110,8 @@ func (r *Reader) cutCSV(text []byte) (rest []byte, err error) {
 			data = append(data, b)
 		}
 	}
-	if r.data = data; quoted {
+	r.data = data
+	if quoted {
 		err = badFormat("unterminated CSV quoted field")
 	}
 	return text[i:], err

@@ -19,7 +19,8 @@ func readAll(in io.Reader, options Options) (fields string) {
 			field, err = row.Field(i)
 			fields += fmt.Sprintf("%q %t,", field.Data, field.Data == nil)
 		}
-		if r.Release(); err != nil {
+		r.Release()
+		if err != nil {
 			return fmt.Sprint(fields, err == io.EOF) //nolint:errorlint // The reader returns it bare.
 		}
 	}

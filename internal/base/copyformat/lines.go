@@ -63,7 +63,8 @@ func (l *lines) fill() {
 	if len(l.text) < len(l.buffer) {
 		l.buffer = append(l.buffer[:0], l.text...)
 	}
-	if l.buffer, l.err = l.Encoding.Decode(l.buffer, l.raw[:whole]); l.err == nil {
+	l.buffer, l.err = l.Encoding.Decode(l.buffer, l.raw[:whole])
+	if l.err == nil {
 		l.err = err
 	}
 	l.text, l.raw = l.buffer, append(l.raw[:0], l.raw[whole:]...)
@@ -116,7 +117,8 @@ func (l *lines) next() ([]byte, error) {
 // last returns the line that the input ends in, if it has anything in it.
 func (l *lines) last(length int) ([]byte, error) {
 	line := l.text[:length]
-	if l.text = nil; length == 0 || !errors.Is(l.err, io.EOF) {
+	l.text = nil
+	if length == 0 || !errors.Is(l.err, io.EOF) {
 		return nil, l.err
 	}
 	return line, nil

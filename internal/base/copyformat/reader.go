@@ -40,7 +40,8 @@ func (r *Reader) Next() (Row, error) {
 	} else {
 		err = r.readRow(&row)
 	}
-	if row.Line = r.number; err != nil {
+	row.Line = r.number
+	if err != nil {
 		return Row{}, row.Locate(err)
 	}
 	return row, nil
@@ -58,7 +59,8 @@ func (r *Reader) Release() {
 
 // keep copies bytes for a row. The copy is never nil.
 func (r *Reader) keep(data []byte) []byte {
-	if r.held += len(data); len(data) == 0 {
+	r.held += len(data)
+	if len(data) == 0 {
 		return []byte{}
 	}
 	return r.arena.Copy(data)

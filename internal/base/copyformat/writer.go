@@ -45,7 +45,8 @@ func (w *Writer) AppendHeader(dst []byte) (_ []byte, err error) {
 		if i > 0 {
 			dst = append(dst, w.Delimiter)
 		}
-		if dst, err = w.protect(append(dst, column.Name...), len(dst), false); err != nil {
+		dst, err = w.protect(append(dst, column.Name...), len(dst), false)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -90,7 +91,8 @@ func (w *Writer) protect(dst []byte, start int, quote bool) (_ []byte, err error
 	if !quote && !w.hasSpecial(field) {
 		return dst, nil
 	}
-	if w.scratch, err = w.Encoding.Encode(w.scratch[:0], field); err != nil {
+	w.scratch, err = w.Encoding.Encode(w.scratch[:0], field)
+	if err != nil {
 		return nil, err
 	}
 	if w.Format == CSV {
@@ -157,13 +159,16 @@ func (w *Writer) appendQuoted(dst, field []byte, needed bool) []byte {
 func (w *Writer) appendBinaryRow(dst []byte, b *value.Batch, row int) (_ []byte, err error) {
 	dst = binary.BigEndian.AppendUint16(dst, uint16(len(b.Columns)))
 	for i, v := range b.Columns {
-		if dst = append(dst, 0xFF, 0xFF, 0xFF, 0xFF); v.Nulls[row] {
+		dst = append(dst, 0xFF, 0xFF, 0xFF, 0xFF)
+		if v.Nulls[row] {
 			continue
 		}
 		start := len(dst)
-		if dst = v.Type.Codec.AppendBinary(dst, v, row); w.Encoding != nil {
+		dst = v.Type.Codec.AppendBinary(dst, v, row)
+		if w.Encoding != nil {
 			w.scratch = append(w.scratch[:0], dst[start:]...)
-			if dst, err = w.Encoding.EncodeBinary(dst[:start], w.Columns[i].Type, w.scratch); err != nil {
+			dst, err = w.Encoding.EncodeBinary(dst[:start], w.Columns[i].Type, w.scratch)
+			if err != nil {
 				return nil, err
 			}
 		}

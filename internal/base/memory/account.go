@@ -69,7 +69,8 @@ func (a *Account) Demand(n int64) bool {
 	b.revokeCachesUntil(func() bool {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if granted = b.used+a.charge(a.used+n)-a.charge(a.used) <= b.limit; granted {
+		granted = b.used+a.charge(a.used+n)-a.charge(a.used) <= b.limit
+		if granted {
 			a.set(a.used + n)
 		}
 		return granted

@@ -120,7 +120,8 @@ func (b *Budget) revokeCachesUntil(enough func() bool) {
 	caches := slices.Collect(maps.Values(b.caches))
 	b.mu.Unlock()
 	for _, revoke := range caches {
-		if revoke(); enough() {
+		revoke()
+		if enough() {
 			return
 		}
 	}

@@ -66,10 +66,12 @@ func TestAdmissionIsInOrderOfArrival(t *testing.T) {
 		if large.admitted() || small.admitted() {
 			t.Fatal("the small plan fits, but must not overtake the large one")
 		}
-		if running.Close(); !large.admitted() || small.admitted() {
+		running.Close()
+		if !large.admitted() || small.admitted() {
 			t.Fatal("the large plan should now be running, alone")
 		}
-		if large.grant.Close(); !small.admitted() {
+		large.grant.Close()
+		if !small.admitted() {
 			t.Fatal("the small plan is still waiting")
 		}
 		checkUsed(t, b, 100)
@@ -85,7 +87,8 @@ func TestHolderOfAGrantGoesFirst(t *testing.T) {
 			t.Fatal("a session is queued behind a plan that waits for it")
 		}
 		portal.Close()
-		if own.grant.Close(); !other.admitted() {
+		own.grant.Close()
+		if !other.admitted() {
 			t.Fatal("the other plan is still waiting")
 		}
 	})
@@ -98,7 +101,8 @@ func TestCancellationWhileQueued(t *testing.T) {
 		ctx, cancel := context.WithCancelCause(t.Context())
 		large, small := apply(ctx, b, 900, false), apply(t.Context(), b, 100, false)
 		cause := errors.New("the client left")
-		if cancel(cause); large.admitted() || !errors.Is(large.err, cause) {
+		cancel(cause)
+		if large.admitted() || !errors.Is(large.err, cause) {
 			t.Fatalf("got %v, want the context's cause", large.err)
 		}
 		if !small.admitted() {
@@ -122,7 +126,8 @@ func TestAdmissionRevokesOnlyTheCachesThatItMust(t *testing.T) {
 		minimum int64
 		revoked int
 	}{{300, 0}, {400, 1}, {900, 3}} {
-		if admit(t, b, step.minimum).Close(); revoked != step.revoked {
+		admit(t, b, step.minimum).Close()
+		if revoked != step.revoked {
 			t.Fatalf("after admitting %d bytes, %d caches are revoked, want %d", step.minimum, revoked, step.revoked)
 		}
 	}
@@ -151,7 +156,8 @@ func TestOnlyTheMinimumGrowsWhileAPlanWaits(t *testing.T) {
 			t.Fatal("the account should get its minimum and no more")
 		}
 		account.Close()
-		if grant.Close(); !waiting.admitted() {
+		grant.Close()
+		if !waiting.admitted() {
 			t.Fatal("the plan is still waiting")
 		}
 	})
@@ -166,7 +172,8 @@ func TestOverdraftStopsAdmission(t *testing.T) {
 		if waiting.admitted() {
 			t.Fatal("a plan was admitted over the limit")
 		}
-		if account.Resize(50); !waiting.admitted() || account.Peak() != 5000 {
+		account.Resize(50)
+		if !waiting.admitted() || account.Peak() != 5000 {
 			t.Fatalf("admitted: %t, with a peak of %d", waiting.admitted(), account.Peak())
 		}
 		checkUsed(t, b, 101)
@@ -233,7 +240,8 @@ func TestOneSmallQueryJumpsAFullBudget(t *testing.T) {
 		}
 		first.Close()
 	}
-	if full.Close(); b.Used() != 0 {
+	full.Close()
+	if b.Used() != 0 {
 		t.Errorf("%d bytes are left", b.Used())
 	}
 }

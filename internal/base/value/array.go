@@ -30,7 +30,8 @@ func (d Dimension) Upper() int32 { return d.Lower + d.Length - 1 }
 func CheckDimensions(dims []Dimension) error {
 	count := int64(1)
 	for _, d := range dims {
-		if count *= int64(d.Length); d.Length < 0 || count > MaxArraySize {
+		count *= int64(d.Length)
+		if d.Length < 0 || count > MaxArraySize {
 			return ErrArrayTooLarge
 		}
 	}
@@ -84,7 +85,8 @@ func AppendArray(dst []byte, dims []Dimension, elements *Vector) []byte {
 	start := len(dst)
 	dst = appendArrayHeader(dst, dims, elements.Type)
 	for i := range ElementCount(dims) {
-		if dst = appendPart(dst, elements, i); elements.Nulls[i] {
+		dst = appendPart(dst, elements, i)
+		if elements.Nulls[i] {
 			markNulls(dst[start:])
 		}
 	}
@@ -126,7 +128,8 @@ func (a arrayCodec) ParseBinary(v *Vector, row int, data []byte) error {
 	rest := data[elementsStart(data):]
 	for range ElementCount(dims) {
 		var err error
-		if rest, err = c.receive(a.element, rest); err != nil {
+		rest, err = c.receive(a.element, rest)
+		if err != nil {
 			return err
 		}
 		if c.Nulls[0] {

@@ -43,12 +43,14 @@ func AppendBounds(dst []byte, dims []Dimension) []byte {
 func (a arrayCodec) appendLevel(dst []byte, dims []Dimension, parts []byte, c *cell, s *Settings) (_, rest []byte) {
 	before, delimiter := byte('{'), a.delimiter()
 	for range dims[0].Length {
-		if dst, before = append(dst, before), delimiter; len(dims) > 1 {
+		dst, before = append(dst, before), delimiter
+		if len(dims) > 1 {
 			dst, parts = a.appendLevel(dst, dims[1:], parts, c, s)
 			continue
 		}
 		var part []byte
-		if part, parts = cutPart(parts); part == nil {
+		part, parts = cutPart(parts)
+		if part == nil {
 			dst = append(dst, "NULL"...)
 		} else {
 			dst = appendElementText(dst, c.text(a.element, part, s), delimiter)
@@ -128,7 +130,8 @@ func (p *arrayParser) ragged() error {
 
 // peek skips spaces and returns the next byte, or 0 at the end.
 func (p *arrayParser) peek() byte {
-	if p.rest = trimContainerSpace(p.rest); len(p.rest) == 0 {
+	p.rest = trimContainerSpace(p.rest)
+	if len(p.rest) == 0 {
 		return 0
 	}
 	return p.rest[0]
@@ -152,7 +155,8 @@ func (p *arrayParser) bounds() error {
 			return err
 		}
 	}
-	switch p.declared = len(p.dims) > 0; {
+	p.declared = len(p.dims) > 0
+	switch {
 	case p.declared && !p.accept('='):
 		return p.malformed(`Missing "=" after array dimensions.`)
 	case p.peek() == '{':
@@ -191,7 +195,8 @@ func (p *arrayParser) bound(ifMissing string) (int64, error) {
 	start := p.rest
 	_ = p.accept('-') || p.accept('+')
 	digits := p.rest
-	if p.rest = bytes.TrimLeft(digits, "0123456789"); len(p.rest) == len(digits) {
+	p.rest = bytes.TrimLeft(digits, "0123456789")
+	if len(p.rest) == len(digits) {
 		return 0, p.malformed("%s", ifMissing)
 	}
 	n, err := strconv.ParseInt(string(start[:len(start)-len(p.rest)]), 10, 32)
@@ -203,7 +208,8 @@ func (p *arrayParser) bound(ifMissing string) (int64, error) {
 
 // level reads from an opening brace to its closing one.
 func (p *arrayParser) level(depth int) error {
-	switch p.accept('{'); {
+	p.accept('{')
+	switch {
 	case depth == MaxDimensions:
 		return errTooManyDimensions
 	case depth < len(p.dims):
@@ -218,7 +224,8 @@ func (p *arrayParser) level(depth int) error {
 			return err
 		}
 		next := p.peek()
-		if more = p.accept(p.delimiter()); !more && next != '}' {
+		more = p.accept(p.delimiter())
+		if !more && next != '}' {
 			return p.unexpected(next)
 		}
 	}
@@ -274,7 +281,8 @@ const badQuoting = "Incorrectly quoted array element."
 func (p *arrayParser) quoted() ([]byte, error) {
 	text := p.cell.buffer[:0]
 	for p.accept('"'); !p.accept('"'); p.rest = p.rest[1:] {
-		if p.accept('\\'); len(p.rest) == 0 {
+		p.accept('\\')
+		if len(p.rest) == 0 {
 			return nil, p.unexpected(0)
 		}
 		text = append(text, p.rest[0])
@@ -307,7 +315,8 @@ func (p *arrayParser) bare() (text []byte, null bool, err error) {
 		case c == '}' || c == delimiter:
 			return text[:end], plain && spellsNull(text[:end]), nil
 		}
-		if text = append(text, p.rest[0]); escaped || !isContainerSpace(p.rest[0]) {
+		text = append(text, p.rest[0])
+		if escaped || !isContainerSpace(p.rest[0]) {
 			end = len(text)
 		}
 	}

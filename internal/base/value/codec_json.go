@@ -40,7 +40,8 @@ var jsonbReaders = sync.Pool{New: func() any { return new(jsonbReader) }}
 func (jsonbCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) (err error) {
 	r := jsonbReaders.Get().(*jsonbReader)
 	defer jsonbReaders.Put(r)
-	if r.canonical, err = r.Append(r.canonical[:0], text); err != nil {
+	r.canonical, err = r.Append(r.canonical[:0], text)
+	if err != nil {
 		return err
 	}
 	if !bytes.Equal(r.canonical, text) {

@@ -45,7 +45,8 @@ func (t *Type) ReadsInput() bool {
 // Alike reports whether a value of one type is also a value of the other, ordered in the same way: they differ at most in
 // domains, and in the names of records and their fields.
 func (t *Type) Alike(other *Type) bool {
-	switch t, other = t.Underlying(), other.Underlying(); {
+	t, other = t.Underlying(), other.Underlying()
+	switch {
 	case t.IsArray() && other.IsArray():
 		return t.Element.Alike(other.Element)
 	case t.IsRecord() && other.IsRecord():
@@ -56,7 +57,8 @@ func (t *Type) Alike(other *Type) bool {
 
 // Holds reports whether t, or the type of a part of it at any depth, passes a test. It looks through domains.
 func (t *Type) Holds(test func(*Type) bool) bool {
-	if t = t.Underlying(); test(t) {
+	t = t.Underlying()
+	if test(t) {
 		return true
 	}
 	for _, f := range t.Fields {
@@ -82,7 +84,8 @@ func cutPart(data []byte) (part, rest []byte) {
 
 // readPart stores a part in v.
 func readPart(v *Vector, row int, part []byte) {
-	if v.Nulls[row] = part == nil; part == nil {
+	v.Nulls[row] = part == nil
+	if part == nil {
 		return
 	}
 	switch codec := v.Type.TrustingCodec().(type) {
@@ -95,7 +98,8 @@ func readPart(v *Vector, row int, part []byte) {
 
 // appendPart appends one of v's values as a part.
 func appendPart(dst []byte, v *Vector, row int) []byte {
-	if dst = binary.BigEndian.AppendUint32(dst, nullPart); v.Nulls[row] {
+	dst = binary.BigEndian.AppendUint32(dst, nullPart)
+	if v.Nulls[row] {
 		return dst
 	}
 	start := len(dst)
@@ -145,7 +149,8 @@ func (c *cell) text(t *Type, part []byte, s *Settings) []byte {
 
 // appendParsed appends the part that text stands for.
 func (c *cell) appendParsed(dst []byte, t *Type, text []byte, s *Settings) ([]byte, error) {
-	if c.Type, c.Nulls[0], c.Bytes[0] = t.Underlying(), false, text; !c.Type.Opaque() {
+	c.Type, c.Nulls[0], c.Bytes[0] = t.Underlying(), false, text
+	if !c.Type.Opaque() {
 		if err := c.Type.Codec.ParseText(&c.Vector, 0, text, s); err != nil {
 			return nil, err
 		}
@@ -162,7 +167,8 @@ func (c *cell) receive(t *Type, data []byte) (rest []byte, err error) {
 		return nil, pgerr.New(pgerr.InvalidBinaryRepresentation, "insufficient data left in message")
 	}
 	part, rest := cutPart(data)
-	if c.Type, c.Nulls[0], c.Bytes[0] = t.Underlying(), part == nil, part; part != nil {
+	c.Type, c.Nulls[0], c.Bytes[0] = t.Underlying(), part == nil, part
+	if part != nil {
 		if c.Type.Category == StringCategory || c.Type.Category == EnumCategory {
 			err = CheckUTF8(part)
 		}
@@ -188,7 +194,8 @@ func (c *cell) received(data []byte) []byte {
 // appendSent appends a part with the OIDs inside it put right.
 func (c *cell) appendSent(dst []byte, t *Type, data []byte) (_, rest []byte) {
 	part, rest := cutPart(data)
-	if t = t.Underlying(); t.IsArray() || t.IsRecord() {
+	t = t.Underlying()
+	if t.IsArray() || t.IsRecord() {
 		return appendPart(dst, c.load(t, part), 0), rest
 	}
 	return append(dst, data[:len(data)-len(rest)]...), rest

@@ -75,7 +75,8 @@ func (k Key) compareFields(a, b []byte) int {
 		y, b = cutKeyField(b)
 		order := bytes.Compare(x, y)
 		if f := &k[i]; order != 0 && f.needsComparator() && x[0] == notNull && y[0] == notNull {
-			if order = cmp.Or(f.Type, Text).CompareBytes(x[1:], y[1:], f.Collator); f.Descending {
+			order = cmp.Or(f.Type, Text).CompareBytes(x[1:], y[1:], f.Collator)
+			if f.Descending {
 				order = -order
 			}
 		}
@@ -140,7 +141,8 @@ func (e *KeyEncoder) encodeInts(v *Vector) [][]byte {
 		key, sign := e.buffer[slot*row:][:slot], n>>63
 		size := (bits.Len64(uint64(n^sign)) + 7) / 8
 		binary.BigEndian.PutUint64(key[1:], uint64(n)<<(64-8*size))
-		if key[0] = byte(0x80+size) ^ byte(sign); v.Nulls[row] {
+		key[0] = byte(0x80+size) ^ byte(sign)
+		if v.Nulls[row] {
 			key[0], size = nullLast, 0
 		}
 		e.keys[row] = key[:1+size]
@@ -213,7 +215,8 @@ func (f *KeyField) append(dst []byte, v *Vector, row int) []byte {
 	case IntervalLayout:
 		dst = v.Intervals[row].AppendKey(append(dst, notNull))
 	case BytesLayout:
-		if dst = f.appendBytes(append(dst, notNull), v.Type, v.Bytes[row]); f.needsComparator() {
+		dst = f.appendBytes(append(dst, notNull), v.Type, v.Bytes[row])
+		if f.needsComparator() {
 			return dst
 		}
 	}

@@ -13,7 +13,8 @@ func (k Key) Restores(types []*Type) bool {
 
 // restore stores the value that a key was made from. Bytes alias the key.
 func (f *KeyField) restore(key []byte, v *Vector, row int) {
-	if v.Nulls[row] = key[0] == nullFirst || key[0] == nullLast; v.Nulls[row] {
+	v.Nulls[row] = key[0] == nullFirst || key[0] == nullLast
+	if v.Nulls[row] {
 		return
 	}
 	switch body := key[1:]; {
@@ -45,7 +46,8 @@ type KeyedUnpacker struct {
 // NewKeyedUnpacker returns an unpacker for rows of key.Packed.
 func NewKeyedUnpacker(types []*Type, key Key) *KeyedUnpacker {
 	u := &KeyedUnpacker{Unpacker: NewUnpacker(types)}
-	if u.packed = u.Batch.Columns; key.Restores(types) {
+	u.packed = u.Batch.Columns
+	if key.Restores(types) {
 		u.field, u.packed = &key[0], key.Packed(nil, u.Batch)
 		u.hasBytes = false
 		for _, v := range u.packed {
@@ -66,7 +68,8 @@ func (u *KeyedUnpacker) Add(key, packed []byte) {
 	if u.hasBytes {
 		packed = u.keep(packed)
 	}
-	if ReadRow(packed, u.packed, row); u.field == nil {
+	ReadRow(packed, u.packed, row)
+	if u.field == nil {
 		return
 	}
 	v := u.Batch.Columns[u.field.Column]

@@ -19,7 +19,8 @@ func naiveOrder(f KeyField, v *Vector, i, j int) (order int) {
 	a, b := v.Datum(i), v.Datum(j)
 	switch {
 	case a.Null || b.Null:
-		if order = int(Truth(a.Null) - Truth(b.Null)); f.NullsFirst {
+		order = int(Truth(a.Null) - Truth(b.Null))
+		if f.NullsFirst {
 			return -order
 		}
 		return order
@@ -37,7 +38,8 @@ func naiveOrder(f KeyField, v *Vector, i, j int) (order int) {
 		if v.Type == Bpchar {
 			a.Bytes, b.Bytes = bytes.TrimRight(a.Bytes, " "), bytes.TrimRight(b.Bytes, " ")
 		}
-		if order = bytes.Compare(a.Bytes, b.Bytes); f.Collator != nil {
+		order = bytes.Compare(a.Bytes, b.Bytes)
+		if f.Collator != nil {
 			order = f.Collator.Compare(a.Bytes, b.Bytes)
 		}
 	}

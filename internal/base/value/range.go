@@ -42,7 +42,8 @@ type bound struct {
 
 func readSpan(data []byte) (s span) {
 	flags, data := data[0], data[1:]
-	if s.empty = flags&emptyRange != 0; s.empty {
+	s.empty = flags&emptyRange != 0
+	if s.empty {
 		return s
 	}
 	if flags&lowerInfinite == 0 {
@@ -66,7 +67,8 @@ func (s span) append(dst []byte) []byte {
 			dst[flags] |= lowerInfinite << i
 			continue
 		}
-		if dst = append(appendInt32(dst, int32(len(b.part))), b.part...); b.inclusive {
+		dst = append(appendInt32(dst, int32(len(b.part))), b.part...)
+		if b.inclusive {
 			dst[flags] |= lowerInclusive << i
 		}
 	}
@@ -140,7 +142,8 @@ func (r rangeCodec) ParseBinary(v *Vector, row int, data []byte) (err error) {
 		if data[0]&(emptyRange|infinite) != 0 {
 			continue
 		}
-		if rest, err = c.receive(r.subtype, rest); err != nil || c.Nulls[0] {
+		rest, err = c.receive(r.subtype, rest)
+		if err != nil || c.Nulls[0] {
 			return cmp.Or(err, error(errShortMessage))
 		}
 	}
@@ -190,7 +193,8 @@ func (r rangeCodec) ParseText(v *Vector, row int, text []byte, settings *Setting
 
 // splitRangeText returns a span whose parts are still text, or what is wrong with the syntax.
 func splitRangeText(text []byte) (s span, problem string) {
-	if text, s.empty = cutEmptyRange(trimContainerSpace(text)); s.empty {
+	text, s.empty = cutEmptyRange(trimContainerSpace(text))
+	if s.empty {
 		if len(trimContainerSpace(text)) > 0 {
 			problem = `Junk after "empty" key word.`
 		}
@@ -213,7 +217,8 @@ func splitRangeText(text []byte) (s span, problem string) {
 		}
 		text = rest
 	}
-	switch s.upper.inclusive = text[0] == ']'; {
+	s.upper.inclusive = text[0] == ']'
+	switch {
 	case text[0] == ',':
 		problem = "Too many commas."
 	case len(trimContainerSpace(text[1:])) > 0:
@@ -230,7 +235,8 @@ func (r rangeCodec) AppendText(dst []byte, v *Vector, row int, settings *Setting
 	c := borrowCell()
 	defer c.release()
 	appendBound := func(before byte, b bound) {
-		if dst = append(dst, before); b.part != nil {
+		dst = append(dst, before)
+		if b.part != nil {
 			dst = appendFieldText(dst, c.text(r.subtype, b.part, settings), `"\()[],`)
 		}
 	}

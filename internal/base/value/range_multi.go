@@ -64,7 +64,8 @@ func (m multirangeCodec) ParseBinary(v *Vector, row int, data []byte) (err error
 	c.buffer = c.buffer[:0]
 	rest := data[4:]
 	for range uint32(int32At(data, 0)) {
-		if rest, err = c.receive(m.of, rest); err != nil || c.Nulls[0] {
+		rest, err = c.receive(m.of, rest)
+		if err != nil || c.Nulls[0] {
 			return cmp.Or(err, error(errShortMessage))
 		}
 	}
@@ -91,22 +92,26 @@ func (m multirangeCodec) ParseText(v *Vector, row int, text []byte, s *Settings)
 		first := rest[0] == '{'
 		start := trimContainerSpace(rest[1:])
 		var empty bool
-		switch rest, empty = cutEmptyRange(start); {
+		rest, empty = cutEmptyRange(start)
+		switch {
 		case len(start) == 0:
 			return malformed(early)
 		case empty || first && start[0] == '}':
 		case start[0] != '[' && start[0] != '(':
 			return malformed("Expected range start.")
 		default:
-			if c.buffer, rest = cutFieldText(c.buffer[:0], start, ")]"); len(rest) == 0 {
+			c.buffer, rest = cutFieldText(c.buffer[:0], start, ")]")
+			if len(rest) == 0 {
 				return malformed(early)
 			}
 			rest = rest[1:]
-			if parts, err = c.appendParsed(parts, m.of, start[:len(start)-len(rest)], s); err != nil {
+			parts, err = c.appendParsed(parts, m.of, start[:len(start)-len(rest)], s)
+			if err != nil {
 				return err
 			}
 		}
-		if rest = trimContainerSpace(rest); len(rest) == 0 {
+		rest = trimContainerSpace(rest)
+		if len(rest) == 0 {
 			return malformed(early)
 		} else if rest[0] != ',' && rest[0] != '}' {
 			return malformed("Expected comma or end of multirange.")
@@ -126,7 +131,8 @@ func (m multirangeCodec) AppendText(dst []byte, v *Vector, row int, s *Settings)
 	for rest := v.Bytes[row][4:]; len(rest) > 0; {
 		var part []byte
 		part, rest = cutPart(rest)
-		if dst = c.load(m.of, part).AppendText(dst, 0, s); len(rest) > 0 {
+		dst = c.load(m.of, part).AppendText(dst, 0, s)
+		if len(rest) > 0 {
 			dst = append(dst, ',')
 		}
 	}

@@ -48,7 +48,8 @@ func ReadRecord(data []byte, fields []*Vector, row int) {
 	data = data[4:]
 	for _, v := range fields {
 		var part []byte
-		if part, data = cutField(data); v != nil {
+		part, data = cutField(data)
+		if v != nil {
 			readPart(v, row, part)
 		}
 	}
@@ -88,7 +89,8 @@ func (r recordCodec) ParseBinary(v *Vector, row int, data []byte) (err error) {
 				oid, nativeName(oid), f.Type.OID, f.Type, i+1)
 		}
 		c.buffer = appendInt32(c.buffer, int32(f.Type.OID))
-		if rest, err = c.receive(f.Type, rest[4:]); err != nil {
+		rest, err = c.receive(f.Type, rest[4:])
+		if err != nil {
 			return err
 		}
 	}
@@ -120,7 +122,8 @@ func (r recordCodec) AppendText(dst []byte, v *Vector, row int, s *Settings) []b
 			dst = append(dst, ',')
 		}
 		var part []byte
-		if part, rest = cutField(rest); part != nil {
+		part, rest = cutField(rest)
+		if part != nil {
 			dst = appendFieldText(dst, c.text(f.Type, part, s), `"\(),`)
 		}
 	}
@@ -179,13 +182,15 @@ func (r recordCodec) ParseText(v *Vector, row int, text []byte, s *Settings) (er
 		}
 		record = appendInt32(record, int32(f.Type.OID))
 		before := len(rest)
-		switch c.buffer, rest = cutFieldText(c.buffer[:0], rest, ",)"); len(rest) {
+		c.buffer, rest = cutFieldText(c.buffer[:0], rest, ",)")
+		switch len(rest) {
 		case 0:
 			return malformed("Unexpected end of input.")
 		case before:
 			record = appendInt32(record, -1)
 		default:
-			if record, err = c.appendParsed(record, f.Type, c.buffer, s); err != nil {
+			record, err = c.appendParsed(record, f.Type, c.buffer, s)
+			if err != nil {
 				return err
 			}
 		}

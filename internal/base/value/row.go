@@ -62,7 +62,8 @@ func appendWord(dst []byte, tag byte, word uint64, size int) []byte {
 func ReadRow(src []byte, columns []*Vector, row int) []byte {
 	for _, v := range columns {
 		tag := src[0]
-		if v.Nulls[row] = tag == 0; tag == 0 {
+		v.Nulls[row] = tag == 0
+		if tag == 0 {
 			src = src[1:]
 			continue
 		}

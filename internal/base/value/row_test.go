@@ -50,7 +50,8 @@ func drawDatum(t *rapid.T, typ *Type) (d Datum) {
 		d.Float = someFloats.Draw(t, "float")
 	case typ.Layout == NumericLayout:
 		var err error
-		if d.Numeric, err = numeric.Parse([]byte(someNumerics.Draw(t, "numeric"))); err != nil {
+		d.Numeric, err = numeric.Parse([]byte(someNumerics.Draw(t, "numeric")))
+		if err != nil {
 			t.Fatal(err)
 		}
 	case typ.Layout == IntervalLayout:
@@ -117,7 +118,8 @@ func TestPackedRowsRoundTrip(t *testing.T) {
 		for row := range want.Rows {
 			packed = ReadRow(packed, got.Columns, row)
 		}
-		if checkIdentical(t, got, want); len(packed) > 0 {
+		checkIdentical(t, got, want)
+		if len(packed) > 0 {
 			t.Fatalf("%d bytes are left over", len(packed))
 		}
 	})

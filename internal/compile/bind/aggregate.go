@@ -49,7 +49,8 @@ func (b *binder) place(s *scope, e *algebra.Expr) *algebra.Expr {
 	if owner.clause != "" {
 		failMisplaced(e, owner.clause)
 	}
-	if owner.level.hasAggregates = true; owner == s {
+	owner.level.hasAggregates = true
+	if owner == s {
 		return e
 	}
 	if owner.level.lent == nil {

@@ -39,7 +39,8 @@ func (b *binder) array(s *scope, array *pg.A_ArrayExpr, to *value.Type, typmod i
 			itemType = to
 		}
 		for i, item := range items {
-			if items[i] = b.convert(item, itemType, typmod, builtin.Explicit, algebra.Nowhere); items[i] == nil {
+			items[i] = b.convert(item, itemType, typmod, builtin.Explicit, algebra.Nowhere)
+			if items[i] == nil {
 				failAt(start(item), pgerr.CannotCoerce, "cannot cast type %s to %s", item.Type, itemType)
 			}
 		}
@@ -48,7 +49,8 @@ func (b *binder) array(s *scope, array *pg.A_ArrayExpr, to *value.Type, typmod i
 			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[].").At(array.Location))
 	default:
 		items, typmod = b.unify("ARRAY", items...)
-		if to = items[0].Type; !nested {
+		to = items[0].Type
+		if !nested {
 			to = mustArrayOf(to, array.Location)
 		}
 	}
@@ -140,7 +142,8 @@ func (b *binder) subscript(s *scope, e *algebra.Expr, subscripts []*pg.A_Indices
 	if sliced {
 		part.Op, part.Type = algebra.Slice, e.Type
 	}
-	if part.Typmod = e.Typmod; e.Type.Element.Base != nil && !sliced {
+	part.Typmod = e.Typmod
+	if e.Type.Element.Base != nil && !sliced {
 		part.Typmod = e.Type.Element.BaseTypmod
 	}
 	return b.finish(part, algebra.Nowhere)

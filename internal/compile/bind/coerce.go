@@ -15,7 +15,8 @@ import (
 // castBetween finds the way from one type to another. Besides pg_cast's, any type converts to and from a string through
 // its text, and an array converts as its elements do.
 func (b *binder) castBetween(from, to *value.Type, context builtin.CastContext) (builtin.Cast, bool) {
-	if from, to = from.Underlying(), to.Underlying(); from == to || standsFor(to, from) {
+	from, to = from.Underlying(), to.Underlying()
+	if from == to || standsFor(to, from) {
 		return builtin.Cast{}, true
 	}
 	if cast, found := b.Catalog.FindCast(from, to); found {
@@ -249,7 +250,8 @@ func (b *binder) unify(construct string, exprs ...*algebra.Expr) (unified []*alg
 	t := b.commonType(construct, exprs)
 	unified = make([]*algebra.Expr, len(exprs))
 	for i, e := range exprs {
-		if unified[i] = b.coerce(e, t, builtin.Implicit); unified[i] == nil {
+		unified[i] = b.coerce(e, t, builtin.Implicit)
+		if unified[i] == nil {
 			failAt(start(e), pgerr.CannotCoerce, "%s could not convert type %s to %s", construct, e.Type, t)
 		}
 		if i == 0 {

@@ -18,7 +18,8 @@ func (b *binder) suggestedName(node *pg.Node) (name string, firm bool) {
 	case *pg.Node_ColumnRef:
 		name = lastName(n.ColumnRef.Fields)
 	case *pg.Node_AIndirection:
-		if name = lastName(n.AIndirection.Indirection); name == "" {
+		name = lastName(n.AIndirection.Indirection)
+		if name == "" {
 			return b.suggestedName(n.AIndirection.Arg)
 		}
 	case *pg.Node_FuncCall:
@@ -26,11 +27,13 @@ func (b *binder) suggestedName(node *pg.Node) (name string, firm bool) {
 	case *pg.Node_CollateClause:
 		return b.suggestedName(n.CollateClause.Arg)
 	case *pg.Node_TypeCast:
-		if name, firm = b.suggestedName(n.TypeCast.Arg); !firm {
+		name, firm = b.suggestedName(n.TypeCast.Arg)
+		if !firm {
 			return lastName(n.TypeCast.TypeName.Names), false
 		}
 	case *pg.Node_CaseExpr:
-		if name, firm = b.suggestedName(n.CaseExpr.Defresult); !firm {
+		name, firm = b.suggestedName(n.CaseExpr.Defresult)
+		if !firm {
 			return "case", false
 		}
 	case *pg.Node_AExpr:

@@ -110,7 +110,8 @@ func (b *binder) copiedTable(node *pg.CopyStmt, t *Transfer) *pg.Node {
 
 func copiedAttributes(table *algebra.Table, list []string) (attributes []*algebra.Attribute) {
 	for _, name := range list {
-		if attributes = appendTarget(attributes, table, name, algebra.Nowhere); attributes[len(attributes)-1].Generated != 0 {
+		attributes = appendTarget(attributes, table, name, algebra.Nowhere)
+		if attributes[len(attributes)-1].Generated != 0 {
 			fail(pgerr.New(pgerr.InvalidColumnReference, `column "%s" is a generated column`, name).
 				WithDetail("Generated columns cannot be used in COPY."))
 		}

@@ -49,7 +49,8 @@ func (t *Transfer) readOptions(node *pg.CopyStmt) map[string]*pg.DefElem {
 		case "encoding":
 			t.Encoding, t.NamesEncoding = copyEncoding(option), true
 		case "on_error":
-			if copyText(option); !node.IsFrom {
+			copyText(option)
+			if !node.IsFrom {
 				failAt(option.Location, pgerr.InvalidParameterValue, "COPY ON_ERROR cannot be used with COPY TO")
 			}
 			t.SkipsErrors = copyChoice(option, "ON_ERROR", strings.ToLower, "stop", "ignore") == 1
@@ -184,7 +185,8 @@ func copyHeader(option *pg.DefElem, from bool) copyformat.Header {
 
 func copyEncoding(option *pg.DefElem) *charset.Encoding {
 	encoding, proper, err := charset.Lookup(copyText(option))
-	if check(err, option.Location); proper == "" {
+	check(err, option.Location)
+	if proper == "" {
 		failAt(option.Location, pgerr.InvalidParameterValue, `argument to option "encoding" must be a valid encoding name`)
 	}
 	return encoding

@@ -27,7 +27,8 @@ func (b *binder) from(s *scope, list []*pg.Node) algebra.Node {
 	for i, element := range list {
 		item := b.fromItem(s, element)
 		checkNames(s.relations, item.relations)
-		if s.relations = append(s.relations, item.relations...); i == 0 {
+		s.relations = append(s.relations, item.relations...)
+		if i == 0 {
 			node = item.node
 		} else {
 			node = newJoin(node, item.node)

@@ -149,7 +149,8 @@ func (b *binder) resolve(call invocation) (*algebra.Expr, error) {
 func (call invocation) unresolved(ambiguous bool) error {
 	written := make([]string, len(call.args))
 	for i, arg := range call.args {
-		if written[i] = arg.Type.SQLName; call.argNames != nil && call.argNames[i] != "" {
+		written[i] = arg.Type.SQLName
+		if call.argNames != nil && call.argNames[i] != "" {
 			written[i] = call.argNames[i] + " => " + written[i]
 		}
 	}
@@ -176,7 +177,8 @@ func defaults(f *algebra.Function) []*pg.Node {
 func positions(f *algebra.Function, count int, argNames []string) []int {
 	at := make([]int, count)
 	for i := range at {
-		if at[i] = i; argNames != nil && argNames[i] != "" {
+		at[i] = i
+		if argNames != nil && argNames[i] != "" {
 			at[i] = slices.Index(f.ArgNames, argNames[i])
 		}
 		if at[i] < 0 || at[i] >= len(f.Args) || slices.Contains(at[:i], at[i]) {
@@ -254,7 +256,8 @@ func (b *binder) call(c candidate, args []*algebra.Expr, location int32) *algebr
 	for i, arg := range args {
 		e.Args[i] = b.coerce(arg, wanted[i], builtin.Implicit)
 	}
-	if e.Func = c.function; c.gathers() && e.Func.Variadic != anyType {
+	e.Func = c.function
+	if c.gathers() && e.Func.Variadic != anyType {
 		last := len(e.Func.Args) - 1
 		e.Args, e.Variadic = append(e.Args[:last:last], b.packed(e.Args[last:])), true
 	}

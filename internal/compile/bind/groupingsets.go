@@ -41,7 +41,8 @@ func product(these, those []keySet) []keySet {
 	var sets []keySet
 	for _, a := range these {
 		for _, b := range those {
-			if sets = append(sets, union(a, b)); len(sets) > maxGroupingSets {
+			sets = append(sets, union(a, b))
+			if len(sets) > maxGroupingSets {
 				return sets
 			}
 		}
@@ -112,7 +113,8 @@ func (g *grouper) pairWithSets() {
 	g.column(&g.node.Keys, g.perSet("number", func(n int) *algebra.Expr { return algebra.NewInt(value.Int4, int64(n)) }))
 
 	join := &algebra.Join{Left: g.setList, Right: g.once}
-	if g.node.Input = join; slices.ContainsFunc(g.sets, func(set keySet) bool { return len(set) == 0 }) {
+	g.node.Input = join
+	if slices.ContainsFunc(g.sets, func(set keySet) bool { return len(set) == 0 }) {
 		marker := assign("present", algebra.NewBool(true))
 		join.Kind, g.once.Assignments = algebra.LeftJoin, append(g.once.Assignments, marker)
 		g.present = algebra.NewPredicate(algebra.IsTrue, marker.Column.Ref())
@@ -164,7 +166,8 @@ func (b *binder) groupingCall(s *scope, call *pg.GroupingFunc) *algebra.Expr {
 func (g *grouper) groupingMask(call *algebra.Expr) *algebra.Expr {
 	keys := make([]int, len(call.Args))
 	for i, arg := range call.Args {
-		if keys[i] = g.keyFor(g.known(arg)); keys[i] < 0 {
+		keys[i] = g.keyFor(g.known(arg))
+		if keys[i] < 0 {
 			failAt(start(arg), pgerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
 		}
 	}

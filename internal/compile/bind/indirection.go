@@ -79,7 +79,8 @@ func (b *binder) fieldOf(e *algebra.Expr, at int) *algebra.Expr {
 func (b *binder) readField(e *algebra.Expr, at int) *algebra.Expr {
 	f := e.Type.Fields[at]
 	read := b.finish(algebra.NewExpr(algebra.Field, f.Type.Underlying(), e), algebra.Nowhere)
-	if read.Index, read.Typmod = at, f.Typmod; f.Type.Base != nil {
+	read.Index, read.Typmod = at, f.Typmod
+	if f.Type.Base != nil {
 		read.Typmod = f.Type.BaseTypmod
 	}
 	read.Collation = cmp.Or(f.Collation, read.Collation)

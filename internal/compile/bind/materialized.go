@@ -83,7 +83,8 @@ func (b *binder) filledColumns(view *definition.Relation, query *algebra.Query) 
 // the order of its bytes, which is what a join can use.
 func (b *binder) fill(view *definition.Relation) (_ *algebra.Query, key []int) {
 	table, err := b.Catalog.Relation(catalog.Name{Schema: view.Schema, Table: view.Name}, noPath)
-	if check(err, algebra.Nowhere); table.Stored == nil || table.Stored.ID != view.Stored.ID {
+	check(err, algebra.Nowhere)
+	if table.Stored == nil || table.Stored.ID != view.Stored.ID {
 		fail(definition.NoRelation(view.Key))
 	}
 	query := b.expandView(table)
@@ -94,7 +95,8 @@ func (b *binder) fill(view *definition.Relation) (_ *algebra.Query, key []int) {
 		if !slices.Contains(query.Output, c) || term.Direction() != (algebra.Direction{}) || !stored.IsKey(c.Type) || c.Collation != nil && c.Collation.Nondeterministic {
 			break
 		}
-		if key = append(key, slices.Index(query.Output, c)); c.Collation != nil && !c.Collation.Bytewise() {
+		key = append(key, slices.Index(query.Output, c))
+		if c.Collation != nil && !c.Collation.Bytewise() {
 			e := algebra.NewExpr(algebra.Relabel, c.Type, c.Ref())
 			e.Collation, e.Explicit = collate.C, true
 			order[i].Column = algebra.NewColumn(c.Name, e)

@@ -17,7 +17,8 @@ func (b *binder) objectName(nodes []*pg.Node, location int32) (schema, name stri
 	case len(parts) > 3:
 		failAt(location, pgerr.SyntaxError, "improper qualified name (too many dotted names): %s", strings.Join(parts, "."))
 	case len(parts) == 3 && parts[0] != b.Path.Database:
-		if schema = catalog.SchemaName(parts[0], schema); !b.hasSchema(schema) {
+		schema = catalog.SchemaName(parts[0], schema)
+		if !b.hasSchema(schema) {
 			failAt(location, pgerr.FeatureNotSupported, "cross-database references are not implemented: %s", strings.Join(parts, "."))
 		}
 	}

@@ -36,7 +36,8 @@ func direction(by *pg.SortBy) (descending, nullsFirst bool) {
 	descending = by.SortbyDir == pg.SortByDir_SORTBY_DESC
 	if by.SortbyDir == pg.SortByDir_SORTBY_USING {
 		_, operator := splitName(by.UseOp)
-		if descending = operator == ">"; !descending && operator != "<" {
+		descending = operator == ">"
+		if !descending && operator != "<" {
 			unsupported(by.Location, "ORDER BY … USING %s", operator)
 		}
 	}
@@ -69,7 +70,8 @@ func (b *binder) target(s *scope, list *selection, node *pg.Node, clause string)
 		if constant.GetIval() == nil {
 			failAt(constant.Location, pgerr.SyntaxError, "non-integer constant in %s", clause)
 		}
-		if at = int(constant.GetIval().Ival) - 1; at < 0 || at >= list.returned {
+		at = int(constant.GetIval().Ival) - 1
+		if at < 0 || at >= list.returned {
 			failAt(constant.Location, pgerr.InvalidColumnReference, "%s position %d is not in select list", clause, at+1)
 		}
 	}
@@ -121,7 +123,8 @@ func (b *binder) requireOrder(e *algebra.Expr, operator string, location int32) 
 
 // sortable reports whether PostgreSQL has a default order for a type.
 func sortable(t *value.Type) bool {
-	switch t = t.Underlying(); {
+	t = t.Underlying()
+	switch {
 	case t.Category == value.ArrayCategory:
 		return sortable(t.Element)
 	case t.Category == value.CompositeCategory:

@@ -54,7 +54,8 @@ func (b *binder) matchPolymorphic(declared, actual []*value.Type) (found familie
 		f, fits := &found[value.Truth(compatible)], true
 		switch shape {
 		case "array":
-			if fits = t.Category == value.ArrayCategory; fits {
+			fits = t.Category == value.ArrayCategory
+			if fits {
 				t = t.Element.Underlying()
 			}
 		case "multirange":
@@ -117,7 +118,8 @@ func (b *binder) instantiate(c candidate, args []*algebra.Expr) (wanted []*value
 	}
 	outputs := slices.Clone(c.function.Outputs)
 	for i, output := range outputs {
-		if outputs[i].Type = found.resolve(output.Type); outputs[i].Type.Collatable {
+		outputs[i].Type = found.resolve(output.Type)
+		if outputs[i].Type.Collatable {
 			outputs[i].Collation = b.Catalog.DefaultCollation
 		}
 	}
@@ -134,13 +136,15 @@ func (f families) resolve(t *value.Type) *value.Type {
 	switch {
 	case resolved == nil:
 	case shape == "array":
-		if resolved = resolved.Array; resolved == nil {
+		resolved = resolved.Array
+		if resolved == nil {
 			fail(pgerr.New(pgerr.UndefinedObject, "could not find array type for data type %s", known.element))
 		}
 	case shape == "range":
 		resolved = known.rangeType
 	case shape == "multirange":
-		if resolved = known.multirange; resolved == nil && known.rangeType != nil {
+		resolved = known.multirange
+		if resolved == nil && known.rangeType != nil {
 			resolved = builtin.TypeNamed(strings.Replace(known.rangeType.Name, "range", "multirange", 1))
 		}
 	}

@@ -45,7 +45,8 @@ func commonRecord(x, y *value.Type) *value.Type {
 		if fields[i].Typmod != f.Typmod {
 			fields[i].Typmod = value.NoTypmod
 		}
-		if fields[i].Type = wider(fields[i].Type, f.Type); fields[i].Type == nil {
+		fields[i].Type = wider(fields[i].Type, f.Type)
+		if fields[i].Type == nil {
 			fail(pgerr.Unsupported("rows with fields of types %s and %s in one column", x.Fields[i].Type, f.Type).WithHint(hint))
 		}
 	}

@@ -62,7 +62,8 @@ func (b *binder) compareRows(operator string, left, right []*algebra.Expr, locat
 	}
 	tests := make([]*algebra.Expr, len(left))
 	for i := range tests {
-		if tests[i] = b.operator(operator, location, left[i], right[i]); tests[i].Type != value.Bool {
+		tests[i] = b.operator(operator, location, left[i], right[i])
+		if tests[i].Type != value.Bool {
 			failAt(location, pgerr.DatatypeMismatch, "row comparison operator must yield type boolean, not type %s", tests[i].Type)
 		}
 	}

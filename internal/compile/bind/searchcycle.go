@@ -57,7 +57,8 @@ type picker func(row []*algebra.Column) []field
 func (r *recursion) keys(list []*pg.Node, clause string, location int32) picker {
 	var positions []int
 	for _, name := range names(list) {
-		if positions = append(positions, slices.Index(r.names[:r.declared], name)); slices.Contains(positions, -1) {
+		positions = append(positions, slices.Index(r.names[:r.declared], name))
+		if slices.Contains(positions, -1) {
 			failAt(location, pgerr.SyntaxError, `%s column "%s" not in WITH query column list`, clause, name)
 		}
 	}

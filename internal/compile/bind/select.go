@@ -108,7 +108,8 @@ func (b *binder) selectQuery(statement *pg.SelectStmt, s *scope, untyped literal
 	query.Root = limit.over(node, query.Order)
 	for i, t := range list.targets[:list.returned] {
 		query.Locations = append(query.Locations, start(t.expr))
-		if query.Names = append(query.Names, t.name); t.expr.Type == value.Unknown {
+		query.Names = append(query.Names, t.name)
+		if t.expr.Type == value.Unknown {
 			untyped[columns[i]] = t.expr
 		}
 	}
@@ -130,7 +131,8 @@ func (b *binder) selectList(s *scope, targets []*pg.Node) *selection {
 			list.targets = append(list.targets, field{b.columnName(target.Val), e})
 		}
 	}
-	if list.returned = len(list.targets); list.returned > maxTargets {
+	list.returned = len(list.targets)
+	if list.returned > maxTargets {
 		fail(pgerr.New(pgerr.TooManyColumns, "target lists can have at most %d entries", maxTargets))
 	}
 	return list

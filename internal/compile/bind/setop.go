@@ -70,7 +70,8 @@ func (b *binder) branch(s *scope, statement *pg.SelectStmt) arm {
 	query := b.statement(statement, s, untyped)
 	o := arm{node: query.Root, names: query.Names}
 	for i, c := range query.Output {
-		if o.values = append(o.values, untyped[c]); untyped[c] == nil {
+		o.values = append(o.values, untyped[c])
+		if untyped[c] == nil {
 			o.values[i] = located(c.Ref(), query.Locations[i])
 		}
 	}
@@ -113,7 +114,8 @@ func (b *binder) combine(statement *pg.SelectStmt, left, right arm) arm {
 			union.Branches = left.union.Branches
 			union.Branches = append(union.Branches, branches[1])
 		}
-		if result.union = union; result.distinct {
+		result.union = union
+		if result.distinct {
 			result.node, columns = groupAll(union, columns)
 		}
 	} else {

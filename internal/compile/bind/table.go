@@ -90,7 +90,8 @@ func (b *binder) columnDefinition(def *pg.ColumnDef, table string) *algebra.Attr
 		unsupported(def.TypeName.Location, "a %s column in a temporary table", name)
 	}
 	a := &algebra.Attribute{Name: def.Colname}
-	if a.Type, a.Typmod = b.typeName(def.TypeName); a.Type.Base != nil {
+	a.Type, a.Typmod = b.typeName(def.TypeName)
+	if a.Type.Base != nil {
 		a.Domain, a.Type, a.Typmod = a.Type, a.Type.Base, a.Type.BaseTypmod
 	}
 	a.Collation = b.finish(algebra.NewNull(a.Type), algebra.Nowhere).Collation

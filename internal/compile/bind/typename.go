@@ -26,7 +26,8 @@ func (b *binder) typeName(name *pg.TypeName) (*value.Type, int32) {
 	written := strings.Join(names(name.Names), ".")
 	element := t
 	if len(name.ArrayBounds) > 0 {
-		if written += "[]"; t != nil && t.Category != value.ArrayCategory {
+		written += "[]"
+		if t != nil && t.Category != value.ArrayCategory {
 			t = t.Array
 		}
 	}
@@ -131,7 +132,8 @@ func TypeNamed(text string, env Env) (t *value.Type, typmod int32, err error) {
 	}
 	b, name := &binder{Env: env}, listed[0].GetTypeName()
 	schema, bare := splitName(name.Names)
-	if t, _ = b.Catalog.Type(schema, bare); t != nil && t.Category == value.PseudoCategory {
+	t, _ = b.Catalog.Type(schema, bare)
+	if t != nil && t.Category == value.PseudoCategory {
 		return t, value.NoTypmod, nil
 	}
 	t, typmod = b.typeName(name)

@@ -74,7 +74,8 @@ func (b *binder) viewQuery(table *algebra.Table) *algebra.Query {
 	}
 	b.guardRefresh(stored)
 	v.open = append(v.open, stored)
-	if v.expansions++; v.expansions > maxExpansions {
+	v.expansions++
+	if v.expansions > maxExpansions {
 		fail(pgerr.New(pgerr.StatementTooComplex, "the statement reads views more than %d times", maxExpansions))
 	}
 	retypedBefore := v.retyped

@@ -196,7 +196,8 @@ func (b *binder) noteScan(scan *algebra.Scan, ref *pg.RangeVar) {
 	if table.Contents != nil {
 		fail(pgerr.Unsupported("a view of a temporary table").WithDetail("All sessions share a view.").At(ref.Location))
 	}
-	if draft.scans = append(draft.scans, scan); draft.text == nil {
+	draft.scans = append(draft.scans, scan)
+	if draft.text == nil {
 		return
 	}
 	qualifier := []string{table.Schema}

@@ -45,7 +45,8 @@ func newViewText(s *Statement, name *pg.RangeVar) *viewText {
 		return t.Token == pg.Token_SQL_COMMENT || t.Token == pg.Token_C_COMMENT
 	})
 	for _, t := range tokens {
-		if t.Start, t.End = t.Start+name.Location, t.End+name.Location; t.Token == pg.Token_PARAM {
+		t.Start, t.End = t.Start+name.Location, t.End+name.Location
+		if t.Token == pg.Token_PARAM {
 			failAt(t.Start, pgerr.UndefinedParameter, "there is no parameter %s", s.Source[t.Start:t.End])
 		}
 	}
@@ -139,7 +140,8 @@ func (b *binder) noteStar(s *scope, target *pg.ResTarget, fields []field) {
 	}
 	references := make([]string, len(fields))
 	for i, f := range fields {
-		if references[i] = b.referenceTo(s, f); references[i] == "" {
+		references[i] = b.referenceTo(s, f)
+		if references[i] == "" {
 			return
 		}
 	}
@@ -159,7 +161,8 @@ func (b *binder) referenceTo(s *scope, f field) string {
 		if r.name == "" || !slices.ContainsFunc(r.fields, func(own field) bool { return own.name == f.name }) {
 			continue
 		}
-		if candidates = append(candidates, []string{r.name, f.name}); r.table != nil {
+		candidates = append(candidates, []string{r.name, f.name})
+		if r.table != nil {
 			candidates = append(candidates, []string{r.table.Schema, r.name, f.name})
 		}
 	}

@@ -151,7 +151,8 @@ func (w *window) extend(base *window, definition *pg.WindowDef) {
 		}
 		fail(err)
 	}
-	if w.partition = base.partition; len(w.order) == 0 {
+	w.partition = base.partition
+	if len(w.order) == 0 {
 		w.order, w.directions = base.order, base.directions
 	}
 }
@@ -215,7 +216,8 @@ func (b *binder) frameOffset(s *scope, w *window, node *pg.Node) *algebra.Expr {
 // rangeOffsetType returns the type in which an offset measures a sort key, from the key's in_range functions.
 func (b *binder) rangeOffsetType(key *value.Type, offset *algebra.Expr) *value.Type {
 	const refusal = "RANGE with offset PRECEDING/FOLLOWING "
-	if key = key.Underlying(); key == value.Varchar {
+	key = key.Underlying()
+	if key == value.Varchar {
 		key = value.Text // whose order it borrows
 	}
 	var types []*value.Type

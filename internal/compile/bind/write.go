@@ -70,7 +70,8 @@ func (b *binder) write(tree *pg.Node) (*algebra.Query, *Write) {
 // writable resolves the table that a command changes.
 func (b *binder) writable(ref *pg.RangeVar, command string) *algebra.Table {
 	table, err := b.Catalog.Table(relationName(ref), b.Path)
-	if check(err, ref.Location); table.Contents == nil {
+	check(err, ref.Location)
+	if table.Contents == nil {
 		fail(RefuseWrite(command))
 	}
 	return table
@@ -160,7 +161,8 @@ func (b *binder) insert(insert *pg.InsertStmt) (*algebra.Query, *Write) {
 	}
 	fields, query := make([]field, len(table.Attributes)), new(algebra.Query)
 	for i, a := range table.Attributes {
-		if fields[i] = (field{a.Name, given[a]}); given[a] == nil {
+		fields[i] = (field{a.Name, given[a]})
+		if given[a] == nil {
 			fields[i].expr = b.defaultOf(a)
 		}
 	}

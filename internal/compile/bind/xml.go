@@ -34,7 +34,8 @@ func (b *binder) xmlExpr(s *scope, e *pg.XmlExpr) *algebra.Expr {
 		take(xmlType, e.Args...)
 		inside = placeholders(len(args))
 	case pg.XmlExprOp_IS_XMLELEMENT:
-		if inside = "NAME " + label(e.Name); len(args) > 0 {
+		inside = "NAME " + label(e.Name)
+		if len(args) > 0 {
 			inside += ", XMLATTRIBUTES(" + labels + ")"
 		}
 		args, inside = append(args, b.exprs(s, e.Args)...), inside+strings.Repeat(", %s", len(e.Args))

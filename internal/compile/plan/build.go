@@ -144,7 +144,8 @@ func (p *planner) vet(input []*algebra.Column, exprs ...*algebra.Expr) {
 func (p *planner) vetConstants(exprs []*algebra.Expr) {
 	for _, e := range exprs {
 		e.Walk(func(e *algebra.Expr) {
-			if check(p.failed[e]); e.Op == algebra.Spooled {
+			check(p.failed[e])
+			if e.Op == algebra.Spooled {
 				p.spools[e.Definition].readers++
 			}
 		})

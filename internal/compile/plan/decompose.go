@@ -76,7 +76,8 @@ func (v *volatiles) over(input algebra.Node) algebra.Node {
 // decompose rewrites the call of an aggregate, over a group or a window, as an expression over folds. use returns what
 // stands for a fold's result. The folds' arguments are safe to compute for rows that fail their FILTER.
 func decompose(call *algebra.Expr, use func(fold *algebra.Expr) *algebra.Expr) *algebra.Expr {
-	switch call = guarded(call); {
+	call = guarded(call)
+	switch {
 	case aggregate.IsFold(call):
 		return use(call)
 	case call.Func.OID >= value.FirstUserOID:

@@ -205,7 +205,8 @@ func (x *extraction) extract(e *algebra.Expr, guards []*algebra.Expr) *algebra.E
 			guards = withGuard(guards, isNotTrue(args[i-1]))
 			continue
 		}
-		switch args[i] = x.extract(arg, guards); e.Op {
+		args[i] = x.extract(arg, guards)
+		switch e.Op {
 		case algebra.And:
 			guards = withGuard(guards, isNotFalse(args[i]))
 		case algebra.Or:

@@ -63,7 +63,8 @@ func (p *planner) sortKeys(keys []algebra.SortKey) detail {
 	return detail{name: "Sort Key", isList: true, items: func() []string {
 		texts := make([]string, len(keys))
 		for i, key := range keys {
-			if texts[i] = p.columnName(key.Column); key.Descending {
+			texts[i] = p.columnName(key.Column)
+			if key.Descending {
 				texts[i] += " DESC"
 			}
 			if key.NullsFirst != key.Descending {

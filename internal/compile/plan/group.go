@@ -41,7 +41,8 @@ func (p *planner) groupHere(n *algebra.Group, needed algebra.ColumnSet) *step {
 	keys := algebra.Targets(n.Keys)
 	var details []detail
 	var order ordering
-	if op.Presorted = op.CanStream() && p.groups(input.order, keys); op.Presorted {
+	op.Presorted = op.CanStream() && p.groups(input.order, keys)
+	if op.Presorted {
 		input.commit()
 		op.Partitions, order = input.streams, slices.Clone(input.order.upTo(len(keys)))
 		for i, k := range order {

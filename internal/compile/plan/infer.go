@@ -201,7 +201,8 @@ func projection(e *algebra.Expr, columns algebra.ColumnSet) []*algebra.Expr {
 				terms = append(terms, projection(term, columns)...)
 			}
 		}
-		if arms[i] = algebra.Conjunction(terms); arms[i] == nil {
+		arms[i] = algebra.Conjunction(terms)
+		if arms[i] == nil {
 			return nil
 		}
 	}

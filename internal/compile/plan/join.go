@@ -42,7 +42,8 @@ type joining struct {
 
 func (p *planner) join(n *algebra.Join, needed algebra.ColumnSet) *step {
 	j := &joining{planner: p, kind: n.Kind, output: needed}
-	if j.keys, j.residual = joinKeys(n); n.Kind == algebra.NotInJoin && len(j.keys) == 0 {
+	j.keys, j.residual = joinKeys(n)
+	if n.Kind == algebra.NotInJoin && len(j.keys) == 0 {
 		j.kind, j.residual = algebra.AntiJoin, algebra.MapExprs(j.residual, isNotFalse)
 	}
 	j.carried = needed.With(j.residual...)

@@ -24,7 +24,8 @@ func joinKeys(n *algebra.Join) (keys []joinKey, residual []*algebra.Expr) {
 	for _, e := range n.Conditions {
 		var a, b *algebra.Expr
 		if (isEquality(e) || e.Op == algebra.Same && e.Func.Equality) && !e.IsVolatile() {
-			if a, b = comparable(e.Args[0], e.Args[1]); within(right, a) {
+			a, b = comparable(e.Args[0], e.Args[1])
+			if within(right, a) {
 				a, b = b, a
 			}
 		}
@@ -96,7 +97,8 @@ func (k orderKey) serves(key joinKey, side int) bool {
 
 // arrange returns the keys in the sequence in which one side is already ordered by them, or nil if it is not.
 func (o ordering) arrange(keys []joinKey, side int) []joinKey {
-	if o = o.upTo(len(keys)); len(o) != len(keys) {
+	o = o.upTo(len(keys))
+	if len(o) != len(keys) {
 		return nil
 	}
 	keys = slices.Clone(keys)
@@ -120,7 +122,8 @@ func (o ordering) serves(keys []joinKey, side int) bool {
 
 // sameKey reports whether two expressions always have the same key.
 func sameKey(a, b *algebra.Expr) bool {
-	if a, b = a.Unwidened(), b.Unwidened(); a.Op == algebra.Coalesce && b.Op == algebra.Coalesce {
+	a, b = a.Unwidened(), b.Unwidened()
+	if a.Op == algebra.Coalesce && b.Op == algebra.Coalesce {
 		return slices.EqualFunc(a.Args, b.Args, sameKey)
 	}
 	return a.Equal(b)

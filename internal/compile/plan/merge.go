@@ -122,7 +122,8 @@ func (j *joining) mergeStep(adaptive *join.Adaptive, fields [2]value.Key, unsort
 
 // collect has the buffered input note its keys, if anything waits for them.
 func (j *joining) collect(fields value.Key) *join.Collect {
-	if j.bloom = j.bloom && fields.Comparator() == nil && !j.keepsOrder(1-j.buffered); !j.bloom && len(j.offers) == 0 {
+	j.bloom = j.bloom && fields.Comparator() == nil && !j.keepsOrder(1-j.buffered)
+	if !j.bloom && len(j.offers) == 0 {
 		return nil
 	}
 	input := j.inputs[j.buffered]

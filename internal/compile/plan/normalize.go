@@ -106,14 +106,16 @@ func factor(e *algebra.Expr) []*algebra.Expr {
 	}
 	shared := e.Args[0].Conjuncts()
 	for _, arm := range e.Args[1:] {
-		if shared, _ = split(shared, among(arm.Conjuncts())); len(shared) == 0 {
+		shared, _ = split(shared, among(arm.Conjuncts()))
+		if len(shared) == 0 {
 			return []*algebra.Expr{e}
 		}
 	}
 	arms := make([]*algebra.Expr, len(e.Args))
 	for i, arm := range e.Args {
 		_, rest := split(arm.Conjuncts(), among(shared))
-		if arms[i] = algebra.Conjunction(rest); arms[i] == nil {
+		arms[i] = algebra.Conjunction(rest)
+		if arms[i] == nil {
 			return shared
 		}
 	}

@@ -108,7 +108,8 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 		}
 	}
 	root = p.rewrite(algebra.MapPlan(root, p.simplify))
-	if p.whole = p.canShip(root, algebra.SetOf(output...)); !p.whole {
+	p.whole = p.canShip(root, algebra.SetOf(output...))
+	if !p.whole {
 		p.particular()
 		root = p.optimize(root)
 	}

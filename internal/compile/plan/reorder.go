@@ -91,7 +91,8 @@ func (c *cluster) collect(n algebra.Node) {
 		return
 	}
 	join := n.(*algebra.Join)
-	if c.collect(join.Left); join.Kind != algebra.InnerJoin {
+	c.collect(join.Left)
+	if join.Kind != algebra.InnerJoin {
 		c.filters = append(c.filters, &algebra.Join{Kind: join.Kind, Right: c.reorder(join.Right), Conditions: join.Conditions})
 		return
 	}
@@ -180,7 +181,8 @@ func (c *cluster) add(added *part) {
 
 func (c *cluster) propose(next candidate) {
 	join := next.node
-	switch next.rows = c.estimate(join); {
+	next.rows = c.estimate(join)
+	switch {
 	case len(join.Conditions) == 0:
 		next.rank = onNothing
 	case !slices.ContainsFunc(join.Conditions, isEquality):

@@ -25,7 +25,8 @@ func (p *planner) scan(n *algebra.Scan, conditions []*algebra.Expr, needed algeb
 	if !p.speaksSQL(n.Table) {
 		return p.plainScan(n, conditions, needed)
 	}
-	if p.vetConstants(algebra.Exprs(n)); !all(algebra.Exprs(n), func(e *algebra.Expr) bool { return e.Op == algebra.Const }) {
+	p.vetConstants(algebra.Exprs(n))
+	if !all(algebra.Exprs(n), func(e *algebra.Expr) bool { return e.Op == algebra.Const }) {
 		check(pgerr.Unsupported("a TABLESAMPLE whose arguments are not constants"))
 	}
 	p.vetConstants(conditions)
@@ -91,7 +92,8 @@ func (p *planner) remote(query *source.Query) *step {
 	s := &step{op: op, columns: query.Columns, rows: p.rows(query.Plan), label: "Foreign Scan"}
 	s.details = []detail{note("Source", query.Source), note("Remote SQL", query.SQL)}
 	if scan := algebra.OnlyScan(query.Plan); scan != nil {
-		if s.target = scanTarget(scan); p.isWorthSplitting(scan, query.Plan) {
+		s.target = scanTarget(scan)
+		if p.isWorthSplitting(scan, query.Plan) {
 			query.Streams = p.Workers
 		}
 	} else {

@@ -58,8 +58,10 @@ func (j *joining) sift(streamed algebra.Node) algebra.Node {
 			continue
 		}
 		s := sifter{planner: j.planner, fraction: fraction, collation: key.condition, definition: new(algebra.Definition)}
-		if s.listed = listType(key.sides[side].Type); s.listed != nil {
-			if streamed = s.apply(streamed, key.sides[side]); s.applied {
+		s.listed = listType(key.sides[side].Type)
+		if s.listed != nil {
+			streamed = s.apply(streamed, key.sides[side])
+			if s.applied {
 				j.offers = append(j.offers, offer{join.List{Definition: s.definition, Type: s.listed, Domain: domain}, key.condition})
 			}
 		}
@@ -187,7 +189,8 @@ func (s *sifter) condition(scan *algebra.Scan, rows algebra.Node, key *algebra.E
 		return nil
 	}
 	form := algebra.NewCall(equal, key, algebra.NewNull(s.listed))
-	if form.InputCollation = s.collation.InputCollation; !s.takesKeys(scan.Table, form) {
+	form.InputCollation = s.collation.InputCollation
+	if !s.takesKeys(scan.Table, form) {
 		return nil
 	}
 	s.applied = true

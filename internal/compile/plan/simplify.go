@@ -149,7 +149,8 @@ func builtField(e *algebra.Expr) *algebra.Expr {
 func asList(e *algebra.Expr) *algebra.Expr {
 	equal, array := e.Func, e.Args[1]
 	if e.Op == algebra.AllOf {
-		if equal = builtin.Exact("=", e.Func.Args...); e.Func.NativeName() != "<>" {
+		equal = builtin.Exact("=", e.Func.Args...)
+		if e.Func.NativeName() != "<>" {
 			return nil
 		}
 	}

@@ -29,7 +29,8 @@ func (p *planner) sort(n *algebra.Sort, needed algebra.ColumnSet, limit int64) *
 	}
 	details := []detail{p.sortKeys(n.Keys)}
 	if p.isInOrder(input, op.Key) {
-		if input.commit(); input.streams == 1 {
+		input.commit()
+		if input.streams == 1 {
 			return input
 		}
 		p.plan.Minimum += int64(input.streams) * sorter.GatherMinimum

@@ -103,7 +103,8 @@ func hoist(n algebra.Node, outer algebra.ColumnSet) (algebra.Node, []*algebra.Ex
 		}
 		join := *n
 		var hoisted, more []*algebra.Expr
-		if join.Left, hoisted = hoist(n.Left, outer); n.Kind == algebra.InnerJoin {
+		join.Left, hoisted = hoist(n.Left, outer)
+		if n.Kind == algebra.InnerJoin {
 			join.Right, more = hoist(n.Right, outer)
 		}
 		return &join, slices.Concat(hoisted, more)

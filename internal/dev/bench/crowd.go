@@ -27,7 +27,8 @@ func measureCrowd(ctx context.Context, out io.Writer, cluster *pgcluster.Cluster
 			return err
 		}
 		defer conn.Close(ctx)
-		if conns[i], err = conn, conn.Exec(ctx, "SELECT handle FROM shop.buyers WHERE id = 1").Close(); err != nil {
+		conns[i], err = conn, conn.Exec(ctx, "SELECT handle FROM shop.buyers WHERE id = 1").Close()
+		if err != nil {
 			return err
 		}
 	}
@@ -49,7 +50,8 @@ func measureCrowd(ctx context.Context, out io.Writer, cluster *pgcluster.Cluster
 		group.Go(func() error {
 			var got digest
 			err := read(ctx, conns[i], q.sql, got.add)
-			if times[i] = time.Since(start); err == nil && got != want {
+			times[i] = time.Since(start)
+			if err == nil && got != want {
 				return fmt.Errorf("client %d got a wrong answer", i)
 			}
 			return err

@@ -41,7 +41,8 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Stdout, o)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
@@ -84,7 +85,8 @@ func run(ctx context.Context, out io.Writer, o options) (err error) {
 	}
 	r := &race{cluster: cluster}
 	for who, url := range map[int]string{pgsmj: proxy.url, whole: cluster.URL(wholeDatabase), bridge: cluster.URL(bridgeDatabase)} {
-		if r.conns[who], err = pgconn.Connect(ctx, url); err != nil {
+		r.conns[who], err = pgconn.Connect(ctx, url)
+		if err != nil {
 			return err
 		}
 		defer r.conns[who].Close(ctx)
@@ -93,7 +95,8 @@ func run(ctx context.Context, out io.Writer, o options) (err error) {
 	fmt.Fprintf(out, "Seconds, the median of %d:\n\n%s\n", o.runs, tableHeading())
 	results := make([]result, len(queries))
 	for i, q := range queries {
-		if results[i], err = r.measure(ctx, q, o.runs); err != nil {
+		results[i], err = r.measure(ctx, q, o.runs)
+		if err != nil {
 			return err
 		}
 		fmt.Fprintln(out, results[i])

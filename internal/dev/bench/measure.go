@@ -77,7 +77,8 @@ func (r *race) measure(ctx context.Context, q query, runs int) (result, error) {
 	}
 	medians := result{name: q.name}
 	for who, all := range times {
-		if slices.Sort(all); all != nil {
+		slices.Sort(all)
+		if all != nil {
 			medians.times[who] = all[len(all)/2]
 		}
 	}

@@ -40,7 +40,8 @@ func measureStored(ctx context.Context, out io.Writer, proxy *server, runs int) 
 		for run := range 1 + runs {
 			for i, sql := range forms {
 				visit := func([][]byte) {}
-				if start = time.Now(); run == 0 {
+				start = time.Now()
+				if run == 0 {
 					visit = digests[i].add
 				}
 				if err := read(ctx, conn, sql, visit); err != nil {

@@ -70,13 +70,16 @@ func Start(ctx context.Context, settings ...string) (*Cluster, error) {
 func (c *Cluster) create(ctx context.Context, fill func(context.Context) error) (_ *Cluster, err error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	if c.programs, err = findPrograms(ctx); err != nil {
+	c.programs, err = findPrograms(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if c.owner, err = serverOwner(); err != nil {
+	c.owner, err = serverOwner()
+	if err != nil {
 		return nil, err
 	}
-	if c.dir, err = makeFolder(c.owner); err != nil {
+	c.dir, err = makeFolder(c.owner)
+	if err != nil {
 		return nil, err
 	}
 	if err := c.start(ctx, fill); err != nil {
@@ -87,20 +90,23 @@ func (c *Cluster) create(ctx context.Context, fill func(context.Context) error) 
 
 func (c *Cluster) start(ctx context.Context, fill func(context.Context) error) (err error) {
 	janitor := c.command(context.WithoutCancel(ctx), "/bin/sh", "-c", janitorScript, "pgcluster", c.programs, c.dir)
-	if c.sweep, err = startTethered(janitor); err != nil {
+	c.sweep, err = startTethered(janitor)
+	if err != nil {
 		return err
 	}
 	if err := fill(ctx); err != nil {
 		return err
 	}
 	for range portAttempts {
-		if c.port, err = freePort(ctx); err != nil {
+		c.port, err = freePort(ctx)
+		if err != nil {
 			return err
 		}
 		if err := c.startServer(ctx); err != nil {
 			return err
 		}
-		if err = c.awaitServer(ctx); !errors.Is(err, errServerExited) {
+		err = c.awaitServer(ctx)
+		if !errors.Is(err, errServerExited) {
 			break
 		}
 	}

@@ -61,7 +61,8 @@ auth_file = %s
 func (c *Cluster) StartPooler(ctx context.Context) (address string, stop func(), err error) {
 	program, err := exec.LookPath("pgbouncer")
 	if err != nil {
-		if program, err = exec.LookPath("/usr/sbin/pgbouncer"); err != nil {
+		program, err = exec.LookPath("/usr/sbin/pgbouncer")
+		if err != nil {
 			return "", nil, errors.New("PgBouncer is not installed; on Debian and Ubuntu: apt-get install pgbouncer")
 		}
 	}

@@ -35,7 +35,8 @@ read -r _; kill -KILL $!; wait; dir=$PWD; cd / && rm -rf "$dir"`
 func StartMariaDB(ctx context.Context, files map[string][]byte, options ...string) (_ *MariaDB, err error) {
 	program, err := exec.LookPath("mariadbd")
 	if err != nil {
-		if program, err = exec.LookPath("/usr/sbin/mariadbd"); err != nil {
+		program, err = exec.LookPath("/usr/sbin/mariadbd")
+		if err != nil {
 			return nil, errors.New("MariaDB is not installed; on Debian and Ubuntu: apt-get install mariadb-server")
 		}
 	}
@@ -44,10 +45,12 @@ func StartMariaDB(ctx context.Context, files map[string][]byte, options ...strin
 		return nil, err
 	}
 	host, m := new(Cluster), &MariaDB{Address: fmt.Sprint("127.0.0.1:", port), Password: rand.Text()}
-	if host.owner, err = serverOwner(); err != nil {
+	host.owner, err = serverOwner()
+	if err != nil {
 		return nil, err
 	}
-	if host.dir, err = makeFolder(host.owner); err != nil {
+	host.dir, err = makeFolder(host.owner)
+	if err != nil {
 		return nil, err
 	}
 	_, err = host.WriteFile("users.sql", fmt.Appendf(nil, "GRANT ALL ON *.* TO admin IDENTIFIED BY '%s' WITH GRANT OPTION;\n", m.Password))
@@ -63,7 +66,8 @@ func StartMariaDB(ctx context.Context, files map[string][]byte, options ...strin
 		return nil, errors.Join(err, os.RemoveAll(host.dir))
 	}
 	for deadline := time.Now().Add(startTimeout / 2); ; time.Sleep(pollInterval) {
-		if err = m.Exec(ctx, "", "DO 0"); err == nil {
+		err = m.Exec(ctx, "", "DO 0")
+		if err == nil {
 			return m, nil
 		} else if time.Now().After(deadline) {
 			log, _ := os.ReadFile(host.logFile()) // without it the error is only less helpful

@@ -86,7 +86,8 @@ func (s *Session) copyOut(ctx context.Context, prepared *engine.Prepared, option
 	}
 	for err == nil {
 		var chunk sink.Chunk
-		if chunk, err = rows.Next(ctx); err != nil || chunk.Rows == 0 {
+		chunk, err = rows.Next(ctx)
+		if err != nil || chunk.Rows == 0 {
 			break
 		}
 		if header != nil { // Some clients count on the binary header's sharing a message with what follows it.

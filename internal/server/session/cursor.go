@@ -101,7 +101,8 @@ func (s *Session) fetch(ctx context.Context, fetch bind.Fetch, asking *portal, s
 	case p.declared == nil && !slices.Equal(asking.binary, p.binary):
 		return 0, pgerr.Unsupported("FETCH from a portal in other formats than it was bound with")
 	default:
-		if send, err = s.encoding(ctx, p, asking.binary, send); err != nil {
+		send, err = s.encoding(ctx, p, asking.binary, send)
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -50,14 +50,16 @@ func (t *transcoder) appendRow(dst, message []byte) (_ []byte, err error) {
 	dst = append(dst, message[:header]...)
 	for i, column := range t.columns {
 		size := int32(binary.BigEndian.Uint32(fields))
-		if dst, fields = append(dst, fields[:4]...), fields[4:]; size < 0 {
+		dst, fields = append(dst, fields[:4]...), fields[4:]
+		if size < 0 {
 			continue
 		}
 		form, field := value.Text, len(dst)
 		if t.binary != nil && t.binary[i] {
 			form = column.Type
 		}
-		if dst, err = t.encoding.EncodeBinary(dst, form, fields[:size]); err != nil {
+		dst, err = t.encoding.EncodeBinary(dst, form, fields[:size])
+		if err != nil {
 			return nil, err
 		}
 		binary.BigEndian.PutUint32(dst[field-4:], uint32(len(dst)-field))

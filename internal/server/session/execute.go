@@ -28,7 +28,8 @@ func (s *Session) openExecute(ctx context.Context, execute bind.Execute, outer *
 	}
 	var arguments []engine.Argument
 	if st.query != nil {
-		if arguments, err = s.client.Evaluate(ctx, execute, st.query, s.beginQuery()); err != nil {
+		arguments, err = s.client.Evaluate(ctx, execute, st.query, s.beginQuery())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -37,11 +38,13 @@ func (s *Session) openExecute(ctx context.Context, execute bind.Execute, outer *
 		if err != nil {
 			return nil, err
 		}
-		if st, err = s.prepareQuery(ctx, explained, st.params); err != nil {
+		st, err = s.prepareQuery(ctx, explained, st.params)
+		if err != nil {
 			return nil, unplaced(err)
 		}
 	}
-	if s.reshape(st); len(st.columns) != len(isBinary) { // Only a FETCH's can have changed since the EXECUTE's were taken.
+	s.reshape(st)
+	if len(st.columns) != len(isBinary) { // Only a FETCH's can have changed since the EXECUTE's were taken.
 		isBinary = make([]bool, len(st.columns))
 	}
 	p, err := s.newPortal(ctx, st, arguments, isBinary)

@@ -71,7 +71,8 @@ func (r *result) forward(ctx context.Context, count int64, emit consumer) (moved
 	}
 	for moved < count && !r.atEnd {
 		chunk, err := r.take(ctx, count-moved)
-		if r.atEnd = chunk.Rows == 0; err == nil && r.kept != nil {
+		r.atEnd = chunk.Rows == 0
+		if err == nil && r.kept != nil {
 			err = r.keep(chunk)
 		}
 		if err == nil && emit != nil && !r.atEnd {
@@ -89,14 +90,16 @@ func (r *result) forward(ctx context.Context, count int64, emit consumer) (moved
 // take returns up to limit rows that have not been reached before, or none at the end.
 func (r *result) take(ctx context.Context, limit int64) (chunk sink.Chunk, err error) {
 	if r.pending.Rows == 0 && r.rows != nil {
-		if r.pending, err = r.rows.Next(ctx); err != nil {
+		r.pending, err = r.rows.Next(ctx)
+		if err != nil {
 			return chunk, err
 		}
 	}
 	if r.pending.Rows == 0 {
 		r.closeRows()
 	}
-	if chunk = r.pending; int64(chunk.Rows) > limit {
+	chunk = r.pending
+	if int64(chunk.Rows) > limit {
 		chunk = firstRows(chunk, int(limit))
 	}
 	r.pending = sink.Chunk{Data: r.pending.Data[len(chunk.Data):], Rows: r.pending.Rows - chunk.Rows}
@@ -123,7 +126,8 @@ func (r *result) reread(ctx context.Context, index, count, step int64, emit cons
 			}
 			chunk.Data, chunk.Rows = append(chunk.Data, row...), chunk.Rows+1
 		}
-		if r.buffer = chunk.Data; ctx.Err() != nil {
+		r.buffer = chunk.Data
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		if err := emit(chunk); err != nil {

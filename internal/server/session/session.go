@@ -128,7 +128,8 @@ func (s *Session) guard(ctx context.Context, step func(context.Context) error) (
 	ctx, cancel := withTimeout(ctx, s.settings.Effect().StatementTimeout, errStatementTimeout)
 	defer cancel()
 	if ctx.Err() == nil {
-		if err = step(ctx); err == nil {
+		err = step(ctx)
+		if err == nil {
 			defer s.timeTransaction()
 			return s.settings.Apply(&s.configured)
 		}
@@ -202,7 +203,8 @@ func (s *Session) runSimple(ctx context.Context, parsed *bind.Statement) error {
 	}
 	defer s.spoil(p)
 	// PostgreSQL runs a FETCH or an EXECUTE before it says what the columns are.
-	if p.unannounced = p.statement.returnsRows(); prepared.utility == nil {
+	p.unannounced = p.statement.returnsRows()
+	if prepared.utility == nil {
 		if err := s.announce(p); err != nil {
 			return err
 		}

@@ -36,7 +36,8 @@ func record(t *testing.T) *recorded {
 	}
 	t.Cleanup(e.Close)
 	r := &recorded{t: t}
-	if r.Session, err = New(e, r, "ann", "shop", nil); err != nil {
+	r.Session, err = New(e, r, "ann", "shop", nil)
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(r.Close)

@@ -52,7 +52,8 @@ func (s *Session) Parse(ctx context.Context, name, sql string, declared []value.
 		}
 		prepared := &statement{params: declared}
 		if len(parsed) == 1 {
-			if prepared, err = s.prepare(ctx, parsed[0], declared); err != nil {
+			prepared, err = s.prepare(ctx, parsed[0], declared)
+			if err != nil {
 				return err
 			}
 		}
@@ -64,11 +65,13 @@ func (s *Session) addStatement(name string, st *statement, fromSQL bool) error {
 	if s.statements[name] != nil {
 		return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
-	if s.statements[name] = st; name == "" {
+	s.statements[name] = st
+	if name == "" {
 		return nil
 	}
 	entry := engine.Statement{Name: name, Source: st.source(), Prepared: s.received, Params: st.params, FromSQL: fromSQL}
-	if s.reshape(st); st.returnsRows() {
+	s.reshape(st)
+	if st.returnsRows() {
 		entry.Results = make([]value.OID, len(st.columns))
 	}
 	for i, column := range st.columns {
@@ -100,13 +103,15 @@ func (s *Session) reshape(st *statement) {
 			st.columns = textColumns("QUERY PLAN")
 			return
 		}
-		if model = s.statements[u.Name]; model != nil && model.query != nil {
+		model = s.statements[u.Name]
+		if model != nil && model.query != nil {
 			s.reshape(model)
 		}
 	default:
 		return
 	}
-	if st.columns = nil; model != nil && model.returnsRows() {
+	st.columns = nil
+	if model != nil && model.returnsRows() {
 		st.columns = append([]engine.Column{}, model.columns...)
 	}
 }

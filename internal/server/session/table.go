@@ -45,7 +45,8 @@ func (s *Session) write(ctx context.Context, query *engine.Query) (string, error
 		if err := s.checkReadWrite(to.Command); err != nil || s.skipsCreation(to.New) {
 			return to.Command, err
 		}
-		if tag = "SELECT"; to.NoData {
+		tag = "SELECT"
+		if to.NoData {
 			return to.Command, s.client.CreateTable(to.New)
 		}
 	}

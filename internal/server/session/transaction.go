@@ -86,7 +86,8 @@ func (s *Session) Status() byte {
 
 // Sync commits the transaction, unless BEGIN has made it a block.
 func (s *Session) Sync() error {
-	if s.source = ""; s.tx.inBlock() {
+	s.source = ""
+	if s.tx.inBlock() {
 		return nil
 	}
 	return s.commit()

@@ -157,7 +157,8 @@ func integer(store func(*Effect, int), in scale, least, most int) parser {
 		if err != nil {
 			return value{}, err
 		}
-		if exact = math.RoundToEven(exact); exact < math.MinInt32 || exact > math.MaxInt32 {
+		exact = math.RoundToEven(exact)
+		if exact < math.MinInt32 || exact > math.MaxInt32 {
 			return value{}, invalidValue(name, input).WithHint("Value exceeds integer range.")
 		}
 		n := int(exact)

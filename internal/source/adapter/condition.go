@@ -57,7 +57,8 @@ func (w *writer) condition(e *algebra.Expr) (string, Fidelity) {
 }
 
 func (w *writer) test(e *algebra.Expr, depth int) (string, Fidelity) {
-	if depth++; depth > maxDepth || e.Func != nil && (e.Func.Schema != "" || len(e.Args) < 2) ||
+	depth++
+	if depth > maxDepth || e.Func != nil && (e.Func.Schema != "" || len(e.Args) < 2) ||
 		e.InputCollation != nil && e.InputCollation.Nondeterministic {
 		return "", Blind
 	}

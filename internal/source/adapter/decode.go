@@ -64,7 +64,8 @@ func (c Cell) SetText(text []byte, padding int) bool {
 func (c Cell) Parse(text []byte) bool {
 	t := c.vector.Type
 	if t.Layout == value.BytesLayout {
-		if text = c.arena.Copy(text); value.CheckUTF8(text) != nil {
+		text = c.arena.Copy(text)
+		if value.CheckUTF8(text) != nil {
 			return false
 		}
 	}
@@ -106,7 +107,8 @@ func (d *decoder) fill(rows driver.Rows) error {
 		}
 		row := d.batch.Extend()
 		for i, v := range d.batch.Columns {
-			if v.Nulls[row] = d.raw[i] == nil; v.Nulls[row] {
+			v.Nulls[row] = d.raw[i] == nil
+			if v.Nulls[row] {
 				continue
 			}
 			if !d.outputs[i].Decode(Cell{v, row, &d.arena}, d.raw[i]) {

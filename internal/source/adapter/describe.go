@@ -215,7 +215,8 @@ func (l *loader) addIndexes(table *algebra.Table, indexes []Index) {
 		}
 		table.Indexes = append(table.Indexes, index)
 		first := list.attributes[0]
-		if first.Distinct = max(first.Distinct, from.Distinct); from.Unique && len(list.numbers) == 1 {
+		first.Distinct = max(first.Distinct, from.Distinct)
+		if from.Unique && len(list.numbers) == 1 {
 			first.Distinct = table.Rows
 		}
 		constraint := &algebra.Constraint{Name: index.Name, Kind: "u", Columns: list.numbers, Definition: "UNIQUE " + list.sql, Index: index.Name, Valid: true}

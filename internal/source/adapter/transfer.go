@@ -122,7 +122,8 @@ func (t *transfer) drainIfStalled() {
 	// The lock goes with the goroutine, so the consumer waits for it, and our caller is free to give up.
 	go func() {
 		defer t.mu.Unlock()
-		if t.err = t.drain(); t.rows != nil {
+		t.err = t.drain()
+		if t.rows != nil {
 			t.cancel()
 			t.finish()
 		}

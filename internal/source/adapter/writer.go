@@ -164,7 +164,8 @@ func (w *writer) filter(n *algebra.Filter) bool {
 	for _, e := range n.Conditions {
 		if e.Op != algebra.Late {
 			sql, fidelity := w.condition(e)
-			if w.filters = append(w.filters, sql); fidelity != Exact {
+			w.filters = append(w.filters, sql)
+			if fidelity != Exact {
 				return false
 			}
 		} else if known := w.late[e]; known != nil {
@@ -196,7 +197,8 @@ func (w *writer) group(n *algebra.Group) bool {
 		}
 		w.terms[a.Column], keys = t, append(keys, t.Operand)
 	}
-	if w.summarizes = len(keys) == 0; !w.summarizes {
+	w.summarizes = len(keys) == 0
+	if !w.summarizes {
 		w.tail = " GROUP BY " + strings.Join(keys, ", ")
 	}
 	for _, a := range n.Aggregates {
@@ -213,7 +215,8 @@ func (w *writer) aggregate(e *algebra.Expr) (_ term, known bool) {
 	}
 	name, of, exact := e.Func.NativeName(), term{Column: Column{Fetch: "*"}}, false
 	if len(e.Args) == 1 {
-		if of, exact = w.exact(e.Args[0]); of.Fetch == "" || e.Args[0].Op != algebra.ColumnRef {
+		of, exact = w.exact(e.Args[0])
+		if of.Fetch == "" || e.Args[0].Op != algebra.ColumnRef {
 			return term{}, false
 		}
 	}
@@ -252,7 +255,8 @@ func (w *writer) limit(n *algebra.Limit) bool {
 	if !w.grouped {
 		w.firstRows = fmt.Sprint(w.tail, " LIMIT ", count.Int+offset.Int)
 	}
-	if w.tail += fmt.Sprint(" LIMIT ", count.Int); !offset.Null && offset.Int > 0 {
+	w.tail += fmt.Sprint(" LIMIT ", count.Int)
+	if !offset.Null && offset.Int > 0 {
 		w.tail += fmt.Sprint(" OFFSET ", offset.Int)
 	}
 	return n.Count.Op == algebra.Const && n.Offset.Op == algebra.Const && !count.Null && count.Int >= 0 && offset.Int >= 0 &&

@@ -97,7 +97,8 @@ func TestCleartextLogin(t *testing.T) {
 		served := make(chan error)
 		go func() {
 			var err error
-			if c.server.conn, err = listener.Accept(); err == nil {
+			c.server.conn, err = listener.Accept()
+			if err == nil {
 				c.server.serve()
 				_ = c.server.conn.Close() // The client may have hung up.
 			}

@@ -51,11 +51,13 @@ func parseURL(text string, role source.Role) (*driver.Config, error) {
 	config := driver.NewConfig()
 	config.AllowCleartextPasswords = true // cleartextPlugin insists on TLS.
 	config.Logger, config.ConnectionAttributes = new(driver.NopLogger), "program_name:pgsmj"
-	if config.DBName = strings.TrimPrefix(address.Path, "/"); config.DBName == "" {
+	config.DBName = strings.TrimPrefix(address.Path, "/")
+	if config.DBName == "" {
 		return nil, errors.New("invalid URL: it names no database, as in mysql://user@host/database")
 	}
 	host := cmp.Or(address.Hostname(), "localhost")
-	if config.Net, config.Addr = "tcp", net.JoinHostPort(host, cmp.Or(address.Port(), defaultPort)); settings.Get("socket") != "" {
+	config.Net, config.Addr = "tcp", net.JoinHostPort(host, cmp.Or(address.Port(), defaultPort))
+	if settings.Get("socket") != "" {
 		config.Net, config.Addr = "unix", settings.Get("socket")
 	}
 	seconds, err := strconv.ParseUint(cmp.Or(settings.Get("connect_timeout"), defaultConnectTimeout), 10, 31)
@@ -74,11 +76,13 @@ func parseURL(text string, role source.Role) (*driver.Config, error) {
 		password = cmp.Or(settings.Get("password"), password)
 	}
 	config.User = role.Name
-	if config.Passwd, err = role.Password(password); err != nil {
+	config.Passwd, err = role.Password(password)
+	if err != nil {
 		return nil, err
 	}
 	mode := cmp.Or(settings.Get("sslmode"), map[string]string{"tcp": "prefer", "unix": "disable"}[config.Net])
-	if config.AllowFallbackToPlaintext = mode == "prefer"; mode != "disable" {
+	config.AllowFallbackToPlaintext = mode == "prefer"
+	if mode != "disable" {
 		config.TLS, err = configureTLS(mode, host, settings)
 	}
 	return config, err
@@ -91,7 +95,8 @@ func configureTLS(mode, host string, settings url.Values) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("sslrootcert: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(roots) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(roots) {
 			return nil, fmt.Errorf("sslrootcert: %s holds no certificate in PEM form", file)
 		}
 	}

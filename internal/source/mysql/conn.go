@@ -114,7 +114,8 @@ func (c *conn) prepare(ctx context.Context) (err error) {
 	defer context.AfterFunc(ctx, c.sever)()
 	var rows [][]string
 	for _, statement := range []string{session, isolation, identity} {
-		if rows, err = adapter.Texts(context.WithoutCancel(ctx), c, statement); err != nil {
+		rows, err = adapter.Texts(context.WithoutCancel(ctx), c, statement)
+		if err != nil {
 			return err
 		}
 	}
@@ -178,7 +179,8 @@ func (c *conn) watch(ctx context.Context) (ended func()) {
 	over, killed := make(chan struct{}), make(chan bool, 1)
 	stop := context.AfterFunc(ctx, func() { killed <- c.kill(context.WithoutCancel(ctx), over) })
 	return sync.OnceFunc(func() {
-		if close(over); !stop() && <-killed {
+		close(over)
+		if !stop() && <-killed {
 			c.briefly("DO 0") // A kill that came too late must not hit the next statement.
 		}
 	})
@@ -199,7 +201,8 @@ func (c *conn) kill(ctx context.Context, over <-chan struct{}) (tried bool) {
 		case <-time.After(pause):
 		}
 		if killer == nil {
-			if killer, _ = c.flavor.connect(ctx, new(net.Dialer).DialContext); killer == nil {
+			killer, _ = c.flavor.connect(ctx, new(net.Dialer).DialContext)
+			if killer == nil {
 				continue
 			}
 			defer killer.Discard()

@@ -112,7 +112,8 @@ func (c *conn) list(ctx context.Context, known string) (listing adapter.Listing,
 			listing.Version = epoch + checksum
 			break
 		}
-		if listing.Tables, listed, err = c.tables(ctx); err != nil {
+		listing.Tables, listed, err = c.tables(ctx)
+		if err != nil {
 			return listing, err
 		}
 	}
@@ -125,7 +126,8 @@ func (c *conn) tables(ctx context.Context) (all []*adapter.Table, checksum strin
 	for into, sql := range map[*map[string][][]string]string{
 		&tables: tablesSQL, &views: viewsSQL, &fields: fieldsSQL + fieldsOrder, &indexes: indexesSQL, &keys: foreignKeysSQL, &actions: actionsSQL,
 	} {
-		if *into, err = c.byTable(ctx, sql); err != nil {
+		*into, err = c.byTable(ctx, sql)
+		if err != nil {
 			return nil, "", err
 		}
 	}
@@ -150,7 +152,8 @@ func (c *conn) tables(ctx context.Context) (all []*adapter.Table, checksum strin
 		for _, view := range views[name] {
 			table.Definition = view[0]
 		}
-		if table.Fields, err = c.fieldsOf(ctx, name, table.IsView, fields[name]); err != nil {
+		table.Fields, err = c.fieldsOf(ctx, name, table.IsView, fields[name])
+		if err != nil {
 			return nil, "", err
 		}
 		all = append(all, table)

@@ -23,7 +23,8 @@ type flavor struct {
 func New(name, url string, options source.Options) (*adapter.Source, error) {
 	f := &flavor{configure: func() (*driver.Config, error) { return parseURL(url, options.Role) }}
 	var err error
-	if f.first, err = f.configure(); err != nil {
+	f.first, err = f.configure()
+	if err != nil {
 		return nil, fmt.Errorf("source %q: %w", name, err)
 	}
 	return adapter.New(name, f, options), nil

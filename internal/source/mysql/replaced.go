@@ -40,10 +40,12 @@ func (c *conn) takeBaseline(ctx context.Context) (b baseline, err error) {
 	if err := c.settle(ctx); err != nil {
 		return b, err
 	}
-	if b.second, err = c.ask(ctx, secondSQL); err != nil {
+	b.second, err = c.ask(ctx, secondSQL)
+	if err != nil {
 		return b, err
 	}
-	if b.renames, err = c.countStatements(ctx, renaming); err != nil {
+	b.renames, err = c.countStatements(ctx, renaming)
+	if err != nil {
 		return b, err
 	}
 	b.redefinitions, err = c.countStatements(ctx, redefining)

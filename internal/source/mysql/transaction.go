@@ -33,7 +33,8 @@ func (c *conn) Lock(ctx context.Context, tables []string, alone bool) error {
 	}
 	err := c.begin(ctx, tables, alone)
 	for errors.Is(err, errDeadlock) {
-		if err = c.renew(ctx); err == nil {
+		err = c.renew(ctx)
+		if err == nil {
 			err = c.begin(ctx, tables, alone)
 		}
 	}
@@ -43,7 +44,8 @@ func (c *conn) Lock(ctx context.Context, tables []string, alone bool) error {
 func (c *conn) begin(ctx context.Context, tables []string, alone bool) (err error) {
 	c.transaction = transaction{started: true, computed: map[string]bool{}}
 	if !alone {
-		if c.baseline, err = c.takeBaseline(ctx); err != nil {
+		c.baseline, err = c.takeBaseline(ctx)
+		if err != nil {
 			return err
 		}
 	}

@@ -60,13 +60,15 @@ func (*flavor) Column(name, declaration string) adapter.Column {
 		c.Type, c.Decode = value.Int2, adapter.Number
 	case "bit":
 		computed(" + 0")
-		if c.Type, c.Decode = value.Int8, adapter.Number; size == 1 {
+		c.Type, c.Decode = value.Int8, adapter.Number
+		if size == 1 {
 			c.Type = value.Bool
 		} else if size == 64 {
 			c.Type, c.Typmod = value.Numeric, numericTypmod(20, 0)
 		}
 	case "float", "double":
-		if c.Type, c.Decode = map[string]*value.Type{"float": value.Float4, "double": value.Float8}[kind], decodeFloat; kind == "float" || size > 0 {
+		c.Type, c.Decode = map[string]*value.Type{"float": value.Float4, "double": value.Float8}[kind], decodeFloat
+		if kind == "float" || size > 0 {
 			computed(" * 1e0") // Or it would be printed, and compared, with fewer digits than it has.
 		}
 	case "date":

@@ -141,7 +141,8 @@ func (p *Pool[C]) Take(ctx context.Context, patience time.Duration) (c C, err er
 		idle.Discard()
 	}
 	p.makeRoom()
-	if c, err = p.Connect(ctx); err != nil {
+	c, err = p.Connect(ctx)
+	if err != nil {
 		<-p.slots
 	}
 	return c, err
@@ -163,7 +164,8 @@ func (p *Pool[C]) Borrow(ctx context.Context, job func(C) error) error {
 	if err == nil {
 		defer p.Put(c)
 	} else if errors.Is(err, ErrBusy) {
-		if c, err = p.Connect(ctx); err == nil {
+		c, err = p.Connect(ctx)
+		if err == nil {
 			defer c.Discard()
 		}
 	}

@@ -64,7 +64,8 @@ func (w *watched) Write(p []byte) (int, error) { return w.timed(&w.writing, w.Co
 func (w *watched) timed(since *atomic.Int64, transfer func([]byte) (int, error), p []byte) (int, error) {
 	since.Store(time.Now().UnixNano())
 	n, err := transfer(p)
-	if since.Store(0); err != nil && w.silent.Load() {
+	since.Store(0)
+	if err != nil && w.silent.Load() {
 		err = fmt.Errorf("it has been silent for %s, and does not answer a new connection", w.dog.silence)
 	}
 	return n, err

@@ -51,7 +51,8 @@ func (s *snapshot) lookUp(ctx context.Context, statement source.Statement) (sour
 	a.scratch = scratches.Get().(*scratch)
 	a.transfer = a.send(ctx, c, a.scratch.buffer[:], request...)
 	err = a.checkDescription(query)
-	if a.transfer.unwatch(); err == nil {
+	a.transfer.unwatch()
+	if err == nil {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
@@ -71,7 +72,8 @@ func (c *conn) lookupRequest(ctx context.Context, lookup *source.Lookup, argumen
 	parse := &pgproto3.Parse{Query: lookup.SQL}
 	bind := &pgproto3.Bind{Parameters: make([][]byte, len(lookup.Params)), ResultFormatCodes: []int16{pgproto3.BinaryFormat}}
 	for i, t := range lookup.Params {
-		if parse.ParameterOIDs = append(parse.ParameterOIDs, uint32(t.OID)); !arguments[i].Null {
+		parse.ParameterOIDs = append(parse.ParameterOIDs, uint32(t.OID))
+		if !arguments[i].Null {
 			bind.Parameters[i] = []byte(algebra.NewConst(t, arguments[i]).Text(portable))
 		}
 	}
@@ -105,7 +107,8 @@ func (a *answer) next() (kind byte, body []byte, err error) {
 	if err := a.fill(); err != nil {
 		return 0, nil, err
 	}
-	if kind, body, a.unread = nextMessage(a.unread); kind == 'E' {
+	kind, body, a.unread = nextMessage(a.unread)
+	if kind == 'E' {
 		err = a.transfer.refusal(body)
 	}
 	return kind, body, err
@@ -157,7 +160,8 @@ func (a *answer) Instant() bool {
 	rows := 0
 	for rest := a.unread; len(rest) > 0; {
 		var kind byte
-		if kind, _, rest = nextMessage(rest); kind == 'D' {
+		kind, _, rest = nextMessage(rest)
+		if kind == 'D' {
 			rows++
 		}
 	}
@@ -205,7 +209,8 @@ func (a *answer) decode(d *decoder, row []byte) error {
 
 // Close implements source.Reader.
 func (a *answer) Close() {
-	if a.transfer.stop(); a.scratch != nil {
+	a.transfer.stop()
+	if a.scratch != nil {
 		scratches.Put(a.scratch)
 		a.scratch = nil
 	}

@@ -88,11 +88,13 @@ func appendParameter(dst []byte, v *value.Vector, rows []int32) (_ []byte, err e
 		dst = binary.BigEndian.AppendUint32(dst, word)
 	}
 	for _, row := range rows {
-		if dst = append(dst, 0xFF, 0xFF, 0xFF, 0xFF); v == nil || v.Nulls[row] {
+		dst = append(dst, 0xFF, 0xFF, 0xFF, 0xFF)
+		if v == nil || v.Nulls[row] {
 			continue
 		}
 		start := len(dst)
-		if dst, err = appendArgument(dst, v, int(row)); err != nil {
+		dst, err = appendArgument(dst, v, int(row))
+		if err != nil {
 			return nil, err
 		}
 		binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))

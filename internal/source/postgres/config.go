@@ -59,7 +59,8 @@ func parseSettings(connection string, wanted func(key string) bool) (*pgconn.Con
 		return params[key]
 	}
 	role := source.Role{PasswordFile: take(source.PasswordFileKey), PasswordEnv: take(source.PasswordEnvKey)}
-	if config.Password, err = role.Password(config.Password); err != nil {
+	config.Password, err = role.Password(config.Password)
+	if err != nil {
 		return nil, err
 	}
 	params["application_name"] = cmp.Or(params["application_name"], params["fallback_application_name"], "pgsmj")
@@ -76,7 +77,8 @@ func parseSettings(connection string, wanted func(key string) bool) (*pgconn.Con
 
 	var numbers [4]int
 	for i, key := range []string{"keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count"} {
-		if numbers[i], err = strconv.Atoi(cmp.Or(take(key), "-1")); err != nil {
+		numbers[i], err = strconv.Atoi(cmp.Or(take(key), "-1"))
+		if err != nil {
 			return nil, fmt.Errorf("invalid connection string: %s must be an integer", key)
 		}
 	}

@@ -146,7 +146,8 @@ func (c *conn) exchange(ctx context.Context, script string, describe ...string) 
 			c.abandon(ctx)
 			return nil, err
 		case *pgproto3.ErrorResponse:
-			if c.failed = true; refusal == nil {
+			c.failed = true
+			if refusal == nil {
 				refusal = pgconn.ErrorResponseToPgError(m)
 			}
 		case *pgproto3.ReadyForQuery:

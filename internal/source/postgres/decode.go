@@ -62,7 +62,8 @@ func newRowDecoder(query *source.Query, d *dialect, settings *value.Settings) *d
 	for i, c := range query.Columns {
 		f := &fields[i]
 		f.intSize = -1
-		switch f.vector, f.codec = batch.Columns[i], c.Type.TrustingCodec(); {
+		f.vector, f.codec = batch.Columns[i], c.Type.TrustingCodec()
+		switch {
 		case query.SendForm[c]:
 			f.codec, f.userType = nil, c.Attribute.Type
 		case c.Type == value.Int4 || c.Type == value.Int8 || c.Type == value.Date || c.Type == value.Timestamp || c.Type == value.TimestampTZ:
@@ -102,7 +103,8 @@ func (d *decoder) run(t *transfer, emit func(*value.Batch) error) error {
 			case 'E':
 				err = t.refusal(body)
 			}
-			if messages = messages[end:]; err == nil && d.batch.Rows > 0 && (d.batch.Rows == value.BatchRows || len(messages) == 0) {
+			messages = messages[end:]
+			if err == nil && d.batch.Rows > 0 && (d.batch.Rows == value.BatchRows || len(messages) == 0) {
 				d.batch.Trim()
 				err = emit(d.batch)
 				d.batch.Rows = 0
@@ -121,7 +123,8 @@ func (d *decoder) decode(data []byte) error {
 		if !signed || len(rest) < 8 || int(binary.BigEndian.Uint32(rest[4:])) > len(rest)-8 {
 			return errMalformed
 		}
-		if d.begun, data = true, rest[8+binary.BigEndian.Uint32(rest[4:]):]; len(data) == 0 {
+		d.begun, data = true, rest[8+binary.BigEndian.Uint32(rest[4:]):]
+		if len(data) == 0 {
 			return nil
 		}
 	}
@@ -129,7 +132,8 @@ func (d *decoder) decode(data []byte) error {
 		return errMalformed
 	}
 	if count := binary.BigEndian.Uint16(data); int(count) != len(d.fields) {
-		if d.ended = count == copyTrailer && len(data) == 2; d.ended {
+		d.ended = count == copyTrailer && len(data) == 2
+		if d.ended {
 			return nil
 		}
 		return errMalformed
@@ -141,7 +145,8 @@ func (d *decoder) decode(data []byte) error {
 			return errMalformed
 		}
 		f, size := &d.fields[i], int(int32(binary.BigEndian.Uint32(data)))
-		if data, f.vector.Nulls[row] = data[4:], size == -1; size == -1 {
+		data, f.vector.Nulls[row] = data[4:], size == -1
+		if size == -1 {
 			continue
 		}
 		if uint(size) > uint(len(data)) {
@@ -149,7 +154,8 @@ func (d *decoder) decode(data []byte) error {
 		}
 		field := data[:size:size]
 		var err error
-		switch data = data[size:]; {
+		data = data[size:]
+		switch {
 		case size == f.intSize: // The commonest types go without a call.
 			if size == 8 {
 				f.vector.Ints[row] = int64(binary.BigEndian.Uint64(field))
@@ -201,19 +207,22 @@ func (d *dialect) renumber(t *value.Type, data []byte) bool {
 	partType := func() *value.Type {
 		at, oid := word()
 		part := d.typeWithOID(value.OID(oid))
-		if sound = sound && part != nil; sound {
+		sound = sound && part != nil
+		if sound {
 			binary.BigEndian.PutUint32(at, uint32(part.OID))
 		}
 		return part
 	}
 	part := func(t *value.Type) {
 		if _, size := word(); size > 0 {
-			if sound = sound && size <= len(data) && d.renumber(t, data[:size]); sound {
+			sound = sound && size <= len(data) && d.renumber(t, data[:size])
+			if sound {
 				data = data[size:]
 			}
 		}
 	}
-	switch t = t.Underlying(); {
+	t = t.Underlying()
+	switch {
 	case t.OID < value.FirstUserOID && !holdsRecords(t):
 	case t.Category == value.CompositeCategory || isRecord(t): // field count, then each field's type, length and bytes
 		for word(); sound && len(data) > 0; {

@@ -122,7 +122,8 @@ func (w *writer) reduce(e *algebra.Expr) string {
 		name := fmt.Sprint("e", i+1)
 		array := w.write(arg)
 		call.Args[i], elements[i] = namedColumn(name, arg.Type.Element), "pg_catalog.unnest("+array.sql+") AS "+name
-		if array.sql = name; w.bound != nil {
+		array.sql = name
+		if w.bound != nil {
 			w.bound[call.Args[i].Column] = array
 		}
 	}

@@ -118,7 +118,8 @@ func (s *Source) Describe(ctx context.Context, registry *catalog.Registry, last 
 	var now stamp
 	var changed bool
 	err := s.pool.Borrow(ctx, func(c *conn) (err error) {
-		if now, changed, err = s.stamp.stampNow(ctx, c); !changed {
+		now, changed, err = s.stamp.stampNow(ctx, c)
+		if !changed {
 			return err
 		}
 		document, err := c.readCatalog(ctx)

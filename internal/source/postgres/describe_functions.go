@@ -103,7 +103,8 @@ func (l *loader) newFunction(info *functionInfo) *algebra.Function {
 		OrderedSet: info.AggregateKind == "o" || info.AggregateKind == "h", Hypothetical: info.AggregateKind == "h",
 	}
 	for _, p := range info.Parameters { // The modes are in, out, both, variadic and table.
-		if f.Modes += p.Mode; p.Mode != "o" && p.Mode != "t" {
+		f.Modes += p.Mode
+		if p.Mode != "o" && p.Mode != "t" {
 			f.Args, f.ArgNames = append(f.Args, l.baseType(p.Type)), append(f.ArgNames, p.Name)
 		}
 		if p.Mode != "i" && p.Mode != "v" {

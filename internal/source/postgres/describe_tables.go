@@ -41,7 +41,8 @@ func (l *loader) table(info *tableInfo) *algebra.Table {
 	}
 	for _, column := range info.Columns {
 		a := l.attribute(&column, table.Rows)
-		if table.Attributes = append(table.Attributes, a); slices.Contains(info.PrimaryKey, a.Number) {
+		table.Attributes = append(table.Attributes, a)
+		if slices.Contains(info.PrimaryKey, a.Number) {
 			table.PrimaryKey = append(table.PrimaryKey, a)
 		}
 	}

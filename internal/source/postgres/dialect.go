@@ -61,7 +61,8 @@ func (s *Source) Vet(e *algebra.Expr) error {
 	w := writer{dialect: s.dialect.Load()}
 	w.bound = map[*algebra.Column]fragment{}
 	for c := range (algebra.ColumnSet{}).With(e) {
-		if w.bound[c] = w.derived("", c.Type, nil); c.Attribute != nil {
+		w.bound[c] = w.derived("", c.Type, nil)
+		if c.Attribute != nil {
 			w.bound[c] = w.attribute("", c.Attribute)
 		}
 	}

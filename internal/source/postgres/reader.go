@@ -42,7 +42,8 @@ func newReader(s *snapshot, statement source.Statement) *reader {
 // Scan implements source.Reader.
 func (r *reader) Scan(query *source.Query, restrictions []source.Restriction) source.Scan {
 	s := &scan{reader: r, query: query, parts: r.divide(query, restrictions), check: r.closingCheck(query), claimed: make(chan struct{})}
-	if r.unfinished.Add(int64(len(s.parts))); !query.Repeated {
+	r.unfinished.Add(int64(len(s.parts)))
+	if !query.Repeated {
 		r.release()
 	}
 	return s

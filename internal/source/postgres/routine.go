@@ -39,7 +39,8 @@ type routine struct {
 func (r *routine) Compute(ctx context.Context, args []*value.Vector, rows []int32, out *value.Vector, arena *value.Arena) error {
 	done := 0
 	err := r.run(ctx, r.sql, args, rows, func(fields [][]byte) error {
-		if done++; done > len(rows) {
+		done++
+		if done > len(rows) {
 			return errMisaligned
 		}
 		return r.decode(out, int(rows[done-1]), fields[0], arena)
@@ -81,7 +82,8 @@ func (r *routine) run(
 		if i < len(r.varying) {
 			arg = args[r.varying[i]]
 		}
-		if r.params[i], err = appendParameter(r.params[i][:0], arg, rows); err != nil {
+		r.params[i], err = appendParameter(r.params[i][:0], arg, rows)
+		if err != nil {
 			return err
 		}
 	}
@@ -90,12 +92,15 @@ func (r *routine) run(
 }
 
 func (r *routine) decode(out *value.Vector, row int, field []byte, arena *value.Arena) error {
-	if out.Nulls[row] = field == nil; field == nil {
+	out.Nulls[row] = field == nil
+	if field == nil {
 		return nil
 	}
-	switch field = arena.Copy(field); {
+	field = arena.Copy(field)
+	switch {
 	case r.sendFormOf != nil:
-		if out.Bytes[row] = field; !r.dialect.renumber(r.sendFormOf, field) {
+		out.Bytes[row] = field
+		if !r.dialect.renumber(r.sendFormOf, field) {
 			return errMisaligned
 		}
 	case out.Type.Opaque():

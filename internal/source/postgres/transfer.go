@@ -113,25 +113,29 @@ func (t *transfer) receive() ([]byte, error) {
 		whole, wanted := 0, messageHeader
 		for len(data)-whole >= messageHeader {
 			message := data[whole:]
-			if wanted = 1 + int(binary.BigEndian.Uint32(message[1:])); wanted < messageHeader {
+			wanted = 1 + int(binary.BigEndian.Uint32(message[1:]))
+			if wanted < messageHeader {
 				return nil, errMalformed
 			}
 			if wanted > len(message) {
 				break
 			}
-			if whole += wanted; message[0] == 'E' {
+			whole += wanted
+			if message[0] == 'E' {
 				t.conn.parsed = nil
 			} else if message[0] == 'Z' {
 				t.finish(message[wanted-1] != 'T')
 				return data[:whole], nil
 			}
 		}
-		if t.partial = data[whole:]; whole > 0 {
+		t.partial = data[whole:]
+		if whole > 0 {
 			return data[:whole], nil
 		}
 		data = slices.Grow(data, wanted-len(data)) // Only a row larger than the buffer grows it, and only for that row.
 		n, err := t.socket.Read(data[len(data):cap(data)])
-		if data = data[:len(data)+n]; err != nil {
+		data = data[:len(data)+n]
+		if err != nil {
 			t.partial = data
 			return nil, err
 		}
@@ -150,7 +154,8 @@ func (t *transfer) finish(failed bool) {
 
 // fail ends the transfer with an error. A read that we interrupted leaves the connection good for stop to clean up.
 func (t *transfer) fail(err error) {
-	if t.err = t.reader.snapshot.source.translate(t.ctx, err); errors.Is(err, os.ErrDeadlineExceeded) && t.ctx.Err() != nil {
+	t.err = t.reader.snapshot.source.translate(t.ctx, err)
+	if errors.Is(err, os.ErrDeadlineExceeded) && t.ctx.Err() != nil {
 		return
 	}
 	t.conn.Discard()

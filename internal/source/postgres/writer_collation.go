@@ -89,7 +89,8 @@ func (w *writer) collateAs(collation *collate.Collation, blind bool, args []frag
 	if !slices.ContainsFunc(args, func(arg fragment) bool { return arg.strength != notText }) {
 		return
 	}
-	if w.refuseIf(!w.utf8 && !blind, "%w", errEncoding); collation == nil {
+	w.refuseIf(!w.utf8 && !blind, "%w", errEncoding)
+	if collation == nil {
 		w.refuseIf(true, "cannot tell which collation to use")
 		return
 	}

@@ -198,7 +198,8 @@ func (w *writer) let(n *algebra.Let, needed algebra.ColumnSet) block {
 	outer, had := w.names[n.Definition]
 	w.names[n.Definition] = rows
 	b = w.node(n.Input, needed)
-	if delete(w.names, n.Definition); had {
+	delete(w.names, n.Definition)
+	if had {
 		w.names[n.Definition] = outer
 	}
 	return b
@@ -206,7 +207,8 @@ func (w *writer) let(n *algebra.Let, needed algebra.ColumnSet) block {
 
 func (w *writer) replay(n *algebra.Replay) block {
 	rows, found := w.names[n.Definition]
-	if w.refuseIf(!found || n.Position != nil, "does not have the rows of %s", n.Definition.Name); !found {
+	w.refuseIf(!found || n.Position != nil, "does not have the rows of %s", n.Definition.Name)
+	if !found {
 		return block{}
 	}
 	own := algebra.Copies(rows.columns)

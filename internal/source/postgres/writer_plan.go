@@ -80,7 +80,8 @@ func (d *dialect) statement(query *source.Query, restrict func(*writer)) (string
 	list := make([]string, len(query.Columns))
 	for i, c := range query.Columns {
 		// COPY carries no types, so one that has not been checked is made sure of.
-		if list[i] = w.bound[c].sql; !w.bound[c].stored {
+		list[i] = w.bound[c].sql
+		if !w.bound[c].stored {
 			w.refuseIf(c.Type.Category == value.PseudoCategory, "cannot return a value of type %s", c.Type)
 			list[i] = w.castOnce(list[i], c.Type)
 		}
@@ -198,7 +199,8 @@ func (w *writer) scan(n *algebra.Scan) block {
 		b.from, qualifier = b.from+" "+alias, alias+"."
 	}
 	if sample := n.Sample; sample != nil {
-		if b.from += " TABLESAMPLE " + sample.Method + " (" + w.write(sample.Percent).sql + ")"; sample.Seed != nil {
+		b.from += " TABLESAMPLE " + sample.Method + " (" + w.write(sample.Percent).sql + ")"
+		if sample.Seed != nil {
 			b.from += " REPEATABLE (" + w.write(sample.Seed).sql + ")"
 		}
 	}
@@ -305,7 +307,8 @@ func (w *writer) sortKeys(keys []algebra.SortKey) []string {
 }
 
 func (w *writer) rowCount(keyword string, count *algebra.Expr) string {
-	if w.refuseIf(count.Op != algebra.Const, "is given only a constant%s", strings.TrimRight(keyword, " ")); count.IsNullConst() {
+	w.refuseIf(count.Op != algebra.Const, "is given only a constant%s", strings.TrimRight(keyword, " "))
+	if count.IsNullConst() {
 		return ""
 	}
 	return fmt.Sprint(keyword, count.Value.Int)

@@ -92,7 +92,8 @@ func (c *conn) Fields(ctx context.Context, table string) ([]adapter.Field, error
 }
 
 func (c *conn) describe(ctx context.Context, table *adapter.Table) (err error) {
-	if table.Fields, err = c.Fields(ctx, table.Name); err != nil || table.IsView {
+	table.Fields, err = c.Fields(ctx, table.Name)
+	if err != nil || table.IsView {
 		return err
 	}
 	indexes, err := adapter.Texts(ctx, c, fmt.Sprintf(indexesSQL, adapter.QuoteText(table.Name)))
@@ -152,7 +153,8 @@ func (c *conn) measure(ctx context.Context, table *adapter.Table) {
 		}
 		return -1
 	}
-	if table.Rows = ask("SELECT count(*) FROM (SELECT 1 FROM %s LIMIT " + strconv.Itoa(countedRows) + ")"); table.Rows == countedRows {
+	table.Rows = ask("SELECT count(*) FROM (SELECT 1 FROM %s LIMIT " + strconv.Itoa(countedRows) + ")")
+	if table.Rows == countedRows {
 		table.Rows = max(countedRows, ask(spanSQL))
 	}
 }

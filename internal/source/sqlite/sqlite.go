@@ -21,7 +21,8 @@ type flavor struct{ path string }
 func New(name, url string, options source.Options) (*adapter.Source, error) {
 	_, path, _ := strings.Cut(url, ":")
 	var err error
-	if path = strings.TrimPrefix(path, "//"); path == "" {
+	path = strings.TrimPrefix(path, "//")
+	if path == "" {
 		err = errors.New("it names no file, as in sqlite:orders.db")
 	} else if path, err = source.ExpandHome(path); err == nil {
 		path, err = filepath.Abs(path)

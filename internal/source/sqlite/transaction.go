@@ -71,7 +71,8 @@ func tryBegin(path string) (*transaction, error) {
 		return nil, err
 	}
 	t := new(transaction)
-	if t.file, err = lockFile(path); err != nil {
+	t.file, err = lockFile(path)
+	if err != nil {
 		return nil, err
 	}
 	err = t.start()
@@ -106,7 +107,8 @@ func (t *transaction) start() error {
 	if !isShared || logSize == 0 {
 		time.Sleep(clockTick - t.file.age()) // From then on, any write changes the file's ctime.
 	}
-	if t.db, err = open(path, way); err != nil {
+	t.db, err = open(path, way)
+	if err != nil {
 		return err
 	}
 	if way == withOwnIndex { // SQLite believes itself alone, and might delete the log as it closes.

@@ -33,7 +33,8 @@ func versionOf(ctx context.Context, db *sqlite3.SQLiteConn) (string, error) {
 	}
 	var statistics [][]string
 	if slices.Contains(adapter.Across(schema, 0), "sqlite_stat1") {
-		if statistics, err = read("SELECT * FROM sqlite_stat1"); err != nil {
+		statistics, err = read("SELECT * FROM sqlite_stat1")
+		if err != nil {
 			return "", err
 		}
 	}

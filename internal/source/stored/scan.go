@@ -123,7 +123,8 @@ func (s *scan) read(ctx context.Context, blocks []block, from, to []byte, emit f
 		}
 		var first, end int
 		var err error
-		if buffer, err = s.volume.Get(b.number, buffer); err == nil {
+		buffer, err = s.volume.Get(b.number, buffer)
+		if err == nil {
 			end, err = splitBlock(buffer, columns, s.rows)
 		}
 		if err == nil && (bytes.Compare(b.low, from) < 0 || to != nil && bytes.Compare(b.high, to) >= 0) {
@@ -133,7 +134,8 @@ func (s *scan) read(ctx context.Context, blocks []block, from, to []byte, emit f
 			return blame(s.table, err)
 		}
 		for row := 0; row < end; row += batch.Rows {
-			if batch.Resize(min(value.BatchRows, end-row)); row < first {
+			batch.Resize(min(value.BatchRows, end-row))
+			if row < first {
 				batch.Resize(min(batch.Rows, first-row))
 			}
 			if err := s.fill(batch, columns, &text); err != nil {
@@ -170,7 +172,8 @@ func (s *scan) within(column []byte, rows int, from, to []byte) (first, end int,
 	v := value.NewVector(s.table.Attributes[s.key[0]].Type, 1)
 	encoder := newKeys()
 	for ; end < rows; end++ {
-		if column, err = readColumn(column, v); err != nil {
+		column, err = readColumn(column, v)
+		if err != nil {
 			return 0, 0, err
 		}
 		if key := encoder.of(v)[0]; to != nil && bytes.Compare(key, to) >= 0 {

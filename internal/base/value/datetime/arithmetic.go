@@ -64,13 +64,15 @@ func (z *Zone) Add(ts int64, iv Interval) (_ int64, err error) {
 	}
 	if iv.Months != 0 {
 		date, clock := splitTimestamp(z.wall(ts))
-		if ts, err = z.combine(civilOf(date).addMonths(int64(iv.Months)).date(), clock); err != nil {
+		ts, err = z.combine(civilOf(date).addMonths(int64(iv.Months)).date(), clock)
+		if err != nil {
 			return 0, err
 		}
 	}
 	if iv.Days != 0 {
 		date, clock := splitTimestamp(z.wall(ts))
-		if ts, err = z.combine(date+int64(iv.Days), clock); err != nil {
+		ts, err = z.combine(date+int64(iv.Days), clock)
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -29,7 +29,8 @@ const maxFieldName = 63
 // FieldNamed returns the field with a name in any letter case.
 func FieldNamed(name string) Field {
 	f := Field{name: strings.ToValidUTF8(lowerASCII(name[:min(len(name), maxFieldName)]), "")}
-	if f.unit = unitNamed(f.name); f.unit != noUnit {
+	f.unit = unitNamed(f.name)
+	if f.unit != noUnit {
 		f.isMeasure = true
 		return f
 	}

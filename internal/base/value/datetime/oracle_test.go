@@ -44,7 +44,8 @@ func newOracle(t *testing.T, zone string, s Settings) *oracle {
 		BEGIN EXECUTE statement INTO result; EXCEPTION WHEN OTHERS THEN result := SQLSTATE || ' ' || SQLERRM; END $$`)
 	now := pgtest.Query(t, o.conn, "SELECT to_json(now()) #>> '{}'")[0][0]
 	var err error
-	if o.Now, err = ParseTimestampTZ([]byte(now), &s); err != nil {
+	o.Now, err = ParseTimestampTZ([]byte(now), &s)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return o
@@ -53,7 +54,8 @@ func newOracle(t *testing.T, zone string, s Settings) *oracle {
 func (o *oracle) setZone(t *testing.T, name string) {
 	t.Helper()
 	var err error
-	if o.Zone, err = LoadZone(name); err != nil {
+	o.Zone, err = LoadZone(name)
+	if err != nil {
 		t.Fatal(err)
 	}
 	pgtest.Query(t, o.conn, "SELECT set_config('TimeZone', $1, false)", name)
@@ -75,7 +77,8 @@ func (o *oracle) compare(t *testing.T, expression string, inputs []string, ours 
 			continue
 		}
 		t.Errorf("%s of %q in %s:\n got %s\nwant %s", expression, row[0], o.Zone.Name(), got, row[1])
-		if failures++; failures == 5 {
+		failures++
+		if failures == 5 {
 			return
 		}
 	}

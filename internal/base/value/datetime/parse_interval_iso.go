@@ -99,7 +99,8 @@ func (c *cursor) isoNumber() (whole int64, fraction float64, err error) {
 	c.accept(".")
 	c.run(digits)
 	if exponent := *c; exponent.accept("eE") {
-		if exponent.accept("+-"); exponent.run(digits) != "" {
+		exponent.accept("+-")
+		if exponent.run(digits) != "" {
 			*c = exponent
 		}
 	}

@@ -144,7 +144,8 @@ func (r *reading) readClock(text string) (err error) {
 	if !r.takeTimeLabel() {
 		return errSyntax
 	}
-	if r.clock, err = scanClock(cursor(text), false); err != nil {
+	r.clock, err = scanClock(cursor(text), false)
+	if err != nil {
 		return err
 	}
 	if r.clock.hour > 1<<31-1 || !r.timeOnly && !r.clock.withinDay() {
@@ -175,7 +176,8 @@ func (r *reading) readCompound(text string, mayBeDate bool) error {
 		return r.readDate(text)
 	case !labelled && !isDigit(text[0]):
 		r.mark(zonePart)
-		if r.zone = findZone(text); r.zone == nil {
+		r.zone = findZone(text)
+		if r.zone == nil {
 			return errUnknownZone(text)
 		}
 		return nil
@@ -230,7 +232,8 @@ func (r *reading) readWord(word string) error {
 		r.mark(clockPart | zonePart)
 	case notKeyword:
 		r.mark(zonePart)
-		if r.zone = findZone(word); r.zone == nil {
+		r.zone = findZone(word)
+		if r.zone == nil {
 			return errSyntax
 		}
 	}

@@ -111,7 +111,8 @@ func (r *reading) readField(text string, known parts, namedMonth bool) (err erro
 	case len(c) == len(text):
 		return errSyntax
 	case c != "":
-		if r.clock.micros, err = c.fractionMicros(); err != nil {
+		r.clock.micros, err = c.fractionMicros()
+		if err != nil {
 			return err
 		}
 	}
@@ -151,7 +152,8 @@ func (r *reading) readPacked(text string, mustBeTime bool) (err error) {
 		return n
 	}
 	if point := strings.IndexByte(text, '.'); point >= 0 {
-		if r.clock.micros, err = cursor(text[point:]).fractionMicros(); err != nil {
+		r.clock.micros, err = cursor(text[point:]).fractionMicros()
+		if err != nil {
 			return err
 		}
 		text, mustBeTime = text[:point], true

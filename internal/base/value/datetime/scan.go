@@ -160,7 +160,8 @@ func tokenize(text []byte, room int) ([]token, error) {
 		default:
 			return nil, errSyntax
 		}
-		if room -= len(t.text) + 1; room < 0 {
+		room -= len(t.text) + 1
+		if room < 0 {
 			return nil, errSyntax
 		}
 		tokens = append(tokens, t)
@@ -215,23 +216,27 @@ func (f clockFields) withinDay() bool {
 // scanClock reads h:m:s[.f], m:s.f, or h:m, which is m:s if noHours is set.
 func scanClock(c cursor, noHours bool) (f clockFields, err error) {
 	var fits bool
-	if f.hour, fits = c.integer(64); !fits {
+	f.hour, fits = c.integer(64)
+	if !fits {
 		return f, errField
 	}
 	if !c.accept(":") {
 		return f, errSyntax
 	}
-	if f.minute, fits = c.integer(32); !fits {
+	f.minute, fits = c.integer(32)
+	if !fits {
 		return f, errField
 	}
 	if c.accept(":") {
-		if f.second, fits = c.integer(32); !fits {
+		f.second, fits = c.integer(32)
+		if !fits {
 			return f, errField
 		}
 	} else if c != "" || noHours {
 		f = clockFields{minute: f.hour, second: f.minute}
 	}
-	if f.micros, err = c.fractionMicros(); err != nil {
+	f.micros, err = c.fractionMicros()
+	if err != nil {
 		return f, err
 	}
 	if f.hour|f.minute|f.second < 0 || f.minute > 59 || f.second > 60 {
@@ -250,7 +255,8 @@ func scanOffset(c cursor) (int64, error) {
 	var minutes, seconds int64
 	hours, fits := c.integer(32)
 	if c.accept(":") {
-		if minutes, _ = c.integer(32); c.accept(":") {
+		minutes, _ = c.integer(32)
+		if c.accept(":") {
 			seconds, _ = c.integer(32)
 		}
 	} else if c == "" && length > len("+hh") {

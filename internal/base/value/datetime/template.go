@@ -36,10 +36,12 @@ func ParseTemplate(format string) (_ *Template, ok bool) {
 			return nil, false
 		}
 		var part templatePart
-		if part.fill = strings.HasPrefix(format, "FM") || strings.HasPrefix(format, "fm"); part.fill {
+		part.fill = strings.HasPrefix(format, "FM") || strings.HasPrefix(format, "fm")
+		if part.fill {
 			format = format[len("FM"):]
 		}
-		if part.text = patternAt(format); part.text == "" {
+		part.text = patternAt(format)
+		if part.text == "" {
 			part.text, format = cutLiteral(format)
 		} else {
 			part.pattern, format = strings.ToUpper(part.text), format[len(part.text):]

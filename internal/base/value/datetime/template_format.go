@@ -184,10 +184,12 @@ func (v *templateValue) appendWords(dst []byte, part *templatePart) []byte {
 	case "TZM":
 		return appendPadded(dst, offset/60%60)
 	case "OF":
-		if dst = append(dst, signOf(v.zone.offset < 0)); offset < 10*3600 && !part.fill {
+		dst = append(dst, signOf(v.zone.offset < 0))
+		if offset < 10*3600 && !part.fill {
 			dst = append(dst, '0')
 		}
-		if dst = strconv.AppendInt(dst, offset/3600, 10); offset%3600 != 0 {
+		dst = strconv.AppendInt(dst, offset/3600, 10)
+		if offset%3600 != 0 {
 			dst = appendPadded(append(dst, ':'), offset/60%60)
 		}
 	}
@@ -228,7 +230,8 @@ func (part *templatePart) appendOrdinal(text []byte, start int) []byte {
 
 // appendZeroPadded appends n in at least width characters, and also returns where it starts.
 func appendZeroPadded(dst []byte, n int64, width int) (text []byte, start int) {
-	if start = len(dst); n < 0 {
+	start = len(dst)
+	if n < 0 {
 		dst = append(dst, '-')
 	}
 	var room [20]byte

@@ -136,7 +136,8 @@ func (z *Zone) wall(ts int64) int64 { return ts + z.at(ts).offset*microsPerSecon
 
 // instant returns when the local clock shows a finite reading.
 func (z *Zone) instant(wall int64) int64 {
-	if z = z.orUTC(); len(z.periods) == 1 {
+	z = z.orUTC()
+	if len(z.periods) == 1 {
 		return wall - z.periods[0].offset*microsPerSecond
 	}
 	return wall - z.offsetOfWall(floorDiv(wall, microsPerSecond))*microsPerSecond

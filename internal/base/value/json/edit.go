@@ -93,7 +93,8 @@ func (e *Edit) appendFrom(dst, v []byte, level int) (_ []byte, err error) {
 	dst = append(dst, v[0])
 	if inArray {
 		var ok bool
-		if index, ok = ParseIndex(step); !ok {
+		index, ok = ParseIndex(step)
+		if !ok {
 			return nil, pgerr.New(pgerr.InvalidTextRepresentation,
 				`path element at position %d is not an integer: "%s"`, level+1, step)
 		}
@@ -109,7 +110,8 @@ func (e *Edit) appendFrom(dst, v []byte, level int) (_ []byte, err error) {
 		case inArray && i != index || !inArray && !items.Called(step):
 			dst = appendItem(dst, items.Key, items.Value)
 		case !last:
-			if dst, err = e.appendFrom(appendItem(dst, items.Key, nil), items.Value, level+1); err != nil {
+			dst, err = e.appendFrom(appendItem(dst, items.Key, nil), items.Value, level+1)
+			if err != nil {
 				return nil, err
 			}
 		case e.Value != nil:
@@ -117,7 +119,8 @@ func (e *Edit) appendFrom(dst, v []byte, level int) (_ []byte, err error) {
 		}
 	}
 	if toCreate {
-		if dst = appendItem(dst, nil, nil); !inArray {
+		dst = appendItem(dst, nil, nil)
+		if !inArray {
 			dst = append(AppendString(dst, step), ':')
 		}
 		dst = append(dst, e.Value...)

@@ -113,7 +113,8 @@ func (l *lexer) scanString(text []byte) (size int, err error) {
 		switch c := text[i]; {
 		case c == '\\' && i+1 == len(text):
 		case c == '\\' && text[i+1] == 'u':
-			if halfOpen, err = l.scanUnicodeEscape(text, i, halfOpen); err != nil {
+			halfOpen, err = l.scanUnicodeEscape(text, i, halfOpen)
+			if err != nil {
 				return 0, err
 			}
 			i += unicodeEscapeSize - 1
@@ -124,7 +125,8 @@ func (l *lexer) scanString(text []byte) (size int, err error) {
 		case c < ' ':
 			return 0, errSyntax.WithDetail("Character with value 0x%02x must be escaped.", c)
 		case c == '\\':
-			if i++; strings.IndexByte(escapeLetters, text[i]) < 0 {
+			i++
+			if strings.IndexByte(escapeLetters, text[i]) < 0 {
 				r, _ := utf8.DecodeRune(text[i:])
 				return 0, errSyntax.WithDetail(`Escape sequence "\%c" is invalid.`, r)
 			}

@@ -119,7 +119,8 @@ func (p *parser) array(depth int) error {
 		err = p.value(depth)
 	}
 	for err == nil && p.at(',') {
-		if err = p.consume(", "); err == nil {
+		err = p.consume(", ")
+		if err == nil {
 			err = p.value(depth)
 		}
 	}
@@ -138,7 +139,8 @@ func (p *parser) object(depth int) error {
 		err = p.member(depth, `string or "}"`)
 	}
 	for err == nil && p.at(',') {
-		if err = p.consume(", "); err == nil {
+		err = p.consume(", ")
+		if err == nil {
 			err = p.member(depth, "string")
 		}
 	}

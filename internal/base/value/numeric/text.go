@@ -175,7 +175,8 @@ func parseDecimal(text []byte) (n Numeric, ok bool, err error) {
 	scale := len(digits) - point
 	if len(text) > 0 && (text[0] == 'e' || text[0] == 'E') {
 		var exponent int
-		if exponent, text, ok = scanExponent(text[1:]); !ok {
+		exponent, text, ok = scanExponent(text[1:])
+		if !ok {
 			return n, false, nil
 		}
 		if max(exponent, -exponent) > maxExponent {

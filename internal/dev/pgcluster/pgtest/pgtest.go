@@ -94,7 +94,8 @@ func Query(tb testing.TB, conn *pgconn.PgConn, sql string, args ...string) [][]s
 	for reader.NextRow() {
 		row := make([]string, len(reader.Values()))
 		for i, field := range reader.Values() {
-			if row[i] = string(field); field == nil {
+			row[i] = string(field)
+			if field == nil {
 				row[i] = "NULL"
 			}
 		}
