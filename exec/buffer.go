@@ -66,8 +66,8 @@ func (b *Buffer) Add(batch *value.Batch, from, to int) error {
 	return nil
 }
 
-// Seal ends the filling, and returns the number of rows.
-func (b *Buffer) Seal() (rows int64, err error) {
+// Finish ends the filling, and returns the number of rows.
+func (b *Buffer) Finish() (rows int64, err error) {
 	b.run, err = b.writer.Close()
 	b.Spilled.Add(b.writer.Traffic)
 	return b.run.Records(), err
@@ -78,7 +78,7 @@ func (b *Buffer) Fill(stream Stream) (rows int64, err error) {
 	if err := stream(func(batch *value.Batch) error { return b.Add(batch, 0, batch.Rows) }); err != nil {
 		return 0, err
 	}
-	return b.Seal()
+	return b.Finish()
 }
 
 // Peak returns the most memory that the buffer has held.

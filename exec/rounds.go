@@ -66,7 +66,7 @@ func (r *round) add(b *value.Batch) error {
 }
 
 func (r *round) run() error {
-	if _, err := r.buffer.Seal(); err != nil {
+	if _, err := r.buffer.Finish(); err != nil {
 		return err
 	}
 	defer r.buffer.Reset()

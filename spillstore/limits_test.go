@@ -106,7 +106,7 @@ func storeAndRead(vault *Vault, records []record) error {
 			return err
 		}
 	}
-	checksum, _, err := volume.Seal()
+	checksum, _, err := volume.Finish()
 	if err != nil {
 		return err
 	}

@@ -84,8 +84,8 @@ func (v *Volume) Put(number uint32, block []byte) error {
 	return nil
 }
 
-// Seal makes the volume durable. It returns the checksum that Open wants, and the size on disk.
-func (v *Volume) Seal() (checksum string, size int64, err error) {
+// Finish makes the volume durable. It returns the checksum that Open wants, and the size on disk.
+func (v *Volume) Finish() (checksum string, size int64, err error) {
 	err = v.db.finish()
 	if err == nil {
 		v.db, v.writing, v.scratch = nil, false, nil

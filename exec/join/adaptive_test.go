@@ -22,7 +22,7 @@ func (e *example) adaptive(threshold int64) *Adaptive {
 	spec := e.spec(func(side int) exec.Operator {
 		var input exec.Operator = &Tap{Of: op, Input: side ^ e.buffered}
 		if side != e.buffered && e.keep[side] != KeepUnmatched {
-			input = &Sieve{Input: input, Types: inputTypes, Key: e.key(), Of: collect}
+			input = &BloomFilter{Input: input, Types: inputTypes, Key: e.key(), Of: collect}
 		}
 		return &sorter.Sort{Input: input, Types: inputTypes, Key: e.key(), Partitions: e.partitions}
 	})

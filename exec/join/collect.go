@@ -28,7 +28,7 @@ const (
 )
 
 // Collect passes one input of a join through, and notes its keys for the other input to be cut down by: a list of each key
-// column's values, which scans send to their sources, and a Bloom filter of whole keys, which a Sieve applies.
+// column's values, which scans send to their sources, and a Bloom filter of whole keys, which a BloomFilter applies.
 //
 // It must be opened before them, and read to its end whatever they do, since they wait for it.
 type Collect struct {
@@ -203,8 +203,8 @@ func (f *bloom) add(keys [][]byte) bool {
 	return f.keys.Add(added)*fullBloomBits < int64(64*len(f.words))
 }
 
-// Sieve drops most of the rows whose keys a Collect has not seen, which spares them a sort.
-type Sieve struct {
+// BloomFilter drops most of the rows whose keys a Collect has not seen, which spares them a sort.
+type BloomFilter struct {
 	Input exec.Operator
 	Types []*value.Type
 	Key   value.Key
@@ -212,7 +212,7 @@ type Sieve struct {
 }
 
 // Open implements exec.Operator.
-func (op *Sieve) Open(s *exec.Scope) ([]exec.Stream, error) {
+func (op *BloomFilter) Open(s *exec.Scope) ([]exec.Stream, error) {
 	c := exec.Shared[collection](s, op.Of)
 	var dropped atomic.Int64
 	s.Defer(func() { s.Profile.Note(op, exec.Facts{exec.Count("Rows Removed", dropped.Load())}) })

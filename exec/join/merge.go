@@ -191,7 +191,7 @@ func (j *merge) takeGroup(key key) error {
 			return err
 		}
 	}
-	rows, err := buffer.Seal()
+	rows, err := buffer.Finish()
 	j.group = span{}
 	j.large.start(j.matcher, rows)
 	return err

@@ -84,10 +84,10 @@ type Dialect interface {
 	Estimate(ctx context.Context, queries []*Query) []float64
 }
 
-// Screener is a Dialect that has a use for some conditions that it cannot test exactly.
-type Screener interface {
-	// Screens reports whether the source can drop some of the rows that fail a condition, and none that pass it.
-	Screens(e *algebra.Expr) bool
+// InexactFilterer is a Dialect that has a use for some conditions that it cannot test exactly.
+type InexactFilterer interface {
+	// FiltersInexactly reports whether the source can drop some of the rows that fail a condition, and none that pass it.
+	FiltersInexactly(e *algebra.Expr) bool
 }
 
 // Query is a part of a plan that one source runs.
@@ -96,8 +96,8 @@ type Query struct {
 	Plan    algebra.Node
 	Tables  []*algebra.Table // that Plan reads
 	Columns []*algebra.Column
-	// Screens are conditions on a scan that are tested after it. The source may drop rows that fail them.
-	Screens []*algebra.Expr
+	// InexactFilters are conditions on a scan that are tested after it. The source may drop rows that fail them.
+	InexactFilters []*algebra.Expr
 	// SendForm is those of Columns that want an opaque attribute's binary form, not its text.
 	SendForm algebra.ColumnSet
 	// Streams is how many goroutines will read. More than one needs a plan that only scans a splittable table,

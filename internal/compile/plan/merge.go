@@ -16,7 +16,7 @@ import (
 //	Adaptive ─┬─ Collect ── buffered input
 //	          ├─ streamed input, whose scans wait for Collect's keys
 //	          └─ Merge ─┬─ Sort ── Tap
-//	                    └─ Sort ── Sieve ── Tap
+//	                    └─ Sort ── BloomFilter ── Tap
 //
 // A join that is expected to be large offers its order to the steps above. One that takes the offer rules the broadcast out.
 
@@ -72,8 +72,8 @@ func (j *joining) merge() *step {
 			continue
 		}
 		if i == 1 && collect != nil && collect.Bloom != nil {
-			sieve := &join.Sieve{Input: j.inputs[side].op, Types: algebra.Types(input.columns), Key: fields[side], Of: collect}
-			j.inputs[side] = j.over(j.inputs[side], "Bloom Filter", sieve)
+			bloom := &join.BloomFilter{Input: j.inputs[side].op, Types: algebra.Types(input.columns), Key: fields[side], Of: collect}
+			j.inputs[side] = j.over(j.inputs[side], "Bloom Filter", bloom)
 		}
 		sorts[side] = j.sortByKeys(side, fields[side], partitions)
 	}

@@ -70,11 +70,11 @@ func (p *planner) divideConditions(name string, conditions []*algebra.Expr) (pus
 
 // screens returns those of the conditions that stay here by which a source can still drop some rows.
 func (p *planner) screens(name string, local []*algebra.Expr) []*algebra.Expr {
-	screener, able := p.Dialects[name].(source.Screener)
+	screener, able := p.Dialects[name].(source.InexactFilterer)
 	if !able || !p.Pushdown {
 		return nil
 	}
-	screens, _ := split(local, screener.Screens)
+	screens, _ := split(local, screener.FiltersInexactly)
 	return screens
 }
 

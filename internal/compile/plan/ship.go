@@ -82,7 +82,7 @@ func because(s *step, why error) *step {
 func (p *planner) query(name string, n algebra.Node, needed algebra.ColumnSet, screens ...*algebra.Expr) (_ *source.Query, err error) {
 	query := &source.Query{
 		Source: name, Plan: n, Tables: algebra.Tables(n), Columns: needed.Filter(n.Columns()), SendForm: p.sendForm,
-		Screens: screens, Streams: 1, Repeated: p.repeating,
+		InexactFilters: screens, Streams: 1, Repeated: p.repeating,
 	}
 	if algebra.ContainsNode(n, carriesByLooseKey) {
 		return query, errLooseKey

@@ -63,7 +63,7 @@ func (p *planner) storedScan(n *algebra.Scan, conditions []*algebra.Expr, needed
 	}
 	for _, e := range conditions {
 		if stored.Prunes(n.Table, e) {
-			query.Screens = append(query.Screens, e)
+			query.InexactFilters = append(query.InexactFilters, e)
 		} else if e.Contains(isSpooled) && stored.Prunes(n.Table, e.Replace(nullForSpooled)) {
 			waiting = append(waiting, late(e, nil, 1))
 		}
@@ -84,8 +84,8 @@ func (p *planner) storedScan(n *algebra.Scan, conditions []*algebra.Expr, needed
 		query.Ranges = run.Ranges(query.Streams)
 		s.order[0].ranges, s.details = &ranged{Ranges: query.Ranges}, []detail{p.list("Stored Order", keys)}
 	}
-	if query.Screens != nil {
-		s.details = append(s.details, p.condition("Block Cond", query.Screens))
+	if query.InexactFilters != nil {
+		s.details = append(s.details, p.condition("Block Cond", query.InexactFilters))
 	}
 	s.details = slices.Concat(s.details, p.runtimeFilter(waiting), []detail{
 		note("Age", time.Since(run.Refreshed).Round(time.Second).String()), note("Size", memory.Format(run.Bytes)),

@@ -21,8 +21,8 @@ type Source struct {
 }
 
 var (
-	_ source.Database = (*Source)(nil)
-	_ source.Screener = (*Source)(nil)
+	_ source.Database        = (*Source)(nil)
+	_ source.InexactFilterer = (*Source)(nil)
 )
 
 // New returns a source. It does not connect yet.

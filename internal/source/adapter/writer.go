@@ -22,8 +22,8 @@ func (s *Source) Vet(e *algebra.Expr) error {
 	return [...]error{Blind: errBeyond, Coarse: errInexact, Faithful: errInexact, Exact: nil}[fidelityOf(s.flavor, e)]
 }
 
-// Screens implements source.Screener.
-func (s *Source) Screens(e *algebra.Expr) bool { return fidelityOf(s.flavor, e) > Blind }
+// FiltersInexactly implements source.InexactFilterer.
+func (s *Source) FiltersInexactly(e *algebra.Expr) bool { return fidelityOf(s.flavor, e) > Blind }
 
 // Write implements source.Dialect.
 func (s *Source) Write(query *source.Query) (string, error) {
@@ -81,7 +81,7 @@ func write(flavor Flavor, query *source.Query, late map[*algebra.Expr]*algebra.E
 	if !w.node(query.Plan) {
 		return statement{}, errBeyond
 	}
-	for _, e := range query.Screens {
+	for _, e := range query.InexactFilters {
 		w.screen(e)
 	}
 	s, list := statement{table: w.table}, []string{}

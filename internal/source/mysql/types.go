@@ -61,9 +61,10 @@ func (*flavor) Column(name, declaration string) adapter.Column {
 	case "bit":
 		computed(" + 0")
 		c.Type, c.Decode = value.Int8, adapter.Number
-		if size == 1 {
+		switch size {
+		case 1:
 			c.Type = value.Bool
-		} else if size == 64 {
+		case 64:
 			c.Type, c.Typmod = value.Numeric, numericTypmod(20, 0)
 		}
 	case "float", "double":

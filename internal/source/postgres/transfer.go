@@ -121,9 +121,10 @@ func (t *transfer) receive() ([]byte, error) {
 				break
 			}
 			whole += wanted
-			if message[0] == 'E' {
+			switch message[0] {
+			case 'E':
 				t.conn.parsed = nil
-			} else if message[0] == 'Z' {
+			case 'Z':
 				t.finish(message[wanted-1] != 'T')
 				return data[:whole], nil
 			}

@@ -71,11 +71,11 @@ type block struct {
 	span
 }
 
-// Scan returns the scan for a query, which skips blocks by its Screens and restrictions.
+// Scan returns the scan for a query, which skips blocks by its InexactFilters and restrictions.
 func (r *Reader) Scan(query *source.Query, restrictions []source.Restriction) source.DividedScan {
 	var tests []test
 	if len(r.key) > 0 {
-		tests = pruner{r.table.Attributes[r.key[0]]}.all(query.Screens, restrictions)
+		tests = pruner{r.table.Attributes[r.key[0]]}.all(query.InexactFilters, restrictions)
 	}
 	s := &scan{Reader: r, query: query}
 	for number, bounds := range r.index.all {

@@ -136,7 +136,7 @@ func (w *Writer) Finish() (_ *algebra.Run, err error) {
 		err = w.volume.Put(indexBlock, w.index.encode())
 	}
 	if err == nil {
-		w.run.Checksum, w.run.Bytes, err = w.volume.Seal()
+		w.run.Checksum, w.run.Bytes, err = w.volume.Finish()
 	}
 	for _, size := range w.sizes {
 		w.run.Widths = append(w.run.Widths, int(size/max(1, w.run.Rows)))
