@@ -1,6 +1,6 @@
 # scripts/provide installs what a target lacks on Debian and Ubuntu, and elsewhere says what to install.
 
-.PHONY: build demo test test-scale bench fuzz dist test-dist lint clean
+.PHONY: build demo test test-quick test-scale bench fuzz dist test-dist lint clean
 
 build:
 	@scripts/provide go -- go build -o bin/pgsmj ./cmd/pgsmj
@@ -11,6 +11,10 @@ demo: build
 # RACE=1 adds the race detector. PG_BIN chooses the PostgreSQL to test against.
 test:
 	@scripts/provide go postgres locale clients pooler mariadb -- go test $(if $(filter 1,$(RACE)),-race) -timeout 20m ./...
+
+# The tests that need no server: the others are in integration, or in files tagged !serverless.
+test-quick:
+	@scripts/provide go -- sh -c 'go test -tags serverless $$(go list ./... | grep -v /integration$$)'
 
 # Spark, HAProxy and two replicas: see docs/scaling.md.
 test-scale:

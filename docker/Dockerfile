@@ -5,7 +5,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION=docker
-RUN go build -trimpath -ldflags "-s -X main.release=$VERSION" -o /pgsmj ./cmd/pgsmj
+RUN go build -trimpath -ldflags "-s -X main.release=$VERSION" -o /pgsmj ./cmd/pgsmj && scripts/notices >/NOTICES
 
 # The C library and ICU are those of postgres:17-bookworm, so that text sorts as it does there.
 FROM debian:bookworm-slim
@@ -14,6 +14,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates
     && useradd --uid 10001 --user-group --home-dir /var/lib/pgsmj pgsmj \
     && install -d -o pgsmj -g pgsmj -m 0700 /var/lib/pgsmj /var/cache/pgsmj
 COPY --from=build /pgsmj /usr/bin/pgsmj
+COPY --from=build /NOTICES /usr/share/doc/pgsmj/copyright
 USER 10001:10001
 ENV PGSMJ_LISTEN=0.0.0.0:6543 PGSMJ_DATA_DIR=/var/lib/pgsmj PGSMJ_SPILL_DIR=/var/cache/pgsmj
 VOLUME /var/lib/pgsmj /var/cache/pgsmj

@@ -18,7 +18,7 @@ var errTooManyClients = pgerr.New(pgerr.TooManyConnections, "sorry, too many cli
 
 // authenticate has the client prove that it is the user.
 func (c *connection) authenticate(ctx context.Context, accounts *engine.Config, user string) error {
-	if c.out.sealer == nil && c.config.requiresTLS(c.client.Addr()) {
+	if c.out.encrypter == nil && c.config.requiresTLS(c.client.Addr()) {
 		return pgerr.New(pgerr.InvalidAuthorization, "this server accepts only encrypted connections").
 			WithHint("Connect with sslmode=require, or better, sslmode=verify-full.")
 	}
@@ -40,7 +40,7 @@ func wrongPassword(user string) error {
 
 func (c *connection) prove(ctx context.Context, verifier *auth.Verifier) error {
 	var certificate *x509.Certificate
-	if c.out.sealer != nil {
+	if c.out.encrypter != nil {
 		certificate = c.config.Certificate.Leaf
 	}
 	exchange, err := verifier.Begin(certificate)

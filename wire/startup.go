@@ -53,7 +53,7 @@ func (c *connection) negotiate(ctx context.Context) (*login, error) {
 				c.server.engine.Cancel(int32(binary.BigEndian.Uint32(body)), body[4:])
 			}
 			return nil, errNoSession
-		case (code == sslRequestCode || code == gssRequestCode) && !slices.Contains(answered, code) && c.out.sealer == nil:
+		case (code == sslRequestCode || code == gssRequestCode) && !slices.Contains(answered, code) && c.out.encrypter == nil:
 			answered = append(answered, code)
 			if err := c.answerEncryption(ctx, code); err != nil {
 				return nil, err

@@ -26,13 +26,13 @@ const (
 // writer sends messages. It holds them until a flush, so that a small result and the
 // messages around it share one write.
 type writer struct {
-	conn    net.Conn
-	session *session.Session // whose client's encoding it writes in; nil during start-up
-	sealer  *sealer          // nil without TLS
-	pending []byte
-	unsent  []byte // comes before pending, and is sealed already if there is TLS
-	tag     string // of the last statement to complete
-	broken  error  // once set, the client has missed a message and nothing more may be sent
+	conn      net.Conn
+	session   *session.Session // whose client's encoding it writes in; nil during start-up
+	encrypter *encrypter       // nil without TLS
+	pending   []byte
+	unsent    []byte // comes before pending, and is encrypted already if there is TLS
+	tag       string // of the last statement to complete
+	broken    error  // once set, the client has missed a message and nothing more may be sent
 }
 
 func (w *writer) encoding() *charset.Encoding {
@@ -58,8 +58,8 @@ func (w *writer) flush(ctx context.Context, rows []byte) error {
 		return w.broken
 	}
 	data := net.Buffers{w.unsent, w.pending, rows}
-	if w.sealer != nil {
-		w.unsent, w.broken = w.sealer.seal(w.unsent, w.pending, rows)
+	if w.encrypter != nil {
+		w.unsent, w.broken = w.encrypter.encrypt(w.unsent, w.pending, rows)
 		if w.broken != nil {
 			return fmt.Errorf("%w: %w", errClientGone, w.broken)
 		}

@@ -117,12 +117,10 @@ source = [
 		"file": {file: file},
 	}
 	for name, saved := range map[string]encoding.Encoding{
-		"CRLF":              encoding.Nop,
-		"BOM":               unicode.UTF8BOM,
-		"UTF-16LE":          unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":          unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		"unmarked UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"unmarked UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		"CRLF":     encoding.Nop,
+		"BOM":      unicode.UTF8BOM,
+		"UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		content, err := saved.NewEncoder().String(strings.ReplaceAll(file, "\n", "\r\n"))
 		if err != nil {
@@ -268,6 +266,7 @@ func TestMistakesAreNamedAndPasswordsAreNot(t *testing.T) {
 		{file("source = [\n" + secret + "\n]"), "line 2: invalid TOML at column 1"},
 		{file("source = ["), "line 1: source: invalid TOML"},
 		{file("spill-dir = 'caf\xe9'"), "line 1: spill-dir: the text is not valid UTF-8"},
+		{file("a\x00u\x00d\x00i\x00t\x00"), "line 1: the text is not valid UTF-8"}, // UTF-16 without its mark
 	} {
 		// Were a mistake to pass, the ended context would keep the server from connecting or listening.
 		ctx, cancel := context.WithCancel(t.Context())

@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -26,7 +25,7 @@ type configFile struct {
 func readConfigFile(path string) (map[string][]given, error) {
 	content, err := os.ReadFile(path)
 	if err == nil {
-		content, err = toUTF8(content)
+		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the config file: %w", err)
@@ -42,20 +41,6 @@ func readConfigFile(path string) (map[string][]given, error) {
 		return nil, f.syntaxError(err)
 	}
 	return f.values, nil
-}
-
-// toUTF8 drops a byte order mark and decodes UTF-16, as Windows tools write it. Without a mark, UTF-16 shows in the
-// zero half of the first character, which in TOML is ASCII.
-func toUTF8(content []byte) ([]byte, error) {
-	unmarked := encoding.Nop
-	switch bytes.IndexByte(content, 0) {
-	case 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case 1:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), content)
-	return decoded, err
 }
 
 func (f *configFile) add(expression *unstable.Node) error {
@@ -140,7 +125,7 @@ func (f *configFile) syntaxError(err error) error {
 	if s, known := settingCalled(string(bytes.TrimSpace(key))); known {
 		place += ": " + s.name
 	}
-	if !utf8.Valid(line) {
+	if !utf8.Valid(line) || bytes.ContainsRune(line, 0) {
 		return fmt.Errorf("%s: the text is not valid UTF-8; save the file in that encoding", place)
 	}
 	return fmt.Errorf(`%s: invalid TOML at column %d; write key = "value", or key = 'value' if it holds a backslash`,

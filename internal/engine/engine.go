@@ -38,7 +38,8 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 		return nil, err
 	}
 	e.spill.Reserve = config.SpillReserve
-	if removed, err := e.spill.Sweep(); err != nil {
+	removed, err := e.spill.Sweep()
+	if err != nil {
 		e.log.Warn("could not clear the spill folder of what a crash left", "error", err)
 	} else if removed > 0 {
 		e.log.Info("cleared the spill folder of what a crash left", "entries", removed)

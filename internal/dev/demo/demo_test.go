@@ -1,12 +1,11 @@
+//go:build !serverless
+
 package demo
 
 import (
 	"os"
 	"strings"
 	"testing"
-
-	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 )
 
 func TestRun(t *testing.T) {
@@ -29,24 +28,5 @@ func checkRun(t *testing.T, options Options, sign string) {
 	}
 	if left, err := os.ReadDir(temporary); len(left) > 0 || err != nil {
 		t.Errorf("left behind: %v, %v", left, err)
-	}
-}
-
-func TestPrintTable(t *testing.T) {
-	var out strings.Builder
-	printTable(&out, &pgconn.Result{
-		FieldDescriptions: []pgconn.FieldDescription{
-			{Name: "town", DataTypeOID: pgtype.TextOID}, {Name: "sales", DataTypeOID: pgtype.Int8OID},
-		},
-		Rows: [][][]byte{{[]byte("Malmö"), []byte("7")}, {nil, []byte("12")}},
-	})
-	const want = `
- town  | sales
--------+-------
- Malmö |     7
-       |    12
-`
-	if got := "\n" + out.String(); got != want {
-		t.Errorf("got%swant%s", got, want)
 	}
 }

@@ -168,8 +168,11 @@ func (s *State) Set(name string, inputs []string, local bool) error {
 	var v value
 	if len(inputs) == 0 {
 		v = s.startup.get(target)
-	} else if v, err = target.parse(target.name, strings.Join(inputs, ", "), s.Effect()); err != nil {
-		return err
+	} else {
+		v, err = target.parse(target.name, strings.Join(inputs, ", "), s.Effect())
+		if err != nil {
+			return err
+		}
 	}
 	before := s.now.current
 	s.now.current = before.with(target, v)

@@ -1,0 +1,2 @@
+// Package manual has the tests of the project's Markdown pages.
+package manual
