@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"cmp"
+
 	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value"
 	"pgsmj/spillstore"
@@ -10,8 +12,6 @@ const (
 	bufferBlockSize = 32 * memory.KB
 	// bufferFloor is what a Buffer may keep in memory however tight the budget is.
 	bufferFloor = memory.MeterStep
-	// forcedBlockSize makes a block of every few rows, when spilling is forced.
-	forcedBlockSize = 64
 )
 
 // BufferMinimum is the least memory that a Buffer works in, with the given number of concurrent readers.
@@ -33,7 +33,7 @@ type Buffer struct {
 
 // NewBuffer returns an empty buffer, which lasts as long as s.
 func NewBuffer(s *Scope) *Buffer {
-	b := &Buffer{scope: s, meter: memory.Meter{Account: s.Grant.Account(bufferFloor)}}
+	b := &Buffer{scope: s, meter: memory.Meter{Account: s.Grant.Spillable(bufferFloor)}}
 	s.Defer(b.meter.Account.Close)
 	b.Reset()
 	return b
@@ -45,11 +45,7 @@ func (b *Buffer) Reset() {
 		b.meter.Release()
 	}
 	b.held, b.run = 0, nil
-	if b.scope.ForceSpill {
-		b.writer = b.scope.Store.NewWriter(forcedBlockSize, nil)
-		return
-	}
-	b.writer = b.scope.Store.NewWriter(bufferBlockSize, func(size int) bool {
+	b.writer = b.scope.Store.NewWriter(cmp.Or(b.scope.BlockBytes, bufferBlockSize), func(size int) bool {
 		b.held += int64(size)
 		return b.held <= max(bufferFloor, b.scope.Share) && b.meter.Fits(b.held)
 	})

@@ -32,13 +32,6 @@ type Operator interface {
 	Open(s *Scope) ([]Stream, error)
 }
 
-// Tuning is the session's settings for operators that spill.
-type Tuning struct {
-	ForceSpill      bool
-	FanIn           int
-	BackgroundMerge bool
-}
-
 // Query is what all of a running query's operators share.
 type Query struct {
 	Tuning

@@ -82,7 +82,7 @@ func fileUsers(t *testing.T, dir *Dir, records []record) map[string]func() error
 			return errors.Join(err, store.Close())
 		},
 		"a log": func() error {
-			log := dir.NewLog(memory.NewBudget(memory.MB), false)
+			log := dir.NewLog(memory.NewBudget(0), 1)
 			for _, r := range records {
 				if err := log.Append(r.payload); err != nil {
 					return errors.Join(err, log.Close())
@@ -299,7 +299,7 @@ func TestDeletedFolder(t *testing.T) {
 	}
 
 	// What was spilled before can still be read, and closed.
-	store, log := dir.NewStore(false), dir.NewLog(memory.NewBudget(memory.MB), false)
+	store, log := dir.NewStore(false), dir.NewLog(memory.NewBudget(0), 1)
 	run := write(t, store.NewWriter(testBlockSize, nil), records)
 	must(t, errors.Join(log.Append([]byte("a")), log.Append([]byte("b"))))
 	must(t, os.RemoveAll(dir.path))

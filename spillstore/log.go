@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	logBlockSize = 64 * memory.KB
+	// LogBlockSize is the usual size of a log's blocks.
+	LogBlockSize = 64 * memory.KB
 	// A log keeps at most this fraction of the budget in memory, since its owner may idle for hours.
 	logBudgetDivisor = 32
 )
@@ -22,9 +23,10 @@ const (
 // Its blocks are a cache that the budget can revoke. They spill to a plain file, sealed like a Store's: an open Badger
 // database would cost an idle session Overhead, and could not give back the disk space of rows that are rolled back.
 type Log struct {
-	dir     *Dir
-	account *memory.Account
-	limit   int64 // on held
+	dir       *Dir
+	account   *memory.Account
+	limit     int64 // on held
+	blockSize int64
 
 	mu      sync.Mutex
 	blocks  []logBlock // the first spilled of them are on disk, and the rest in memory
@@ -46,12 +48,9 @@ type logBlock struct {
 	start, end int64 // in the file
 }
 
-// NewLog returns an empty log. One that may not use memory writes each record to disk when the next comes.
-func (d *Dir) NewLog(budget *memory.Budget, useMemory bool) *Log {
-	l := &Log{dir: d}
-	if useMemory {
-		l.limit = budget.Limit() / logBudgetDivisor
-	}
+// NewLog returns an empty log. Its last block stays in memory even if the budget refuses it.
+func (d *Dir) NewLog(budget *memory.Budget, blockSize int64) *Log {
+	l := &Log{dir: d, limit: budget.Limit() / logBudgetDivisor, blockSize: blockSize}
 	l.account = budget.Cache(l.revoke)
 	return l
 }
@@ -67,10 +66,10 @@ func (l *Log) Len() int64 {
 func (l *Log) Append(record []byte) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.spilled == len(l.blocks) || l.isFull(l.blocks[len(l.blocks)-1].data) {
+	if l.spilled == len(l.blocks) || int64(len(l.blocks[len(l.blocks)-1].data)) >= l.blockSize {
 		// The last block is always in memory, so a refusal costs the earlier ones their place.
-		if l.held+logBlockSize <= l.limit && l.account.TryGrow(logBlockSize) {
-			l.account.Shrink(logBlockSize)
+		if l.held+l.blockSize <= l.limit && l.account.TryGrow(l.blockSize) {
+			l.account.Shrink(l.blockSize)
 		} else if err := l.spill(); err != nil {
 			return err
 		}
@@ -80,10 +79,6 @@ func (l *Log) Append(record []byte) error {
 	l.setData(last, AppendRecord(last.data, nil, record))
 	l.records++
 	return nil
-}
-
-func (l *Log) isFull(block []byte) bool {
-	return len(block) >= logBlockSize || l.limit == 0 && len(block) > 0
 }
 
 func (l *Log) setData(block *logBlock, data []byte) {

@@ -17,7 +17,10 @@ func TestLogAgainstASlice(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		log := dir.NewLog(budget, seed > 0)
+		log := dir.NewLog(budget, LogBlockSize)
+		if seed == 0 { // Every record is a block on disk.
+			log = dir.NewLog(memory.NewBudget(0), 1)
+		}
 		var want [][]byte
 		for step := range 3000 {
 			switch choice := random.IntN(200); {
@@ -43,7 +46,7 @@ func TestLogAgainstASlice(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			if log.Len() != int64(len(want)) || budget.Used() > log.limit+2*logBlockSize {
+			if log.Len() != int64(len(want)) || budget.Used() > log.limit+2*LogBlockSize {
 				t.Fatalf("seed %d, step %d: %d records of %d, in %d bytes", seed, step, log.Len(), len(want), budget.Used())
 			}
 		}

@@ -13,7 +13,6 @@ import (
 	"go.uber.org/goleak"
 
 	"pgsmj/catalog/builtin"
-	"pgsmj/exec"
 	"pgsmj/exec/eval"
 	"pgsmj/exec/exectest"
 	"pgsmj/exec/sorter"
@@ -173,7 +172,11 @@ func TestAgainstNaiveAggregation(t *testing.T) {
 			if op.Groups > 0 {
 				op.Partitions = 1 + random.IntN(3)
 			}
-			check(t, exectest.NewRig(t, exectest.Setup{Tuning: exec.Tuning{ForceSpill: seed%4 == 0}}), op, want)
+			var setup exectest.Setup
+			if seed%4 == 0 {
+				setup = exectest.Spilling
+			}
+			check(t, exectest.NewRig(t, setup), op, want)
 		})
 	}
 }

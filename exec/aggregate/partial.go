@@ -11,9 +11,6 @@ import (
 	"pgsmj/internal/base/value"
 )
 
-// forcedGroups is the most groups that a table keeps from one batch to the next, when spilling is forced.
-const forcedGroups = 2
-
 // recordSink is a sorter or, where the input is in order already, the second phase itself.
 type recordSink interface {
 	Add(partition int, key, payload []byte) error
@@ -74,7 +71,7 @@ func (p *partial) reset() {
 }
 
 func (p *partial) run(input exec.Stream) error {
-	p.meter.Account = p.scope.Grant.Account(StreamMinimum)
+	p.meter.Account = p.scope.Grant.Spillable(StreamMinimum)
 	defer p.meter.Account.Close()
 	if err := input(p.add); err != nil {
 		return err
@@ -112,7 +109,7 @@ func (p *partial) add(b *value.Batch) error {
 			}
 		}
 	}
-	if !p.op.Presorted && size <= p.limit && p.meter.Fits(size) && (!p.scope.ForceSpill || p.table.len() <= forcedGroups) {
+	if !p.op.Presorted && size <= p.limit && p.meter.Fits(size) {
 		return nil
 	}
 	defer p.reset()

@@ -20,7 +20,11 @@ type Setup struct {
 	Minimum  int64 // what the query is admitted with
 	Quota    int64
 	Compress bool
+	Refuses  bool // whether the grant refuses all rows that can spill
 }
+
+// Spilling sends even a few rows through the disk, in many pieces.
+var Spilling = Setup{Tuning: exec.Tuning{FanIn: 3, Sizes: exec.SmallSizes}, Refuses: true}
 
 // Rig is an admitted query with a budget and a spill folder of its own.
 type Rig struct {
@@ -41,6 +45,9 @@ func NewRig(tb testing.TB, setup Setup) *Rig {
 	grant, err := r.Budget.Admit(tb.Context(), setup.Minimum, false)
 	if err != nil {
 		tb.Fatal(err)
+	}
+	if setup.Refuses {
+		grant.RefuseSpillable()
 	}
 	setup.FanIn = cmp.Or(setup.FanIn, 128)
 	query := &exec.Query{

@@ -212,15 +212,13 @@ func eachVariety(t *testing.T, test func(t *testing.T, e *example, random *rand.
 	}
 }
 
-var forced = exectest.Setup{Tuning: exec.Tuning{ForceSpill: true}}
-
 func TestMergeAgainstNaiveJoin(t *testing.T) {
 	libc, err := collate.NewDefault(collate.Spec{Provider: collate.Libc, Locale: "en_US.UTF-8"}).Collator()
 	if err != nil {
 		t.Fatal(err)
 	}
 	eachVariety(t, func(t *testing.T, e *example, random *rand.Rand) {
-		rigs := []*exectest.Rig{exectest.NewRig(t, exectest.Setup{}), exectest.NewRig(t, forced)}
+		rigs := []*exectest.Rig{exectest.NewRig(t, exectest.Setup{}), exectest.NewRig(t, exectest.Spilling)}
 		for round := range 40 {
 			spread := []int{1, 5, 60}[random.IntN(3)]
 			for side := range e.rows {
@@ -243,7 +241,7 @@ func TestMergeOfManyBatches(t *testing.T) {
 
 func TestLoopAgainstNaiveJoin(t *testing.T) {
 	eachVariety(t, func(t *testing.T, e *example, random *rand.Rand) {
-		rigs := []*exectest.Rig{exectest.NewRig(t, exectest.Setup{}), exectest.NewRig(t, forced)}
+		rigs := []*exectest.Rig{exectest.NewRig(t, exectest.Setup{}), exectest.NewRig(t, exectest.Spilling)}
 		for _, counts := range [][2]int{{0, 0}, {0, 5}, {5, 0}, {1, 1}, {40, 40}, {2, 1100}, {1100, 2}} {
 			for _, rig := range rigs[:2-max(counts[0], counts[1])/1000] { // Forced blocks are slow by the thousand.
 				e.rows = [2][]exectest.Row{makeRows(random, counts[0], 5), makeRows(random, counts[1], 5)}

@@ -175,7 +175,7 @@ func (j *merge) takeGroup(key key) error {
 	j.groupKey.prefix, j.groupKey.bytes = key.prefix, append(j.groupKey.bytes, key.bytes...)
 	j.group = span{j.next, j.keys.endOf(key, j.next+1)}
 	j.next = j.group.to
-	if int(j.next) < len(j.keys.prefixes) && !j.scope.ForceSpill {
+	if int(j.next) < len(j.keys.prefixes) {
 		return nil
 	}
 	buffer := j.large.buffer

@@ -1,6 +1,8 @@
 package join
 
 import (
+	"cmp"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -9,9 +11,6 @@ import (
 	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value"
 )
-
-// forcedSample is the most rows that are broadcast when spilling is forced, so that small tables take every path.
-const forcedSample = 8
 
 // sample holds an input's rows, as one long batch, for as long as they are few.
 type sample struct {
@@ -49,9 +48,9 @@ func (m *sample) add(b *value.Batch) bool {
 	if m.frozen {
 		return false
 	}
-	// The join's two sorts each have a share, and will not need it.
-	if m.size+size > m.threshold || m.held+held > 2*m.scope.Share || !m.meter.Fits(m.held+held) ||
-		m.scope.ForceSpill && m.rows.Rows+b.Rows > forcedSample {
+	large := m.size+size > m.threshold || m.rows.Rows+b.Rows > cmp.Or(m.scope.BroadcastRows, math.MaxInt)
+	// The sample may take the shares of the join's two sorts, which a broadcast does not run.
+	if large || m.held+held > 2*m.scope.Share || !m.meter.Fits(m.held+held) {
 		m.frozen = true
 		close(m.full)
 		return false

@@ -34,11 +34,9 @@ type history struct {
 }
 
 func newHistory(s *exec.Scope, types []*value.Type, key value.Key) *history {
-	h := &history{scope: s, types: types, encoder: key.Encoder(), meter: memory.Meter{Account: s.Grant.Account(memory.MeterStep)}}
+	h := &history{scope: s, types: types, encoder: key.Encoder(), keys: map[string]struct{}{}}
+	h.meter.Account = s.Grant.Spillable(memory.MeterStep)
 	s.Defer(h.meter.Account.Close)
-	if !s.ForceSpill {
-		h.keys = map[string]struct{}{}
-	}
 	return h
 }
 

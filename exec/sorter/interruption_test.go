@@ -79,7 +79,8 @@ func TestRevocationAtAnyMoment(t *testing.T) {
 
 func TestBackgroundMerge(t *testing.T) {
 	for _, background := range []bool{false, true} {
-		setup := exectest.Setup{Tuning: exec.Tuning{ForceSpill: true, BackgroundMerge: background}}
+		setup := exectest.Spilling
+		setup.BackgroundMerge = background
 		synctest.Test(t, func(t *testing.T) {
 			tr := newTrial(t, setup, Config{Writers: 1, Partitions: 1}, randomWords.keys(6, 200))
 			err := tr.write(func(i int) {

@@ -100,7 +100,7 @@ func (op *Sort) partitionOf(key []byte) int {
 func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 	encoder := op.Key.Encoder()
 	var best *topN
-	if op.Best > 0 && !s.ForceSpill {
+	if op.Best > 0 {
 		best = newTopN(s, op.Best, op.Key.Comparator())
 		defer best.close()
 	}

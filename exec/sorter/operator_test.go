@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"pgsmj/exec"
 	"pgsmj/exec/exectest"
 	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value"
@@ -69,7 +68,7 @@ func TestSortAndTopN(t *testing.T) {
 		"more than there are":    {width: 10, best: 100_000},
 		"more than memory holds": {setup: tight, width: 200, best: 3000, spills: true},
 		"a heap that outgrows":   {setup: tight, width: 2000, best: 55},
-		"forced":                 {setup: exectest.Setup{Tuning: exec.Tuning{ForceSpill: true}}, width: 10, best: 5, spills: true},
+		"forced":                 {setup: exectest.Spilling, width: 10, best: 5, spills: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			op, want := byName(sampleRows(8000, c.width), streams, c.collator)

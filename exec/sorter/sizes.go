@@ -1,10 +1,6 @@
 package sorter
 
-import (
-	"math"
-
-	"pgsmj/internal/base/memory"
-)
+import "pgsmj/internal/base/memory"
 
 const (
 	// A buffer is sorted in the CPU's last-level cache. Beyond maxBuffer that costs more than the longer runs save.
@@ -17,8 +13,6 @@ const (
 	wantedFanIn = 128
 	// leastCache keeps a sort of a few rows off the disk however busy the server is.
 	leastCache = 32 * memory.KB
-	// forcedFanIn makes a few dozen rows need several merge passes, when spilling is forced.
-	forcedFanIn = 3
 )
 
 // sizes is how a sorter divides its working memory. While records arrive, three quarters are the ring, and the rest is
@@ -58,20 +52,8 @@ func (s *Sorter) takeShare() {
 	s.working.Overdraw(s.leastWorking())
 }
 
-// rowLimit returns the most rows for a writer's next buffer. Forced runs start at a few rows and grow slowly, so that
-// forcing stays usable on large tables.
-func (s *Sorter) rowLimit(written int) int {
-	if s.scope.ForceSpill {
-		return 3 + written/16
-	}
-	return math.MaxInt
-}
-
 // fanIn returns how many runs on disk can be read at once in the given memory. The caller holds mu.
 func (s *Sorter) fanIn(available int64) int {
-	if s.scope.ForceSpill {
-		return min(forcedFanIn, s.scope.FanIn)
-	}
 	block := s.sizes.Load().block
 	for _, r := range s.onDisk {
 		block = max(block, r.largestBlock())

@@ -109,7 +109,7 @@ func (w *Writer) Add(partition int, key, payload []byte) error {
 	case <-s.scope.Ctx.Done():
 		return s.scope.Err()
 	}
-	w.buffer.reset(s.sizes.Load().buffer, s.rowLimit(w.written))
+	w.buffer.reset(s.sizes.Load().buffer, s.scope.RunRows(w.written))
 	if excess := w.buffer.addFirst(partition, key, payload); excess > 0 {
 		s.working.Overdraw(excess)
 	}
@@ -174,7 +174,7 @@ func (s *Sorter) sortStage() error {
 		start := time.Now()
 		b.sort(s.Compare)
 		s.record(func(stats *Stats) { stats.SortTime += time.Since(start) })
-		if s.scope.ForceSpill || !s.cache.TryGrow(int64(b.used)) {
+		if !s.cache.TryGrow(int64(b.used)) {
 			s.sorted <- b
 			return nil
 		}

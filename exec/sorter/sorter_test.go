@@ -166,7 +166,7 @@ func TestAgainstNaiveSort(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(number), round))
 			setup := exectest.Setup{
 				Tuning: exec.Tuning{
-					ForceSpill: round%3 == 2, FanIn: []int{2, 3, 128}[random.IntN(3)], BackgroundMerge: random.IntN(2) == 0,
+					FanIn: []int{2, 3, 128}[random.IntN(3)], BackgroundMerge: random.IntN(2) == 0,
 				},
 				Budget: []int64{1, 2 * memory.MB, 64 * memory.MB}[round/3], Compress: random.IntN(2) == 0,
 			}
@@ -175,7 +175,8 @@ func TestAgainstNaiveSort(t *testing.T) {
 				config.Compare = descending
 			}
 			count := shape.most/2 + random.IntN(shape.most/2)
-			if setup.ForceSpill {
+			if round%3 == 2 {
+				setup.Refuses, setup.Sizes, setup.FanIn = true, exec.SmallSizes, min(setup.FanIn, 3)
 				count = min(count, 300)
 			}
 			t.Run(fmt.Sprint(shape.name, "/", round), func(t *testing.T) {
@@ -230,8 +231,7 @@ func TestPathsTaken(t *testing.T) {
 }
 
 func TestForcedSpillMergesInSeveralPasses(t *testing.T) {
-	setup := exectest.Setup{Tuning: exec.Tuning{ForceSpill: true}}
-	stats := newTrial(t, setup, Config{Writers: 1, Partitions: 1}, randomWords.keys(3, 50)).run(t)
+	stats := newTrial(t, exectest.Spilling, Config{Writers: 1, Partitions: 1}, randomWords.keys(3, 50)).run(t)
 	if stats.CachedRuns > 0 || stats.MergePasses < 3 {
 		t.Errorf("the figures are %+v", stats)
 	}

@@ -36,7 +36,7 @@ func newTopN(s *exec.Scope, wanted int, compare func(a, b []byte) int) *topN {
 	if compare == nil {
 		compare = bytes.Compare
 	}
-	meter := memory.Meter{Account: s.Grant.Account(TopNMinimum)}
+	meter := memory.Meter{Account: s.Grant.Spillable(TopNMinimum)}
 	return &topN{wanted: wanted, compare: compare, meter: meter, limit: max(s.Share, TopNMinimum)}
 }
 

@@ -27,12 +27,12 @@ type storage struct {
 }
 
 func newStorage(s *exec.Scope) *storage {
-	return &storage{scope: s, meter: memory.Meter{Account: s.Grant.Account(storageFloor)}, shelf: s.Store.NewShelf()}
+	return &storage{scope: s, meter: memory.Meter{Account: s.Grant.Spillable(storageFloor)}, shelf: s.Store.NewShelf()}
 }
 
 // keep reports whether size more bytes may stay in memory, and counts them if so.
 func (s *storage) keep(size int64) bool {
-	if s.scope.ForceSpill || s.held+size > max(storageFloor, s.scope.Share) || !s.meter.Fits(s.held+size) {
+	if s.held+size > max(storageFloor, s.scope.Share) || !s.meter.Fits(s.held+size) {
 		return false
 	}
 	s.held += size
@@ -112,9 +112,8 @@ func (p *page) add(packed []byte) {
 	p.weight += int64(2*len(packed) + entryBytes*len(p.rows.Batch.Columns))
 }
 
-// isFull cuts forced pages at a few rows and lets them grow slowly, so that forcing stays usable on large tables.
 func (t *tape) isFull(p *page) bool {
-	return p.weight >= pageBytes || p.size() == value.BatchRows || t.storage.scope.ForceSpill && p.size() >= 3+p.from/16
+	return p.weight >= pageBytes || int(p.size()) == min(value.BatchRows, t.storage.scope.RunRows(int(p.from)))
 }
 
 func (t *tape) closePage() (err error) {

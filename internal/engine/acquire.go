@@ -94,9 +94,13 @@ func (x *Execution) acquire(ctx context.Context) (err error) {
 		return err
 	}
 	x.onRelease(grant.Close)
+	limits := e.limits(q.options)
+	if limits.refuseSpillable {
+		grant.RefuseSpillable()
+	}
 	running, waiting := e.budget.Queries()
 	shared := &exec.Query{
-		Tuning: q.options.Tuning, Env: q.env, Grant: grant, Store: e.spill.NewStore(q.options.SpillCompression),
+		Tuning: limits.tuning, Env: q.env, Grant: grant, Store: e.spill.NewStore(q.options.SpillCompression),
 		Share: e.budget.Limit() / 100 * workingPercent / int64((running+waiting)*max(1, q.plan.Holders)),
 	}
 	x.onRelease(func() { e.logSpillFailure(shared.Store.Close()) })

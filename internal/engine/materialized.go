@@ -11,9 +11,6 @@ import (
 	"pgsmj/internal/source/stored"
 )
 
-// forcedBlockRows is the size of a stored block under pgsmj.force_spill.
-const forcedBlockRows = 3
-
 var errNoDataDir = pgerr.New(pgerr.ObjectNotInPrerequisiteState, "there is nowhere to keep a materialized view").
 	WithHint("Start pgsmj with --data-dir.")
 
@@ -30,10 +27,7 @@ func (c *Client) populate(ctx context.Context, view *definition.Relation, option
 		reader, options = c.engine.newClient(view.Owner, c.draft.As(view.Owner)), c.engine.optionsAs(view.Owner, options)
 		defer reader.draft.Undo(0)
 	}
-	to := &stored.Sink{Vault: c.engine.catalogs.Vault()}
-	if options.ForceSpill {
-		to.BlockRows = forcedBlockRows
-	}
+	to := &stored.Sink{Vault: c.engine.catalogs.Vault(), BlockRows: c.engine.limits(options).storedBlockRows}
 	filled, err := reader.Run(ctx, bind.Filling(view), options, to)
 	if err != nil {
 		return 0, err

@@ -43,7 +43,8 @@ type Options struct {
 	Pushdown           bool              // pgsmj.pushdown
 	ForceMergeJoin     bool              // pgsmj.join_method = merge
 	BroadcastThreshold int64             // pgsmj.broadcast_threshold, in bytes; negative for none
-	exec.Tuning                          // pgsmj.force_spill, pgsmj.sort_fan_in and pgsmj.background_merge
+	ForceSpill         bool              // pgsmj.force_spill
+	exec.Tuning                          // pgsmj.sort_fan_in and pgsmj.background_merge
 	SpillCompression   bool              // pgsmj.spill_compression
 	Workers            int               // pgsmj.workers; 0 is one per core
 	Snapshots          map[string]string // pgsmj.snapshots, by source

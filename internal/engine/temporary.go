@@ -85,7 +85,8 @@ func (c *Client) SettleTables() {
 
 // NewLog returns a place for rows that outlive a query. The caller must give it to CloseLog.
 func (c *Client) NewLog(options *Options) *spillstore.Log {
-	return c.engine.spill.NewLog(c.engine.budget, !options.ForceSpill)
+	limits := c.engine.limits(options)
+	return c.engine.spill.NewLog(limits.logBudget, limits.logBlockSize)
 }
 
 // CloseLog deletes a log.

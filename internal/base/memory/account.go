@@ -5,7 +5,11 @@ type Grant struct {
 	budget       *Budget
 	minimum      int64
 	open, jumped bool
+	refuses      bool
 }
+
+// RefuseSpillable makes the Spillable and Cache accounts that are opened from now on refuse every byte, their minimums too.
+func (g *Grant) RefuseSpillable() { g.refuses = true }
 
 // Close gives back the minimum. The query's accounts are closed by their owners.
 func (g *Grant) Close() {
@@ -25,11 +29,16 @@ func (g *Grant) Account(minimum int64) *Account {
 	return &Account{budget: g.budget, minimum: minimum, percent: workingPercent}
 }
 
+// Spillable is Account for rows that go to disk when TryGrow refuses them.
+func (g *Grant) Spillable(minimum int64) *Account {
+	return &Account{budget: g.budget, minimum: minimum, percent: workingPercent, refuses: g.refuses}
+}
+
 // Cache opens an account for data that could as well be on disk. When a new query cannot be admitted, it calls revoke
 // from its own goroutine to have the data moved there. That call may come just after Close.
 func (g *Grant) Cache(minimum int64, revoke func()) *Account {
 	b := g.budget
-	a := &Account{budget: b, minimum: minimum, percent: cachePercent}
+	a := &Account{budget: b, minimum: minimum, percent: cachePercent, refuses: g.refuses}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.caches[a] = revoke
@@ -45,6 +54,7 @@ type Account struct {
 	budget     *Budget
 	minimum    int64
 	percent    int64 // of the budget, past which growth is refused
+	refuses    bool
 	used, peak int64
 }
 
@@ -53,10 +63,9 @@ func (a *Account) TryGrow(n int64) bool {
 	b := a.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if extra := a.charge(a.used+n) - a.charge(a.used); extra > 0 {
-		if len(b.waiting) > 0 || b.used+extra > b.limit/100*a.percent {
-			return false
-		}
+	extra := a.charge(a.used+n) - a.charge(a.used)
+	if a.refuses || extra > 0 && (len(b.waiting) > 0 || b.used+extra > b.limit/100*a.percent) {
+		return false
 	}
 	a.set(a.used + n)
 	return true

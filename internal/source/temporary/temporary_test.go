@@ -18,7 +18,7 @@ func TestVersionsKeepTheirRows(t *testing.T) {
 		t.Fatal(err)
 	}
 	table := &algebra.Table{Name: "t", Attributes: []*algebra.Attribute{{Name: "n", Number: 1, Type: value.Int4, NotNull: true}}}
-	latest := Version{Types: []*value.Type{value.Int4}, Log: dir.NewLog(memory.NewBudget(16*memory.MB), true)}
+	latest := Version{Types: []*value.Type{value.Int4}, Log: dir.NewLog(memory.NewBudget(16*memory.MB), spillstore.LogBlockSize)}
 	defer latest.Log.Close()
 	insert := func(values ...value.Datum) error {
 		to := &Sink{
