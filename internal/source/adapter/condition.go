@@ -40,9 +40,9 @@ func familyOf(t *value.Type) *value.Type { return cmp.Or(families[t], t) }
 
 // fidelityOf judges a condition on a table's columns.
 func fidelityOf(flavor Flavor, e *algebra.Expr) Fidelity {
-	w := &writer{Flavor: flavor, terms: map[*algebra.Column]term{}}
+	w := newWriter(flavor, nil)
 	for c := range (algebra.ColumnSet{}).With(e) {
-		w.bind(c)
+		w.Bound[c] = w.Attribute("", c)
 	}
 	_, fidelity := w.condition(e)
 	return fidelity
@@ -127,8 +127,8 @@ func (w *writer) operand(e *algebra.Expr) (term, bool) {
 	for len(e.Args) == 1 && familyOf(e.Type) == familyOf(e.Args[0].Type) && (e.Op == algebra.Relabel || widens(e)) {
 		e = e.Args[0]
 	}
-	t, known := w.terms[e.Column]
-	return t, known && e.Op == algebra.ColumnRef
+	t := w.Value(e)
+	return t, t.Fetch != ""
 }
 
 func widens(e *algebra.Expr) bool {

@@ -16,7 +16,7 @@ const batchKeys = 5000
 func divide(flavor Flavor, query *source.Query, restrictions []source.Restriction) []statement {
 	conditions := map[*algebra.Expr]*algebra.Expr{}
 	written := func() statement {
-		s, _ := write(flavor, query, conditions) // The plan has been written before, and a restriction that cannot be is left out.
+		s, _ := newWriter(flavor, conditions).statement(query) // The plan has been written before, and a restriction that cannot be is left out.
 		return s
 	}
 	scan := algebra.OnlyScan(query.Plan)

@@ -3,6 +3,8 @@ package adapter
 import (
 	"slices"
 	"strings"
+
+	"pgsmj/internal/source/sqlwriter"
 )
 
 // materialized returns the statement with the rows of its view copied to a temporary table first, or "" if it uses no column
@@ -10,8 +12,8 @@ import (
 // and copies it exactly. Whatever does not depend on such a column is also done before the copy, to keep that small:
 //
 //	SELECT /*+ NO_MERGE(copied) */ id, utc(at) FROM (SELECT id, at FROM v WHERE id > 5 LIMIT 3) copied WHERE id > 5 LIMIT 3
-func (w *writer) materialized(list string) string {
-	rest := whereClause(w.filters) + w.tail
+func (w *writer) materialized(b sqlwriter.Block, list string) string {
+	rest := w.AfterFrom(b)
 	var columns, moments []string
 	for _, a := range w.table.Attributes {
 		if name := QuoteName(a.RemoteName); strings.Contains(list+rest, name) {
@@ -27,10 +29,9 @@ func (w *writer) materialized(list string) string {
 	if !w.table.IsView || !usesMoment(list+rest) {
 		return ""
 	}
-	early := slices.DeleteFunc(slices.Clone(w.filters), usesMoment)
-	inner := "SELECT " + strings.Join(columns, ", ") + " FROM " + QuoteName(w.table.RemoteName) + whereClause(early)
-	if w.firstRows != "" && !usesMoment(rest) {
-		inner += w.firstRows
+	inner := sqlwriter.Block{From: b.From, Where: slices.DeleteFunc(slices.Clone(b.Where), usesMoment)}
+	if w.firstRows != "" && len(b.GroupBy) == 0 && !b.Summarizes && !usesMoment(rest) {
+		inner.OrderBy, inner.Limit = b.OrderBy, w.firstRows
 	}
-	return "SELECT /*+ NO_MERGE(copied) */ " + list + " FROM (" + inner + ") copied" + rest
+	return "SELECT /*+ NO_MERGE(copied) */ " + list + " FROM (" + w.Select(inner, columns...) + ") copied" + rest
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/source/sqlwriter"
 )
 
 // momentFlavor has one column with a LocalTime, which is called at.
@@ -24,8 +25,10 @@ func TestMaterialized(t *testing.T) {
 		{"utc(`at`)", "`id` > 5", "SELECT /*+ NO_MERGE(copied) */ utc(`at`) FROM (SELECT `id`, `at` FROM `v` WHERE `id` > 5 LIMIT 3) copied WHERE `id` > 5 LIMIT 1 OFFSET 2"},
 		{"1", "utc(`at`) > 5", "SELECT /*+ NO_MERGE(copied) */ 1 FROM (SELECT `at` FROM `v`) copied WHERE utc(`at`) > 5 LIMIT 1 OFFSET 2"},
 	} {
-		w := &writer{Flavor: momentFlavor{}, table: view, filters: []string{c.filter}, tail: " LIMIT 1 OFFSET 2", firstRows: " LIMIT 3"}
-		if got := w.materialized(c.list); got != c.want {
+		w := newWriter(momentFlavor{}, nil)
+		w.table, w.firstRows = view, " LIMIT 3"
+		b := sqlwriter.Block{From: "`v`", Where: []string{c.filter}, Limit: " LIMIT 1 OFFSET 2"}
+		if got := w.materialized(b, c.list); got != c.want {
 			t.Errorf("got  %s\nwant %s", got, c.want)
 		}
 	}

@@ -27,7 +27,7 @@ func (w *writer) read(text string, t *value.Type) string {
 	case !holdsRecords(t):
 		return w.cast(text, t)
 	case isRecord(t):
-		w.refuseIf(t.Opaque(), "cannot be given a record whose fields are unknown")
+		w.RefuseIf(t.Opaque(), "cannot be given a record whose fields are unknown")
 		fields := make([]string, len(t.Fields))
 		for i, f := range t.Fields {
 			fields[i] = w.read(fmt.Sprintf("%s[%d]", parts, i+1), f.Type) + " AS " + algebra.QuoteName(f.Name)

@@ -26,7 +26,7 @@ func (s *Source) Fitness() int {
 
 // Prepare implements source.Evaluator.
 func (s *Source) Prepare(e *algebra.Expr, caller *source.Delegator) (source.Routine, error) {
-	w := &writer{dialect: s.dialect.Load()}
+	w := s.dialect.Load().newWriter()
 	if err := w.obstacle(e); err != nil {
 		return nil, err
 	}
@@ -49,8 +49,8 @@ func (s *Source) Prepare(e *algebra.Expr, caller *source.Delegator) (source.Rout
 		addArray() // of NULLs, only to give the number of rows
 	}
 	result := w.result(e.WithArgs(args...))
-	if w.refusal != nil {
-		return nil, w.refusal
+	if w.Refusal != nil {
+		return nil, w.Refusal
 	}
 	if e.Func == source.SendForm {
 		r.sendFormOf = e.Args[0].Type
@@ -95,16 +95,16 @@ func (w *writer) result(e *algebra.Expr) string {
 	var sql string
 	switch {
 	case e.Func == source.SendForm:
-		return w.write(e.Args[0]).sql
+		return w.Expression(e.Args[0]).sql
 	case e.Func == source.Rank:
-		return "pg_catalog.dense_rank() OVER (ORDER BY " + w.sortable(w.write(e.Args[0]), e.Args[0].Type, e.InputCollation).sql + ")"
+		return "pg_catalog.dense_rank() OVER (ORDER BY " + w.sortable(w.Expression(e.Args[0]), e.Args[0].Type, e.InputCollation).sql + ")"
 	case needsColumnList(e):
-		sql = "(SELECT ROW(r.*) FROM " + w.write(e).sql + " r(" + w.columnList(e.Type.Fields) + "))"
+		sql = "(SELECT ROW(r.*) FROM " + w.Expression(e).sql + " r(" + w.columnList(e.Type.Fields) + "))"
 		if e.Func.ReturnsSet {
 			sql = "pg_catalog.unnest(ARRAY" + sql + ")"
 		}
 	default:
-		sql = w.write(e).sql
+		sql = w.Expression(e).sql
 	}
 	if holdsRecords(e.Type) || e.Type.Category == value.PseudoCategory || e.Func == nil {
 		return sql
@@ -120,14 +120,14 @@ func (w *writer) reduce(e *algebra.Expr) string {
 	elements := make([]string, len(e.Args))
 	for i, arg := range e.Args {
 		name := fmt.Sprint("e", i+1)
-		array := w.write(arg)
+		array := w.Expression(arg)
 		call.Args[i], elements[i] = namedColumn(name, arg.Type.Element), "pg_catalog.unnest("+array.sql+") AS "+name
 		array.sql = name
-		if w.bound != nil {
-			w.bound[call.Args[i].Column] = array
+		if w.inPlan {
+			w.Bound[call.Args[i].Column] = array
 		}
 	}
-	return "(SELECT " + w.write(call).sql + " FROM (SELECT " + strings.Join(elements, ", ") + ") e)"
+	return "(SELECT " + w.Expression(call).sql + " FROM (SELECT " + strings.Join(elements, ", ") + ") e)"
 }
 
 // needsColumnList reports whether a call returns records whose fields only the query says, as json_to_record does.
@@ -158,6 +158,6 @@ func (w *writer) modifier(t *value.Type, typmod int32) string {
 	case "bit", "varbit", "time", "timetz", "timestamp", "timestamptz":
 		return fmt.Sprintf("(%d)", typmod)
 	}
-	w.refuseIf(true, "cannot be given a modifier of type %s", t)
+	w.RefuseIf(true, "cannot be given a modifier of type %s", t)
 	return ""
 }

@@ -58,16 +58,13 @@ func newDialect(name string, info *databaseInfo, prober *prober) *dialect {
 
 // Vet implements source.Dialect.
 func (s *Source) Vet(e *algebra.Expr) error {
-	w := writer{dialect: s.dialect.Load()}
-	w.bound = map[*algebra.Column]fragment{}
+	w := s.dialect.Load().newWriter()
+	w.inPlan = true
 	for c := range (algebra.ColumnSet{}).With(e) {
-		w.bound[c] = w.derived("", c.Type, nil)
-		if c.Attribute != nil {
-			w.bound[c] = w.attribute("", c.Attribute)
-		}
+		w.Bound[c] = w.Attribute("", c)
 	}
-	w.write(e)
-	return w.refusal
+	w.Expression(e)
+	return w.Refusal
 }
 
 // Monetary implements source.Evaluator.
@@ -78,7 +75,7 @@ func (s *Source) TextSearch() string { return s.dialect.Load().textSearch }
 
 // Write implements source.Dialect.
 func (s *Source) Write(query *source.Query) (string, error) {
-	return s.dialect.Load().statement(query, nil)
+	return s.dialect.Load().newWriter().statement(query)
 }
 
 func tableName(table *algebra.Table) string { return qualified(table.RemoteSchema, table.Name) }

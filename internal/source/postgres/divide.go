@@ -37,12 +37,12 @@ func discouraging(step, script string) string {
 func (r *reader) divide(query *source.Query, restrictions []source.Restriction) []string {
 	scan := algebra.OnlyScan(query.Plan)
 	restrictions = slices.DeleteFunc(slices.Clone(restrictions), func(one source.Restriction) bool {
-		_, err := r.restricted(query, []source.Restriction{one}, "", nil)
+		_, err := r.restricted(query, []source.Restriction{one}, nil)
 		return err != nil
 	})
 	slices.SortStableFunc(restrictions, func(a, b source.Restriction) int { return cmp.Compare(a.Fraction, b.Fraction) })
-	write := func(extra string, searched *source.Restriction) string {
-		sql, _ := r.restricted(query, restrictions, extra, searched) // Each has been tried.
+	write := func(searched *source.Restriction, bounds ...string) string {
+		sql, _ := r.restricted(query, restrictions, searched, bounds...) // Each has been tried.
 		return copyOut(sql)
 	}
 	lists := 0
@@ -54,11 +54,11 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 		if key := one.Condition.Args[0].Plain(); one.Keys.Len() == 0 && scan != nil {
 			return nil
 		} else if scan != nil && scan.Sample == nil && one.Fraction < source.IndexedFraction && key.Op == algebra.ColumnRef && scan.Table.IndexOn(key.Column.Attribute) {
-			return inBatches(&restrictions[i], query.Streams, func() string { return discouraging("seqscan", write("", &restrictions[i])) })
+			return inBatches(&restrictions[i], query.Streams, func() string { return discouraging("seqscan", write(&restrictions[i])) })
 		}
 	}
 	if query.FirstRows {
-		return []string{discouraging("sort", write("", nil))}
+		return []string{discouraging("sort", write(nil))}
 	}
 	perStream := rangesPerStream
 	if lists > 0 {
@@ -67,7 +67,7 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 		perStream = filteredRangesPerStream
 	}
 	if query.Streams == 1 || r.pages[scan.Table] < 2 {
-		return []string{write("", nil)}
+		return []string{write(nil)}
 	}
 	pages := r.pages[scan.Table]
 	// A range always names the table itself, never a partition, so its row security applies. On a partitioned table, each reads
@@ -78,7 +78,7 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 		if i < len(scripts)-1 {
 			bounds += fmt.Sprintf(" AND ctid < '(%d,0)'", pages*(i+1)/len(scripts))
 		}
-		scripts[i] = write(bounds, nil)
+		scripts[i] = write(nil, bounds)
 	}
 	return scripts
 }
@@ -99,23 +99,23 @@ func inBatches(list *source.Restriction, streams int, write func() string) []str
 	return scripts
 }
 
-// restricted writes a query with its restrictions, and an extra condition on its scan. In the scan of a table, lists other than
+// restricted writes a query with its restrictions, and some conditions on its scan. In the scan of a table, lists other than
 // the one to be searched are hidden from the planner, which would estimate each key, and might use the wrong index.
-func (r *reader) restricted(query *source.Query, restrictions []source.Restriction, extra string, searched *source.Restriction) (string, error) {
+func (r *reader) restricted(query *source.Query, restrictions []source.Restriction, searched *source.Restriction, bounds ...string) (string, error) {
 	scan := algebra.OnlyScan(query.Plan)
-	return r.dialect.statement(query, func(w *writer) {
-		w.extra, w.late = extra, map[*algebra.Expr]func() string{}
-		for _, one := range restrictions {
-			w.late[one.Late] = func() string {
-				if one.Keys == nil {
-					return w.write(one.Condition).sql
-				}
-				test := one.AnyOf()
-				if scan != nil && scan.Table.Splittable && one.Keys.Len() > minBatchKeys/10 && (searched == nil || searched.Late != one.Late) {
-					return "COALESCE(" + w.write(test).sql + ", false)"
-				}
-				return w.write(test).sql
+	w := r.dialect.newWriter()
+	w.scanConditions, w.late = bounds, map[*algebra.Expr]func() string{}
+	for _, one := range restrictions {
+		w.late[one.Late] = func() string {
+			if one.Keys == nil {
+				return w.Expression(one.Condition).sql
 			}
+			test := w.Expression(one.AnyOf()).sql
+			if scan != nil && scan.Table.Splittable && one.Keys.Len() > minBatchKeys/10 && (searched == nil || searched.Late != one.Late) {
+				return "COALESCE(" + test + ", false)"
+			}
+			return test
 		}
-	})
+	}
+	return w.statement(query)
 }

@@ -117,9 +117,9 @@ func (r *routine) decode(out *value.Vector, row int, field []byte, arena *value.
 
 // Receive implements source.Evaluator.
 func (s *Source) Receive(ctx context.Context, t *value.Type, data []byte, caller *source.Delegator) (text []byte, able bool, err error) {
-	w := writer{dialect: s.dialect.Load()}
+	w := s.dialect.Load().newWriter()
 	sql := "SELECT " + w.cast("$1", t)
-	if w.refusal != nil {
+	if w.Refusal != nil {
 		return nil, false, nil //nolint:nilerr // Another source may be able.
 	}
 	keep := func(fields [][]byte) error {

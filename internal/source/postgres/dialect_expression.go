@@ -9,21 +9,26 @@ import (
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/datetime"
+	"pgsmj/internal/source/sqlwriter"
 )
 
-// writer writes expressions as SQL that the source resolves to the same functions, types and collations.
-// Every fragment is self-contained: a name, a literal, a call, or in parentheses.
+// writer is the sqlwriter.Dialect of one statement. It writes expressions as SQL that the source resolves to the same functions,
+// types and collations. Every fragment is self-contained: a name, a literal, a call, or in parentheses.
 type writer struct {
+	*sqlwriter.Writer[fragment]
 	*dialect
-	refusal error // why what was written must not be sent
-	planWriter
+	inPlan   bool // the expressions belong to a plan, and not to a delegated call
+	sendForm algebra.ColumnSet
+	// late writes the Late conditions that are known by now.
+	late map[*algebra.Expr]func() string
+	// scanConditions choose a range of the plan's only scan.
+	scanConditions []string
 }
 
-// refuseIf keeps the first reason for which the SQL would not do. It completes the sentence "The source …".
-func (w *writer) refuseIf(unfit bool, format string, args ...any) {
-	if unfit && w.refusal == nil {
-		w.refusal = fmt.Errorf(format, args...)
-	}
+func (d *dialect) newWriter() *writer {
+	w := &writer{dialect: d}
+	w.Writer = sqlwriter.New[fragment](w)
+	return w
 }
 
 // fragment is SQL, and the collation that the source will derive for it.
@@ -34,6 +39,14 @@ type fragment struct {
 	stored    bool // it is a table's column, whose type has been checked
 }
 
+func (f fragment) SQL() string { return f.sql }
+
+func (f fragment) WithSQL(sql string) fragment {
+	f.sql = sql
+	return f
+}
+
+// strength is how firmly a fragment has its collation, when it meets one that has another.
 type strength uint8
 
 const (
@@ -49,26 +62,18 @@ var portable = &value.Settings{
 	ExtraFloatDigits: 1,
 }
 
-func texts(fragments []fragment) []string {
-	sqls := make([]string, len(fragments))
-	for i, f := range fragments {
-		sqls[i] = f.sql
-	}
-	return sqls
-}
-
 func (w *writer) writeAll(exprs []*algebra.Expr) []fragment {
 	fragments := make([]fragment, len(exprs))
 	for i, e := range exprs {
-		fragments[i] = w.write(e)
+		fragments[i] = w.Expression(e)
 	}
 	return fragments
 }
 
-func (w *writer) write(e *algebra.Expr) fragment {
+func (w *writer) Expression(e *algebra.Expr) fragment {
 	switch e.Op {
 	case algebra.With:
-		return w.write(e.Body())
+		return w.Expression(e.Body())
 	case algebra.ColumnRef:
 		return w.column(e.Column)
 	case algebra.Reduce:
@@ -77,23 +82,24 @@ func (w *writer) write(e *algebra.Expr) fragment {
 		return w.subquery(e)
 	}
 	args := w.arguments(e)
-	return w.typed(e, w.compose(e, texts(args)), args)
+	return w.typed(e, w.compose(e, sqlwriter.Texts(args)), args)
 }
 
 // column writes a column of the plan being written or, outside any plan, one of a table's.
 func (w *writer) column(c *algebra.Column) fragment {
-	w.refuseIf(w.sendForm[c], "cannot compute with the binary form of %s", c.Name)
-	if bound, found := w.bound[c]; found {
+	w.RefuseIf(w.sendForm[c], "cannot compute with the binary form of %s", c.Name)
+	if bound, found := w.Bound[c]; found {
 		return bound
 	}
-	w.refuseIf(w.bound != nil, "does not have the value of %s", c.Name)
-	if c.Attribute == nil {
-		return w.derived("", c.Type, nil)
-	}
-	return w.attribute("", c.Attribute)
+	w.RefuseIf(w.inPlan, "does not have the value of %s", c.Name)
+	return w.Attribute("", c)
 }
 
-func (w *writer) attribute(qualifier string, a *algebra.Attribute) fragment {
+func (w *writer) Attribute(qualifier string, c *algebra.Column) fragment {
+	a := c.Attribute
+	if a == nil {
+		return w.derived("", c.Type, nil)
+	}
 	f := fragment{sql: qualifier + algebra.QuoteName(a.Name), stored: true}
 	switch {
 	case a.Collation != nil && !a.Collation.IsDefault():
@@ -109,12 +115,12 @@ func (w *writer) arguments(e *algebra.Expr) []fragment {
 	args := w.writeAll(e.Args)
 	if e.Func != nil {
 		if err := w.forbids(e.Func); err != nil {
-			w.refuseIf(true, "cannot be asked for %s: it %w", e.Func.Name, err)
+			w.RefuseIf(true, "cannot be asked for %s: it %w", e.Func.Name, err)
 		}
 		// The writer may repeat a part, and so may the source's planner.
-		w.refuseIf(w.bound != nil && e.Func.Volatility == algebra.Volatile, "is not asked for %s, which is volatile", e.Func.Name)
-		w.refuseIf(mayResolveOtherwise(e), "might choose another operator than %s", e.Func.Signature())
-		w.refuseIf(w.mayOrderOtherwise(e), "has another collation for the text in a row")
+		w.RefuseIf(w.inPlan && e.Func.Volatility == algebra.Volatile, "is not asked for %s, which is volatile", e.Func.Name)
+		w.RefuseIf(mayResolveOtherwise(e), "might choose another operator than %s", e.Func.Signature())
+		w.RefuseIf(w.mayOrderOtherwise(e), "has another collation for the text in a row")
 		w.collate(e, args)
 	}
 	return args
@@ -148,7 +154,7 @@ func (w *writer) compose(e *algebra.Expr, args []string) string {
 	switch e.Op {
 	case algebra.Aggregate:
 		// Each writing of a subquery has its own aliases, and so would not match the other.
-		w.refuseIf(e.Aggregation.Distinct && slices.ContainsFunc(e.OrderValues(), hasSubquery), "cannot order distinct values by a subquery")
+		w.RefuseIf(e.Aggregation.Distinct && slices.ContainsFunc(e.OrderValues(), sqlwriter.HasSubquery), "cannot order distinct values by a subquery")
 		// SQL has no count(*) of distinct rows, which is how pgsmj computes dense_rank.
 		if a := e.Aggregation; e.Func.OrderedSet || !e.Variadic && (a.Arguments > 0 || len(a.Order) == 0) {
 			return e.Aggregation.Format(e.Func, w.functionName(e.Func), args)
@@ -166,7 +172,7 @@ func (w *writer) compose(e *algebra.Expr, args []string) string {
 		return w.cast(args[0], e.Type)
 	case algebra.ConvertIO:
 		// What text reads as differs between versions, so the source only parses what pgsmj cannot.
-		w.refuseIf(e.Type.ReadsInput() && e.Type.Category != value.StringCategory, "might read text as %s otherwise", e.Type)
+		w.RefuseIf(e.Type.ReadsInput() && e.Type.Category != value.StringCategory, "might read text as %s otherwise", e.Type)
 		return w.cast(args[0], e.Type)
 	case algebra.Row, algebra.Array, algebra.MapArray, algebra.Subject:
 		return w.container(e, args)
@@ -183,12 +189,12 @@ func (w *writer) compose(e *algebra.Expr, args []string) string {
 		}
 		return "(" + args[0] + " " + w.operatorName(e) + " ANY (ARRAY[" + strings.Join(args[1:], ", ") + "]))"
 	default:
-		w.refuseIf(e.Op == algebra.Field && isAnonymous(e.Args[0].Type), "would not know the fields of a row")
+		w.RefuseIf(e.Op == algebra.Field && isAnonymous(e.Args[0].Type), "would not know the fields of a row")
 		if sql, known := algebra.Syntax(e, args); known {
 			return sql
 		}
 	}
-	w.refuseIf(true, "cannot be given this kind of expression")
+	w.RefuseIf(true, "cannot be given this kind of expression")
 	return ""
 }
 
@@ -198,7 +204,7 @@ func (w *writer) constant(e *algebra.Expr) string {
 	}
 	text := e.Text(portable)
 	// A source in another encoding fails on a character that it lacks, where the filter would only be false.
-	w.refuseIf(!w.utf8 && strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }), "%w", errEncoding)
+	w.RefuseIf(!w.utf8 && strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }), "%w", errEncoding)
 	switch {
 	case e.Type == value.Bool:
 		return [...]string{"false", "true"}[e.Value.Int]
@@ -214,9 +220,9 @@ func (w *writer) cast(sql string, to *value.Type) string {
 	name := w.typeNames[to]
 	switch {
 	case namesObjects(to) || isAnonymous(to):
-		w.refuseIf(true, "cannot be given a value of type %s", to)
+		w.RefuseIf(true, "cannot be given a value of type %s", to)
 	case to.OID >= value.FirstUserOID:
-		w.refuseIf(name == "", "does not have the type %s", to)
+		w.RefuseIf(name == "", "does not have the type %s", to)
 	default: // A type of the same name could come earlier on the role's search path.
 		name = "pg_catalog." + to.Name
 	}

@@ -20,12 +20,12 @@ func (w *writer) container(e *algebra.Expr, args []string) string {
 	case e.Op == algebra.Subject: // of a MapArray, which is written as a whole
 	case e.Op == algebra.MapArray:
 		conversion := e.Args[1]
-		w.refuseIf(len(conversion.Args) != 1 || conversion.Args[0].Op != algebra.Subject || e.Typmod != value.NoTypmod,
+		w.RefuseIf(len(conversion.Args) != 1 || conversion.Args[0].Op != algebra.Subject || e.Typmod != value.NoTypmod,
 			"cannot be given this cast to %s", e.Type)
 		return w.cast(args[0], e.Type)
 	case e.Op == algebra.Row && isAnonymous(e.Type):
 		for i, f := range e.Type.Fields {
-			w.refuseIf(f.Name != "f"+strconv.Itoa(i+1), "would lose the names of a row's fields")
+			w.RefuseIf(f.Name != "f"+strconv.Itoa(i+1), "would lose the names of a row's fields")
 		}
 		return "COALESCE(" + sql + ")" // A bare ROW would be compared field by field.
 	case e.Op == algebra.Row || len(args) == 0:

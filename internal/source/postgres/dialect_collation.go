@@ -70,7 +70,7 @@ func (w *writer) collateAggregate(e *algebra.Expr, args []fragment) {
 
 // sortable returns a value in a form that the source orders as pgsmj would.
 func (w *writer) sortable(f fragment, t *value.Type, collation *collate.Collation) fragment {
-	w.refuseIf(!t.Orderable() || w.ordersOtherwise(t), "might order %s otherwise", t)
+	w.RefuseIf(!t.Orderable() || w.ordersOtherwise(t), "might order %s otherwise", t)
 	list := []fragment{f}
 	w.collateAs(collation, false, list)
 	return list[0]
@@ -78,7 +78,7 @@ func (w *writer) sortable(f fragment, t *value.Type, collation *collate.Collatio
 
 // groupable is sortable for a value that is only compared for equality.
 func (w *writer) groupable(f fragment, t *value.Type, collation *collate.Collation) fragment {
-	w.refuseIf(!t.Orderable() || t.Holds((*value.Type).FromExtension) && !w.sharesDefault, "might compare %s otherwise", t)
+	w.RefuseIf(!t.Orderable() || t.Holds((*value.Type).FromExtension) && !w.sharesDefault, "might compare %s otherwise", t)
 	list := []fragment{f}
 	w.collateAs(collation, true, list)
 	return list[0]
@@ -89,9 +89,9 @@ func (w *writer) collateAs(collation *collate.Collation, blind bool, args []frag
 	if !slices.ContainsFunc(args, func(arg fragment) bool { return arg.strength != notText }) {
 		return
 	}
-	w.refuseIf(!w.utf8 && !blind, "%w", errEncoding)
+	w.RefuseIf(!w.utf8 && !blind, "%w", errEncoding)
 	if collation == nil {
-		w.refuseIf(true, "cannot tell which collation to use")
+		w.RefuseIf(true, "cannot tell which collation to use")
 		return
 	}
 	wanted := collation.Spec
@@ -104,8 +104,8 @@ func (w *writer) collateAs(collation *collate.Collation, blind bool, args []frag
 		return
 	}
 	name := w.collationNames[wanted]
-	w.refuseIf(name == "", "does not have the collation %q", collation.Name)
-	w.refuseIf(name != "" && !anyOrder && !w.sortsLike(name, collation), "sorts text otherwise under the collation %q", collation.Name)
+	w.RefuseIf(name == "", "does not have the collation %q", collation.Name)
+	w.RefuseIf(name != "" && !anyOrder && !w.sortsLike(name, collation), "sorts text otherwise under the collation %q", collation.Name)
 	for i, arg := range args {
 		if arg.strength != notText {
 			args[i] = fragment{sql: "(" + arg.sql + " COLLATE " + name + ")", collation: namedCollation{wanted, name}, strength: particular}

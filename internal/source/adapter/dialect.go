@@ -1,0 +1,220 @@
+package adapter
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+	"pgsmj/internal/source"
+	"pgsmj/internal/source/sqlwriter"
+)
+
+var (
+	errBeyond  = errors.New("is not PostgreSQL, and is only sent what it is sure to compute alike")
+	errInexact = errors.New("may pass more rows than PostgreSQL would")
+)
+
+// Vet implements source.Dialect.
+func (s *Source) Vet(e *algebra.Expr) error {
+	return [...]error{Blind: errBeyond, Coarse: errInexact, Faithful: errInexact, Exact: nil}[fidelityOf(s.flavor, e)]
+}
+
+// FiltersInexactly implements source.InexactFilterer.
+func (s *Source) FiltersInexactly(e *algebra.Expr) bool { return fidelityOf(s.flavor, e) > Blind }
+
+// Write implements source.Dialect.
+func (s *Source) Write(query *source.Query) (string, error) {
+	written, err := newWriter(s.flavor, nil).statement(query)
+	return written.SQL, err
+}
+
+// QuoteName uses backticks, which both kinds read in any mode. SQLite takes a name in double quotes for a string if no column has it.
+func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// QuoteText writes a string in which a backslash means nothing.
+func QuoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// statement is a SELECT of one table.
+type statement struct {
+	Select
+	table   *algebra.Table
+	outputs []term
+}
+
+// term is a column of a plan. It is zero if the source cannot compute it.
+type term struct {
+	Column
+	name    string // of the attribute that it comes from
+	notNull bool
+}
+
+func (t term) SQL() string { return t.Fetch }
+
+// WithSQL returns a term that can be fetched but not compared, since a Flavor only knows how to compare a table's own columns.
+func (t term) WithSQL(sql string) term {
+	t.Column = Column{Type: t.Type, Typmod: t.Typmod, Decode: t.Decode, Fetch: sql, IsNull: sql + " IS NULL"}
+	return t
+}
+
+// writer is the sqlwriter.Dialect of one statement.
+type writer struct {
+	*sqlwriter.Writer[term]
+	Flavor
+	late  map[*algebra.Expr]*algebra.Expr // what Late conditions have turned out to be
+	table *algebra.Table
+	// firstRows is a LIMIT that keeps the rows that the plan's limit and offset need. It is empty if the plan has none.
+	firstRows string
+}
+
+func newWriter(flavor Flavor, late map[*algebra.Expr]*algebra.Expr) *writer {
+	w := &writer{Flavor: flavor, late: late}
+	w.Writer = sqlwriter.New[term](w)
+	return w
+}
+
+func (w *writer) statement(query *source.Query) (statement, error) {
+	b := w.Node(query.Plan, algebra.SetOf(query.Columns...).With(query.InexactFilters...))
+	for _, e := range query.InexactFilters {
+		if sql := w.inexactCondition(e); sql != "" {
+			b.Where = append(b.Where, sql)
+		}
+	}
+	s := statement{table: w.table}
+	for _, c := range query.Columns {
+		s.outputs = append(s.outputs, w.Bound[c])
+		w.require(w.Bound[c].Fetch != "")
+	}
+	if w.Refusal != nil {
+		return statement{}, errBeyond
+	}
+	list := strings.Join(sqlwriter.Texts(s.outputs), ", ")
+	if b.Summarizes {
+		list = cmp.Or(list, "count(*)")
+	}
+	list = cmp.Or(list, "1")
+	s.Select = Select{Table: w.table.RemoteName, SQL: w.Statement(b, list), Materialized: w.materialized(b, list)}
+	return s, nil
+}
+
+func (w *writer) require(holds bool) { w.RefuseIf(!holds, "%w", errBeyond) }
+
+func (*writer) Takes(sqlwriter.Feature) bool { return false }
+
+func (*writer) CheckNode(n algebra.Node) error {
+	switch n.(type) {
+	case *algebra.Scan, *algebra.Project, *algebra.Filter, *algebra.Group, *algebra.Sort, *algebra.Limit:
+		return nil
+	}
+	return errBeyond
+}
+
+func (w *writer) Relation(algebra.Node, algebra.ColumnSet) sqlwriter.Block {
+	w.require(false)
+	return sqlwriter.Block{}
+}
+
+// Scan needs no alias, since a statement has one table.
+func (w *writer) Scan(n *algebra.Scan, _ string) sqlwriter.Block {
+	w.require(n.Sample == nil)
+	w.table = n.Table
+	return sqlwriter.Block{From: QuoteName(n.Table.RemoteName)}
+}
+
+func (w *writer) Attribute(_ string, c *algebra.Column) term {
+	a := c.Attribute
+	if a == nil || a.RemoteName == "" {
+		return term{}
+	}
+	column := w.Column(a.RemoteName, a.Declaration)
+	if c.Table.IsView && (a.Type == value.Numeric || a.Type.Layout == value.FloatLayout) {
+		column.Fidelity = Blind // It may be computed with more digits than are shown.
+	}
+	return term{column, a.Name, a.NotNull}
+}
+
+// Value has no literal to fear, since it writes only columns.
+func (w *writer) Value(e *algebra.Expr) term {
+	if e.Op != algebra.ColumnRef {
+		return term{}
+	}
+	return w.Bound[e.Column]
+}
+
+// Expression writes a column, or a plain count, min, max or sum of one.
+func (w *writer) Expression(e *algebra.Expr) term {
+	if e.Op != algebra.Aggregate {
+		return w.Value(e)
+	}
+	of := term{Column: Column{Fetch: "*"}}
+	if len(e.Args) == 1 {
+		of = w.Value(e.Args[0])
+	}
+	if e.Aggregation.Distinct || len(e.Args) != e.Aggregation.Arguments || len(e.Args) > 1 || of.Fetch == "" {
+		return term{}
+	}
+	name := e.Func.NativeName()
+	sql := name + "(" + of.Fetch + ")"
+	result := term{Column: Column{Type: e.Type, Decode: Number, Fetch: sql, Operand: sql, IsNull: sql + " IS NULL", Fidelity: Exact}, name: of.name}
+	switch {
+	case name == "count":
+		result.notNull = true
+	case (name == "min" || name == "max") && of.Fidelity == Exact:
+		result.Decode = of.Decode
+	case name == "sum" && of.Fidelity == Exact && of.Summable:
+	default:
+		return term{}
+	}
+	return result
+}
+
+func (w *writer) Condition(e *algebra.Expr) string {
+	if e.Op != algebra.Late {
+		sql, fidelity := w.condition(e)
+		w.require(fidelity == Exact)
+		return sql
+	}
+	if known := w.late[e]; known != nil {
+		return w.inexactCondition(known)
+	}
+	return ""
+}
+
+// inexactCondition writes a test that passes at least the rows that e does, or "" if there is none.
+func (w *writer) inexactCondition(e *algebra.Expr) string {
+	sql, fidelity := w.condition(e)
+	if fidelity == Blind {
+		return ""
+	}
+	return sql
+}
+
+func (*writer) And(conditions []string) string { return connect(conditions, " AND ") }
+
+func (w *writer) GroupKey(key term, _ *algebra.Column) (selected term, compared string) {
+	w.require(key.Fidelity == Exact && key.Type.Layout != value.FloatLayout) // A float's two zeros may be two groups.
+	return key, key.Operand
+}
+
+func (w *writer) SortKey(key algebra.SortKey) string {
+	t := w.Bound[key.Column]
+	w.require(t.Fidelity == Exact)
+	direction := map[bool]string{true: " DESC"}[key.Descending]
+	if !t.notNull && key.NullsFirst == key.Descending { // These databases take NULL for the least value.
+		return t.IsNull + direction + ", " + t.Operand + direction
+	}
+	return t.Operand + direction
+}
+
+func (w *writer) Limit(n *algebra.Limit) string {
+	count, offset := n.Count.Value, n.Offset.Value
+	w.require(n.Count.Op == algebra.Const && n.Offset.Op == algebra.Const && !count.Null)
+	w.require(count.Int >= 0 && offset.Int >= 0 && count.Int+offset.Int >= 0)
+	w.firstRows = fmt.Sprint(" LIMIT ", count.Int+offset.Int)
+	if offset.Null || offset.Int == 0 {
+		return fmt.Sprint(" LIMIT ", count.Int)
+	}
+	return fmt.Sprint(" LIMIT ", count.Int, " OFFSET ", offset.Int)
+}
