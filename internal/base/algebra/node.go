@@ -117,8 +117,8 @@ type Sort struct {
 type Limit struct {
 	Input         Node
 	Count, Offset *Expr
-	// Fence marks an OFFSET 0 that the query did not write. It only keeps the conditions that tell twins apart from moving below
-	// it, here or in a source.
+	// Fence marks an OFFSET 0 that the query did not write. It only keeps the conditions that distinguish equal values from moving
+	// below it, here or in a source.
 	Fence bool
 }
 

@@ -176,7 +176,7 @@ func compareBags(statement *pg.SelectStmt, both *algebra.Append) (algebra.Node, 
 func leftTwins(group *algebra.Group, isLeft *algebra.Column) []*algebra.Column {
 	columns := algebra.Targets(group.Keys)
 	for i, key := range group.Keys {
-		if !key.Column.HasTwins() {
+		if !key.Column.EqualValuesMayDiffer() {
 			continue
 		}
 		left := algebra.NewAggregate(builtin.Functions("any_value")[0], key.Column.Type, key.Expr).FilteredBy(isLeft.Ref())

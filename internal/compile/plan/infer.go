@@ -15,8 +15,8 @@ import (
 //	a FULL JOIN b USING (k) WHERE k < 10                a.k < 10, and b.k < 10
 //	(a.x = 1 AND b.y = 2) OR (a.x = 3 AND b.y = 4)      a.x = 1 OR a.x = 3, and likewise for b
 //
-// These are tested on rows that the query might never have tested, so only those that cannot fail are added. None tells twins
-// apart, since it might then take a part of a group away.
+// These are tested on rows that the query might never have tested, so only those that cannot fail are added. None distinguishes
+// equal values, since it might then take a part of a group away.
 func infer(n algebra.Node) algebra.Node {
 	n = n.Map(infer, algebra.Keep)
 	if filter, is := n.(*algebra.Filter); is {
@@ -117,7 +117,7 @@ func intoFullJoin(join algebra.Join, conditions []*algebra.Expr) algebra.Node {
 // implying returns n with those of some conditions that it does not have yet.
 func implying(n algebra.Node, implied []*algebra.Expr) algebra.Node {
 	known := facts(n)
-	_, implied = split(implied, func(e *algebra.Expr) bool { return slices.ContainsFunc(known, e.Equal) || e.TellsTwinsApart() })
+	_, implied = split(implied, func(e *algebra.Expr) bool { return slices.ContainsFunc(known, e.Equal) || e.DistinguishesEqualValues() })
 	if len(implied) == 0 {
 		return n
 	}

@@ -85,7 +85,7 @@ func (p *planner) aggregateEarly(group *algebra.Group, in joined) (early *algebr
 	for _, c := range kept {
 		early.Keys = append(early.Keys, algebra.Assignment{Column: c.Copy(), Expr: c.Ref()})
 	}
-	if len(kept) == 0 || slices.ContainsFunc(kept, (*algebra.Column).HasTwins) || !p.Eager && p.rows(early)*minShrink > p.rows(in.node) || !p.canRun(early, columnsOf(early)) {
+	if len(kept) == 0 || slices.ContainsFunc(kept, (*algebra.Column).EqualValuesMayDiffer) || !p.Eager && p.rows(early)*minShrink > p.rows(in.node) || !p.canRun(early, columnsOf(early)) {
 		return nil, nil
 	}
 	// The early group still reads the old columns, so it is put in after the others have been renamed.

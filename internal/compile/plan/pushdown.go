@@ -38,7 +38,7 @@ func pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
 		return filtered(pushIntoJoin(*n, movable), pinned)
 	case *algebra.Limit:
 		if n.Fence {
-			above, below := split(movable, (*algebra.Expr).TellsTwinsApart)
+			above, below := split(movable, (*algebra.Expr).DistinguishesEqualValues)
 			fence := *n
 			fence.Input = pushDown(n.Input, below)
 			return filtered(&fence, append(above, pinned...))
@@ -68,11 +68,11 @@ func pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
 
 // goesBeforeGrouping reports whether a condition is tested before the rows are grouped or partitioned by some keys.
 //
-// One that reads only the keys drops whole groups, unless it tells twins apart, as scale(x) = 2 does. PostgreSQL tests that one
-// first too, and the answer shows it, so pgsmj does the same. The exceptions are text under a nondeterministic collation,
+// One that reads only the keys drops whole groups, unless it distinguishes equal values, as scale(x) = 2 does. PostgreSQL tests
+// that one first too, and the answer shows it, so pgsmj does the same. The exceptions are text under a nondeterministic collation,
 // and the nodes that the binder has fenced.
 func goesBeforeGrouping(e *algebra.Expr, keys algebra.ColumnSet) bool {
-	return keys.Covers(e) && !e.TellsApart(func(c *algebra.Column) bool { return c.Collation != nil && c.Collation.Nondeterministic })
+	return keys.Covers(e) && !e.DistinguishesEqualValuesIn(func(c *algebra.Column) bool { return c.Collation != nil && c.Collation.Nondeterministic })
 }
 
 // isPinned reports whether a condition must stay where it is: a volatile one is tested once for each row of the node that it

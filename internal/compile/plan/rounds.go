@@ -125,7 +125,7 @@ func (p *planner) leadingKey(joins algebra.Node, order []algebra.SortKey, driver
 			}
 		}
 		c := key.Column
-		if !columnsOf(driver)[c] || c.HasTwins() || !p.Eager && (!c.Table.IndexOn(c.Attribute) || key.NullsFirst != key.Descending ||
+		if !columnsOf(driver)[c] || c.EqualValuesMayDiffer() || !p.Eager && (!c.Table.IndexOn(c.Attribute) || key.NullsFirst != key.Descending ||
 			c.Collation != nil && c.Collation.Spec != c.Attribute.RemoteCollation || p.rows(driver)/distinct(c.Ref(), unknownDistinct) > roundsRows) {
 			return nil, false
 		}

@@ -139,7 +139,7 @@ func (s *sifter) apply(n algebra.Node, key *algebra.Expr) algebra.Node {
 // dropsWholeGroups reports whether the list keeps either all or none of the rows that agree on some columns.
 func (s *sifter) dropsWholeGroups(key *algebra.Expr, columns []*algebra.Column) bool {
 	return key.Plain().Op == algebra.ColumnRef && slices.Contains(columns, key.Plain().Column) &&
-		!s.collation.WithArgs(key, algebra.NewNull(s.listed)).TellsTwinsApart()
+		!s.collation.WithArgs(key, algebra.NewNull(s.listed)).DistinguishesEqualValues()
 }
 
 // intoJoin applies the list to the input that has the key, and to a column of the other that must equal it.

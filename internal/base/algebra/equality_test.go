@@ -7,7 +7,7 @@ import (
 	"pgsmj/internal/base/value/collate"
 )
 
-func TestTellsTwinsApart(t *testing.T) {
+func TestDistinguishesEqualValues(t *testing.T) {
 	caseless := &collate.Collation{Spec: collate.Spec{Nondeterministic: true}}
 	column := func(t *value.Type, typmod int32, collation *collate.Collation) *Expr {
 		return (&Column{Type: t, Typmod: typmod, Collation: collation}).Ref()
@@ -33,7 +33,7 @@ func TestTellsTwinsApart(t *testing.T) {
 		"own collation":            {call("=", caseless, name, name), false},
 		"another collation":        {call("=", collate.C, name, name), true},
 	} {
-		if got := c.e.TellsTwinsApart(); got != c.want {
+		if got := c.e.DistinguishesEqualValues(); got != c.want {
 			t.Errorf("%s: got %t, want %t", label, got, c.want)
 		}
 	}
