@@ -212,6 +212,14 @@ func (c *Catalog) typeIn(schemaName, name string) *value.Type {
 	return nil
 }
 
+// SourceOfType returns the source whose type a statement has named under a schema, or "".
+func (c *Catalog) SourceOfType(schemaName string, t *value.Type) string {
+	if c.typeIn(schemaName, t.Name) != t {
+		return ""
+	}
+	return c.schemas[schemaName][0].source
+}
+
 // typesOf returns the types that a configured source defines.
 func (c *Catalog) typesOf(source string) []Type {
 	at := slices.Index(c.sources, source)
@@ -245,6 +253,18 @@ func (c *Catalog) Collation(name string) *collate.Collation {
 		return found[0]
 	}
 	return nil
+}
+
+// CollationIn is Collation for a name that may be qualified with one of a source's schemas.
+func (c *Catalog) CollationIn(schemaName, name string) *collate.Collation {
+	for _, s := range c.schemas[schemaName] {
+		for _, own := range c.readings[slices.Index(c.sources, s.source)].description.Collations {
+			if own.Schema == s.remote && own.Name == name {
+				return own
+			}
+		}
+	}
+	return c.Collation(name)
 }
 
 // Schemas returns the names of the schemas that are neither the system's nor temporary, in order.

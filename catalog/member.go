@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,6 +25,7 @@ type member struct {
 	background atomic.Pointer[backgroundRead]
 	// When a statement last used it, and when the last successful reading began.
 	usedAt, readAt atomic.Pointer[time.Time]
+	versions       sync.Map // by name, the last that Confirm found
 
 	turn     chan struct{} // a lock on reading the source and on what follows, which a waiter can give up on
 	failedAt time.Time     // when the last failure ended

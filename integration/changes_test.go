@@ -250,3 +250,25 @@ func TestNewTableAppearsUnaided(t *testing.T) {
 	pgtest.Exec(t, pgtest.ConnectTo(t, data.a), "CREATE SCHEMA first; CREATE TABLE first.t AS SELECT 'new' AS w")
 	eventually(t, "the new table to hide the old", func() bool { return pgtest.Query(t, conn, "TABLE t")[0][0] == "new" })
 }
+
+func TestNextStatementSeesANewDefinition(t *testing.T) {
+	t.Parallel()
+	data := sourcesOnly(t, "", `CREATE TYPE pair AS (x int, y int); CREATE TYPE mood AS ENUM ('a', 'b'); CREATE DOMAIN small AS numeric(2, 0);
+		CREATE COLLATION local (provider = icu, locale = 'sv'); CREATE TABLE t AS SELECT (1, 2)::pair AS pair, 1 AS n;
+		CREATE FUNCTION f(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT 1';
+		CREATE FUNCTION g(numeric) RETURNS text IMMUTABLE LANGUAGE sql AS $$SELECT 'numeric'$$`, "", "")
+	conn, upstream := startProxy(t, data, defaultBudget).connect(t), pgtest.ConnectTo(t, data.a)
+	for _, c := range []struct{ list, before, change, after string }{
+		{"(pair).x", "1", "ALTER TYPE pair RENAME ATTRIBUTE x TO z; ALTER TYPE pair RENAME ATTRIBUTE y TO x", "2"},
+		{"f(n)", "1", "DROP FUNCTION f; CREATE FUNCTION f(int) RETURNS numeric IMMUTABLE LANGUAGE sql AS 'SELECT 1.4'", "1.4"},
+		{"g(n)", "numeric", "CREATE FUNCTION g(int) RETURNS text IMMUTABLE LANGUAGE sql AS $$SELECT 'int'$$", "int"},
+		{"enum_range(NULL::mood)", "{a,b}", "ALTER TYPE mood ADD VALUE 'c'", "{a,b,c}"},
+		{"1.25::small", "1", "DROP DOMAIN small; CREATE DOMAIN small AS numeric(2, 1)", "1.3"},
+		{"'ä' < 'z' COLLATE local", "f", "DROP COLLATION local; CREATE COLLATION local (provider = icu, locale = 'de')", "t"},
+	} {
+		sql := noPushdown + "SELECT " + c.list + " FROM a.t"
+		expectRows(t, conn, sql, c.before)
+		pgtest.Exec(t, upstream, c.change)
+		expectRows(t, conn, sql, c.after)
+	}
+}

@@ -59,6 +59,7 @@ func TestMoneyKeepsItsAmount(t *testing.T) {
 		expectRows(t, conn, "SELECT sum(y.price), max(y.price * 2)::numeric FROM a.prices x JOIN b.prices y USING (id) WHERE x.id::money < '2'", "￥1,200 2400")
 		expectRows(t, conn, "SELECT x.price, amount FROM a.prices x, b.amounts", "$1,200.00 1200")
 		expectError(t, conn, "SELECT FROM a.prices JOIN b.prices USING (price)", pgerr.FeatureNotSupported, "lc_monetary")
+		expectError(t, conn, "SELECT 12.34::money FROM a.prices, b.prices", pgerr.FeatureNotSupported, "lc_monetary")
 		expectError(t, conn, "CREATE TEMP TABLE kept AS TABLE b.prices", pgerr.FeatureNotSupported, "numeric")
 	}
 }
@@ -106,4 +107,30 @@ func TestTextSearchConfigurationsThatDiffer(t *testing.T) {
 	expectRows(t, conn, "SELECT to_tsvector(body) FROM b.texts", "'dogs':1")
 	expectRows(t, conn, "SELECT to_tsvector('english', body) FROM a.texts JOIN b.texts USING (body)", "'dog':1")
 	expectError(t, conn, "SELECT to_tsvector(body) FROM a.texts JOIN b.texts USING (body)", pgerr.FeatureNotSupported, "Name the configuration")
+}
+
+func TestDomainsOfOneName(t *testing.T) {
+	t.Parallel()
+	const domains = `CREATE DOMAIN signed AS int CHECK (VALUE %s 0); CREATE DOMAIN deeper AS signed; CREATE TYPE holder AS (x signed);
+		CREATE DOMAIN alike AS int CHECK (VALUE <> 0); CREATE DOMAIN rounded AS numeric(5, %d);
+		CREATE FUNCTION rounding(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'DECLARE r public.rounded = $1; BEGIN RETURN r; END';
+		CREATE COLLATION local (provider = icu, locale = '%s'); CREATE TABLE t AS SELECT -1 AS x`
+	data := sourcesOnly(t, "", fmt.Sprintf(domains, ">", -1, "sv"), "", fmt.Sprintf(domains, "<", 0, "de"))
+	conn := startProxy(t, data, defaultBudget).connect(t)
+	expectRows(t, conn, "SELECT 1::a.signed, x::b.signed, x::b.deeper, x::alike, 1::a.signed FROM b.t", "1 -1 -1 -1 1")
+	for _, cast := range []string{"x::a.signed", "x::a.deeper", "'{-1}'::a.signed[]", "ROW(x)::a.holder"} {
+		expectError(t, conn, "SELECT "+cast+" FROM b.t", "23514")
+	}
+	expectError(t, conn, "SELECT 1::signed", pgerr.AmbiguousAlias)
+	expectError(t, conn, "SELECT rounding(14)", pgerr.AmbiguousFunction)
+	expectRows(t, conn, "SELECT a.rounding(14), b.rounding(14), 'ä' < 'z' COLLATE a.local, 'ä' < 'z' COLLATE b.local", "10 14 f t")
+}
+
+func TestCaseOfNewLettersIsTheSources(t *testing.T) {
+	t.Parallel()
+	data := sourcesOnly(t, "", `CREATE TABLE letters AS SELECT U&'\A7CB\0264' COLLATE "und-x-icu" AS s`, "", "")
+	conn := startProxy(t, data, defaultBudget).connect(t)
+	const cases = `SELECT md5(lower(s)), md5(upper(s)), s ILIKE U&'\0264_' FROM `
+	want := pgtest.Query(t, pgtest.ConnectTo(t, data.a), cases+"letters")
+	expectRows(t, conn, noPushdown+cases+"a.letters", strings.Join(want[0], " "))
 }

@@ -37,6 +37,12 @@ func TestPoolerWithOneServerFree(t *testing.T) {
 	expectRows(t, conn, "SELECT count(note) FROM a.wide", "30000")
 	expectRows(t, conn, "SELECT count(x.note) FROM a.wide x JOIN a.wide y USING (id)", "30000")
 	expectRows(t, conn, "SELECT count(note), min(soundex('x' || id)) FROM a.wide", "30000 X000")
+
+	const cursor = "BEGIN; DECLARE c CURSOR FOR SELECT w FROM a.wide w; MOVE 1 IN c;"
+	expectRows(t, conn, cursor+"SELECT count(note) FROM a.wide; COMMIT", "30000")
+	expectRows(t, conn, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(note) FROM a.wide; SAVEPOINT s", "30000")
+	expectError(t, conn, "SELECT soundex('x')", pgerr.TooManyConnections, "pooler")
+	expectError(t, conn, "ROLLBACK TO s; TABLE a.mistyped", pgerr.UndefinedTable)
 }
 
 func TestRoleThatMayNotIdleInATransaction(t *testing.T) {

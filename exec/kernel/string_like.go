@@ -5,6 +5,7 @@ import (
 
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 func init() {
@@ -24,10 +25,9 @@ func init() {
 // likeMatcher matches strings against a pattern, which it compiles again only when it changes.
 type likeMatcher struct {
 	pattern likePattern
-	source  []byte // that pattern was compiled from
-	// fold, for ILIKE, is applied to both sides.
-	fold   func(dst, s []byte) []byte
-	folded []byte
+	source  []byte              // that pattern was compiled from
+	cases   *collate.CaseMapper // for ILIKE, which folds both sides
+	folded  []byte
 }
 
 func byteaLike(*Site) (*likeMatcher, error) {
@@ -53,7 +53,7 @@ func foldedLike(site *Site) (*likeMatcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &likeMatcher{pattern: likePattern{unit: inCharacters}, fold: mapper.AppendLower}, nil
+	return &likeMatcher{pattern: likePattern{unit: inCharacters}, cases: mapper}, nil
 }
 
 func likeOperator(newMatcher func(*Site) (*likeMatcher, error), wantMatch bool) Factory {
@@ -64,6 +64,9 @@ func likeOperator(newMatcher func(*Site) (*likeMatcher, error), wantMatch bool) 
 		}
 		m.pattern.compile(m.source)
 		return binary(func(s, pattern []byte) (int64, error) {
+			if m.cases != nil && (m.cases.IsUnsure(s) || m.cases.IsUnsure(pattern)) {
+				return 0, ErrDelegate
+			}
 			if !bytes.Equal(pattern, m.source) {
 				m.source = append(m.source[:0], pattern...)
 				m.pattern.compile(m.normalize(pattern))
@@ -76,10 +79,10 @@ func likeOperator(newMatcher func(*Site) (*likeMatcher, error), wantMatch bool) 
 
 // normalize folds s, if this is ILIKE. The result lasts until the next call.
 func (m *likeMatcher) normalize(s []byte) []byte {
-	if m.fold == nil {
+	if m.cases == nil {
 		return s
 	}
-	m.folded = m.fold(m.folded[:0], s)
+	m.folded = m.cases.AppendLower(m.folded[:0], s)
 	return m.folded
 }
 

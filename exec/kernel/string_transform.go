@@ -41,6 +41,9 @@ func mappingCase(name string, appendMapped func(m *collate.CaseMapper, dst, s []
 			return nil, err
 		}
 		return appendingKernel(site, func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
+			if mapper.IsUnsure(args[0].Bytes[row]) {
+				return nil, ErrDelegate
+			}
 			dst = appendMapped(mapper, dst, args[0].Bytes[row])
 			return dst, checkAllocation(int64(len(dst)))
 		}), nil

@@ -106,7 +106,9 @@ func (x *Execution) acquire(ctx context.Context) (err error) {
 	x.onRelease(func() { e.logSpillFailure(shared.Store.Close()) })
 
 	x.tracker.enter(TakingSnapshots, shared.Store)
-	if err := x.openReaders(ctx, shared, snapshots); err != nil {
+	// A pooler gives a connection its server only now, and one of this session's cursors may have the last.
+	err = await(ctx, c.inTheWayOf(q.reads), nil, func(context.Context) error { return x.openReaders(ctx, shared, snapshots) })
+	if err != nil {
 		return err
 	}
 	x.scope = shared.NewScope(q.ctx)

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"pgsmj/catalog"
 	"pgsmj/internal/base/memory"
@@ -96,10 +95,7 @@ func (c *Client) snapshot(ctx context.Context, name string, from source.Scanner,
 	case found:
 		return nil, pgerr.New(pgerr.SerializationFailure, "server %q has been altered since this transaction took its snapshot", name)
 	}
-	var inTheWay []suspended
-	if c.held == nil {
-		inTheWay = slices.DeleteFunc(c.holders(), func(s suspended) bool { return !s.query.reads(name) })
-	}
+	inTheWay := c.inTheWayOf(func(source string) bool { return source == name })
 	var refusal error
 	if heldBefore || len(c.holders()) > len(inTheWay) {
 		refusal = pgerr.New(pgerr.TooManyConnections, "no connection to source %q is free", name).

@@ -21,6 +21,9 @@ func (c *Client) newEnv(ctx context.Context, options *Options) *eval.Env {
 		env.Session.Schema = current.FirstSchema(options.SearchPath)
 	}
 	env.Delegator = &source.Delegator{Ctx: ctx, Settings: env.Settings, LockTimeout: options.LockTimeout, Evaluators: evaluators(current)}
+	if c.Holds() {
+		env.Delegator.Patience = holderPatience
+	}
 	env.DefaultCollation, env.Catalog = current.DefaultCollation, options.see(current)
 	return env
 }

@@ -56,10 +56,16 @@ func monetaryOf(current *catalog.Catalog, bound *bind.Bound) (string, error) {
 	if bound.Stores && slices.ContainsFunc(algebra.Types(bound.Output), holdsMoney) {
 		locales = append(locales, source.PlainMoney)
 	}
+	tables := algebra.Tables(bound.Root)
+	if len(locales) == 0 { // Money that the statement makes is in the currency of the databases that it reads.
+		for _, e := range all {
+			if slices.ContainsFunc(tables, func(t *algebra.Table) bool { return t.Source == e.Name() }) {
+				locales = append(locales, e.Monetary())
+			}
+		}
+	}
 	slices.Sort(locales)
 	locales = slices.Compact(locales)
-	tables := algebra.Tables(bound.Root)
-	first := slices.IndexFunc(tables, func(t *algebra.Table) bool { return of(t) != source.PlainMoney })
 	switch {
 	case len(locales) > 1:
 		return "", pgerr.Unsupported("money under lc_monetary %q beside money under %q", locales[0], locales[1]).
@@ -67,8 +73,6 @@ func monetaryOf(current *catalog.Catalog, bound *bind.Bound) (string, error) {
 			WithHint("Cast each to numeric in a statement, or in a view at its source, that has only that money.")
 	case len(locales) == 1:
 		return locales[0], nil
-	case first >= 0:
-		return of(tables[first]), nil
 	case len(tables) > 0 || slices.ContainsFunc(all, isPlain):
 		return source.PlainMoney, nil
 	}

@@ -76,6 +76,9 @@ func (q *Query) bind(ctx context.Context, arguments []Argument) error {
 			return err
 		}
 	}
+	if err := c.confirm(ctx, p.bound.Definitions); err != nil {
+		return err
+	}
 	return q.makePlan(ctx)
 }
 

@@ -63,9 +63,32 @@ func dialects(c *catalog.Catalog, monetary string) map[string]source.Dialect {
 // reads either those or all the others. It fails only if ctx ends.
 func (c *Client) refresh(ctx context.Context, since time.Time, down bool) error {
 	current := c.draft.Catalog()
-	err := c.engine.catalogs.Refresh(ctx, current, since, func(source string) bool { return current.IsDown(source) == down })
-	if err != nil && ctx.Err() == nil && !down {
-		c.engine.log.Warn("could not read a catalog again", "error", err)
+	return c.askSources(ctx, func(ctx context.Context) {
+		err := c.engine.catalogs.Refresh(ctx, current, since, func(source string) bool { return current.IsDown(source) == down })
+		if err != nil && ctx.Err() == nil && !down {
+			c.engine.log.Warn("could not read a catalog again", "error", err)
+		}
+	})
+}
+
+// confirm catches up with the sources that have redefined any of some names. It fails only if ctx ends.
+func (c *Client) confirm(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
 	}
+	current := c.draft.Catalog()
+	return c.askSources(ctx, func(ctx context.Context) { c.engine.catalogs.Confirm(ctx, current, names) })
+}
+
+// askSources runs questions that the statement can do without. Behind a pooler, this session may be holding the last server.
+func (c *Client) askSources(ctx context.Context, ask func(context.Context)) error {
+	var giveUp error
+	if c.holdsConnections() {
+		giveUp = context.DeadlineExceeded
+	}
+	_ = await(ctx, c.holders(), giveUp, func(ctx context.Context) error {
+		ask(ctx)
+		return nil
+	})
 	return context.Cause(ctx)
 }

@@ -39,6 +39,14 @@ func (c *Client) holders() []suspended {
 	return slices.Clone(c.suspended)
 }
 
+// inTheWayOf returns the holders that have connections of their own to some sources.
+func (c *Client) inTheWayOf(wanted func(source string) bool) []suspended {
+	if c.held != nil {
+		return nil
+	}
+	return slices.DeleteFunc(c.holders(), func(s suspended) bool { return !slices.ContainsFunc(s.query.sourceNames(), wanted) })
+}
+
 // await runs a wait that the client's own executions may be the cause of, and meanwhile drains those that are in the way. A client
 // that would still hold something gives a refusal, with which the wait ends after holderPatience.
 func await(ctx context.Context, inTheWay []suspended, refusal error, wait func(context.Context) error) error {

@@ -65,6 +65,8 @@ type Delegator struct {
 	Settings    *value.Settings
 	LockTimeout time.Duration // 0 is none
 	Evaluators  []Evaluator
+	// Patience bounds the wait for a pooler's server, if the session may itself be holding the last. 0 is for ever.
+	Patience time.Duration
 	// Readers has the query's own, by source, while it runs. An evaluator may borrow their connections.
 	Readers map[string]Reader
 }

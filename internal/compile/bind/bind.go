@@ -35,8 +35,10 @@ type Bound struct {
 	Key     []int               // of a Filling; see algebra.Run
 	Columns []definition.Column // of a Filling, as they are to be stored
 	Stored  []*algebra.Table    // the materialized views that it names
-	Sources []string            // those whose functions or operators it calls by a qualified name
+	Sources []string            // those whose functions, operators or types it names with a schema
 	Stores  bool                // its rows go to a temporary table or a materialized view
+	// Definitions names the sources' own functions, types and collations that it relies on, and that no table's check covers.
+	Definitions []string
 	// ReadsCatalog says that the query reads system catalogs, which should show the sources' latest changes.
 	ReadsCatalog bool
 }
@@ -68,6 +70,7 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 	}
 	bound.Params, bound.ReadsCatalog, bound.Stored = b.params.finish(), b.readsCatalog, b.stored
 	bound.Sources, bound.Stores = b.sources, s.filling != nil || bound.Write != nil
+	bound.Definitions = b.reliedOn(bound.Query)
 	return bound, nil
 }
 
@@ -80,6 +83,7 @@ type binder struct {
 	readsCatalog  bool
 	stored        []*algebra.Table
 	sources       []string
+	definitions   []string
 	setsConfig    bool
 	subqueryNames map[*pg.SubLink]string           // of the columns of scalar subqueries
 	arrays        map[*algebra.Query]*algebra.Expr // ARRAY(query), so that one written twice is one expression

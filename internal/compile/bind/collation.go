@@ -89,10 +89,13 @@ func (b *binder) collate(arg *algebra.Expr, clause *pg.CollateClause) *algebra.E
 		failAt(clause.Location, pgerr.DatatypeMismatch, "collations are not supported by type %s", arg.Type)
 	}
 	schema, name := b.objectName(clause.Collname, clause.Location)
-	collation := b.Catalog.Collation(name)
+	collation := b.Catalog.CollationIn(schema, name)
 	if collation == nil {
 		b.checkSchema(schema, clause.Location)
 		failAt(clause.Location, pgerr.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, name)
+	}
+	if collation.Schema != "pg_catalog" {
+		b.definitions = append(b.definitions, name)
 	}
 	e := located(algebra.NewExpr(algebra.Relabel, arg.Type, arg), clause.Location)
 	e.Typmod, e.Collation, e.Explicit = arg.Typmod, collation, true

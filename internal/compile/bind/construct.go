@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"pgsmj/catalog/builtin"
@@ -31,7 +32,7 @@ func (b *binder) construct(form syntax, result *value.Type, location int32, args
 		Args: algebra.TypesOf(args), Result: result, Volatility: algebra.Immutable, Template: form.sql,
 	}
 	// Expressions are equal only if their functions are the same one.
-	key := f.Signature() + form.sql + result.SQLName
+	key := fmt.Sprint(f.Signature(), form.sql, result.OID)
 	if b.constructs[key] == nil {
 		if b.constructs == nil {
 			b.constructs = map[string]*algebra.Function{}

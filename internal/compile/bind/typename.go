@@ -38,6 +38,10 @@ func (b *binder) typeName(name *pg.TypeName) (*value.Type, int32) {
 	if t.Category == value.PseudoCategory && t != anyRecord && t != anyRecord.Array {
 		unsupported(name.Location, "a cast to the pseudo-type %s", t)
 	}
+	if element.OID >= value.FirstUserOID {
+		b.noteType(element)
+		b.sources = append(b.sources, b.Catalog.SourceOfType(schema, element))
+	}
 	if len(name.Typmods) == 0 {
 		return t, value.NoTypmod
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/source"
 	"pgsmj/internal/source/pool"
 )
@@ -53,7 +54,12 @@ func (s *Source) callOnce(ctx context.Context, caller *source.Delegator, q reque
 			return s.translate(ctx, r.callWithin(ctx, q))
 		}
 	}
-	return s.translate(ctx, s.callApart(ctx, caller, q, 0))
+	err := s.callApart(ctx, caller, q, caller.Patience)
+	if errors.Is(err, errStarved) {
+		err = pgerr.New(pgerr.TooManyConnections, "the pooler of source %q has no server free", s.name).
+			WithHint("End this session's transaction, or raise the pool's size.")
+	}
+	return s.translate(ctx, err)
 }
 
 // callApart takes one round trip, unless it has a patience and the connection may go through a pooler.

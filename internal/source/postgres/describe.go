@@ -141,6 +141,7 @@ func (s *Source) Describe(ctx context.Context, registry *catalog.Registry, last 
 		description: &catalog.Description{Schemas: info.Schemas, Notes: catalog.Notes{
 			SchemaComments: info.SchemaComments, Comments: map[value.OID]string{}, Domains: map[value.OID]*catalog.Domain{},
 		}},
+		calls:      newCallGraph(&info),
 		types:      map[value.OID]*typeInfo{},
 		collations: map[value.OID]*collate.Collation{},
 	}
@@ -168,6 +169,7 @@ type loader struct {
 	info        *databaseInfo
 	description *catalog.Description
 	dialect     *dialect
+	calls       *callGraph
 	types       map[value.OID]*typeInfo
 	collations  map[value.OID]*collate.Collation
 }
@@ -197,15 +199,24 @@ func (l *loader) typeOf(oid value.OID) *value.Type {
 	if info.ArrayOf != 0 {
 		t = l.typeOf(info.ArrayOf).Array
 	} else {
-		t = l.registry.Type(l.newType(info), "")
+		t = l.registry.Type(l.newType(info), l.constraints(info))
 		if l.dialect.typeNames[t] != "" { // The source has a twin in another schema, and tells the two apart.
-			t = l.registry.Type(l.newType(info), info.Schema)
+			t = l.registry.Type(l.newType(info), l.constraints(info)+info.Schema)
 		}
 		l.description.Types = append(l.description.Types, catalog.Type{Type: t, RemoteSchema: info.Schema})
 		l.description.Notes.Comments[t.OID], l.description.Notes.Domains[t.OID] = l.info.TypeComments[oid], info.Domain
 	}
 	l.dialect.types[oid], l.dialect.typeNames[t] = t, qualified(info.Schema, info.Name)
 	return t
+}
+
+// constraints returns text that two sources' domains share only if they accept the same values. It is empty for other types.
+func (l *loader) constraints(info *typeInfo) string {
+	definition := l.calls.types[info.OID]
+	if info.Domain == nil || definition == nil {
+		return ""
+	}
+	return cmp.Or(l.calls.digest(definition), l.source.name)
 }
 
 func (l *loader) newType(info *typeInfo) *value.Type {

@@ -12,11 +12,13 @@ import (
 )
 
 // Two sources define a function alike only if its text is the same, and so is that of all that it calls. PostgreSQL does not
-// record what most functions call, so every name in the text counts as a call of whatever has that name.
+// record what most functions call, so every name in the text counts as a call of whatever has that name. A type or a collation counts
+// as a function too, whose text is its definition. That is also how two sources' domains are compared.
 
 var (
 	word         = regexp.MustCompile(`[\pL\pN_$]+`)
 	operatorName = regexp.MustCompile("[-+*/<>=~!@#%^&|`?]+")
+	typeOfTable  = regexp.MustCompile(`%\s*(?:row)?type\b`)
 	fromItem     = regexp.MustCompile(`\b(?:from|join|table)[\s(]+(?:only\s+)?(?:"?[\pL\pN_$]+"?\.)?"?([\pL\pN_$]+)`)
 )
 
@@ -25,6 +27,7 @@ type callGraph struct {
 	named  map[string][]*functionInfo // by the lower-case name of a function, or of an operator that it implements
 	tables map[string]bool            // by lower-case name
 	direct map[*functionInfo]mentions
+	types  map[value.OID]*functionInfo // the definitions of the source's own
 }
 
 // mentions is what one function's text names.
@@ -49,7 +52,44 @@ func newCallGraph(info *databaseInfo) *callGraph {
 	for _, table := range info.Tables {
 		g.tables[strings.ToLower(table.Name)] = true
 	}
+	for _, c := range info.Collations {
+		if c.Schema != "pg_catalog" {
+			g.define(c.Name, fmt.Sprintf("%q %t", []string{c.Provider, c.Locale, c.Ctype, c.Rules}, c.Deterministic))
+		}
+	}
+	g.defineTypes(info.Types)
 	return g
+}
+
+func (g *callGraph) define(name, text string) *functionInfo {
+	f := &functionInfo{Name: name, Body: text, Volatility: string(algebra.Immutable)}
+	key := strings.ToLower(name)
+	g.named[key] = append(g.named[key], f)
+	return f
+}
+
+func (g *callGraph) defineTypes(types []typeInfo) {
+	names := map[value.OID]string{}
+	for _, t := range types {
+		names[t.OID] = t.Name
+	}
+	g.types = map[value.OID]*functionInfo{}
+	for _, t := range types {
+		if t.OID < value.FirstUserOID {
+			continue
+		}
+		text := fmt.Sprintf("%s %s %s %d %q", names[t.ArrayOf], names[t.Element], names[t.Base], t.Typmod, t.Labels)
+		for _, field := range t.Fields {
+			text += fmt.Sprintf(" %q %s %d", field.Name, names[field.Type], field.Typmod)
+		}
+		if t.Domain != nil {
+			text += fmt.Sprintf(" %t", t.Domain.NotNull)
+			for _, check := range t.Domain.Checks {
+				text += fmt.Sprintf(" %q %s", check.Name, check.Definition)
+			}
+		}
+		g.types[t.OID] = g.define(t.Name, text)
+	}
 }
 
 // digest returns text that two sources' functions share only if they behave alike. It is empty for a function that may depend on
@@ -83,6 +123,12 @@ func (g *callGraph) mentionsOf(f *functionInfo) mentions {
 	for _, name := range slices.Concat(word.FindAllString(text, -1), operatorName.FindAllString(text, -1)) {
 		found.functions = append(found.functions, g.named[name]...)
 	}
+	for _, p := range append(slices.Clip(f.Parameters), parameterInfo{Type: f.Result}) {
+		if t := g.types[p.Type]; t != nil {
+			found.functions = append(found.functions, t)
+		}
+	}
+	found.readsTable = typeOfTable.MatchString(text)
 	for _, item := range fromItem.FindAllStringSubmatch(text, -1) {
 		found.readsTable = found.readsTable || g.tables[item[1]]
 	}

@@ -10,6 +10,9 @@ import (
 //go:embed stamp.sql
 var stampSQL string
 
+//go:embed versions.sql
+var versionsSQL string
+
 const (
 	// inCatalog starts a transaction in which the source writes every name of its own with its schema.
 	inCatalog = "BEGIN READ ONLY; SET LOCAL search_path = pg_catalog; SET LOCAL jit = off;"
@@ -41,6 +44,21 @@ func (last stamp) stampNow(ctx context.Context, c *conn) (now stamp, changed boo
 		last.snapshot = now.snapshot
 	}
 	return last, false, nil
+}
+
+// Versions implements catalog.Versioned.
+func (s *Source) Versions(ctx context.Context, names []string) (versions []string, err error) {
+	err = s.pool.Borrow(ctx, func(c *conn) error {
+		got, err := c.exchange(ctx, inCatalog+fmt.Sprintf(versionsSQL, literals(names)))
+		if err != nil {
+			return err
+		}
+		for _, row := range got.rows {
+			versions = append(versions, row[0])
+		}
+		return nil
+	})
+	return versions, s.translate(ctx, err)
 }
 
 // viewDefinition asks for a view's query. That locks the tables in it, so it is not done for all views at once.

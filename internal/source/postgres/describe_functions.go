@@ -49,10 +49,9 @@ type ownFunction struct {
 
 func (l *loader) loadFunctions() {
 	infos, functions := map[value.OID]*functionInfo{}, map[value.OID]*algebra.Function{}
-	calls := newCallGraph(l.info)
 	for i := range l.info.OwnFunctions {
 		info := &l.info.OwnFunctions[i]
-		defined := l.define(l.newFunction(info), info.Schema, info, calls)
+		defined := l.define(l.newFunction(info), info.Schema, info)
 		infos[info.OID], functions[info.OID] = info, defined.Shared
 		l.description.Notes.Comments[defined.OID] = l.info.FunctionComments[info.OID]
 	}
@@ -70,7 +69,7 @@ func (l *loader) loadFunctions() {
 		}
 		// A join compares keys in pgsmj's own order, which only an extension's operators on its own type can follow.
 		f.Equality = info.Merges && info.Name == "=" && f.BelongsToType()
-		l.define(f, info.Schema, infos[info.Function], calls)
+		l.define(f, info.Schema, infos[info.Function])
 	}
 	contexts := map[string]builtin.CastContext{"i": builtin.Implicit, "a": builtin.Assignment, "e": builtin.Explicit}
 	for _, info := range l.info.Casts {
@@ -122,7 +121,7 @@ func (l *loader) newFunction(info *functionInfo) *algebra.Function {
 }
 
 // define registers a function or operator in one of the source's schemas. code is what implements it.
-func (l *loader) define(f *algebra.Function, schema string, code *functionInfo, calls *callGraph) catalog.Function {
+func (l *loader) define(f *algebra.Function, schema string, code *functionInfo) catalog.Function {
 	f.Schema = catalog.SchemaName(l.source.name, schema)
 	register := func(behaviour string) *algebra.Function {
 		registered := l.registry.Function(new(*f), behaviour)
@@ -136,7 +135,7 @@ func (l *loader) define(f *algebra.Function, schema string, code *functionInfo, 
 		defined.Function = register(f.Schema)
 	}
 	defined.Shared = defined.Function
-	if digest := calls.digest(code); digest != "" && f.Extension == "" {
+	if digest := l.calls.digest(code); digest != "" && f.Extension == "" {
 		defined.Shared = register(digest)
 	}
 	if slices.Contains(l.info.Schemas, schema) {

@@ -43,6 +43,21 @@ func (c *Collation) CaseMapper() (*CaseMapper, error) {
 	return mapper, nil
 }
 
+// recentlyCased has the letters that Unicode 16 and 17 gave another case, and those others.
+var recentlyCased = &unicode.RangeTable{
+	R16: []unicode.Range16{{Lo: 0x19b, Hi: 0x264, Stride: 0x264 - 0x19b}, {Lo: 0x1c89, Hi: 0x1c8a, Stride: 1}, {Lo: 0xa7cb, Hi: 0xa7dc, Stride: 1}},
+	R32: []unicode.Range32{{Lo: 0x10d50, Hi: 0x10d85, Stride: 1}, {Lo: 0x16ea0, Hi: 0x16ed3, Stride: 1}},
+}
+
+// IsUnsure reports whether s has a letter whose case depends on how new a source's library is.
+func (m *CaseMapper) IsUnsure(s []byte) bool {
+	if isASCII(s) {
+		return false
+	}
+	_, ignoresUnicode := m.casing.(asciiCasing)
+	return !ignoresUnicode && bytes.ContainsFunc(s, func(r rune) bool { return r >= 0x19b && unicode.Is(recentlyCased, r) })
+}
+
 // AppendLower appends s in lower case.
 func (m *CaseMapper) AppendLower(dst, s []byte) []byte { return m.appendMapped(dst, s, lowerCase) }
 
