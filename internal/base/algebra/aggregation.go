@@ -113,7 +113,7 @@ func (e *Expr) Calling(f *Function, result *value.Type, args ...*Expr) *Expr {
 // OrderedBy returns an aggregate call with more terms in its ORDER BY.
 func (e *Expr) OrderedBy(keys []SortKey) *Expr {
 	for _, key := range keys {
-		e = e.ThenBy(key.Column.Ref(), Direction{key.Descending, key.NullsFirst})
+		e = e.ThenBy(key.Column.Ref(), key.Direction())
 	}
 	return e
 }

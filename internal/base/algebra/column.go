@@ -39,27 +39,16 @@ func (c *Column) Ref() *Expr {
 func (c Column) Copy() *Column { return &c }
 
 // Copies returns other columns like the given ones.
-func Copies(columns []*Column) []*Column {
-	copies := make([]*Column, len(columns))
-	for i, c := range columns {
-		copies[i] = c.Copy()
-	}
-	return copies
-}
+func Copies(columns []*Column) []*Column { return Map(columns, (*Column).Copy) }
 
 // Types returns the columns' types.
 func Types(columns []*Column) []*value.Type {
-	types := make([]*value.Type, len(columns))
-	for i, c := range columns {
-		types[i] = c.Type
-	}
-	return types
+	return Map(columns, func(c *Column) *value.Type { return c.Type })
 }
 
-// ColumnSet is a set of columns.
+// ColumnSet is a set of columns. A nil one is empty.
 type ColumnSet map[*Column]bool
 
-// SetOf returns the set of the given columns.
 func SetOf(columns ...*Column) ColumnSet {
 	set := make(ColumnSet, len(columns))
 	for _, c := range columns {
@@ -67,6 +56,9 @@ func SetOf(columns ...*Column) ColumnSet {
 	}
 	return set
 }
+
+// ReadBy returns the columns that exprs read from the rows that they are evaluated on.
+func ReadBy(exprs ...*Expr) ColumnSet { return ColumnSet(nil).With(exprs...) }
 
 // With returns a new set that also has the columns that exprs read.
 func (s ColumnSet) With(exprs ...*Expr) ColumnSet {

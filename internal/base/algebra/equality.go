@@ -61,7 +61,9 @@ func (e *Expr) DistinguishesEqualValuesIn(among func(*Column) bool) bool {
 }
 
 // DistinguishesEqualValues is DistinguishesEqualValuesIn for every column.
-func (e *Expr) DistinguishesEqualValues() bool { return e.DistinguishesEqualValuesIn(func(*Column) bool { return true }) }
+func (e *Expr) DistinguishesEqualValues() bool {
+	return e.DistinguishesEqualValuesIn(func(*Column) bool { return true })
+}
 
 // Fenced returns n under a Limit that is a Fence, if equal values may differ in any of the keys that it groups or partitions by.
 func Fenced(n Node, keys []*Column) Node {

@@ -11,7 +11,6 @@ import (
 // Op is the kind of an expression. Each says below which of Expr's fields it uses.
 type Op uint8
 
-// The kinds of expression.
 const (
 	ColumnRef Op = iota // Column
 	Const               // Value
@@ -52,8 +51,9 @@ const (
 	Any        // Args[0] holds for some row of Plan, whose columns it reads
 	Scalar     // Column, of the only row that Plan returns
 
-	// Late is a condition on a scan that is not known until the query runs, and that only saves work: the rows that fail it
-	// would be dropped further on. Args[0] is its form, Definition what it waits for, and Value.Float its likely selectivity.
+	// Late is a runtime filter: a condition on a scan that is not known until the query runs. It only saves work, since the rows
+	// that fail it would be dropped further on. If Definition is set, it waits for that list of keys, and Args[0] is key = NULL.
+	// Otherwise Args[0] is a condition that waits for its Spooled values. Value.Float is its likely selectivity.
 	Late
 )
 
@@ -87,18 +87,14 @@ type Expr struct {
 	Location int32 // byte offset in the statement, for errors
 }
 
-// NewConst returns a constant.
 func NewConst(t *value.Type, d value.Datum) *Expr {
 	return &Expr{Op: Const, Type: t, Typmod: value.NoTypmod, Value: d, Location: Nowhere}
 }
 
-// NewNull returns a typed NULL.
 func NewNull(t *value.Type) *Expr { return NewConst(t, value.Datum{Null: true}) }
 
-// NewBool returns TRUE or FALSE.
 func NewBool(b bool) *Expr { return NewConst(value.Bool, value.Datum{Int: value.Truth(b)}) }
 
-// NewInt returns an integer constant of type t.
 func NewInt(t *value.Type, n int64) *Expr { return NewConst(t, value.Datum{Int: n}) }
 
 // NewExpr returns an expression with no type modifier or collation.
@@ -150,6 +146,12 @@ func (e *Expr) IsBool(b bool) bool {
 // IsVolatile reports whether evaluating e twice may give two results.
 func (e *Expr) IsVolatile() bool { return e.Contains((*Expr).CallsVolatile) }
 
+// IsSubquery reports whether e itself, and not an argument of it, has a Plan.
+func (e *Expr) IsSubquery() bool { return e.Plan != nil }
+
+// HasSubquery reports whether any part of e is a subquery.
+func (e *Expr) HasSubquery() bool { return e.Contains((*Expr).IsSubquery) }
+
 // CallsVolatile reports whether e itself, and not an argument of it, calls a volatile function.
 func (e *Expr) CallsVolatile() bool { return e.Func != nil && e.Func.Volatility == Volatile }
 
@@ -188,19 +190,16 @@ func (e *Expr) Replace(replace func(*Expr) *Expr) *Expr {
 	if replaced := replace(e); replaced != nil {
 		return replaced
 	}
-	args := e.Args
+	result := e // It is copied at the first argument that changes.
 	for i, arg := range e.Args {
 		if replaced := arg.Replace(replace); replaced != arg {
-			if &args[0] == &e.Args[0] {
-				args = slices.Clone(args)
+			if result == e {
+				result = e.WithArgs(slices.Clone(e.Args)...)
 			}
-			args[i] = replaced
+			result.Args[i] = replaced
 		}
 	}
-	if len(args) == 0 || &args[0] == &e.Args[0] {
-		return e
-	}
-	return e.WithArgs(args...)
+	return result
 }
 
 // Body returns a With's result, with its subject written out wherever it is used.
@@ -240,11 +239,7 @@ func sameDatum(t *value.Type, a, b value.Datum) bool {
 
 // TypesOf returns the expressions' types.
 func TypesOf(exprs []*Expr) []*value.Type {
-	types := make([]*value.Type, len(exprs))
-	for i, e := range exprs {
-		types[i] = e.Type
-	}
-	return types
+	return Map(exprs, func(e *Expr) *value.Type { return e.Type })
 }
 
 // Plain returns e without the relabelings around it, which change no value.

@@ -70,11 +70,7 @@ func (e *Expr) Quantifier() string {
 
 // Fill returns the function's Template with the arguments' SQL in it.
 func (f *Function) Fill(args []string) string {
-	operands := make([]any, len(args))
-	for i, arg := range args {
-		operands[i] = arg
-	}
-	return fmt.Sprintf(f.Template, operands...)
+	return fmt.Sprintf(f.Template, Map(args, func(arg string) any { return arg })...)
 }
 
 // Format writes an expression for people to read. name writes a column.
@@ -82,10 +78,7 @@ func Format(e *Expr, settings *value.Settings, name func(*Column) string) string
 	if e.Op == With {
 		return Format(e.Body(), settings, name)
 	}
-	args := make([]string, len(e.Args))
-	for i, arg := range e.Args {
-		args[i] = Format(arg, settings, name)
-	}
+	args := Map(e.Args, func(arg *Expr) string { return Format(arg, settings, name) })
 	if sql, known := Syntax(e, args); known {
 		return sql
 	}

@@ -10,7 +10,6 @@ import (
 // FunctionKind says how a function is called. The letters are pg_proc's, and one more for operators.
 type FunctionKind byte
 
-// The kinds of function.
 const (
 	PlainFunction     FunctionKind = 'f'
 	AggregateFunction FunctionKind = 'a'
@@ -21,7 +20,6 @@ const (
 // Volatility says what a function's result may depend on, in pg_proc's letters.
 type Volatility byte
 
-// The volatilities.
 const (
 	Immutable Volatility = 'i' // its arguments alone
 	Stable    Volatility = 's' // also settings and the snapshot
@@ -75,9 +73,6 @@ func (f *Function) NativeName() string {
 
 // Signature returns the name that the function's kernel is registered under, such as "+(int4,int8)".
 func (f *Function) Signature() string {
-	names := make([]string, len(f.Args))
-	for i, t := range f.Args {
-		names[i] = t.Name
-	}
+	names := Map(f.Args, func(t *value.Type) string { return t.Name })
 	return f.NativeName() + "(" + strings.Join(names, ",") + ")"
 }

@@ -5,9 +5,9 @@ import "slices"
 // Node is a step of a logical plan: it says what rows to produce, not how. Like expressions, nodes are immutable once
 // built. A node offers every column that it can; the planner drops those that nothing reads.
 type Node interface {
-	// Columns returns the node's output.
+	// Columns returns the node's output. The slice may be the node's own, and must not be changed.
 	Columns() []*Column
-	// Inputs returns the nodes that it reads.
+	// Inputs returns the nodes that it reads, in a new slice.
 	Inputs() []Node
 	// Map returns a copy of the node with input applied to each of its inputs, and expr to each of its own expressions.
 	Map(input func(Node) Node, expr func(*Expr) *Expr) Node
@@ -31,6 +31,21 @@ type Scan struct {
 	Sample *Sample
 }
 
+func (n *Scan) Columns() []*Column { return n.Output }
+func (*Scan) Inputs() []Node       { return nil }
+
+func (n *Scan) Map(_ func(Node) Node, expr func(*Expr) *Expr) Node {
+	if n.Sample == nil {
+		return n
+	}
+	mapped := *n
+	mapped.Sample = &Sample{Method: n.Sample.Method, Percent: expr(n.Sample.Percent)}
+	if n.Sample.Seed != nil {
+		mapped.Sample.Seed = expr(n.Sample.Seed)
+	}
+	return &mapped
+}
+
 // Sample is a TABLESAMPLE clause. Seed is nil unless it is REPEATABLE.
 type Sample struct {
 	Method        string
@@ -46,10 +61,24 @@ type Values struct {
 	Rows   [][]*Expr
 }
 
+func (n *Values) Columns() []*Column { return n.Output }
+func (*Values) Inputs() []Node       { return nil }
+
+func (n *Values) Map(_ func(Node) Node, expr func(*Expr) *Expr) Node {
+	return &Values{Output: n.Output, Rows: Map(n.Rows, func(row []*Expr) []*Expr { return MapExprs(row, expr) })}
+}
+
 // Filter keeps the rows for which all Conditions are true. They are tested in order.
 type Filter struct {
 	Input      Node
 	Conditions []*Expr
+}
+
+func (n *Filter) Columns() []*Column { return n.Input.Columns() }
+func (n *Filter) Inputs() []Node     { return []Node{n.Input} }
+
+func (n *Filter) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
+	return &Filter{Input: input(n.Input), Conditions: MapExprs(n.Conditions, expr)}
 }
 
 // Assignment defines a column.
@@ -64,10 +93,20 @@ type Project struct {
 	Assignments []Assignment
 }
 
+func (n *Project) Columns() []*Column {
+	return slices.Concat(n.Input.Columns(), Targets(n.Assignments))
+}
+
+func (n *Project) Inputs() []Node { return []Node{n.Input} }
+
+func (n *Project) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
+	return &Project{Input: input(n.Input), Assignments: MapAssignments(n.Assignments, expr)}
+}
+
 // JoinKind says which rows a join returns.
 type JoinKind uint8
 
-// The kinds of join. A right join is a left join with its inputs swapped.
+// A right join is a left join with its inputs swapped.
 const (
 	InnerJoin JoinKind = iota
 	LeftJoin
@@ -89,6 +128,19 @@ type Join struct {
 	Lateral bool
 }
 
+func (n *Join) Columns() []*Column {
+	if !n.Kind.ReturnsRight() {
+		return n.Left.Columns()
+	}
+	return slices.Concat(n.Left.Columns(), n.Right.Columns())
+}
+
+func (n *Join) Inputs() []Node { return []Node{n.Left, n.Right} }
+
+func (n *Join) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
+	return &Join{Kind: n.Kind, Left: input(n.Left), Right: input(n.Right), Conditions: MapExprs(n.Conditions, expr), Lateral: n.Lateral}
+}
+
 // Group returns a row per distinct value of Keys, or exactly one row if there are none.
 type Group struct {
 	Input Node
@@ -98,19 +150,42 @@ type Group struct {
 	Aggregates []Assignment
 }
 
+func (n *Group) Columns() []*Column { return Targets(slices.Concat(n.Keys, n.Carried, n.Aggregates)) }
+func (n *Group) Inputs() []Node     { return []Node{n.Input} }
+
+func (n *Group) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
+	return &Group{
+		Input:      input(n.Input),
+		Keys:       MapAssignments(n.Keys, expr),
+		Carried:    MapAssignments(n.Carried, expr),
+		Aggregates: MapAssignments(n.Aggregates, expr),
+	}
+}
+
 // SortKey is one term of an ORDER BY. Text is ordered by the column's collation.
 type SortKey struct {
 	Column                 *Column
 	Descending, NullsFirst bool
 }
 
-// Direction returns the way that the key runs.
 func (k SortKey) Direction() Direction { return Direction{k.Descending, k.NullsFirst} }
+
+// KeyColumns returns the columns that the keys sort by.
+func KeyColumns(keys []SortKey) []*Column {
+	return Map(keys, func(key SortKey) *Column { return key.Column })
+}
 
 // Sort orders its input.
 type Sort struct {
 	Input Node
 	Keys  []SortKey
+}
+
+func (n *Sort) Columns() []*Column { return n.Input.Columns() }
+func (n *Sort) Inputs() []Node     { return []Node{n.Input} }
+
+func (n *Sort) Map(input func(Node) Node, _ func(*Expr) *Expr) Node {
+	return &Sort{Input: input(n.Input), Keys: n.Keys}
 }
 
 // Limit skips Offset rows and returns the next Count. Both are bigints, and NULL means none.
@@ -122,116 +197,9 @@ type Limit struct {
 	Fence bool
 }
 
-// Columns implements Node.
-func (n *Scan) Columns() []*Column { return n.Output }
-
-// Columns implements Node.
-func (n *Values) Columns() []*Column { return n.Output }
-
-// Columns implements Node.
-func (n *Filter) Columns() []*Column { return n.Input.Columns() }
-
-// Columns implements Node.
-func (n *Project) Columns() []*Column {
-	return slices.Concat(n.Input.Columns(), Targets(n.Assignments))
-}
-
-// Columns implements Node.
-func (n *Join) Columns() []*Column {
-	if !n.Kind.ReturnsRight() {
-		return n.Left.Columns()
-	}
-	return slices.Concat(n.Left.Columns(), n.Right.Columns())
-}
-
-// Columns implements Node.
-func (n *Group) Columns() []*Column { return Targets(slices.Concat(n.Keys, n.Carried, n.Aggregates)) }
-
-// Columns implements Node.
-func (n *Sort) Columns() []*Column { return n.Input.Columns() }
-
-// Columns implements Node.
 func (n *Limit) Columns() []*Column { return n.Input.Columns() }
+func (n *Limit) Inputs() []Node     { return []Node{n.Input} }
 
-// Inputs implements Node.
-func (*Scan) Inputs() []Node { return nil }
-
-// Inputs implements Node.
-func (*Values) Inputs() []Node { return nil }
-
-// Inputs implements Node.
-func (n *Filter) Inputs() []Node { return []Node{n.Input} }
-
-// Inputs implements Node.
-func (n *Project) Inputs() []Node { return []Node{n.Input} }
-
-// Inputs implements Node.
-func (n *Join) Inputs() []Node { return []Node{n.Left, n.Right} }
-
-// Inputs implements Node.
-func (n *Group) Inputs() []Node { return []Node{n.Input} }
-
-// Inputs implements Node.
-func (n *Sort) Inputs() []Node { return []Node{n.Input} }
-
-// Inputs implements Node.
-func (n *Limit) Inputs() []Node { return []Node{n.Input} }
-
-// Map implements Node.
-func (n *Scan) Map(_ func(Node) Node, expr func(*Expr) *Expr) Node {
-	if n.Sample == nil {
-		return n
-	}
-	mapped := *n
-	mapped.Sample = (&Sample{Method: n.Sample.Method, Percent: expr(n.Sample.Percent)})
-	if n.Sample.Seed != nil {
-		mapped.Sample.Seed = expr(n.Sample.Seed)
-	}
-	return &mapped
-}
-
-// Map implements Node.
-func (n *Values) Map(_ func(Node) Node, expr func(*Expr) *Expr) Node {
-	rows := make([][]*Expr, len(n.Rows))
-	for i, row := range n.Rows {
-		rows[i] = MapExprs(row, expr)
-	}
-	return &Values{Output: n.Output, Rows: rows}
-}
-
-// Map implements Node.
-func (n *Filter) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
-	return &Filter{Input: input(n.Input), Conditions: MapExprs(n.Conditions, expr)}
-}
-
-// Map implements Node.
-func (n *Project) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
-	return &Project{Input: input(n.Input), Assignments: MapAssignments(n.Assignments, expr)}
-}
-
-// Map implements Node.
-func (n *Join) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
-	mapped := *n
-	mapped.Left, mapped.Right, mapped.Conditions = input(n.Left), input(n.Right), MapExprs(n.Conditions, expr)
-	return &mapped
-}
-
-// Map implements Node.
-func (n *Group) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
-	return &Group{
-		Input:      input(n.Input),
-		Keys:       MapAssignments(n.Keys, expr),
-		Carried:    MapAssignments(n.Carried, expr),
-		Aggregates: MapAssignments(n.Aggregates, expr),
-	}
-}
-
-// Map implements Node.
-func (n *Sort) Map(input func(Node) Node, _ func(*Expr) *Expr) Node {
-	return &Sort{Input: input(n.Input), Keys: n.Keys}
-}
-
-// Map implements Node.
 func (n *Limit) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
 	return &Limit{Input: input(n.Input), Count: expr(n.Count), Offset: expr(n.Offset), Fence: n.Fence}
 }

@@ -5,6 +5,22 @@ import (
 	"slices"
 )
 
+// ContainsNode reports whether test holds for any node of a plan, or of its subqueries' plans.
+func ContainsNode(n Node, test func(Node) bool) bool {
+	within := func(n Node) bool { return n != nil && ContainsNode(n, test) }
+	return test(n) || slices.ContainsFunc(n.Inputs(), within) || slices.ContainsFunc(Exprs(n), func(e *Expr) bool {
+		return e.Contains(func(e *Expr) bool { return within(e.Plan) })
+	})
+}
+
+// WalkNodes visits every node of a plan and of its subqueries' plans, outermost first.
+func WalkNodes(n Node, visit func(Node)) {
+	ContainsNode(n, func(n Node) bool {
+		visit(n)
+		return false
+	})
+}
+
 // ContainsExpr reports whether test holds for any part of any expression of a plan, or of its subqueries' plans.
 func ContainsExpr(n Node, test func(*Expr) bool) bool {
 	return ContainsNode(n, func(n Node) bool {
@@ -12,21 +28,39 @@ func ContainsExpr(n Node, test func(*Expr) bool) bool {
 	})
 }
 
+// Tables returns the tables that a plan reads, each once.
+func Tables(n Node) (tables []*Table) {
+	WalkNodes(n, func(n Node) {
+		if scan, is := n.(*Scan); is && !slices.Contains(tables, scan.Table) {
+			tables = append(tables, scan.Table)
+		}
+	})
+	return tables
+}
+
+// OnlyScan returns the scan that a plan merely filters and computes from, or nil if the plan does more.
+func OnlyScan(n Node) *Scan {
+	switch n := n.(type) {
+	case *Scan:
+		return n
+	case *Filter, *Project:
+		if !slices.ContainsFunc(Exprs(n), (*Expr).HasSubquery) {
+			return OnlyScan(n.Inputs()[0])
+		}
+	}
+	return nil
+}
+
 // ReadColumns returns the columns whose values a query uses or returns. The others need not be read.
 func (q *Query) ReadColumns() ColumnSet {
 	read := SetOf(q.Output...)
 	add := func(columns ...*Column) { maps.Copy(read, SetOf(columns...)) }
-	addKeys := func(keys []SortKey) {
-		for _, key := range keys {
-			add(key.Column)
-		}
-	}
-	ContainsNode(q.Root, func(n Node) bool {
+	WalkNodes(q.Root, func(n Node) {
 		switch n := n.(type) {
 		case *Sort:
-			addKeys(n.Keys)
+			add(KeyColumns(n.Keys)...)
 		case *Window:
-			addKeys(n.SortKeys())
+			add(KeyColumns(n.SortKeys())...)
 		case *Append:
 			for _, branch := range n.Branches {
 				add(branch.Columns...)
@@ -41,7 +75,6 @@ func (q *Query) ReadColumns() ColumnSet {
 		for _, e := range Exprs(n) {
 			e.Walk(func(part *Expr) { add(part.Column) })
 		}
-		return false
 	})
 	delete(read, nil)
 	return read

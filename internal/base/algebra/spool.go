@@ -2,7 +2,7 @@ package algebra
 
 import "slices"
 
-// Definition names rows that are computed once and read in several places.
+// Definition names a spool: rows that are computed once and read in several places, as those of a WITH query are.
 type Definition struct {
 	Name string
 }
@@ -16,6 +16,13 @@ type Let struct {
 	Value *Column
 }
 
+func (n *Let) Columns() []*Column { return n.Input.Columns() }
+func (n *Let) Inputs() []Node     { return []Node{n.Input, n.Plan} }
+
+func (n *Let) Map(input func(Node) Node, _ func(*Expr) *Expr) Node {
+	return &Let{Definition: n.Definition, Plan: input(n.Plan), Input: input(n.Input), Value: n.Value}
+}
+
 // Replay reads a definition's rows. Each of Output has the value of the same element of From.
 type Replay struct {
 	Definition   *Definition
@@ -23,6 +30,11 @@ type Replay struct {
 	// Position, if set, is one more column, which numbers the rows. Every Replay of a definition numbers them alike.
 	Position *Column
 }
+
+func (n *Replay) Columns() []*Column { return withOptional(n.Output, n.Position) }
+func (*Replay) Inputs() []Node       { return nil }
+
+func (n *Replay) Map(func(Node) Node, func(*Expr) *Expr) Node { return n }
 
 // Branch is an input whose Columns supply another node's.
 type Branch struct {
@@ -36,6 +48,14 @@ type Append struct {
 	Branches []Branch
 }
 
+func (n *Append) Columns() []*Column { return n.Output }
+
+func (n *Append) Inputs() []Node { return Map(n.Branches, func(b Branch) Node { return b.Input }) }
+
+func (n *Append) Map(input func(Node) Node, _ func(*Expr) *Expr) Node {
+	return &Append{Output: n.Output, Branches: Map(n.Branches, func(b Branch) Branch { return Branch{input(b.Input), b.Columns} })}
+}
+
 // Recursion returns Anchor's rows, and then Step's for as long as it has any. Each time, Working is the rows that were
 // returned last, in the columns Output. With Distinct, a row that has been returned before is dropped.
 type Recursion struct {
@@ -43,6 +63,15 @@ type Recursion struct {
 	Anchor, Step Branch
 	Working      *Definition
 	Distinct     bool
+}
+
+func (n *Recursion) Columns() []*Column { return n.Output }
+func (n *Recursion) Inputs() []Node     { return []Node{n.Anchor.Input, n.Step.Input} }
+
+func (n *Recursion) Map(input func(Node) Node, _ func(*Expr) *Expr) Node {
+	mapped := *n
+	mapped.Anchor.Input, mapped.Step.Input = input(n.Anchor.Input), input(n.Step.Input)
+	return &mapped
 }
 
 // Expand repeats each input row once per result of the longest of Calls, which run in step. Shorter ones give NULL.
@@ -53,76 +82,19 @@ type Expand struct {
 	Ordinality *Column
 }
 
+func (n *Expand) Columns() []*Column {
+	return withOptional(slices.Concat(n.Input.Columns(), Targets(n.Calls)), n.Ordinality)
+}
+
+func (n *Expand) Inputs() []Node { return []Node{n.Input} }
+
+func (n *Expand) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
+	return &Expand{Input: input(n.Input), Calls: MapAssignments(n.Calls, expr), Ordinality: n.Ordinality}
+}
+
 func withOptional(columns []*Column, optional *Column) []*Column {
 	if optional == nil {
 		return columns
 	}
 	return append(slices.Clip(columns), optional)
-}
-
-// Columns implements Node.
-func (n *Let) Columns() []*Column { return n.Input.Columns() }
-
-// Columns implements Node.
-func (n *Replay) Columns() []*Column { return withOptional(n.Output, n.Position) }
-
-// Columns implements Node.
-func (n *Append) Columns() []*Column { return n.Output }
-
-// Columns implements Node.
-func (n *Recursion) Columns() []*Column { return n.Output }
-
-// Columns implements Node.
-func (n *Expand) Columns() []*Column {
-	return withOptional(slices.Concat(n.Input.Columns(), Targets(n.Calls)), n.Ordinality)
-}
-
-// Inputs implements Node.
-func (n *Let) Inputs() []Node { return []Node{n.Input, n.Plan} }
-
-// Inputs implements Node.
-func (*Replay) Inputs() []Node { return nil }
-
-// Inputs implements Node.
-func (n *Append) Inputs() []Node {
-	inputs := make([]Node, len(n.Branches))
-	for i, branch := range n.Branches {
-		inputs[i] = branch.Input
-	}
-	return inputs
-}
-
-// Inputs implements Node.
-func (n *Recursion) Inputs() []Node { return []Node{n.Anchor.Input, n.Step.Input} }
-
-// Inputs implements Node.
-func (n *Expand) Inputs() []Node { return []Node{n.Input} }
-
-// Map implements Node.
-func (n *Let) Map(input func(Node) Node, _ func(*Expr) *Expr) Node {
-	return &Let{Definition: n.Definition, Plan: input(n.Plan), Input: input(n.Input), Value: n.Value}
-}
-
-// Map implements Node.
-func (n *Replay) Map(func(Node) Node, func(*Expr) *Expr) Node { return n }
-
-// Map implements Node.
-func (n *Append) Map(input func(Node) Node, _ func(*Expr) *Expr) Node {
-	mapped := &Append{Output: n.Output}
-	for _, branch := range n.Branches {
-		mapped.Branches = append(mapped.Branches, Branch{input(branch.Input), branch.Columns})
-	}
-	return mapped
-}
-
-// Map implements Node.
-func (n *Recursion) Map(input func(Node) Node, _ func(*Expr) *Expr) Node {
-	mapped := *n
-	mapped.Anchor.Input, mapped.Step.Input = input(n.Anchor.Input), input(n.Step.Input)
-	return &mapped
-}
-
-// Map implements Node.
-func (n *Expand) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
-	return &Expand{Input: input(n.Input), Calls: MapAssignments(n.Calls, expr), Ordinality: n.Ordinality}
 }

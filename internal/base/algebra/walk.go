@@ -8,40 +8,31 @@ import (
 // Keep is the identity, for the half of Node.Map that a rewrite leaves alone.
 func Keep[T any](x T) T { return x }
 
-// MapExprs applies f to each expression.
-func MapExprs(exprs []*Expr, f func(*Expr) *Expr) []*Expr {
-	mapped := make([]*Expr, len(exprs))
-	for i, e := range exprs {
-		mapped[i] = f(e)
+// Map returns f of each item, in a new slice.
+func Map[T, U any](items []T, f func(T) U) []U {
+	mapped := make([]U, len(items))
+	for i, item := range items {
+		mapped[i] = f(item)
 	}
 	return mapped
 }
 
+// MapExprs is Map for expressions.
+func MapExprs(exprs []*Expr, f func(*Expr) *Expr) []*Expr { return Map(exprs, f) }
+
 // MapAssignments applies f to each assignment's expression.
 func MapAssignments(assignments []Assignment, f func(*Expr) *Expr) []Assignment {
-	mapped := make([]Assignment, len(assignments))
-	for i, a := range assignments {
-		mapped[i] = Assignment{Column: a.Column, Expr: f(a.Expr)}
-	}
-	return mapped
+	return Map(assignments, func(a Assignment) Assignment { return Assignment{a.Column, f(a.Expr)} })
 }
 
 // Targets returns the columns that the assignments define.
 func Targets(assignments []Assignment) []*Column {
-	columns := make([]*Column, len(assignments))
-	for i, a := range assignments {
-		columns[i] = a.Column
-	}
-	return columns
+	return Map(assignments, func(a Assignment) *Column { return a.Column })
 }
 
 // Sources returns the assignments' expressions.
 func Sources(assignments []Assignment) []*Expr {
-	exprs := make([]*Expr, len(assignments))
-	for i, a := range assignments {
-		exprs[i] = a.Expr
-	}
-	return exprs
+	return Map(assignments, func(a Assignment) *Expr { return a.Expr })
 }
 
 // Exprs returns a node's own expressions.
@@ -59,7 +50,7 @@ func CallsVolatile(n Node) bool { return slices.ContainsFunc(Exprs(n), (*Expr).I
 
 // OuterColumns returns the columns that a plan reads and does not produce: those of the queries around a subquery.
 func OuterColumns(n Node) ColumnSet {
-	outer, inputs := ColumnSet{}.With(Exprs(n)...), n.Inputs()
+	outer, inputs := ReadBy(Exprs(n)...), n.Inputs()
 	for _, input := range inputs {
 		maps.Copy(outer, OuterColumns(input))
 	}
@@ -114,45 +105,18 @@ func ReplaceNodes(n Node, replace func(Node) Node) Node {
 	return n.Map(func(input Node) Node { return ReplaceNodes(input, replace) }, inExpr)
 }
 
-// ContainsNode reports whether test holds for any node of a plan, or of its subqueries' plans.
-func ContainsNode(n Node, test func(Node) bool) bool {
-	within := func(n Node) bool { return n != nil && ContainsNode(n, test) }
-	return test(n) || slices.ContainsFunc(n.Inputs(), within) || slices.ContainsFunc(Exprs(n), func(e *Expr) bool {
-		return e.Contains(func(e *Expr) bool { return within(e.Plan) })
-	})
-}
-
-// Tables returns the tables that a plan reads, each once.
-func Tables(n Node) (tables []*Table) {
-	ContainsNode(n, func(n Node) bool {
-		if scan, is := n.(*Scan); is && !slices.Contains(tables, scan.Table) {
-			tables = append(tables, scan.Table)
-		}
-		return false
-	})
-	return tables
-}
-
-// OnlyScan returns the scan that a plan merely filters and computes from, or nil if the plan does more.
-func OnlyScan(n Node) *Scan {
-	switch n := n.(type) {
-	case *Scan:
-		return n
-	case *Filter, *Project:
-		if !slices.ContainsFunc(Exprs(n), func(e *Expr) bool { return e.Contains(func(e *Expr) bool { return e.Plan != nil }) }) {
-			return OnlyScan(n.Inputs()[0])
-		}
-	}
-	return nil
-}
-
-// Renamed returns n with each of to defined as the same element of from.
-func Renamed(n Node, from, to []*Column) Node {
-	project := &Project{Input: n}
+// Renames returns assignments that define each of to as the same element of from.
+func Renames(from, to []*Column) []Assignment {
+	assignments := make([]Assignment, len(to))
 	for i, c := range to {
-		project.Assignments = append(project.Assignments, Assignment{c, from[i].Ref()})
+		assignments[i] = Assignment{c, from[i].Ref()}
 	}
-	return project
+	return assignments
+}
+
+// Renamed returns n with the columns that Renames defines.
+func Renamed(n Node, from, to []*Column) Node {
+	return &Project{Input: n, Assignments: Renames(from, to)}
 }
 
 // ReplaceDeep is Replace that also reaches into the plans of subqueries, and tells replace when it is in one.

@@ -10,6 +10,13 @@ type Window struct {
 	Functions []Assignment // each a WindowCall
 }
 
+func (n *Window) Columns() []*Column { return slices.Concat(n.Input.Columns(), Targets(n.Functions)) }
+func (n *Window) Inputs() []Node     { return []Node{n.Input} }
+
+func (n *Window) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
+	return &Window{Input: input(n.Input), Partition: n.Partition, Order: n.Order, Functions: MapAssignments(n.Functions, expr)}
+}
+
 // NewRanking returns a call of a window function that has no arguments and no frame, such as row_number.
 func NewRanking(f *Function) *Expr {
 	e := NewAggregate(f, f.Result)
@@ -17,24 +24,9 @@ func NewRanking(f *Function) *Expr {
 	return e
 }
 
-// Columns implements Node.
-func (n *Window) Columns() []*Column { return slices.Concat(n.Input.Columns(), Targets(n.Functions)) }
-
-// Inputs implements Node.
-func (n *Window) Inputs() []Node { return []Node{n.Input} }
-
-// Map implements Node.
-func (n *Window) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
-	return &Window{Input: input(n.Input), Partition: n.Partition, Order: n.Order, Functions: MapAssignments(n.Functions, expr)}
-}
-
 // SortKeys returns an order that brings partitions together, each in the window's order.
 func (n *Window) SortKeys() []SortKey {
-	keys := make([]SortKey, len(n.Partition))
-	for i, c := range n.Partition {
-		keys[i].Column = c
-	}
-	return append(keys, n.Order...)
+	return append(Map(n.Partition, func(c *Column) SortKey { return SortKey{Column: c} }), n.Order...)
 }
 
 // Frame says which rows of its partition a window function sees. The zero value is all of them.
@@ -48,7 +40,7 @@ type Frame struct {
 // FrameUnit is what a frame's offsets measure.
 type FrameUnit uint8
 
-// The units. Under Range and Groups, the current row stands for all its peers.
+// Under Range and Groups, the current row stands for all its peers.
 const (
 	Range  FrameUnit = iota // the difference in the window's one sort key
 	Rows                    // rows
@@ -58,7 +50,6 @@ const (
 // Bound is where a frame starts or ends.
 type Bound uint8
 
-// The bounds.
 const (
 	Unbounded Bound = iota
 	CurrentRow
@@ -72,7 +63,6 @@ func (b Bound) HasOffset() bool { return b >= Preceding }
 // Exclusion is what a frame leaves out around the current row.
 type Exclusion uint8
 
-// The exclusions.
 const (
 	ExcludeNothing Exclusion = iota
 	ExcludeCurrentRow
