@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"pgsmj/exec"
@@ -23,10 +24,10 @@ type step struct {
 	columns []*algebra.Column
 	streams int
 	order   ordering
-	// committed, if set, must be called by a step that relies on the order.
-	committed func()
-	window    *algebra.Window // that the step computes
-	rows      float64
+	// pinOrder, if set, rules out the choices at run time that would break the order, such as a broadcast. See relyOnOrder.
+	pinOrder func()
+	window   *algebra.Window // that the rows were sorted for, so that another window may share the sort
+	rows     float64
 
 	// For EXPLAIN. A step with no label is not shown.
 	label     string
@@ -34,33 +35,27 @@ type step struct {
 	details   []detail
 	inputs    []*step
 	delegated []eval.Delegation
-	forms     []*step // that it may take when it runs, the likelier first; they are shown in its place
+	forms     []*step // the methods that a join chooses between as it runs, the likelier first; one is shown in its place
 }
 
-func (s *step) commit() {
-	if s.committed != nil {
-		s.committed()
+// relyOnOrder must be called for a step whose order is used above it.
+func (s *step) relyOnOrder() {
+	if s.pinOrder != nil {
+		s.pinOrder()
 	}
 }
 
-func (s *step) annotate(d detail) {
-	for _, form := range append(slices.Clip(s.forms), s) {
-		form.details = append(slices.Clip(form.details), d)
-	}
-}
+// withForms returns the forms of s, and then s.
+func (s *step) withForms() []*step { return append(slices.Clip(s.forms), s) }
 
-// build returns the operators for n. Their output has those of n's columns that are needed, and perhaps others.
+// build gives n to its source if it can, and otherwise returns operators for it. The output has those of n's columns that are
+// needed, and perhaps others.
 func (p *planner) build(n algebra.Node, needed algebra.ColumnSet) *step {
-	return p.shipOr(n, needed, func() *step { return p.buildHere(n, needed) })
-}
-
-// shipOr gives n to its source if it can, and otherwise builds it here.
-func (p *planner) shipOr(n algebra.Node, needed algebra.ColumnSet, here func() *step) *step {
 	s, why := p.ship(n, needed)
 	if s == nil {
-		s = because(here(), why)
+		s = because(p.buildHere(n, needed), why)
 	}
-	for _, form := range append(slices.Clip(s.forms), s) {
+	for _, form := range s.withForms() {
 		form.rows = p.rows(n)
 	}
 	s.delegated, p.delegated = append(s.delegated, p.delegated...), nil
@@ -68,44 +63,40 @@ func (p *planner) shipOr(n algebra.Node, needed algebra.ColumnSet, here func() *
 }
 
 func (p *planner) buildHere(n algebra.Node, needed algebra.ColumnSet) *step {
-	var s *step
 	switch n := n.(type) {
 	case *algebra.Scan:
-		s = p.scan(n, nil, needed)
+		return p.scan(n, nil, needed)
 	case *algebra.Values:
-		s = p.values(n, needed)
+		return p.values(n, needed)
 	case *algebra.Filter:
 		if scan, is := n.Input.(*algebra.Scan); is {
-			s = p.scan(scan, n.Conditions, needed)
-		} else {
-			s = p.filter(p.build(n.Input, needed.With(n.Conditions...)), n.Conditions)
+			return p.scan(scan, n.Conditions, needed)
 		}
+		return p.filter(p.build(n.Input, needed.With(n.Conditions...)), n.Conditions)
 	case *algebra.Project:
-		s = p.compute(n, needed, p.build)
+		return p.compute(n, needed, p.build)
 	case *algebra.Join:
-		s = p.join(n, needed)
+		return p.join(n, needed)
 	case *algebra.Group:
-		s = p.group(n, needed)
+		return p.group(n, needed)
 	case *algebra.Window:
-		s = p.window(n, needed)
+		return p.window(n, needed)
 	case *algebra.Let:
-		s = p.let(n, needed, p.build)
+		return p.let(n, needed, p.build)
 	case *algebra.Replay:
-		s = p.replay(n, needed)
+		return p.replay(n, needed)
 	case *algebra.Append:
-		s = p.union(n, needed)
+		return p.union(n, needed)
 	case *algebra.Recursion:
-		s = p.recursion(n)
+		return p.recursion(n)
 	case *algebra.Expand:
-		s = p.expand(n, needed)
+		return p.expand(n, needed)
 	case *algebra.Sort:
-		s = p.sort(n, needed, 0)
+		return p.sort(n, needed, 0)
 	case *algebra.Limit:
-		s = p.limit(n, needed)
-	default:
-		check(pgerr.Bug("no operator for %T", n))
+		return p.limit(n, needed)
 	}
-	return s
+	panic(failure{pgerr.Bug("no operator for %T", n)})
 }
 
 // over returns a step that reads input and, unless the caller changes them, has its columns, streams and order.
@@ -114,7 +105,7 @@ func (p *planner) over(input *step, label string, op exec.Operator, details ...d
 	delegated := p.delegated
 	p.delegated = nil
 	return &step{
-		op: op, columns: input.columns, streams: input.streams, order: input.order, committed: input.committed, rows: input.rows,
+		op: op, columns: input.columns, streams: input.streams, order: input.order, pinOrder: input.pinOrder, rows: input.rows,
 		label: label, details: details, inputs: []*step{input}, delegated: delegated,
 	}
 }
@@ -133,15 +124,18 @@ func (p *planner) partitions(rows float64) int {
 	return 1
 }
 
-// vet fails now if evaluating the expressions is sure to, so that EXPLAIN says so too and no source is troubled.
-func (p *planner) vet(input []*algebra.Column, exprs ...*algebra.Expr) {
-	p.vetConstants(exprs)
+// validate fails now if evaluating the expressions is sure to, so that EXPLAIN fails too and no source is troubled. It also notes
+// what they delegate to sources.
+func (p *planner) validate(input []*algebra.Column, exprs ...*algebra.Expr) {
+	p.validateConstants(exprs)
 	program, err := eval.Compile(p.Env, input, exprs...)
 	check(err)
 	p.delegated = append(p.delegated, program.Delegations()...)
 }
 
-func (p *planner) vetConstants(exprs []*algebra.Expr) {
+// validateConstants raises the errors that fold put off. The expressions are now sure to be used, so it also counts them as readers
+// of their spools.
+func (p *planner) validateConstants(exprs []*algebra.Expr) {
 	for _, e := range exprs {
 		e.Walk(func(e *algebra.Expr) {
 			check(p.failed[e])
@@ -161,8 +155,7 @@ func (p *planner) values(n *algebra.Values, needed algebra.ColumnSet) *step {
 				op.Rows[i] = append(op.Rows[i], e)
 			}
 		}
-		_, computed := split(op.Rows[i], func(e *algebra.Expr) bool { return e.Op == algebra.Const })
-		p.vet(nil, computed...)
+		p.validate(nil, without(op.Rows[i], isConst)...)
 	}
 	s := &step{op: op, columns: columns, streams: 1, label: "Result"}
 	if len(n.Rows) == 0 {
@@ -177,7 +170,7 @@ func (p *planner) filter(input *step, conditions []*algebra.Expr) *step {
 	if len(conditions) == 0 {
 		return input
 	}
-	p.vet(input.columns, conditions...)
+	p.validate(input.columns, conditions...)
 	op := &exec.Filter{Input: input.op, Columns: input.columns, Conditions: conditions}
 	s := p.over(input, "Filter", op, p.condition("Cond", conditions))
 	s.rows = max(1, input.rows*selectivity(conditions...))
@@ -196,17 +189,29 @@ func (p *planner) project(input *step, kept []*algebra.Column, assignments []alg
 	if len(assignments) == 0 && slices.Equal(kept, input.columns) {
 		return input
 	}
-	op := &exec.Project{Input: input.op, Columns: input.columns}
-	for _, c := range kept {
-		op.Exprs = append(op.Exprs, c.Ref())
-	}
-	for _, a := range assignments {
-		op.Exprs, p.definitions[a.Column] = append(op.Exprs, a.Expr), a.Expr
-	}
-	p.vet(input.columns, op.Exprs...)
+	exprs := slices.Concat(algebra.Map(kept, (*algebra.Column).Ref), algebra.Sources(assignments))
+	op := &exec.Project{Input: input.op, Columns: input.columns, Exprs: exprs}
+	p.define(assignments)
+	p.validate(input.columns, op.Exprs...)
 	s := p.over(input, "", op)
 	s.columns = slices.Concat(kept, algebra.Targets(assignments))
 	return s
+}
+
+// narrow drops the columns that are not needed.
+func (p *planner) narrow(input *step, needed algebra.ColumnSet) *step {
+	return p.project(input, needed.Filter(input.columns), nil)
+}
+
+func (p *planner) define(assignments []algebra.Assignment) {
+	for _, a := range assignments {
+		p.definitions[a.Column] = a.Expr
+	}
+}
+
+// positions returns where some of a step's columns are.
+func (s *step) positions(columns []*algebra.Column) []int {
+	return algebra.Map(columns, func(c *algebra.Column) int { return slices.Index(s.columns, c) })
 }
 
 // withColumns returns a step that has input's needed columns and one for each expression, and where those are.
@@ -218,20 +223,51 @@ func (p *planner) withColumns(input *step, needed algebra.ColumnSet, exprs []*al
 			e = e.Args[0]
 		}
 		if e.Op == algebra.ColumnRef {
-			columns[i], kept[e.Column] = e.Column, true
+			columns[i] = e.Column
+			kept[e.Column] = true
 		} else {
 			computed = append(computed, assignment(e))
 			columns[i] = computed[len(computed)-1].Column
 		}
 	}
 	s := p.project(input, kept.Filter(input.columns), computed)
-	positions := make([]int, len(exprs))
-	for i, c := range columns {
-		positions[i] = slices.Index(s.columns, c)
-	}
-	return s, positions
+	return s, s.positions(columns)
 }
 
+func (p *planner) union(n *algebra.Append, needed algebra.ColumnSet) *step {
+	op := new(exec.Append)
+	s := &step{op: op, columns: needed.Filter(n.Output), label: "Append"}
+	for _, branch := range n.Branches {
+		var columns []*algebra.Column
+		for i, c := range n.Output {
+			if needed[c] {
+				columns = append(columns, branch.Columns[i])
+			}
+		}
+		input := p.branch(algebra.Branch{Input: branch.Input, Columns: columns})
+		op.Inputs, s.inputs = append(op.Inputs, input.op), append(s.inputs, input)
+		s.streams = max(s.streams, input.streams)
+	}
+	return s
+}
+
+func (p *planner) expand(n *algebra.Expand, needed algebra.ColumnSet) *step {
+	calls := algebra.Sources(n.Calls)
+	input := p.build(n.Input, needed.With(calls...))
+	kept := needed.Filter(input.columns)
+	op := &exec.Expand{Input: input.op, Columns: input.columns, Calls: calls, Kept: input.positions(kept)}
+	p.validateConstants(calls)
+	for _, call := range calls {
+		generator, err := eval.CompileGenerator(p.Env, input.columns, call)
+		check(err)
+		p.delegated = append(p.delegated, generator.Delegations()...)
+	}
+	s := p.over(input, "ProjectSet", op, p.list("Function Call", calls))
+	s.columns = slices.Concat(kept, algebra.Targets(n.Calls), []*algebra.Column{cmp.Or(n.Ordinality, newNumber())})
+	return s
+}
+
+// gather brings all the rows into one stream, in no order.
 func (p *planner) gather(input *step) *step {
 	if input.streams == 1 {
 		return input
@@ -245,7 +281,7 @@ func (p *planner) limit(n *algebra.Limit, needed algebra.ColumnSet) *step {
 	if n.Fence {
 		return p.build(n.Input, needed)
 	}
-	p.vet(nil, n.Offset, n.Count)
+	p.validate(nil, n.Offset, n.Count)
 	var last int64
 	if n.Count.Op == algebra.Const && !n.Count.Value.Null && n.Offset.Op == algebra.Const {
 		if n.Count.Value.Int == 0 {

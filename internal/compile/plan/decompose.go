@@ -10,15 +10,16 @@ import (
 	"pgsmj/internal/base/value"
 )
 
+// A fold is an aggregate that package aggregate computes itself, a row at a time, such as sum or array_agg. Any other is rewritten
+// as an expression over folds: avg(x) as sum(x) / count(x), and one that only a source has as that source's aggregate over the
+// elements of array_agg(x).
+
 // splitAggregates leaves a Group with only folds, and computes its other aggregates from them.
 func splitAggregates(group *algebra.Group) algebra.Node {
 	folded := *group
 	folded.Aggregates = nil
 	use := func(fold *algebra.Expr) *algebra.Expr {
-		at := slices.IndexFunc(folded.Aggregates, func(a algebra.Assignment) bool { return a.Expr.Equal(fold) })
-		if at < 0 {
-			at, folded.Aggregates = len(folded.Aggregates), append(folded.Aggregates, assignment(fold))
-		}
+		at := assignOnce(&folded.Aggregates, fold)
 		return folded.Aggregates[at].Column.Ref()
 	}
 	var once volatiles
@@ -32,7 +33,7 @@ func splitAggregates(group *algebra.Group) algebra.Node {
 		}
 	}
 	folded.Input = once.over(group.Input)
-	return projected(&folded, computed)
+	return projected(&folded, computed...)
 }
 
 // volatiles holds the volatile parts of some calls, as columns to compute beneath them. A call may then be split into folds that
@@ -49,7 +50,8 @@ func (v *volatiles) extract(call *algebra.Expr) *algebra.Expr {
 	call = call.WithArgs(slices.Clone(call.Args)...)
 	if condition := call.Condition(); condition != nil && condition.IsVolatile() {
 		once := assignment(condition)
-		v.conditions, call.Args[len(call.Args)-1] = append(v.conditions, once), once.Column.Ref()
+		v.conditions = append(v.conditions, once)
+		call.Args[len(call.Args)-1] = once.Column.Ref()
 	}
 	written := guarded(call).Args
 	args, own := slices.Clone(written), call.Aggregation.Arguments
@@ -63,14 +65,15 @@ func (v *volatiles) extract(call *algebra.Expr) *algebra.Expr {
 			continue
 		}
 		once := assignment(arg)
-		v.arguments, args[i] = append(v.arguments, once), once.Column.Ref()
+		v.arguments = append(v.arguments, once)
+		args[i] = once.Column.Ref()
 	}
 	return call.WithArgs(args...)
 }
 
 // over returns input with the columns. The arguments come second, since they test the conditions.
 func (v *volatiles) over(input algebra.Node) algebra.Node {
-	return projected(projected(input, v.conditions), v.arguments)
+	return projected(projected(input, v.conditions...), v.arguments...)
 }
 
 // decompose rewrites the call of an aggregate, over a group or a window, as an expression over folds. use returns what
@@ -80,7 +83,7 @@ func decompose(call *algebra.Expr, use func(fold *algebra.Expr) *algebra.Expr) *
 	switch {
 	case aggregate.IsFold(call):
 		return use(call)
-	case call.Func.OID >= value.FirstUserOID:
+	case call.Func.OID >= value.FirstUserOID: // A source's own may only share a name with those below.
 	case call.Func.NativeName() == "avg":
 		return average(call, use)
 	case call.Func.NativeName() == "regr_count":
@@ -88,7 +91,7 @@ func decompose(call *algebra.Expr, use func(fold *algebra.Expr) *algebra.Expr) *
 		if call.Aggregation.Distinct {
 			call = orderedByArguments(call)
 		}
-		return use(countOf(call, onlyIf(not(algebra.NewPredicate(algebra.IsNull, y)), x)))
+		return use(countOf(call, onlyIf(not(isNull(y)), x)))
 	}
 	return reduction(call, use)
 }
@@ -162,8 +165,4 @@ func cast(e *algebra.Expr, to *value.Type) *algebra.Expr {
 	}
 	way, _ := builtin.FindCast(e.Type, to)
 	return algebra.NewCall(way.Function, e)
-}
-
-func assignment(e *algebra.Expr) algebra.Assignment {
-	return algebra.Assignment{Column: algebra.NewColumn("", e), Expr: e}
 }

@@ -27,7 +27,7 @@ import (
 // hasSubqueries reports whether decorrelate has anything to do.
 func hasSubqueries(n algebra.Node) bool {
 	join, isJoin := n.(*algebra.Join)
-	return isJoin && join.Lateral || slices.ContainsFunc(algebra.Exprs(n), hasSubquery) || slices.ContainsFunc(n.Inputs(), hasSubqueries)
+	return isJoin && join.Lateral || slices.ContainsFunc(algebra.Exprs(n), (*algebra.Expr).HasSubquery) || slices.ContainsFunc(n.Inputs(), hasSubqueries)
 }
 
 func decorrelate(n algebra.Node) algebra.Node {
@@ -39,7 +39,7 @@ func decorrelate(n algebra.Node) algebra.Node {
 		return outer.join(join.Kind, right, join.Conditions...)
 	}
 	n = n.Map(decorrelate, algebra.Keep)
-	if !slices.ContainsFunc(algebra.Exprs(n), hasSubquery) {
+	if !slices.ContainsFunc(algebra.Exprs(n), (*algebra.Expr).HasSubquery) {
 		return n
 	}
 	x := new(extraction)
@@ -56,8 +56,9 @@ type extraction struct {
 	lets  []*algebra.Let // to go around the node
 }
 
+// fromNode rewrites a node whose subqueries are all correlated, to read their results from columns.
 func (x *extraction) fromNode(n algebra.Node) algebra.Node {
-	if !slices.ContainsFunc(algebra.Exprs(n), hasSubquery) {
+	if !slices.ContainsFunc(algebra.Exprs(n), (*algebra.Expr).HasSubquery) {
 		return n
 	}
 	switch n := n.(type) {
@@ -69,27 +70,27 @@ func (x *extraction) fromNode(n algebra.Node) algebra.Node {
 		// No row is at hand for their expressions, so each is a query of its own.
 		return n.Map(algebra.Keep, func(e *algebra.Expr) *algebra.Expr {
 			once := assignment(e)
-			return x.spooled(projected(algebra.OneRow(), []algebra.Assignment{once}), once.Column)
+			return x.spooled(projected(algebra.OneRow(), once), once.Column)
 		})
 	case *algebra.Filter:
 		// A subquery runs only for the rows that passed the conditions before it.
 		x.input = n.Input
 		for _, e := range n.Conditions {
 			condition := x.extract(e, nil)
-			x.input = filtered(x.input, []*algebra.Expr{condition})
+			x.input = filtered(x.input, condition)
 		}
 		return x.input
 	}
 	x.input = n.Inputs()[0]
 	n = n.Map(algebra.Keep, func(e *algebra.Expr) *algebra.Expr { return x.extract(e, nil) })
-	return n.Map(func(algebra.Node) algebra.Node { return x.input }, algebra.Keep)
+	return withInput(n, x.input, algebra.Keep)
 }
 
 // fromJoin moves a join's conditions to a filter, where subqueries can be computed for the pairs.
 func fromJoin(join algebra.Join) algebra.Node {
 	if join.Kind != algebra.FullJoin {
 		join = withoutNotIn(join)
-		join.Right, join.Conditions, join.Lateral = filtered(sameForAllRows(join.Right), join.Conditions), nil, true
+		join.Right, join.Conditions, join.Lateral = filtered(sameForAllRows(join.Right), join.Conditions...), nil, true
 		return &join
 	}
 	// The inner join finds the numbers of the rows that match, and both sides are then outer-joined with those.
@@ -105,12 +106,13 @@ func fromJoin(join algebra.Join) algebra.Node {
 	on := func(side int) []*algebra.Expr {
 		return []*algebra.Expr{sameNumber(whole[side].Position, paired[side].Position)}
 	}
-	matches := filtered(&algebra.Join{Left: paired[0], Right: paired[1]}, conditions)
+	matches := filtered(&algebra.Join{Left: paired[0], Right: paired[1]}, conditions...)
 	left := &algebra.Join{Kind: algebra.LeftJoin, Left: whole[0], Right: matches, Conditions: on(0)}
 	lets[0].Input, lets[1].Input = lets[1], &algebra.Join{Kind: algebra.FullJoin, Left: left, Right: whole[1], Conditions: on(1)}
 	return lets[0]
 }
 
+// withoutNotIn writes a NotInJoin as the anti join that it stands for, which may have any conditions.
 func withoutNotIn(join algebra.Join) algebra.Join {
 	if join.Kind == algebra.NotInJoin {
 		join.Kind, join.Conditions = algebra.AntiJoin, algebra.MapExprs(join.Conditions, isNotFalse)
@@ -136,9 +138,10 @@ func (x *extraction) spoolUncorrelated(e *algebra.Expr) *algebra.Expr {
 }
 
 func firstRowsOf(n algebra.Node, count int64) algebra.Node {
-	return &algebra.Limit{Input: n, Count: algebra.NewInt(value.Int8, count), Offset: algebra.NewNull(value.Int8)}
+	return &algebra.Limit{Input: n, Count: bigint(count), Offset: algebra.NewNull(value.Int8)}
 }
 
+// spooled returns an expression for a column of a plan's only row. The plan runs once.
 func (x *extraction) spooled(plan algebra.Node, c *algebra.Column) *algebra.Expr {
 	let := &algebra.Let{Definition: &algebra.Definition{Name: "InitPlan"}, Plan: plan, Value: c}
 	x.lets = slices.Insert(x.lets, 0, let)
@@ -149,31 +152,29 @@ func (x *extraction) spooled(plan algebra.Node, c *algebra.Column) *algebra.Expr
 
 func (x *extraction) hasRows(plan algebra.Node) *algebra.Expr {
 	marker := assignment(algebra.NewBool(true))
-	return algebra.NewPredicate(algebra.IsTrue, x.spooled(projected(firstRowsOf(plan, 1), []algebra.Assignment{marker}), marker.Column))
+	return algebra.NewPredicate(algebra.IsTrue, x.spooled(projected(firstRowsOf(plan, 1), marker), marker.Column))
 }
 
 // membership rewrites x IN (list) so that it takes a join on x, and not a test of every pair. It is true if x is in the
 // list; otherwise NULL if x is NULL and the list has rows, or if the list has a NULL; otherwise false.
 func (x *extraction) membership(e *algebra.Expr) *algebra.Expr {
 	own, test := columnsOf(e.Plan), x.spoolUncorrelated(e.Args[0])
-	if !isEquality(test) || own.Touches(test.Args[0]) || !own.Covers(test.Args[1]) || test.Args[0].IsVolatile() || hasSubquery(test) {
+	if !isEquality(test) || own.Touches(test.Args[0]) || !own.Covers(test.Args[1]) || test.Args[0].IsVolatile() || test.HasSubquery() {
 		return e.WithArgs(test)
 	}
 	item := assignment(test.Args[1])
-	let := &algebra.Let{Definition: &algebra.Definition{Name: "SubPlan"}, Plan: projected(e.Plan, []algebra.Assignment{item})}
+	let := &algebra.Let{Definition: &algebra.Definition{Name: "SubPlan"}, Plan: projected(e.Plan, item)}
 	x.lets = slices.Insert(x.lets, 0, let)
-	where := func(condition func(item *algebra.Expr) *algebra.Expr) algebra.Node {
+	listWhere := func(condition func(item *algebra.Expr) *algebra.Expr) algebra.Node {
 		list := &algebra.Replay{Definition: let.Definition, From: []*algebra.Column{item.Column}, Output: []*algebra.Column{item.Column.Copy()}}
-		return filtered(list, []*algebra.Expr{condition(list.Output[0].Ref())})
+		return filtered(list, condition(list.Output[0].Ref()))
 	}
 	found := algebra.NewPredicate(algebra.Exists)
-	found.Plan = where(func(item *algebra.Expr) *algebra.Expr { return test.WithArgs(test.Args[0], item) })
-	hasRows := x.hasRows(where(func(*algebra.Expr) *algebra.Expr { return algebra.NewBool(true) }))
-	unknown := algebra.NewPredicate(algebra.Or, isNull(test.Args[0]), x.hasRows(where(isNull)))
+	found.Plan = listWhere(func(item *algebra.Expr) *algebra.Expr { return test.WithArgs(test.Args[0], item) })
+	hasRows := x.hasRows(listWhere(func(*algebra.Expr) *algebra.Expr { return algebra.NewBool(true) }))
+	unknown := algebra.NewPredicate(algebra.Or, isNull(test.Args[0]), x.hasRows(listWhere(isNull)))
 	return algebra.NewPredicate(algebra.And, hasRows, orNull(found, unknown))
 }
-
-func isNull(e *algebra.Expr) *algebra.Expr { return algebra.NewPredicate(algebra.IsNull, e) }
 
 // orNull is true if found is, and else NULL if unknown is true, and else false.
 func orNull(found, unknown *algebra.Expr) *algebra.Expr {
@@ -183,10 +184,10 @@ func orNull(found, unknown *algebra.Expr) *algebra.Expr {
 // extract returns e with its subqueries replaced by columns of x.input. guards are the conditions under which e is
 // evaluated at all. A subquery runs only for the rows that meet them, so it raises no error for the others.
 func (x *extraction) extract(e *algebra.Expr, guards []*algebra.Expr) *algebra.Expr {
-	if !hasSubquery(e) {
+	if !e.HasSubquery() {
 		return e
 	}
-	if e.Op == algebra.With && hasSubquery(e.Args[1]) && !e.Args[0].IsVolatile() {
+	if e.Op == algebra.With && e.Args[1].HasSubquery() && !e.Args[0].IsVolatile() {
 		return x.extract(e.WithArgs(x.extract(e.Args[0], guards), e.Args[1]).Body(), guards)
 	}
 	if e.Aggregation != nil && e.Aggregation.Filtered {
@@ -195,7 +196,7 @@ func (x *extraction) extract(e *algebra.Expr, guards []*algebra.Expr) *algebra.E
 		args := algebra.MapExprs(e.Args[:last], func(arg *algebra.Expr) *algebra.Expr { return x.extract(arg, withGuard(guards, filter)) })
 		return e.WithArgs(append(args, filter)...)
 	}
-	if isSubquery(e) {
+	if e.IsSubquery() {
 		return x.result(e, guards)
 	}
 	args := make([]*algebra.Expr, len(e.Args))
@@ -236,7 +237,7 @@ func (x *extraction) result(e *algebra.Expr, guards []*algebra.Expr) *algebra.Ex
 		return summary.Aggregates[len(summary.Aggregates)-1].Column.Ref()
 	}
 	some := func(call *algebra.Expr) *algebra.Expr {
-		return algebra.NewPredicate(algebra.IsTrue, builtin.Call(">", use(call), algebra.NewInt(value.Int8, 0)))
+		return algebra.NewPredicate(algebra.IsTrue, builtin.Call(">", use(call), bigint(0)))
 	}
 	var result *algebra.Expr
 	switch e.Op {
@@ -249,7 +250,7 @@ func (x *extraction) result(e *algebra.Expr, guards []*algebra.Expr) *algebra.Ex
 		result.Typmod, result.Collation = e.Typmod, e.Collation
 	default:
 		test := assignment(x.subject(e, guards))
-		plan = filtered(projected(plan, []algebra.Assignment{test}), []*algebra.Expr{isNotFalse(test.Column.Ref())})
+		plan = filtered(projected(plan, test), isNotFalse(test.Column.Ref()))
 		result = orNull(some(builtin.CountRows().FilteredBy(test.Column.Ref())), some(builtin.CountRows()))
 	}
 	x.input, plan = withInvocations(x.input, plan)
@@ -264,11 +265,11 @@ func (x *extraction) result(e *algebra.Expr, guards []*algebra.Expr) *algebra.Ex
 func (x *extraction) subject(e *algebra.Expr, guards []*algebra.Expr) *algebra.Expr {
 	own := columnsOf(e.Plan)
 	return e.Args[0].Replace(func(part *algebra.Expr) *algebra.Expr {
-		if own.Touches(part) || !part.IsVolatile() && !hasSubquery(part) {
+		if own.Touches(part) || canInline(part) {
 			return nil
 		}
 		once := assignment(x.extract(part, guards))
-		x.input = projected(x.input, []algebra.Assignment{once})
+		x.input = projected(x.input, once)
 		return once.Column.Ref()
 	})
 }

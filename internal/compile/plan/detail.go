@@ -25,7 +25,7 @@ func tableLabel(table *algebra.Table) string {
 	return algebra.QuoteName(table.Schema) + "." + algebra.QuoteName(table.Name)
 }
 
-// detail is a line beneath a step's heading. Its text is made only if someone asks.
+// detail is a line beneath a step's heading. Its text is made only for EXPLAIN.
 type detail struct {
 	name   string
 	items  func() []string
@@ -44,40 +44,26 @@ func parallelism(name string, count int) []detail {
 }
 
 func (p *planner) condition(name string, conditions []*algebra.Expr) detail {
-	d := p.list(name, []*algebra.Expr{algebra.Conjunction(conditions)})
-	d.isList = false
-	return d
+	return detail{name: name, items: func() []string { return []string{p.format(algebra.Conjunction(conditions))} }}
 }
 
 func (p *planner) list(name string, exprs []*algebra.Expr) detail {
-	return detail{name: name, isList: true, items: func() []string {
-		texts := make([]string, len(exprs))
-		for i, e := range exprs {
-			texts[i] = algebra.Format(e, p.Env.Settings, p.columnName)
-		}
-		return texts
-	}}
+	return detail{name: name, isList: true, items: func() []string { return algebra.Map(exprs, p.format) }}
 }
 
 func (p *planner) sortKeys(keys []algebra.SortKey) detail {
-	return detail{name: "Sort Key", isList: true, items: func() []string {
-		texts := make([]string, len(keys))
-		for i, key := range keys {
-			texts[i] = p.columnName(key.Column)
-			if key.Descending {
-				texts[i] += " DESC"
-			}
-			if key.NullsFirst != key.Descending {
-				texts[i] += map[bool]string{true: " NULLS FIRST", false: " NULLS LAST"}[key.NullsFirst]
-			}
-		}
-		return texts
-	}}
+	format := func(key algebra.SortKey) string { return p.columnName(key.Column) + key.Direction().Suffix() }
+	return detail{name: "Sort Key", isList: true, items: func() []string { return algebra.Map(keys, format) }}
 }
 
+func (p *planner) format(e *algebra.Expr) string {
+	return algebra.Format(e, p.Env.Settings, p.columnName)
+}
+
+// columnName writes a column for EXPLAIN. A computed one is written out.
 func (p *planner) columnName(c *algebra.Column) string {
 	if e := p.definitions[c]; e != nil {
-		return algebra.Format(e, p.Env.Settings, p.columnName)
+		return p.format(e)
 	}
 	if c.Qualifier == "" {
 		return algebra.QuoteName(c.Name)

@@ -10,6 +10,14 @@ import (
 	"pgsmj/internal/base/value"
 )
 
+// This file rewrites a correlated subquery to give its rows for all the outer rows at once. The domain is those outer rows: their
+// numbers, and the columns that the subquery reads. It is moved down through the subquery's nodes, and each node is changed to keep
+// the numbers apart. So, for the domain D,
+//
+//	SELECT max(pay) FROM emp WHERE dept = d.id
+//
+// becomes a join of D with emp, a filter on dept = D.id, and a group by D's number. decorrelate.go joins that back to the outer rows.
+
 // outerRows is a spooled input, whose rows a subquery depends on.
 type outerRows struct {
 	definition *algebra.Definition
@@ -57,6 +65,7 @@ type dependent struct {
 	copies []*algebra.Column
 }
 
+// tags returns the columns that the rows have gained: the number, and then the copies.
 func (t dependent) tags() []*algebra.Column { return append([]*algebra.Column{t.number}, t.copies...) }
 
 func tagged(node algebra.Node, tags []*algebra.Column) dependent {
@@ -65,14 +74,6 @@ func tagged(node algebra.Node, tags []*algebra.Column) dependent {
 
 func (t dependent) with(node algebra.Node) dependent { return dependent{node, t.number, t.copies} }
 
-func renaming(from, to []*algebra.Column) func(*algebra.Expr) *algebra.Expr {
-	assignments := make([]algebra.Assignment, len(from))
-	for i, c := range from {
-		assignments[i] = algebra.Assignment{Column: c, Expr: to[i].Ref()}
-	}
-	return substitution(assignments)
-}
-
 // local returns a function that makes an expression read t's copies of the outer columns.
 func (d *domain) local(t dependent) func(*algebra.Expr) *algebra.Expr {
 	return renaming(d.columns, t.copies)
@@ -80,15 +81,15 @@ func (d *domain) local(t dependent) func(*algebra.Expr) *algebra.Expr {
 
 // rows returns the domain itself.
 func (d *domain) rows() dependent {
-	_, others := split(algebra.ColumnSet{}.With(d.guards...).Filter(d.plan.Columns()), func(c *algebra.Column) bool { return d.set[c] })
+	others := without(algebra.ReadBy(d.guards...).Filter(d.plan.Columns()), func(c *algebra.Column) bool { return d.set[c] })
 	from := slices.Concat(d.columns, others)
 	replay := d.replay(from, algebra.Copies(from))
 	guards := algebra.MapExprs(d.guards, renaming(from, replay.Output))
-	return dependent{filtered(replay, guards), replay.Position, replay.Output[:len(d.columns)]}
+	return dependent{filtered(replay, guards...), replay.Position, replay.Output[:len(d.columns)]}
 }
 
-// matters reports whether a plan may have other rows for each outer row.
-func (d *domain) matters(n algebra.Node) bool {
+// affects reports whether a plan may have other rows for each outer row.
+func (d *domain) affects(n algebra.Node) bool {
 	return d.set.Feeds(n) || d.readsWidened(n) || changesWhenRerun(n)
 }
 
@@ -102,7 +103,7 @@ func (d *domain) readsWidened(n algebra.Node) bool {
 // push returns n's rows for every outer row. It moves the domain down through n until it meets parts that do not depend on
 // it, and joins those with it. The conditions that read outer columns then become the conditions of those joins.
 func (d *domain) push(n algebra.Node) dependent {
-	if !d.matters(n) {
+	if !d.affects(n) {
 		t := d.rows()
 		return t.with(&algebra.Join{Left: t.node, Right: n})
 	}
@@ -143,7 +144,7 @@ func (d *domain) push(n algebra.Node) dependent {
 		return d.pushLet(*n)
 	}
 	t := d.push(n.Inputs()[0])
-	n = n.Map(func(algebra.Node) algebra.Node { return t.node }, d.local(t))
+	n = withInput(n, t.node, d.local(t))
 	if window, is := n.(*algebra.Window); is {
 		window.Partition = append([]*algebra.Column{t.number}, window.Partition...)
 	}
@@ -169,27 +170,28 @@ func (d *domain) pushFilter(n *algebra.Filter) dependent {
 	t := d.push(n.Input)
 	conditions := algebra.MapExprs(n.Conditions, d.local(t))
 	for i, e := range n.Conditions {
-		delicate := e.Contains(func(e *algebra.Expr) bool {
+		mayFail := e.Contains(func(e *algebra.Expr) bool {
 			return e.Op == algebra.ConvertIO || e.Op == algebra.Call && (e.Func.Name == "/" || e.Func.Name == "%")
 		})
-		if delicate && !d.set.Touches(e) && slices.ContainsFunc(n.Conditions[:i], d.set.Touches) {
+		if mayFail && !d.set.Touches(e) && slices.ContainsFunc(n.Conditions[:i], d.set.Touches) {
 			conditions[i] = algebra.NewPredicate(algebra.Case, isNull(t.number.Ref()), algebra.NewBool(false), conditions[i])
 		}
 	}
-	return t.with(filtered(t.node, conditions))
+	return t.with(filtered(t.node, conditions...))
 }
 
 // computedRows returns the rows of a VALUES list for each row of input, which its expressions may read.
 func computedRows(input algebra.Node, n *algebra.Values, rewrite func(*algebra.Expr) *algebra.Expr) algebra.Node {
 	index := algebra.NewColumn("row", algebra.NewNull(value.Int8))
-	series := builtin.Call("generate_series", algebra.NewInt(value.Int8, 1), algebra.NewInt(value.Int8, int64(len(n.Rows))))
+	series := builtin.Call("generate_series", bigint(1), bigint(int64(len(n.Rows))))
 	project := &algebra.Project{Input: &algebra.Expand{Input: input, Calls: []algebra.Assignment{{Column: index, Expr: series}}}}
 	for at, c := range n.Output {
 		choice := algebra.NewExpr(algebra.Case, c.Type)
 		for i, row := range n.Rows {
-			choice.Args = append(choice.Args, builtin.Call("=", index.Ref(), algebra.NewInt(value.Int8, int64(i+1))), rewrite(row[at]))
+			choice.Args = append(choice.Args, builtin.Call("=", index.Ref(), bigint(int64(i+1))), rewrite(row[at]))
 		}
-		choice.Args, choice.Collation = append(choice.Args, algebra.NewNull(c.Type)), c.Collation
+		choice.Args = append(choice.Args, algebra.NewNull(c.Type))
+		choice.Collation = c.Collation
 		project.Assignments = append(project.Assignments, algebra.Assignment{Column: c, Expr: choice})
 	}
 	return project
@@ -197,7 +199,7 @@ func computedRows(input algebra.Node, n *algebra.Values, rewrite func(*algebra.E
 
 func (d *domain) pushJoin(join algebra.Join) dependent {
 	var t dependent
-	switch inRight := d.matters(join.Right); {
+	switch inRight := d.affects(join.Right); {
 	case join.Lateral:
 		t = d.push(join.Left)
 		join.Left, join.Right = t.node, algebra.MapPlan(join.Right, d.local(t))
@@ -210,7 +212,7 @@ func (d *domain) pushJoin(join algebra.Join) dependent {
 		}
 		t = d.push(join.Left)
 		join.Left = t.node
-	case join.Kind == algebra.InnerJoin && !d.matters(join.Left):
+	case join.Kind == algebra.InnerJoin && !d.affects(join.Left):
 		t = d.push(join.Right)
 		join.Right = t.node
 	default:
@@ -236,14 +238,12 @@ func (d *domain) pushJoin(join algebra.Join) dependent {
 
 func (d *domain) pushGroup(n *algebra.Group) dependent {
 	t := d.push(n.Input)
-	group := n.Map(func(algebra.Node) algebra.Node { return t.node }, d.local(t)).(*algebra.Group)
+	group := withInput(n, t.node, d.local(t)).(*algebra.Group)
 	number := assignment(t.number.Ref())
 	group.Keys = append([]algebra.Assignment{number}, group.Keys...)
 	if len(n.Keys) > 0 {
 		copies := algebra.Copies(t.copies)
-		for i, c := range copies {
-			group.Carried = append(group.Carried, algebra.Assignment{Column: c, Expr: t.copies[i].Ref()})
-		}
+		group.Carried = append(group.Carried, algebra.Renames(t.copies, copies)...)
 		return dependent{group, number.Column, copies}
 	}
 	// With no keys there is a row even for an outer row that found no input, in which counts are 0 and all else is NULL.
@@ -251,13 +251,13 @@ func (d *domain) pushGroup(n *algebra.Group) dependent {
 	for i, a := range group.Aggregates {
 		if a.Expr.Func.NativeName() == "count" {
 			group.Aggregates[i].Column = a.Column.Copy()
-			orZero := algebra.NewExpr(algebra.Coalesce, value.Int8, group.Aggregates[i].Column.Ref(), algebra.NewInt(value.Int8, 0))
+			orZero := algebra.NewExpr(algebra.Coalesce, value.Int8, group.Aggregates[i].Column.Ref(), bigint(0))
 			counts = append(counts, algebra.Assignment{Column: a.Column, Expr: orZero})
 		}
 	}
 	all := d.rows()
 	conditions := []*algebra.Expr{sameNumber(all.number, number.Column)}
-	return all.with(projected(&algebra.Join{Kind: algebra.LeftJoin, Left: all.node, Right: group, Conditions: conditions}, counts))
+	return all.with(projected(&algebra.Join{Kind: algebra.LeftJoin, Left: all.node, Right: group, Conditions: conditions}, counts...))
 }
 
 // pushLimit numbers each outer row's rows, and keeps those in range.
@@ -267,10 +267,10 @@ func (d *domain) pushLimit(n *algebra.Limit) dependent {
 	position := assignment(algebra.NewRanking(builtin.Exact("row_number")))
 	window := &algebra.Window{Input: t.node, Partition: []*algebra.Column{t.number}, Order: order, Functions: []algebra.Assignment{position}}
 
-	zero := algebra.NewInt(value.Int8, 0)
+	zero := bigint(0)
 	place := builtin.Call("-", position.Column.Ref(), algebra.NewExpr(algebra.Coalesce, value.Int8, n.Offset, zero))
 	conditions := []*algebra.Expr{builtin.Call(">", place, zero), isNotFalse(builtin.Call("<=", place, n.Count))}
-	return t.with(filtered(window, algebra.MapExprs(conditions, d.local(t))))
+	return t.with(filtered(window, algebra.MapExprs(conditions, d.local(t))...))
 }
 
 // withoutSort takes from the top of a plan the sort that gives it its order.

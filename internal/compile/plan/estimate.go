@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"pgsmj/internal/base/algebra"
@@ -33,10 +32,10 @@ func (p *planner) rows(n algebra.Node) float64 {
 func (p *planner) estimate(n algebra.Node) float64 {
 	switch n := n.(type) {
 	case *algebra.Scan:
-		if said := p.reported[n]; said.rows > 0 && len(said.conditions) == 0 {
+		if said := p.scanEstimates[n]; said.rows > 0 && len(said.conditions) == 0 {
 			return said.rows
 		}
-		return max(n.Table.Rows, p.reported[n].rows)
+		return max(n.Table.Rows, p.scanEstimates[n].rows)
 	case *algebra.Values:
 		return float64(len(n.Rows))
 	case *algebra.Replay:
@@ -51,8 +50,9 @@ func (p *planner) estimate(n algebra.Node) float64 {
 		return total
 	case *algebra.Filter:
 		scan, _ := n.Input.(*algebra.Scan)
-		said := p.reported[scan]
-		if asked, others := split(n.Conditions, func(e *algebra.Expr) bool { return slices.Contains(said.conditions, e) }); said.rows > 0 && len(asked) > 0 {
+		said := p.scanEstimates[scan]
+		asked, others := split(n.Conditions, func(e *algebra.Expr) bool { return slices.Contains(said.conditions, e) })
+		if said.rows > 0 && len(asked) > 0 {
 			return said.rows * selectivity(others...)
 		}
 		return p.rows(n.Input) * selectivity(n.Conditions...)
@@ -97,6 +97,7 @@ func pairs(left, right float64, conditions []*algebra.Expr) float64 {
 	return left * right / min(product, max(largest, ceiling)) * selectivity(others...)
 }
 
+// tableRows returns the rows in the table that e is a column of.
 func tableRows(e *algebra.Expr, otherwise float64) float64 {
 	if c := attributeOf(e); c != nil {
 		return c.Table.Rows
@@ -151,7 +152,7 @@ func selectivityOf(e *algebra.Expr) float64 {
 		return 1 - selectivityOf(e.Args[0])
 	case algebra.IsNull:
 		if c := attributeOf(e.Args[0]); c != nil {
-			return math.Max(c.Attribute.NullFraction, 1.0/unknownDistinct)
+			return max(c.Attribute.NullFraction, 1.0/unknownDistinct)
 		}
 	case algebra.In:
 		return min(1, float64(len(e.Args)-1)/distinct(e.Args[0], unknownDistinct))

@@ -7,6 +7,7 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/exec/eval"
+	"pgsmj/internal/base/algebra"
 )
 
 // costPerRow scales the costs to PostgreSQL's, for tools that compare them. A cost is only the rows moved so far.
@@ -51,7 +52,7 @@ func (x Explanation) formOf(s *step) *step {
 			return form
 		}
 	}
-	return append(slices.Clip(s.forms), s)[0]
+	return s.withForms()[0]
 }
 
 func (x Explanation) lines(s *step, indent string) []string {
@@ -90,11 +91,7 @@ func (x Explanation) lines(s *step, indent string) []string {
 }
 
 func factsLine(facts exec.Facts) string {
-	texts := make([]string, len(facts))
-	for i, fact := range facts {
-		texts[i] = fact.Name + ": " + fact.Value + fact.Unit
-	}
-	return strings.Join(texts, "  ")
+	return strings.Join(algebra.Map(facts, func(fact exec.Fact) string { return fact.Name + ": " + fact.Value + fact.Unit }), "  ")
 }
 
 func (x Explanation) actual(m exec.Measurement) string {

@@ -3,11 +3,14 @@ package plan
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
 	"pgsmj/exec"
 	"pgsmj/exec/eval"
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
 )
 
 // members is a JSON object being written. PostgreSQL's keys have an order, which a map would lose.
@@ -36,11 +39,7 @@ func jsonString(text string) string {
 }
 
 func jsonArray[T any](items []T, encode func(T) string) string {
-	encoded := make([]string, len(items))
-	for i, item := range items {
-		encoded[i] = encode(item)
-	}
-	return "[" + strings.Join(encoded, ",") + "]"
+	return "[" + strings.Join(algebra.Map(items, encode), ",") + "]"
 }
 
 // document returns EXPLAIN (FORMAT JSON), under PostgreSQL's keys where it has them, so that plan viewers can draw it.
@@ -94,13 +93,6 @@ func (x Explanation) measured(m exec.Measurement) (facts exec.Facts) {
 	if x.Timing {
 		facts = exec.Facts{exec.Time("Actual Startup Time", m.First), exec.Time("Actual Total Time", m.Last)}
 	}
-	loops := 0
-	if m.Ran {
-		loops = 1
-	}
-	facts = append(facts, exec.Count("Actual Rows", m.Rows), exec.Count("Actual Loops", loops))
-	for _, line := range m.Notes {
-		facts = append(facts, line...)
-	}
-	return facts
+	facts = append(facts, exec.Count("Actual Rows", m.Rows), exec.Count("Actual Loops", value.Truth(m.Ran)))
+	return append(facts, slices.Concat(m.Notes...)...)
 }

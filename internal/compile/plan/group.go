@@ -11,7 +11,7 @@ import (
 
 func (p *planner) group(n *algebra.Group, needed algebra.ColumnSet) *step {
 	ranked, results := p.rankGroup(n, needed)
-	return p.finishing(results, needed, func(needed algebra.ColumnSet) *step { return p.groupHere(ranked, needed) })
+	return p.withResults(results, needed, func(needed algebra.ColumnSet) *step { return p.groupHere(ranked, needed) })
 }
 
 // groupHere builds a group whose values this host can compare.
@@ -19,31 +19,24 @@ func (p *planner) groupHere(n *algebra.Group, needed algebra.ColumnSet) *step {
 	carried, aggregates := neededOf(n.Carried, needed), neededOf(n.Aggregates, needed)
 	groups := slices.Concat(n.Keys, carried)
 
-	op := &aggregate.Aggregate{Groups: len(groups), Partitions: 1}
-	for i, key := range n.Keys {
-		op.Key = append(op.Key, value.KeyField{Column: i, Collator: equalityCollator(key.Column.Type, key.Column.Collation)})
-	}
+	keys := algebra.Targets(n.Keys)
+	op := &aggregate.Aggregate{Key: equalityKey(keys, keys), Groups: len(groups), Partitions: 1}
 	inputs := slices.Clone(groups)
-	position := func(e *algebra.Expr) int {
-		at := slices.IndexFunc(inputs, func(a algebra.Assignment) bool { return a.Expr.Equal(e) })
-		if at < 0 {
-			at, inputs = len(inputs), append(inputs, assignment(e))
-		}
-		return at
-	}
+	position := func(e *algebra.Expr) int { return assignOnce(&inputs, e) }
+	p.define(aggregates)
 	for _, a := range aggregates {
-		p.definitions[a.Column] = a.Expr
 		op.Calls = append(op.Calls, p.aggregateCall(a.Expr, position))
 	}
-	input := p.project(p.build(n.Input, algebra.ColumnSet{}.With(algebra.Sources(inputs)...)), nil, inputs)
+	input := p.project(p.build(n.Input, algebra.ReadBy(algebra.Sources(inputs)...)), nil, inputs)
 	op.Input, op.Types = input.op, algebra.Types(input.columns)
 
-	keys := algebra.Targets(n.Keys)
+	label := "Aggregate"
 	var details []detail
 	var order ordering
 	op.Presorted = op.CanStream() && p.groups(input.order, keys)
 	if op.Presorted {
-		input.commit()
+		label = "GroupAggregate"
+		input.relyOnOrder()
 		op.Partitions, order = input.streams, slices.Clone(input.order.upTo(len(keys)))
 		for i, k := range order {
 			at := slices.IndexFunc(keys, func(c *algebra.Column) bool { return p.follows(k, c.Ref(), k.collator) })
@@ -63,8 +56,9 @@ func (p *planner) groupHere(n *algebra.Group, needed algebra.ColumnSet) *step {
 	if len(keys) > 0 {
 		details = append([]detail{p.list("Group Key", algebra.Sources(n.Keys))}, parallelism("Partitions", op.Partitions)...)
 	}
-	s := p.over(input, map[bool]string{false: "Aggregate", true: "GroupAggregate"}[op.Presorted], op, details...)
-	s.columns, s.streams, s.order, s.committed = algebra.Targets(slices.Concat(groups, aggregates)), op.Partitions, order, nil
+	s := p.over(input, label, op, details...)
+	s.columns, s.streams = algebra.Targets(slices.Concat(groups, aggregates)), op.Partitions
+	s.order, s.pinOrder = order, nil
 	return s
 }
 
@@ -72,10 +66,7 @@ func (p *planner) groupHere(n *algebra.Group, needed algebra.ColumnSet) *step {
 func (p *planner) aggregateCall(e *algebra.Expr, position func(*algebra.Expr) int) aggregate.Call {
 	fold, err := aggregate.NewFold(p.Env, e)
 	check(err)
-	call := aggregate.Call{Fold: fold, Filter: -1, Distinct: e.Aggregation.Distinct}
-	for _, arg := range e.Arguments() {
-		call.Arguments = append(call.Arguments, position(arg))
-	}
+	call := aggregate.Call{Fold: fold, Arguments: algebra.Map(e.Arguments(), position), Filter: -1, Distinct: e.Aggregation.Distinct}
 	if condition := e.Condition(); condition != nil {
 		call.Filter = position(condition)
 	}

@@ -21,7 +21,7 @@ func infer(n algebra.Node) algebra.Node {
 	n = n.Map(infer, algebra.Keep)
 	if filter, is := n.(*algebra.Filter); is {
 		if join, is := filter.Input.(*algebra.Join); is && join.Kind == algebra.FullJoin && !join.Lateral {
-			return filtered(intoFullJoin(*join, filter.Conditions), filter.Conditions)
+			return filtered(intoFullJoin(*join, filter.Conditions), filter.Conditions...)
 		}
 	}
 	join, is := n.(*algebra.Join)
@@ -36,10 +36,10 @@ func infer(n algebra.Node) algebra.Node {
 		}
 		var implied []*algebra.Expr
 		for _, key := range keys {
-			implied = append(implied, carried(facts(*inputs[1-side]), key, key.sides[1-side], side)...)
+			implied = append(implied, acrossKey(facts(*inputs[1-side]), key, key.sides[1-side], side)...)
 		}
 		for _, e := range residual {
-			implied = append(implied, projection(e, columnsOf(*input))...)
+			implied = append(implied, impliedByOr(e, columnsOf(*input))...)
 		}
 		*input = implying(*input, implied)
 	}
@@ -63,7 +63,8 @@ func facts(n algebra.Node) []*algebra.Expr {
 	case *algebra.Join:
 		if n.Kind == algebra.InnerJoin {
 			return slices.Concat(facts(n.Left), facts(n.Right), n.Conditions)
-		} else if n.Kind != algebra.FullJoin {
+		}
+		if n.Kind != algebra.FullJoin {
 			return facts(n.Left)
 		}
 	}
@@ -80,6 +81,7 @@ func renamedFacts(facts []*algebra.Expr, assignments []algebra.Assignment) (rena
 	return renamed
 }
 
+// commonFacts returns the facts that hold in every branch of a union.
 func commonFacts(n *algebra.Append) (common []*algebra.Expr) {
 	for i, branch := range n.Branches {
 		var own []*algebra.Expr
@@ -88,7 +90,7 @@ func commonFacts(n *algebra.Append) (common []*algebra.Expr) {
 			own = append(own, allRestated(known, c.Ref(), n.Output[at].Ref())...)
 		}
 		if i > 0 {
-			own, _ = split(own, func(e *algebra.Expr) bool { return slices.ContainsFunc(common, e.Equal) })
+			own = matching(own, among(common))
 		}
 		common = own
 	}
@@ -98,7 +100,7 @@ func commonFacts(n *algebra.Append) (common []*algebra.Expr) {
 // intoFullJoin gives both inputs of a full join the conditions on the key that it merges from theirs, as USING does.
 func intoFullJoin(join algebra.Join, conditions []*algebra.Expr) algebra.Node {
 	keys, _ := joinKeys(&join)
-	keys, _ = split(keys, func(key joinKey) bool {
+	keys = matching(keys, func(key joinKey) bool {
 		return isNullFor(key.sides[0], columnsOf(join.Left)) && isNullFor(key.sides[1], columnsOf(join.Right))
 	})
 	for side, input := range [2]*algebra.Node{&join.Left, &join.Right} {
@@ -106,7 +108,7 @@ func intoFullJoin(join algebra.Join, conditions []*algebra.Expr) algebra.Node {
 		for _, key := range keys {
 			for first := range 2 {
 				merged := algebra.NewExpr(algebra.Coalesce, key.sides[first].Type, key.sides[first], key.sides[1-first])
-				implied = append(implied, carried(conditions, key, merged, side)...)
+				implied = append(implied, acrossKey(conditions, key, merged, side)...)
 			}
 		}
 		*input = implying(*input, implied)
@@ -117,17 +119,18 @@ func intoFullJoin(join algebra.Join, conditions []*algebra.Expr) algebra.Node {
 // implying returns n with those of some conditions that it does not have yet.
 func implying(n algebra.Node, implied []*algebra.Expr) algebra.Node {
 	known := facts(n)
-	_, implied = split(implied, func(e *algebra.Expr) bool { return slices.ContainsFunc(known, e.Equal) || e.DistinguishesEqualValues() })
+	implied = without(implied, func(e *algebra.Expr) bool { return slices.ContainsFunc(known, e.Equal) || e.DistinguishesEqualValues() })
 	if len(implied) == 0 {
 		return n
 	}
 	return infer(pushDown(n, implied))
 }
 
-// carried returns the facts that only compare from with constants, as the same conditions on one side of a key that equals it.
-func carried(facts []*algebra.Expr, key joinKey, from *algebra.Expr, side int) []*algebra.Expr {
+// acrossKey restates facts about from, which equals a join's key, as conditions on one side of that key.
+func acrossKey(facts []*algebra.Expr, key joinKey, from *algebra.Expr, side int) []*algebra.Expr {
 	to := key.sides[side]
-	if plain := withoutNumericCast(to).Plain(); key.collator != nil || plain.Op != algebra.ColumnRef && plain.Op != algebra.Coalesce || !cannotFail(to) {
+	plain := withoutNumericCast(to).Plain()
+	if key.collator != nil || plain.Op != algebra.ColumnRef && plain.Op != algebra.Coalesce || !cannotFail(to) {
 		return nil
 	}
 	return allRestated(facts, from, to)
@@ -146,7 +149,8 @@ func allRestated(facts []*algebra.Expr, from, to *algebra.Expr) (moved []*algebr
 func restated(fact, from, to *algebra.Expr) *algebra.Expr {
 	switch fact.Op {
 	case algebra.And, algebra.Or, algebra.Not:
-		if args := algebra.MapExprs(fact.Args, func(arg *algebra.Expr) *algebra.Expr { return restated(arg, from, to) }); !slices.Contains(args, nil) {
+		args := algebra.MapExprs(fact.Args, func(arg *algebra.Expr) *algebra.Expr { return restated(arg, from, to) })
+		if !slices.Contains(args, nil) {
 			return fact.WithArgs(args...)
 		}
 	case algebra.IsNull:
@@ -154,7 +158,7 @@ func restated(fact, from, to *algebra.Expr) *algebra.Expr {
 			return fact.WithArgs(to)
 		}
 	case algebra.Call, algebra.In:
-		if !slices.Contains(comparisons, fact.Func.NativeName()) || !all(fact.Args[1:], func(e *algebra.Expr) bool { return e.Op == algebra.Const }) {
+		if !slices.Contains(comparisons, fact.Func.NativeName()) || !all(fact.Args[1:], isConst) {
 			return nil
 		}
 		moved := fact.WithArgs(append([]*algebra.Expr{to}, fact.Args[1:]...)...)
@@ -173,7 +177,6 @@ func restated(fact, from, to *algebra.Expr) *algebra.Expr {
 		if moved.Func != nil {
 			return moved
 		}
-	default:
 	}
 	return nil
 }
@@ -186,8 +189,8 @@ func withoutNumericCast(e *algebra.Expr) *algebra.Expr {
 	return e
 }
 
-// projection returns what an OR requires of some columns alone, if every arm requires something.
-func projection(e *algebra.Expr, columns algebra.ColumnSet) []*algebra.Expr {
+// impliedByOr returns what an OR requires of some columns alone, if every arm requires something.
+func impliedByOr(e *algebra.Expr, columns algebra.ColumnSet) []*algebra.Expr {
 	if e.Op != algebra.Or {
 		return nil
 	}
@@ -198,7 +201,7 @@ func projection(e *algebra.Expr, columns algebra.ColumnSet) []*algebra.Expr {
 			if columns.Covers(term) && columns.Touches(term) && cannotFail(term) && !term.IsVolatile() && !term.Contains(isSpooled) {
 				terms = append(terms, term)
 			} else {
-				terms = append(terms, projection(term, columns)...)
+				terms = append(terms, impliedByOr(term, columns)...)
 			}
 		}
 		arms[i] = algebra.Conjunction(terms)

@@ -21,35 +21,37 @@ var joinKinds = map[algebra.JoinKind]struct {
 	algebra.NotInJoin: {"Null-Aware Anti", [2]join.Keep{join.KeepUnmatched}},
 }
 
-// joining is a join being built. Its arrays hold the left input, then the right.
-type joining struct {
+// joinBuilder is a join being built. Its arrays hold the left input, then the right.
+type joinBuilder struct {
 	*planner
 	kind     algebra.JoinKind
 	keys     []joinKey
 	residual []*algebra.Expr
 	inputs   [2]*step
-	buffered int
-	ranges   *ranged // that both inputs are to be divided by; nil for a hash
+	buffered int                // which input should be the smaller, and is read first; the other is streamed
+	ranges   *rangePartitioning // that both inputs are to be divided by; nil for a hash
 	// sizes is the inputs' estimated bytes, which are certain for a whole table.
 	sizes   [2]float64
 	certain [2]bool
-	// What the buffered input is to collect for the streamed one.
-	offers []offer
-	bloom  bool
+	// The runtime filters that the buffered input is to collect for the streamed one: lists of keys, and a Bloom filter.
+	keyLists []keyList
+	bloom    bool
 	// output is the columns that are needed above the join, and carried those that it must be given.
 	output, carried algebra.ColumnSet
 }
 
 func (p *planner) join(n *algebra.Join, needed algebra.ColumnSet) *step {
-	j := &joining{planner: p, kind: n.Kind, output: needed}
+	j := &joinBuilder{planner: p, kind: n.Kind, output: needed}
 	j.keys, j.residual = joinKeys(n)
 	if n.Kind == algebra.NotInJoin && len(j.keys) == 0 {
 		j.kind, j.residual = algebra.AntiJoin, algebra.MapExprs(j.residual, isNotFalse)
 	}
 	j.carried = needed.With(j.residual...)
-	needed, inputs := needed.With(n.Conditions...), n.Inputs()
+	needed = needed.With(n.Conditions...)
+	inputs := n.Inputs()
 	for side, input := range inputs {
-		j.sizes[side], j.certain[side] = p.rows(input)*float64(1+width(needed.Filter(input.Columns()))), isScan(input)
+		j.sizes[side] = p.rows(input) * float64(1+width(needed.Filter(input.Columns())))
+		j.certain[side] = isScan(input)
 	}
 	if j.sizes[1] <= j.sizes[0] {
 		j.buffered = 1
@@ -57,7 +59,7 @@ func (p *planner) join(n *algebra.Join, needed algebra.ColumnSet) *step {
 	j.inputs[j.buffered] = p.build(inputs[j.buffered], needed)
 	streamed := inputs[1-j.buffered]
 	if len(j.keys) > 0 && !j.keepsOrder(j.buffered) {
-		streamed = j.sift(streamed)
+		streamed = j.addRuntimeFilters(streamed)
 	}
 	j.inputs[1-j.buffered] = p.build(streamed, needed)
 	if len(j.keys) == 0 {
@@ -66,19 +68,19 @@ func (p *planner) join(n *algebra.Join, needed algebra.ColumnSet) *step {
 	return j.merge()
 }
 
-func (j *joining) spec() join.Spec {
+func (j *joinBuilder) spec() join.Spec {
 	side := func(i int) join.Side {
 		return join.Side{Input: j.inputs[i].op, Columns: j.inputs[i].columns, Keep: joinKinds[j.kind].keep[i]}
 	}
 	available := slices.Concat(j.inputs[0].columns, j.inputs[1].columns)
-	j.vet(available, j.residual...)
+	j.validate(available, j.residual...)
 	return join.Spec{
 		Streamed: side(1 - j.buffered), Buffered: side(j.buffered),
 		Pairs: j.kind.ReturnsRight(), Residual: j.residual, Output: j.output.Filter(available),
 	}
 }
 
-func (j *joining) step(label string, op exec.Operator, spec *join.Spec, conditions ...detail) *step {
+func (j *joinBuilder) step(label string, op exec.Operator, spec *join.Spec, conditions ...detail) *step {
 	details := append([]detail{note("Join Type", joinKinds[j.kind].name)}, conditions...)
 	if len(j.residual) > 0 {
 		details = append(details, j.condition("Join Filter", j.residual))
@@ -89,9 +91,9 @@ func (j *joining) step(label string, op exec.Operator, spec *join.Spec, conditio
 	return s
 }
 
-func (j *joining) loop() *step {
+func (j *joinBuilder) loop() *step {
 	for side, input := range j.inputs {
-		j.inputs[side] = j.project(input, j.carried.Filter(input.columns), nil)
+		j.inputs[side] = j.narrow(input, j.carried)
 		if side == j.buffered || joinKinds[j.kind].keep[j.buffered] != join.KeepNone {
 			j.inputs[side] = j.gather(j.inputs[side])
 		}

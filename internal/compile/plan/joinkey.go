@@ -17,14 +17,17 @@ type joinKey struct {
 	stored    bool // an input is in the order of a materialized view
 }
 
+// equates reports whether e is = or IS NOT DISTINCT FROM, by an operator that a join can be keyed on.
+func equates(e *algebra.Expr) bool { return isEquality(e) || e.Op == algebra.Same && e.Func.Equality }
+
 // joinKeys separates the conditions that a merge can be keyed on from the rest.
 func joinKeys(n *algebra.Join) (keys []joinKey, residual []*algebra.Expr) {
 	left, right := columnsOf(n.Left), columnsOf(n.Right)
 	within := func(side algebra.ColumnSet, e *algebra.Expr) bool { return side.Covers(e) && side.Touches(e) }
 	for _, e := range n.Conditions {
 		var a, b *algebra.Expr
-		if (isEquality(e) || e.Op == algebra.Same && e.Func.Equality) && !e.IsVolatile() {
-			a, b = comparable(e.Args[0], e.Args[1])
+		if equates(e) && !e.IsVolatile() {
+			a, b = toCommonTimeType(e.Args[0], e.Args[1])
 			if within(right, a) {
 				a, b = b, a
 			}
@@ -44,9 +47,9 @@ func joinKeys(n *algebra.Join) (keys []joinKey, residual []*algebra.Expr) {
 // timeTypes are compared with one another by converting the earlier in this list to the later.
 var timeTypes = []*value.Type{value.Date, value.Timestamp, value.TimestampTZ}
 
-// comparable converts dates and timestamps to one type. A cast would not do: it fails for a date beyond the range of
+// toCommonTimeType converts dates and timestamps to one type. A cast would not do: it fails for a date beyond the range of
 // timestamps, which merely equals none of them.
-func comparable(a, b *algebra.Expr) (*algebra.Expr, *algebra.Expr) {
+func toCommonTimeType(a, b *algebra.Expr) (*algebra.Expr, *algebra.Expr) {
 	convert := func(e *algebra.Expr, to *value.Type) *algebra.Expr {
 		if from := slices.Index(timeTypes, e.Type); from < 0 || from >= slices.Index(timeTypes, to) {
 			return e
@@ -59,114 +62,7 @@ func comparable(a, b *algebra.Expr) (*algebra.Expr, *algebra.Expr) {
 	return convert(a, b.Type), convert(b, a.Type)
 }
 
-// ordering says that a step's streams are partitioned and sorted as a merge join's inputs are: by these keys, ascending,
-// with NULLs last, and with text in the order of its bytes or its hash. So it seldom serves an ORDER BY of text.
-type ordering []orderKey
-
-// orderKey is one key of an ordering. Each of its expressions has the key's value in every row.
-type orderKey struct {
-	exprs     []*algebra.Expr
-	collator  *collate.Collator
-	scrambled bool
-	ranges    *ranged // of the first key, unless the streams are divided by a hash of them all
-}
-
-func (o ordering) ranges() *ranged {
-	if len(o) == 0 {
-		return nil
-	}
-	return o[0].ranges
-}
-
-// upTo returns the ordering by its first keys, where that holds too: rows that agree on them must be in one stream.
-func (o ordering) upTo(keys int) ordering {
-	if o.ranges() == nil {
-		return o
-	}
-	return o[:min(len(o), keys)]
-}
-
 // isScrambled reports whether the key is text, which a join sorts by its hash if it has the choice.
 func (k joinKey) isScrambled() bool {
 	return !k.stored && k.collator == nil && k.sides[0].Type.Comparable(value.Text)
-}
-
-func (k orderKey) serves(key joinKey, side int) bool {
-	return k.collator == key.collator && k.scrambled == key.isScrambled() && slices.ContainsFunc(k.exprs, func(e *algebra.Expr) bool { return sameKey(e, key.sides[side]) })
-}
-
-// arrange returns the keys in the sequence in which one side is already ordered by them, or nil if it is not.
-func (o ordering) arrange(keys []joinKey, side int) []joinKey {
-	o = o.upTo(len(keys))
-	if len(o) != len(keys) {
-		return nil
-	}
-	keys = slices.Clone(keys)
-	for i := range keys {
-		keys[i].stored = o.ranges() != nil
-	}
-	for i, have := range o {
-		at := slices.IndexFunc(keys[i:], func(key joinKey) bool { return have.serves(key, side) })
-		if at < 0 {
-			return nil
-		}
-		keys[i], keys[i+at] = keys[i+at], keys[i]
-	}
-	return keys
-}
-
-// serves reports whether one side is already ordered by the keys, in their sequence.
-func (o ordering) serves(keys []joinKey, side int) bool {
-	return slices.EqualFunc(o.upTo(len(keys)), keys, func(have orderKey, key joinKey) bool { return have.serves(key, side) })
-}
-
-// sameKey reports whether two expressions always have the same key.
-func sameKey(a, b *algebra.Expr) bool {
-	a, b = a.Unwidened(), b.Unwidened()
-	if a.Op == algebra.Coalesce && b.Op == algebra.Coalesce {
-		return slices.EqualFunc(a.Args, b.Args, sameKey)
-	}
-	return a.Equal(b)
-}
-
-// joinedOrder returns the order of a merge join's output, given its inputs'. Padding breaks the order of the padded side's
-// key, so after a full join only the first of the two keys that is not NULL is in order.
-func joinedOrder(kind algebra.JoinKind, keys []joinKey, left, right ordering) ordering {
-	order := slices.Clone(left[:len(keys)])
-	for i, key := range keys {
-		switch a, b := key.sides[0], key.sides[1]; kind {
-		case algebra.InnerJoin:
-			order[i].exprs = slices.Concat(left[i].exprs, right[i].exprs)
-		case algebra.FullJoin:
-			order[i].exprs = []*algebra.Expr{
-				algebra.NewExpr(algebra.Coalesce, a.Type, a, b), algebra.NewExpr(algebra.Coalesce, a.Type, b, a),
-			}
-		}
-	}
-	return order
-}
-
-// follows reports whether an expression has the key's value in every row, and compares under the given collator.
-func (p *planner) follows(k orderKey, e *algebra.Expr, collator *collate.Collator) bool {
-	for ; e != nil && k.collator == collator; e = p.definitions[e.Column] {
-		if slices.ContainsFunc(k.exprs, func(have *algebra.Expr) bool { return sameKey(have, e) }) {
-			return true
-		}
-	}
-	return false
-}
-
-// groups reports whether the rows that agree on some columns are together, and in one stream.
-func (p *planner) groups(order ordering, columns []*algebra.Column) bool {
-	follows := func(k orderKey, c *algebra.Column) bool {
-		return p.follows(k, c.Ref(), equalityCollator(c.Type, c.Collation))
-	}
-	order = order.upTo(len(columns))
-	return len(order) > 0 &&
-		all(order, func(k orderKey) bool {
-			return slices.ContainsFunc(columns, func(c *algebra.Column) bool { return follows(k, c) })
-		}) &&
-		all(columns, func(c *algebra.Column) bool {
-			return slices.ContainsFunc(order, func(k orderKey) bool { return follows(k, c) })
-		})
 }

@@ -22,7 +22,7 @@ func (p *planner) lookup(top *step) *source.Lookup {
 		return nil
 	}
 	if finder, able := p.Dialects[scan.Query.Source].(source.Finder); able {
-		return finder.Lookup(scan.Query, p.open)
+		return finder.Lookup(scan.Query, p.paramTypes)
 	}
 	return nil
 }
@@ -30,15 +30,15 @@ func (p *planner) lookup(top *step) *source.Lookup {
 // Generic is New for a plan that serves any arguments at any time, under the same catalog and settings. It returns nil unless
 // that plan is a lookup, since no other is cheap enough for planning to matter.
 func Generic(query *algebra.Query, params []*value.Type, options Options) *Plan {
-	options.generic, options.open = true, params
+	options.generic, options.paramTypes = true, params
 	if plan, err := New(query, options); err == nil && plan.Lookup != nil {
 		return plan
 	}
 	return nil
 }
 
-// particular notes that the plan now depends on when it was made, or on the session.
-func (p *planner) particular() {
+// ruleOutGeneric abandons a generic plan. It is called where a plan comes to depend on the time, the session or an estimate.
+func (p *planner) ruleOutGeneric() {
 	if p.generic {
 		check(errNotGeneric)
 	}

@@ -18,27 +18,27 @@ import (
 //	          └─ Merge ─┬─ Sort ── Tap
 //	                    └─ Sort ── BloomFilter ── Tap
 //
-// A join that is expected to be large offers its order to the steps above. One that takes the offer rules the broadcast out.
+// A join that is expected to be large has an ordering. A step above that relies on it rules the broadcast out.
 
 const mergeLabel = "Sort Merge Join"
 
 // mayBroadcast reports whether the join should look for a small input when it runs.
-func (j *joining) mayBroadcast() bool {
+func (j *joinBuilder) mayBroadcast() bool {
 	surelyLarge := func(side int) bool { return j.certain[side] && j.sizes[side] > 2*float64(j.BroadcastThreshold) }
 	return j.BroadcastThreshold >= 0 && (!surelyLarge(0) || !surelyLarge(1)) &&
 		!slices.ContainsFunc(j.keys, func(key joinKey) bool { return key.collator != nil })
 }
 
-func (j *joining) expectsBroadcast() bool {
+func (j *joinBuilder) expectsBroadcast() bool {
 	return j.mayBroadcast() && j.sizes[j.buffered] <= float64(j.BroadcastThreshold)
 }
 
 // keepsOrder reports whether an input is in an order that the join will use.
-func (j *joining) keepsOrder(side int) bool {
+func (j *joinBuilder) keepsOrder(side int) bool {
 	return !j.expectsBroadcast() && j.inputs[side].order.arrange(j.keys, side) != nil
 }
 
-func (j *joining) merge() *step {
+func (j *joinBuilder) merge() *step {
 	partitions := j.partitions(j.inputs[0].rows + j.inputs[1].rows)
 	// An input that is in order already sets the sequence of the keys and the partitions; of two, the larger.
 	for _, side := range []int{j.buffered, 1 - j.buffered} {
@@ -51,7 +51,8 @@ func (j *joining) merge() *step {
 	subject := j.inputs[0].columns[fields[0][0].Column]
 	var census *join.Census
 	if j.kind == algebra.NotInJoin {
-		census, j.output = &join.Census{Input: j.inputs[1].op, Column: fields[1][0].Column}, j.output.With(subject.Ref())
+		census = &join.Census{Input: j.inputs[1].op, Column: fields[1][0].Column}
+		j.output = j.output.With(subject.Ref())
 		j.inputs[1] = j.over(j.inputs[1], "", census)
 		j.inputs[1].order = nil
 	}
@@ -64,10 +65,11 @@ func (j *joining) merge() *step {
 	unsorted, sorts := j.inputs, [2]*sorter.Sort{}
 	for i, side := range []int{j.buffered, 1 - j.buffered} {
 		input := j.inputs[side]
-		adaptive.Inputs[i], j.inputs[side] = input.op, j.over(input, "", &join.Tap{Of: adaptive, Input: i})
+		adaptive.Inputs[i] = input.op
+		j.inputs[side] = j.over(input, "", &join.Tap{Of: adaptive, Input: i})
 		if j.keepsOrder(side) && input.streams == partitions && input.order.serves(j.keys, side) &&
-			(partitions == 1 || j.ranges.join(input.order.ranges())) {
-			input.commit()
+			(partitions == 1 || j.ranges.align(input.order.ranges())) {
+			input.relyOnOrder()
 			adaptive.Threshold = -1
 			continue
 		}
@@ -81,7 +83,7 @@ func (j *joining) merge() *step {
 	j.spreadHotKeys(sorts, fields)
 
 	s := j.mergeStep(adaptive, fields, unsorted)
-	s.committed = func() {
+	s.pinOrder = func() {
 		adaptive.Threshold = -1
 		for _, sort := range sorts {
 			if sort != nil {
@@ -96,12 +98,10 @@ func (j *joining) merge() *step {
 }
 
 // mergeStep returns the step for the join, which EXPLAIN shows in whichever form it takes.
-func (j *joining) mergeStep(adaptive *join.Adaptive, fields [2]value.Key, unsorted [2]*step) *step {
+func (j *joinBuilder) mergeStep(adaptive *join.Adaptive, fields [2]value.Key, unsorted [2]*step) *step {
 	op := &join.Merge{Spec: j.spec(), StreamedKey: fields[1-j.buffered], BufferedKey: fields[j.buffered]}
-	conditions := make([]*algebra.Expr, len(j.keys))
-	for i, key := range j.keys {
-		op.NullSafe, conditions[i] = append(op.NullSafe, key.nullSafe), key.condition
-	}
+	op.NullSafe = algebra.Map(j.keys, func(key joinKey) bool { return key.nullSafe })
+	conditions := algebra.Map(j.keys, func(key joinKey) *algebra.Expr { return key.condition })
 	adaptive.Merge = op
 	j.plan.Minimum += int64(adaptive.Streams) * exec.BufferMinimum(1)
 	merged := j.step(mergeLabel, op, &op.Spec, j.condition("Merge Cond", conditions))
@@ -121,9 +121,9 @@ func (j *joining) mergeStep(adaptive *join.Adaptive, fields [2]value.Key, unsort
 }
 
 // collect has the buffered input note its keys, if anything waits for them.
-func (j *joining) collect(fields value.Key) *join.Collect {
+func (j *joinBuilder) collect(fields value.Key) *join.Collect {
 	j.bloom = j.bloom && fields.Comparator() == nil && !j.keepsOrder(1-j.buffered)
-	if !j.bloom && len(j.offers) == 0 {
+	if !j.bloom && len(j.keyLists) == 0 {
 		return nil
 	}
 	input := j.inputs[j.buffered]
@@ -131,7 +131,7 @@ func (j *joining) collect(fields value.Key) *join.Collect {
 	if j.bloom {
 		op.Bloom = fields
 	}
-	for _, o := range j.offers {
+	for _, o := range j.keyLists {
 		o.Column = fields[slices.IndexFunc(j.keys, func(key joinKey) bool { return key.condition == o.key })].Column
 		op.Lists = append(op.Lists, o.List)
 	}
@@ -142,7 +142,7 @@ func (j *joining) collect(fields value.Key) *join.Collect {
 
 // spreadHotKeys has every partition take a share of the streamed input's commonest keys. Each then needs a copy of the buffered
 // rows with those keys, which therefore must not be output on their own.
-func (j *joining) spreadHotKeys(sorts [2]*sorter.Sort, fields [2]value.Key) {
+func (j *joinBuilder) spreadHotKeys(sorts [2]*sorter.Sort, fields [2]value.Key) {
 	streamed, buffered := sorts[1-j.buffered], sorts[j.buffered]
 	key := j.keys[0].sides[1-j.buffered].Unwidened()
 	if streamed == nil || buffered == nil || streamed.Partitions == 1 || len(j.keys) > 1 || key.Op != algebra.ColumnRef ||
@@ -159,16 +159,12 @@ func (j *joining) spreadHotKeys(sorts [2]*sorter.Sort, fields [2]value.Key) {
 	buffered.Hot, buffered.CopyHot = streamed.Hot, true
 }
 
-func (j *joining) keyExprs(side int) []*algebra.Expr {
-	exprs := make([]*algebra.Expr, len(j.keys))
-	for i, key := range j.keys {
-		exprs[i] = key.sides[side]
-	}
-	return exprs
+func (j *joinBuilder) keyExprs(side int) []*algebra.Expr {
+	return algebra.Map(j.keys, func(key joinKey) *algebra.Expr { return key.sides[side] })
 }
 
 // withKeys cuts an input down to what the join needs, with a column for each key.
-func (j *joining) withKeys(side int) value.Key {
+func (j *joinBuilder) withKeys(side int) value.Key {
 	var positions []int
 	j.inputs[side], positions = j.withColumns(j.inputs[side], j.carried, j.keyExprs(side))
 	fields := make(value.Key, len(positions))
@@ -178,14 +174,15 @@ func (j *joining) withKeys(side int) value.Key {
 	return fields
 }
 
-func (j *joining) sortByKeys(side int, fields value.Key, partitions int) *sorter.Sort {
+func (j *joinBuilder) sortByKeys(side int, fields value.Key, partitions int) *sorter.Sort {
 	op := &sorter.Sort{Key: fields, Partitions: partitions}
 	input := j.sorted(j.inputs[side], op, j.list("Sort Key", j.keyExprs(side)))
 	for _, key := range j.keys {
 		input.order = append(input.order, orderKey{exprs: []*algebra.Expr{key.sides[side]}, collator: key.collator, scrambled: key.isScrambled()})
 	}
 	if j.ranges != nil {
-		op.Ranges, input.order[0].ranges, j.ranges.settled = j.ranges.Ranges, j.ranges, true
+		op.Ranges, input.order[0].ranges = j.ranges.Ranges, j.ranges
+		j.ranges.settled = true
 	}
 	j.inputs[side] = input
 	return op

@@ -13,10 +13,10 @@ func (p *planner) normalize(n algebra.Node) algebra.Node {
 	switch n := n.Map(p.normalize, algebra.Keep).(type) {
 	case *algebra.Project:
 		input, lifted := lift(n.Input, false)
-		return projected(input, slices.Concat(lifted, algebra.MapAssignments(n.Assignments, substitution(lifted))))
+		return projected(input, slices.Concat(lifted, algebra.MapAssignments(n.Assignments, substitution(lifted)))...)
 	case *algebra.Filter:
 		input, lifted := lift(n.Input, false)
-		return projected(p.unnest(input, conjuncts(algebra.MapExprs(n.Conditions, substitution(lifted)))), lifted)
+		return projected(p.unnest(input, conjuncts(algebra.MapExprs(n.Conditions, substitution(lifted)))), lifted...)
 	case *algebra.Join:
 		if n.Lateral {
 			return p.withoutLateral(n)
@@ -24,18 +24,16 @@ func (p *planner) normalize(n algebra.Node) algebra.Node {
 		return p.normalizeJoin(n)
 	case *algebra.Group:
 		input, lifted := lift(n.Input, false)
-		return splitAggregates(n.Map(func(algebra.Node) algebra.Node { return input }, substitution(lifted)).(*algebra.Group))
+		return splitAggregates(withInput(n, input, substitution(lifted)).(*algebra.Group))
 	case *algebra.Limit:
 		if sort, is := n.Input.(*algebra.Sort); is {
 			return sortedFirst(n, sort)
 		}
 		project, is := n.Input.(*algebra.Project)
-		if !is || slices.ContainsFunc(algebra.Exprs(project), hasSubquery) {
+		if !is || slices.ContainsFunc(algebra.Exprs(project), (*algebra.Expr).HasSubquery) {
 			return n
 		}
-		limit := *n
-		limit.Input = project.Input
-		return projected(&limit, project.Assignments)
+		return projected(withInput(n, project.Input, algebra.Keep), project.Assignments...)
 	case *algebra.Window:
 		return splitWindowCalls(n)
 	default:
@@ -49,8 +47,8 @@ func sortedFirst(n *algebra.Limit, sort *algebra.Sort) algebra.Node {
 	keys, later := split(lifted, func(a algebra.Assignment) bool {
 		return slices.ContainsFunc(sort.Keys, func(key algebra.SortKey) bool { return key.Column == a.Column })
 	})
-	sorted := &algebra.Sort{Input: projected(input, keys), Keys: sort.Keys}
-	return projected(&algebra.Limit{Input: sorted, Count: n.Count, Offset: n.Offset}, later)
+	sorted := &algebra.Sort{Input: projected(input, keys...), Keys: sort.Keys}
+	return projected(&algebra.Limit{Input: sorted, Count: n.Count, Offset: n.Offset}, later...)
 }
 
 func (p *planner) normalizeJoin(n *algebra.Join) algebra.Node {
@@ -62,9 +60,9 @@ func (p *planner) normalizeJoin(n *algebra.Join) algebra.Node {
 	lifted = slices.Concat(lifted, more)
 	conditions := algebra.MapExprs(n.Conditions, substitution(lifted))
 	if n.Kind == algebra.InnerJoin {
-		return projected(p.unnest(&algebra.Join{Left: left, Right: right}, conjuncts(conditions)), lifted)
+		return projected(p.unnest(&algebra.Join{Left: left, Right: right}, conjuncts(conditions)), lifted...)
 	}
-	return projected(&algebra.Join{Kind: n.Kind, Left: left, Right: right, Conditions: conditions}, lifted)
+	return projected(&algebra.Join{Kind: n.Kind, Left: left, Right: right, Conditions: conditions}, lifted...)
 }
 
 // lift takes from the top of n the assignments that can be computed later. Where an outer join may pad n's rows, that is
@@ -76,21 +74,25 @@ func lift(n algebra.Node, padded bool) (algebra.Node, []algebra.Assignment) {
 	}
 	below := columnsOf(project.Input)
 	lifted, left := split(project.Assignments, func(a algebra.Assignment) bool {
-		return !a.Expr.IsVolatile() && !hasSubquery(a.Expr) && (!padded || isNullFor(a.Expr, below))
+		return canInline(a.Expr) && (!padded || isNullFor(a.Expr, below))
 	})
-	return projected(project.Input, left), lifted
+	return projected(project.Input, left...), lifted
 }
 
+// canInline reports whether e may be written out wherever its result is used, and so be computed elsewhere or more than once.
+func canInline(e *algebra.Expr) bool { return !e.IsVolatile() && !e.HasSubquery() }
+
+// conjuncts splits conditions into as many terms as it can, all of which must hold.
 func conjuncts(conditions []*algebra.Expr) []*algebra.Expr {
-	var all []*algebra.Expr
+	var terms []*algebra.Expr
 	for _, condition := range conditions {
 		for _, term := range condition.Conjuncts() {
 			if !term.IsBool(true) {
-				all = append(all, factor(term)...)
+				terms = append(terms, factor(term)...)
 			}
 		}
 	}
-	return all
+	return terms
 }
 
 // factor takes the terms that all arms of an OR share out of it, since they may be join keys or filters of one table:
@@ -99,22 +101,21 @@ func factor(e *algebra.Expr) []*algebra.Expr {
 	if e.Op != algebra.Or {
 		return []*algebra.Expr{e}
 	}
-	among := func(terms []*algebra.Expr) func(*algebra.Expr) bool {
+	in := func(terms []*algebra.Expr) func(*algebra.Expr) bool {
 		return func(e *algebra.Expr) bool {
 			return slices.ContainsFunc(terms, func(term *algebra.Expr) bool { return sameCondition(e, term) })
 		}
 	}
 	shared := e.Args[0].Conjuncts()
 	for _, arm := range e.Args[1:] {
-		shared, _ = split(shared, among(arm.Conjuncts()))
+		shared = matching(shared, in(arm.Conjuncts()))
 		if len(shared) == 0 {
 			return []*algebra.Expr{e}
 		}
 	}
 	arms := make([]*algebra.Expr, len(e.Args))
 	for i, arm := range e.Args {
-		_, rest := split(arm.Conjuncts(), among(shared))
-		arms[i] = algebra.Conjunction(rest)
+		arms[i] = algebra.Conjunction(without(arm.Conjuncts(), in(shared)))
 		if arms[i] == nil {
 			return shared
 		}
@@ -123,7 +124,7 @@ func factor(e *algebra.Expr) []*algebra.Expr {
 }
 
 func sameCondition(a, b *algebra.Expr) bool {
-	if a.IsVolatile() || hasSubquery(a) {
+	if !canInline(a) {
 		return false
 	}
 	return a.Equal(b) || isEquality(a) && isEquality(b) && a.InputCollation == b.InputCollation &&
@@ -162,8 +163,4 @@ func rejects(e *algebra.Expr, nulls algebra.ColumnSet) bool {
 		return isNullFor(e.Args[0].Args[0], nulls)
 	}
 	return isNullFor(e, nulls)
-}
-
-func all[T any](items []T, test func(T) bool) bool {
-	return !slices.ContainsFunc(items, func(item T) bool { return !test(item) })
 }

@@ -2,18 +2,20 @@
 //
 // It rewrites the logical plan in passes, each in its own file, and then builds the physical one:
 //
-//	simplify   fill in parameters, and compute what is constant
-//	normalize  turn subqueries into joins, and move computed columns above joins and filters
-//	pushdown   move each condition as near to its tables as it may go
-//	decorrelate  turn the remaining subqueries into joins with their numbered outer rows, and start again
-//	infer      add the conditions that others imply
-//	reorder    choose the order of inner joins, with the sources' estimates
+//	simplify      fill in parameters, and compute what is constant
+//	normalize     turn subqueries into joins, and move computed columns above joins and filters
+//	pushdown      move each condition as near to its tables as it may go
+//	decorrelate   turn the remaining subqueries into joins with their numbered outer rows, and start again
+//	infer         add the conditions that others imply
+//	reorder       choose the order of inner joins, with the sources' estimates
 //	preaggregate  move aggregates below joins
-//	build      give sources what they can run, and choose operators for the rest, reusing orders that exist
+//	build         give sources what they can run, and choose operators for the rest, reusing orders that exist
 //
 // A query that one source can run as it is goes from pushdown straight to build.
 //
 // A query is planned each time it runs, so the plan may depend on its parameters. Only a Generic plan is kept.
+//
+// The files in testdata show the plan of a query for each rule.
 package plan
 
 import (
@@ -41,12 +43,13 @@ type Options struct {
 	Sealed []string
 	// BroadcastThreshold is the most bytes of an input that a join hashes. If it is negative, every join merges.
 	BroadcastThreshold int64
-	// Workers is the most partitions that an operator may have. Unless Eager, only large inputs get more than one.
+	// Workers is the most partitions that an operator may have. Only large inputs get more than one.
 	Workers int
-	Eager   bool
+	// Eager ignores the sizes below which partitions, runtime filters, rounds and early aggregation do not pay.
+	Eager bool
 
-	generic bool
-	open    []*value.Type // of the parameters, which a generic plan leaves to the source
+	generic    bool
+	paramTypes []*value.Type // of a generic plan, which leaves its parameters to the source
 }
 
 // Plan is a query that is ready to run.
@@ -70,20 +73,21 @@ type planner struct {
 	Options
 	plan *Plan
 
-	failed      map[*algebra.Expr]error // constant expressions that raise an error
-	estimates   map[algebra.Node]float64
-	definitions map[*algebra.Column]*algebra.Expr // of computed columns, for EXPLAIN
-	sendForm    algebra.ColumnSet
-	ranks       algebra.ColumnSet // that stand for values which only a source can compare
-	delegated   []eval.Delegation // vetted, and not yet given to a step
-	spooledRows map[*algebra.Definition]float64
-	spools      map[*algebra.Definition]*spooling
-	homes       map[algebra.Node]string
-	reported    map[*algebra.Scan]report
+	failed      map[*algebra.Expr]error           // constant expressions that raise an error
+	definitions map[*algebra.Column]*algebra.Expr // of computed columns, for EXPLAIN and for following an order through them
+	sendForm    algebra.ColumnSet                 // that a source is to return in binary form
+	ranks       algebra.ColumnSet                 // that stand for values which only a source can compare
+	delegated   []eval.Delegation                 // that validate has found, for the next step to show
+	spools      map[*algebra.Definition]*spoolLayout
+	sources     map[algebra.Node]string // the results of sourceOf
 
-	whole       bool       // the query is all in one source
+	estimates     map[algebra.Node]float64 // the results of rows
+	spooledRows   map[*algebra.Definition]float64
+	scanEstimates map[*algebra.Scan]scanEstimate
+
+	shipsWhole  bool       // one source runs the whole query
 	repeating   bool       // what is being built may run many times
-	storedParts func() int // storedStreams, for the few plans that ask
+	storedParts func() int // storedStreams, which is computed only if the plan has a materialized view
 }
 
 // New plans a query.
@@ -91,15 +95,15 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 	defer catch(&err)
 	p := &planner{
 		Options: options, plan: new(Plan),
-		failed:      map[*algebra.Expr]error{},
-		estimates:   map[algebra.Node]float64{},
-		definitions: map[*algebra.Column]*algebra.Expr{},
-		sendForm:    algebra.ColumnSet{},
-		ranks:       algebra.ColumnSet{},
-		spooledRows: map[*algebra.Definition]float64{},
-		spools:      map[*algebra.Definition]*spooling{},
-		homes:       map[algebra.Node]string{},
-		reported:    map[*algebra.Scan]report{},
+		failed:        map[*algebra.Expr]error{},
+		estimates:     map[algebra.Node]float64{},
+		definitions:   map[*algebra.Column]*algebra.Expr{},
+		sendForm:      algebra.ColumnSet{},
+		ranks:         algebra.ColumnSet{},
+		spooledRows:   map[*algebra.Definition]float64{},
+		spools:        map[*algebra.Definition]*spoolLayout{},
+		sources:       map[algebra.Node]string{},
+		scanEstimates: map[*algebra.Scan]scanEstimate{},
 	}
 	root, output := query.Root, slices.Clone(query.Output)
 	for i, c := range output {
@@ -108,15 +112,16 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 		}
 	}
 	root = p.rewrite(algebra.MapPlan(root, p.simplify))
-	p.whole = p.canShip(root, algebra.SetOf(output...))
-	if !p.whole {
-		p.particular()
+	p.shipsWhole = p.canShip(root, algebra.SetOf(output...))
+	if !p.shipsWhole {
+		p.ruleOutGeneric()
 		root = p.optimize(root)
 	}
 	p.storedParts = sync.OnceValue(func() int { return p.storedStreams(root) })
 	top := p.project(p.build(root, algebra.SetOf(output...)), output, nil)
 	plan = p.plan
-	plan.top, plan.Root, plan.Streams, plan.Lookup = top, top.op, top.streams, p.lookup(top)
+	plan.top, plan.Root, plan.Streams = top, top.op, top.streams
+	plan.Lookup = p.lookup(top)
 	if plan.Holders > 0 {
 		plan.Minimum += spillstore.Overhead
 	}
@@ -141,6 +146,7 @@ func (p *planner) rewrite(n algebra.Node) algebra.Node {
 	return pushDown(algebra.MapPlan(p.normalize(n), p.simplify), nil)
 }
 
+// failure is what the planner panics with. catch turns it back into an error.
 type failure struct{ err error }
 
 // check fails with err, if there is one.
@@ -157,52 +163,5 @@ func catch(err *error) {
 		*err = cause.err
 	default:
 		panic(cause)
-	}
-}
-
-// split returns the items that pass a test, and the others.
-func split[T any](items []T, test func(T) bool) (passed, others []T) {
-	for _, item := range items {
-		if test(item) {
-			passed = append(passed, item)
-		} else {
-			others = append(others, item)
-		}
-	}
-	return passed, others
-}
-
-func columnsOf(n algebra.Node) algebra.ColumnSet { return algebra.SetOf(n.Columns()...) }
-
-func filtered(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
-	if len(conditions) == 0 {
-		return n
-	}
-	return &algebra.Filter{Input: n, Conditions: conditions}
-}
-
-func projected(n algebra.Node, assignments []algebra.Assignment) algebra.Node {
-	if len(assignments) == 0 {
-		return n
-	}
-	return &algebra.Project{Input: n, Assignments: assignments}
-}
-
-// substitution returns a function that writes the assignments' expressions in place of their columns.
-func substitution(assignments []algebra.Assignment) func(*algebra.Expr) *algebra.Expr {
-	if len(assignments) == 0 {
-		return algebra.Keep
-	}
-	byColumn := make(map[*algebra.Column]*algebra.Expr, len(assignments))
-	for _, a := range assignments {
-		byColumn[a.Column] = a.Expr
-	}
-	return func(e *algebra.Expr) *algebra.Expr {
-		return e.ReplaceDeep(func(e *algebra.Expr, _ bool) *algebra.Expr {
-			if e.Op != algebra.ColumnRef {
-				return nil
-			}
-			return byColumn[e.Column]
-		})
 	}
 }

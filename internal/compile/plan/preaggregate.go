@@ -19,7 +19,7 @@ const minShrink = 8
 func (p *planner) preaggregate(n algebra.Node) algebra.Node {
 	n = n.Map(p.preaggregate, algebra.Keep)
 	group, is := n.(*algebra.Group)
-	if !is || p.home(n) != elsewhere || len(group.Carried) > 0 || algebra.CallsVolatile(n) {
+	if !is || p.sourceOf(n) != noSingleSource || len(group.Carried) > 0 || algebra.CallsVolatile(n) {
 		return n
 	}
 	best, saved := n, 0.0
@@ -77,11 +77,11 @@ func (p *planner) aggregateEarly(group *algebra.Group, in joined) (early *algebr
 		early.Aggregates, final.Aggregates = append(early.Aggregates, partial), append(final.Aggregates, total)
 		result := cast(total.Column.Ref(), a.Expr.Type)
 		if name == "count" {
-			result = algebra.NewExpr(algebra.Coalesce, value.Int8, result, algebra.NewInt(value.Int8, 0))
+			result = algebra.NewExpr(algebra.Coalesce, value.Int8, result, bigint(0))
 		}
 		results = append(results, algebra.Assignment{Column: a.Column, Expr: result})
 	}
-	kept := algebra.ColumnSet{}.With(in.above...).Filter(in.node.Columns())
+	kept := algebra.ReadBy(in.above...).Filter(in.node.Columns())
 	for _, c := range kept {
 		early.Keys = append(early.Keys, algebra.Assignment{Column: c.Copy(), Expr: c.Ref()})
 	}
@@ -97,7 +97,7 @@ func (p *planner) aggregateEarly(group *algebra.Group, in joined) (early *algebr
 			return early
 		}
 		return nil
-	}), results)
+	}), results...)
 }
 
 // isCombinable reports whether an aggregate can be computed in parts, over rows that the join might have dropped.
@@ -135,7 +135,7 @@ func combination(call, partial *algebra.Expr) *algebra.Expr {
 		return algebra.NewAggregate(call.Func, call.Type, partial)
 	case "count":
 		if call.Aggregation.Arguments == 0 { // A padded row counts as one.
-			partial = algebra.NewExpr(algebra.Coalesce, value.Int8, partial, algebra.NewInt(value.Int8, 1))
+			partial = algebra.NewExpr(algebra.Coalesce, value.Int8, partial, bigint(1))
 		}
 	}
 	return algebra.NewAggregate(builtin.Exact("sum", partial.Type), value.Numeric, partial)

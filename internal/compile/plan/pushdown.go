@@ -12,58 +12,55 @@ func pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
 		return &algebra.Values{Output: n.Columns()}
 	}
 	pinned, movable := split(conditions, isPinned)
+	// through moves the conditions that pass a test below a node with one input, rewritten for that input. The others stay above.
+	through := func(passes func(*algebra.Expr) bool, rewrite func(*algebra.Expr) *algebra.Expr) algebra.Node {
+		below, above := split(movable, passes)
+		input := pushDown(n.Inputs()[0], algebra.MapExprs(below, rewrite))
+		return filtered(withInput(n, input, algebra.Keep), append(above, pinned...)...)
+	}
 	switch n := n.(type) {
 	case *algebra.Filter:
 		return pushDown(n.Input, slices.Concat(conjuncts(n.Conditions), conditions))
 	case *algebra.Project:
-		plain, _ := split(n.Assignments, func(a algebra.Assignment) bool { return !a.Expr.IsVolatile() && !hasSubquery(a.Expr) })
-		below, above := split(algebra.MapExprs(movable, substitution(plain)), columnsOf(n.Input).Covers)
-		return filtered(projected(pushDown(n.Input, below), n.Assignments), append(above, pinned...))
+		plain := matching(n.Assignments, func(a algebra.Assignment) bool { return canInline(a.Expr) })
+		movable = algebra.MapExprs(movable, substitution(plain))
+		return through(columnsOf(n.Input).Covers, algebra.Keep)
 	case *algebra.Expand:
-		below, above := split(movable, columnsOf(n.Input).Covers)
-		return filtered(&algebra.Expand{Input: pushDown(n.Input, below), Calls: n.Calls, Ordinality: n.Ordinality}, append(above, pinned...))
+		return through(columnsOf(n.Input).Covers, algebra.Keep)
 	case *algebra.Let:
 		return &algebra.Let{Definition: n.Definition, Plan: pushDown(n.Plan, nil), Input: pushDown(n.Input, conditions), Value: n.Value}
 	case *algebra.Append:
-		above, below := split(movable, hasSubquery)
-		union := &algebra.Append{Output: n.Output}
-		for _, branch := range n.Branches {
-			input := pushDown(branch.Input, algebra.MapExprs(below, renaming(n.Output, branch.Columns)))
-			union.Branches = append(union.Branches, algebra.Branch{Input: input, Columns: branch.Columns})
-		}
-		return filtered(union, append(above, pinned...))
+		above, below := split(movable, (*algebra.Expr).HasSubquery)
+		union := mapBranches(n, func(branch algebra.Branch) algebra.Node {
+			return pushDown(branch.Input, algebra.MapExprs(below, renaming(n.Output, branch.Columns)))
+		})
+		return filtered(union, append(above, pinned...)...)
 	case *algebra.Sort:
-		return filtered(&algebra.Sort{Input: pushDown(n.Input, movable), Keys: n.Keys}, pinned)
+		return filtered(&algebra.Sort{Input: pushDown(n.Input, movable), Keys: n.Keys}, pinned...)
 	case *algebra.Join:
-		return filtered(pushIntoJoin(*n, movable), pinned)
+		return filtered(pushIntoJoin(*n, movable), pinned...)
 	case *algebra.Limit:
 		if n.Fence {
-			above, below := split(movable, (*algebra.Expr).DistinguishesEqualValues)
-			fence := *n
-			fence.Input = pushDown(n.Input, below)
-			return filtered(&fence, append(above, pinned...))
+			return through(func(e *algebra.Expr) bool { return !e.DistinguishesEqualValues() }, algebra.Keep)
 		}
 	case *algebra.Window:
 		keys := algebra.SetOf(n.Partition...)
-		below, above := split(movable, func(e *algebra.Expr) bool { return goesBeforeGrouping(e, keys) })
-		window := *n
-		window.Input = pushDown(n.Input, below)
-		return filtered(&window, append(above, pinned...))
+		return through(func(e *algebra.Expr) bool { return goesBeforeGrouping(e, keys) }, algebra.Keep)
 	case *algebra.Group:
 		described := slices.Concat(n.Keys, n.Carried)
-		keys := algebra.SetOf(algebra.Targets(described)...)
-		below, above := split(movable, func(e *algebra.Expr) bool {
-			if len(n.Keys) == 0 || !goesBeforeGrouping(e, keys) {
-				return false
-			}
-			e = substitution(described)(e)
-			return !e.IsVolatile() && !hasSubquery(e)
-		})
-		group := *n
-		group.Input = pushDown(n.Input, algebra.MapExprs(below, substitution(described)))
-		return filtered(&group, append(above, pinned...))
+		keys, inline := algebra.SetOf(algebra.Targets(described)...), substitution(described)
+		return through(func(e *algebra.Expr) bool {
+			return len(n.Keys) > 0 && goesBeforeGrouping(e, keys) && canInline(inline(e))
+		}, inline)
 	}
-	return filtered(n.Map(func(input algebra.Node) algebra.Node { return pushDown(input, nil) }, algebra.Keep), conditions)
+	return filtered(n.Map(func(input algebra.Node) algebra.Node { return pushDown(input, nil) }, algebra.Keep), conditions...)
+}
+
+// mapBranches returns a union with f of each branch as that branch's input.
+func mapBranches(n *algebra.Append, f func(algebra.Branch) algebra.Node) algebra.Node {
+	return &algebra.Append{Output: n.Output, Branches: algebra.Map(n.Branches, func(branch algebra.Branch) algebra.Branch {
+		return algebra.Branch{Input: f(branch), Columns: branch.Columns}
+	})}
 }
 
 // goesBeforeGrouping reports whether a condition is tested before the rows are grouped or partitioned by some keys.
@@ -85,7 +82,7 @@ func pushIntoJoin(join algebra.Join, above []*algebra.Expr) algebra.Node {
 	if join.Lateral {
 		toLeft, above := split(above, columnsOf(join.Left).Covers)
 		join.Left = pushDown(join.Left, toLeft)
-		return filtered(&join, above)
+		return filtered(&join, above...)
 	}
 	dropPadding(&join, above)
 	left, right := columnsOf(join.Left), columnsOf(join.Right)
@@ -113,7 +110,7 @@ func pushIntoJoin(join algebra.Join, above []*algebra.Expr) algebra.Node {
 		isEmpty(join.Right) && (join.Kind == algebra.InnerJoin || join.Kind == algebra.SemiJoin) {
 		return &algebra.Values{Output: join.Columns()}
 	}
-	return filtered(&join, above)
+	return filtered(&join, above...)
 }
 
 // dropPadding weakens an outer join whose padded rows a condition above it would discard anyway.

@@ -51,13 +51,14 @@ func (r *ranking) rankOf(e *algebra.Expr) *algebra.Column {
 	}
 	key := assignment(e)
 	dense := assignment(algebra.NewRanking(builtin.Exact("dense_rank")))
-	rank := assignment(onlyIf(not(algebra.NewPredicate(algebra.IsNull, key.Column.Ref())), dense.Column.Ref()))
+	rank := assignment(onlyIf(not(isNull(key.Column.Ref())), dense.Column.Ref()))
 	window := &algebra.Window{
-		Input: projected(r.input, []algebra.Assignment{key}), Order: []algebra.SortKey{{Column: key.Column}},
+		Input: projected(r.input, key), Order: []algebra.SortKey{{Column: key.Column}},
 		Functions: []algebra.Assignment{dense},
 	}
-	r.input = projected(window, []algebra.Assignment{rank})
-	r.ranked, r.ranks[rank.Column] = append(r.ranked, algebra.Assignment{Column: rank.Column, Expr: e}), true
+	r.input = projected(window, rank)
+	r.ranked = append(r.ranked, algebra.Assignment{Column: rank.Column, Expr: e})
+	r.ranks[rank.Column] = true
 	return rank.Column
 }
 
@@ -98,7 +99,7 @@ func (p *planner) rankGroup(n *algebra.Group, needed algebra.ColumnSet) (*algebr
 	ranked := &algebra.Group{Keys: slices.Clone(n.Keys), Carried: slices.Clip(n.Carried)}
 	for i, key := range n.Keys {
 		if !canEquate(key.Column.Ref()) {
-			ranked.Keys[i] = assignment(r.rankOf(under(key.Column.Collation, key.Expr)).Ref())
+			ranked.Keys[i] = assignment(r.rankOf(withCollation(key.Column.Collation, key.Expr)).Ref())
 			ranked.Carried = append(ranked.Carried, key)
 		}
 	}
@@ -107,8 +108,7 @@ func (p *planner) rankGroup(n *algebra.Group, needed algebra.ColumnSet) (*algebr
 	return ranked, results
 }
 
-// under returns e with a collation.
-func under(collation *collate.Collation, e *algebra.Expr) *algebra.Expr {
+func withCollation(collation *collate.Collation, e *algebra.Expr) *algebra.Expr {
 	if e.Collation == collation || !e.Type.Collatable {
 		return e
 	}
@@ -121,7 +121,7 @@ func under(collation *collate.Collation, e *algebra.Expr) *algebra.Expr {
 func (r *ranking) calls(calls []algebra.Assignment) (rewritten, results []algebra.Assignment) {
 	for _, a := range calls {
 		name := a.Expr.Func.NativeName()
-		if (name == "min" || name == "max") && !r.canOrder(under(a.Expr.InputCollation, a.Expr.Args[0])) {
+		if (name == "min" || name == "max") && !r.canOrder(withCollation(a.Expr.InputCollation, a.Expr.Args[0])) {
 			extreme := assignment(r.extreme(a.Expr))
 			rewritten = append(rewritten, extreme)
 			results = append(results, algebra.Assignment{Column: a.Column, Expr: withoutRank(extreme.Column.Ref(), a.Expr)})
@@ -134,19 +134,19 @@ func (r *ranking) calls(calls []algebra.Assignment) (rewritten, results []algebr
 
 // ordered replaces the terms that a call sorts its rows by.
 func (r *ranking) ordered(call *algebra.Expr) *algebra.Expr {
-	sorted, comparable := call, r.canOrder
+	sorted, canCompare := call, r.canOrder
 	if call.Aggregation.Distinct {
 		sorted = orderedByArguments(call)
 	}
 	if call.Func.NativeName() == "count" {
-		comparable = canEquate
+		canCompare = canEquate
 	}
-	if all(sorted.OrderValues(), comparable) {
+	if all(sorted.OrderValues(), canCompare) {
 		return call
 	}
 	args := slices.Clone(sorted.Args)
 	for i, term := range sorted.OrderValues() {
-		if !comparable(term) {
+		if !canCompare(term) {
 			args[sorted.Aggregation.Arguments+i] = r.rankOf(term).Ref()
 		}
 	}
@@ -167,7 +167,7 @@ const (
 // extreme turns min or max into that of text which starts with the value's rank, and so is in order under "C".
 func (r *ranking) extreme(call *algebra.Expr) *algebra.Expr {
 	arg := call.Args[0]
-	number := builtin.Call("+", r.rankOf(under(call.InputCollation, arg)).Ref(), algebra.NewInt(value.Int8, rankBase))
+	number := builtin.Call("+", r.rankOf(withCollation(call.InputCollation, arg)).Ref(), bigint(rankBase))
 	tagged := builtin.Call("||", algebra.NewExpr(algebra.ConvertIO, value.Text, number), algebra.NewExpr(algebra.ConvertIO, value.Text, arg))
 	tagged.Collation, tagged.InputCollation = collate.C, collate.C
 	plain := *call.Aggregation
@@ -187,8 +187,8 @@ func withoutRank(tagged, call *algebra.Expr) *algebra.Expr {
 	return result
 }
 
-// finishing builds a node, and computes results from its columns.
-func (p *planner) finishing(results []algebra.Assignment, needed algebra.ColumnSet, build func(algebra.ColumnSet) *step) *step {
+// withResults builds a group or a window that has been ranked, and then computes the results that rankGroup or rankWindow returned.
+func (p *planner) withResults(results []algebra.Assignment, needed algebra.ColumnSet, build func(algebra.ColumnSet) *step) *step {
 	if len(results) == 0 {
 		return build(needed)
 	}
@@ -217,7 +217,7 @@ func (p *planner) rankJoins(n algebra.Node) algebra.Node {
 			a, b = b, a
 		}
 		if left.Covers(a) && right.Covers(b) && a.Type == b.Type {
-			let := p.rankJoin(join, at, under(e.InputCollation, a), under(e.InputCollation, b))
+			let := p.rankJoin(join, at, withCollation(e.InputCollation, a), withCollation(e.InputCollation, b))
 			let.Input = p.rankJoins(let.Input)
 			return let
 		}
@@ -226,7 +226,7 @@ func (p *planner) rankJoins(n algebra.Node) algebra.Node {
 }
 
 func needsRanks(e *algebra.Expr) bool {
-	return (isEquality(e) || e.Op == algebra.Same && e.Func.Equality) && !canEquate(under(e.InputCollation, e.Args[0]))
+	return equates(e) && !canEquate(withCollation(e.InputCollation, e.Args[0]))
 }
 
 // rankJoin replaces one of a join's conditions, an equality between a key of each input.
@@ -246,7 +246,7 @@ func (p *planner) rankJoin(n *algebra.Join, condition int, keys ...*algebra.Expr
 			}
 		}
 		row = append(row, assignment(keys[side]), assignment(algebra.NewBool(side == 1)))
-		both.Branches = append(both.Branches, algebra.Branch{Input: projected(input, row), Columns: algebra.Targets(row)})
+		both.Branches = append(both.Branches, algebra.Branch{Input: projected(input, row...), Columns: algebra.Targets(row)})
 	}
 	r := &ranking{planner: p, input: both}
 	from := []*algebra.Column{r.rankOf(key.Ref()), isRight}
@@ -259,7 +259,8 @@ func (p *planner) rankJoin(n *algebra.Join, condition int, keys ...*algebra.Expr
 		if side == 0 {
 			isOwn = not(isOwn)
 		}
-		inputs[side], ranks[side], copies = filtered(replay, []*algebra.Expr{isOwn}), added[0].Ref(), copies[len(own):]
+		inputs[side], ranks[side] = filtered(replay, isOwn), added[0].Ref()
+		copies = copies[len(own):]
 	}
 	equality := builtin.Call("=", ranks...)
 	equality.Op = n.Conditions[condition].Op
@@ -286,8 +287,7 @@ func (p *planner) rankAtSource(n *algebra.Window, needed algebra.ColumnSet) *ste
 		check(obstacles.Explain(cause))
 	}
 	read := needed.With(key.Ref())
-	input := p.build(n.Input, read)
-	input = p.gather(p.project(input, read.Filter(input.columns), nil))
+	input := p.gather(p.narrow(p.build(n.Input, read), read))
 	op := &rank.Rank{
 		Input: input.op, Types: algebra.Types(input.columns), Column: slices.Index(input.columns, key), Call: call,
 		RequestBytes: rank.RequestBytes,
@@ -296,6 +296,6 @@ func (p *planner) rankAtSource(n *algebra.Window, needed algebra.ColumnSet) *ste
 	p.definitions[n.Functions[0].Column] = call
 	p.delegated = append(p.delegated, eval.Delegation{Source: name, What: "the order of " + key.Type.SQLName})
 	s := p.over(input, "Rank", op, p.sortKeys(n.Order))
-	s.columns, s.order, s.committed = append(slices.Clip(input.columns), n.Functions[0].Column), nil, nil
+	s.columns, s.order, s.pinOrder = append(slices.Clip(input.columns), n.Functions[0].Column), nil, nil
 	return s
 }

@@ -8,9 +8,15 @@ import (
 	"pgsmj/internal/base/algebra"
 )
 
-// reorder chooses the order of each cluster of inner, semi and anti joins. It is greedy: it always makes the join of the best
-// rank that has the smallest result. That result's keys then cut down the tables joined after it, so small results first is
-// also what moves the least. Each pair is estimated once, so 60 tables take milliseconds.
+// The order of joins is chosen greedily, for each cluster of inner, semi and anti joins. The cluster's inputs start as separate parts,
+// and each pair of parts is a candidate. The candidate of the best rank that has the smallest result becomes one part, until one is
+// left. That result's keys cut down the tables joined after it, so small results first is also what moves the least. In
+//
+//	FROM crm.customers c, billing.invoices i, billing.payments p WHERE i.customer = c.id AND p.invoice = i.id
+//
+// i with p ranks inOneSource, c with i onKey, and c with p onNothing. So billing joins i and p, and c is joined with the result.
+// Each pair is estimated once, so 60 tables take milliseconds.
+
 func (p *planner) reorder(n algebra.Node) algebra.Node {
 	if let, is := n.(*algebra.Let); is {
 		plan := p.reorder(let.Plan)
@@ -32,7 +38,7 @@ func (p *planner) reorder(n algebra.Node) algebra.Node {
 		c.join(slices.MinFunc(c.candidates, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.rows, b.rows)) }))
 	}
 	// What is left is volatile, or reads no table.
-	return filtered(c.parts[0].node, c.unplaced())
+	return filtered(c.parts[0].node, algebra.Map(c.conditions, func(e condition) *algebra.Expr { return e.Expr })...)
 }
 
 func isReorderable(n algebra.Node) bool {
@@ -58,7 +64,7 @@ type part struct {
 }
 
 type member struct {
-	class *algebra.Expr // an equality that stands for it
+	class *algebra.Expr // the first equality of the class, which identifies it
 	expr  *algebra.Expr
 }
 
@@ -98,7 +104,7 @@ func (c *cluster) collect(n algebra.Node) {
 	}
 	c.collect(join.Right)
 	for _, e := range join.Conditions {
-		c.conditions = append(c.conditions, condition{e, algebra.ColumnSet{}.With(e).List()})
+		c.conditions = append(c.conditions, condition{e, algebra.ReadBy(e).List()})
 	}
 }
 
@@ -112,7 +118,7 @@ func (c *cluster) findClasses() {
 		}
 		merged := &class{equalities: []*algebra.Expr{e.Expr}, exprs: slices.Clone(e.Args)}
 		classes = slices.DeleteFunc(classes, func(other *class) bool {
-			_, added := split(merged.exprs, func(e *algebra.Expr) bool { return slices.ContainsFunc(other.exprs, e.Equal) })
+			added := without(merged.exprs, among(other.exprs))
 			if len(added) == len(merged.exprs) || other.equalities[0].InputCollation != e.InputCollation {
 				return false
 			}
@@ -149,7 +155,7 @@ func isTransitive(e *algebra.Expr) bool {
 
 // add puts a part in the cluster, with the joins that it makes possible.
 func (c *cluster) add(added *part) {
-	touching, _ := split(c.conditions, func(e condition) bool {
+	touching := matching(c.conditions, func(e condition) bool {
 		return slices.ContainsFunc(e.reads, func(column *algebra.Column) bool { return added.columns[column] }) && !e.IsVolatile()
 	})
 	for _, other := range c.parts {
@@ -170,7 +176,7 @@ func (c *cluster) add(added *part) {
 	}
 	for _, filter := range c.filters {
 		right := columnsOf(filter.Right)
-		if all(algebra.ColumnSet{}.With(filter.Conditions...).List(), func(c *algebra.Column) bool { return right[c] || added.columns[c] }) {
+		if all(algebra.ReadBy(filter.Conditions...).List(), func(c *algebra.Column) bool { return right[c] || added.columns[c] }) {
 			join := *filter
 			join.Left = added.node
 			c.propose(candidate{node: &join, left: added, filter: filter})
@@ -187,7 +193,7 @@ func (c *cluster) propose(next candidate) {
 		next.rank = onNothing
 	case !slices.ContainsFunc(join.Conditions, isEquality):
 		next.rank = onCondition
-	case c.Pushdown && c.hasOneSource(join.Left) && c.home(join.Left) == c.home(join.Right) && join.Kind != algebra.NotInJoin &&
+	case c.Pushdown && c.hasOneSource(join.Left) && c.sourceOf(join.Left) == c.sourceOf(join.Right) && join.Kind != algebra.NotInJoin &&
 		next.rows <= c.rows(join.Left)+c.rows(join.Right):
 		next.rank = inOneSource
 	default:
@@ -206,18 +212,10 @@ func (c *cluster) join(best candidate) {
 	c.conditions = slices.DeleteFunc(c.conditions, func(e condition) bool { return slices.Contains(best.node.Conditions, e.Expr) })
 	joined := &part{node: best.node, columns: columnsOf(best.node), members: best.left.members}
 	if best.right != nil {
-		_, more := split(best.right.members, func(b member) bool {
+		more := without(best.right.members, func(b member) bool {
 			return slices.ContainsFunc(joined.members, func(a member) bool { return a.class == b.class })
 		})
 		joined.members = slices.Concat(joined.members, more)
 	}
 	c.add(joined)
-}
-
-func (c *cluster) unplaced() []*algebra.Expr {
-	exprs := make([]*algebra.Expr, len(c.conditions))
-	for i, e := range c.conditions {
-		exprs[i] = e.Expr
-	}
-	return exprs
 }

@@ -9,10 +9,14 @@ import (
 )
 
 // A large join under a small LIMIT is made a few rows at a time: one table drives it, and each round's keys go to the others'
-// sources. With ORDER BY, the driver is a table that has an index on the first key, and is read in that order.
+// sources. With ORDER BY, the driver is a table that has an index on the first key, and is read in that order. For
+//
+//	SELECT … FROM customers c JOIN invoices i ON i.customer = c.id ORDER BY c.id LIMIT 10
+//
+// the first round reads 64 customers by id, fetches their invoices and sorts the pairs. Another follows only if that gave too few.
 
 const (
-	// Rounds are used if the limit is expected to be reached within this part of the driver, which has this many rows.
+	// Rounds are used if the limit should be reached within roundsFraction of the driver, and that has at least roundsRows.
 	roundsFraction = 0.02
 	roundsRows     = 10_000
 	minFirstRound  = 64
@@ -24,7 +28,7 @@ func (p *planner) inRounds(n algebra.Node, needed algebra.ColumnSet, count int64
 	if sort, is := n.(*algebra.Sort); is {
 		joins, order = sort.Input, sort.Keys
 	}
-	if !p.Pushdown || len(p.Sealed) > 0 || count == 0 || p.repeating || p.home(n) != elsewhere || !isRepeatable(joins) ||
+	if !p.Pushdown || len(p.Sealed) > 0 || count == 0 || p.repeating || p.sourceOf(n) != noSingleSource || !isRepeatable(joins) ||
 		!p.Eager && float64(count) > roundsFraction*p.rows(joins) {
 		return nil
 	}
@@ -32,7 +36,7 @@ func (p *planner) inRounds(n algebra.Node, needed algebra.ColumnSet, count int64
 	var leading []algebra.SortKey
 	for _, candidate := range drivers(joins) {
 		key, usable := p.leadingKey(joins, order, candidate)
-		if usable && p.hasOneSource(candidate) && (p.Eager || p.rows(candidate) >= roundsRows) &&
+		if usable && (p.Eager || p.rows(candidate) >= roundsRows) &&
 			(driver == nil || p.rows(candidate) < p.rows(driver)) {
 			driver, leading = candidate, key
 		}
@@ -45,7 +49,7 @@ func (p *planner) inRounds(n algebra.Node, needed algebra.ColumnSet, count int64
 	if p.Eager {
 		op.First = 1
 	}
-	spool := new(spooling)
+	spool := new(spoolLayout)
 	for _, key := range leading {
 		op.Together = value.Key{{Column: spool.position(key.Column)}}
 	}
@@ -54,7 +58,7 @@ func (p *planner) inRounds(n algebra.Node, needed algebra.ColumnSet, count int64
 	if leading != nil {
 		driver = &algebra.Sort{Input: driver, Keys: leading}
 	}
-	query, err := p.query(p.home(driver), driver, algebra.SetOf(spool.columns...))
+	query, err := p.query(p.sourceOf(driver), driver, algebra.SetOf(spool.columns...))
 	check(err) // leadingKey has tried it.
 	query.FirstRows = leading != nil
 	input := p.remote(query)
@@ -68,7 +72,7 @@ func (p *planner) inRounds(n algebra.Node, needed algebra.ColumnSet, count int64
 }
 
 // roundBody builds n with one round's rows in the driver's place.
-func (p *planner) roundBody(n, driver algebra.Node, op *exec.Rounds, spool *spooling, needed algebra.ColumnSet, count int64) *step {
+func (p *planner) roundBody(n, driver algebra.Node, op *exec.Rounds, spool *spoolLayout, needed algebra.ColumnSet, count int64) *step {
 	p.spooledRows[op.Definition] = float64(op.First)
 	n = p.reorder(algebra.ReplaceNodes(n, func(n algebra.Node) algebra.Node {
 		if n != driver {
@@ -125,13 +129,22 @@ func (p *planner) leadingKey(joins algebra.Node, order []algebra.SortKey, driver
 			}
 		}
 		c := key.Column
-		if !columnsOf(driver)[c] || c.EqualValuesMayDiffer() || !p.Eager && (!c.Table.IndexOn(c.Attribute) || key.NullsFirst != key.Descending ||
-			c.Collation != nil && c.Collation.Spec != c.Attribute.RemoteCollation || p.rows(driver)/distinct(c.Ref(), unknownDistinct) > roundsRows) {
+		if !columnsOf(driver)[c] || c.EqualValuesMayDiffer() {
+			return nil, false
+		}
+		rowsPerKey := p.rows(driver) / distinct(c.Ref(), unknownDistinct) // A round takes all the rows of a key.
+		if !p.Eager && (!isIndexOrder(key) || rowsPerKey > roundsRows) {
 			return nil, false
 		}
 		leading = []algebra.SortKey{key}
 		ordered = &algebra.Sort{Input: driver, Keys: leading}
 	}
-	p.vetPlan(driver, nil)
+	p.validatePlan(driver, nil)
 	return leading, p.canRun(ordered, nil)
+}
+
+// isIndexOrder reports whether an index of the key's table returns rows in the key's order.
+func isIndexOrder(key algebra.SortKey) bool {
+	c := key.Column
+	return c.Table.IndexOn(c.Attribute) && key.NullsFirst == key.Descending && (c.Collation == nil || c.Collation.Spec == c.Attribute.RemoteCollation)
 }

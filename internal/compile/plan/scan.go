@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -25,14 +26,14 @@ func (p *planner) scan(n *algebra.Scan, conditions []*algebra.Expr, needed algeb
 	if !p.speaksSQL(n.Table) {
 		return p.plainScan(n, conditions, needed)
 	}
-	p.vetConstants(algebra.Exprs(n))
-	if !all(algebra.Exprs(n), func(e *algebra.Expr) bool { return e.Op == algebra.Const }) {
+	p.validateConstants(algebra.Exprs(n))
+	if !all(algebra.Exprs(n), isConst) {
 		check(pgerr.Unsupported("a TABLESAMPLE whose arguments are not constants"))
 	}
-	p.vetConstants(conditions)
+	p.validateConstants(conditions)
 	pushed, local, why := p.divideConditions(n.Table.Source, conditions)
-	plan := filtered(n, pushed)
-	query, err := p.query(n.Table.Source, plan, needed.With(local...), p.screens(n.Table.Source, local)...)
+	plan := filtered(n, pushed...)
+	query, err := p.query(n.Table.Source, plan, needed.With(local...), p.inexactFilters(n.Table.Source, local)...)
 	if err != nil {
 		check(pgerr.Unsupported("this scan of %s", n.Table.Name).WithDetail("Source %q %v.", n.Table.Source, err))
 	}
@@ -61,21 +62,21 @@ func (p *planner) divideConditions(name string, conditions []*algebra.Expr) (pus
 		}
 		if err == nil {
 			pushed = append(pushed, e)
-		} else if local = append(local, e); why == nil {
-			why = err
+		} else {
+			local = append(local, e)
+			why = cmp.Or(why, err)
 		}
 	}
 	return pushed, local, why
 }
 
-// screens returns those of the conditions that stay here by which a source can still drop some rows.
-func (p *planner) screens(name string, local []*algebra.Expr) []*algebra.Expr {
-	screener, able := p.Dialects[name].(source.InexactFilterer)
+// inexactFilters returns those of the local conditions by which a source can still drop some rows, though not all that fail them.
+func (p *planner) inexactFilters(name string, local []*algebra.Expr) []*algebra.Expr {
+	filterer, able := p.Dialects[name].(source.InexactFilterer)
 	if !able || !p.Pushdown {
 		return nil
 	}
-	screens, _ := split(local, screener.FiltersInexactly)
-	return screens
+	return matching(local, filterer.FiltersInexactly)
 }
 
 func isSpooled(e *algebra.Expr) bool { return e.Op == algebra.Spooled }
@@ -83,11 +84,10 @@ func isSpooled(e *algebra.Expr) bool { return e.Op == algebra.Spooled }
 // remote returns the step that has a source run a query.
 func (p *planner) remote(query *source.Query) *step {
 	op := &exec.Scan{Query: query}
-	algebra.ContainsNode(query.Plan, func(n algebra.Node) bool {
+	algebra.WalkNodes(query.Plan, func(n algebra.Node) {
 		if filter, is := n.(*algebra.Filter); is {
-			op.Late = append(op.Late, slices.DeleteFunc(slices.Clone(filter.Conditions), func(e *algebra.Expr) bool { return !isLate(e) })...)
+			op.Late = append(op.Late, matching(filter.Conditions, isLate)...)
 		}
-		return false
 	})
 	s := &step{op: op, columns: query.Columns, rows: p.rows(query.Plan), label: "Foreign Scan"}
 	s.details = []detail{note("Source", query.Source), note("Remote SQL", query.SQL)}
@@ -97,31 +97,34 @@ func (p *planner) remote(query *source.Query) *step {
 			query.Streams = p.Workers
 		}
 	} else {
-		names := make([]string, len(query.Tables))
-		for i, table := range query.Tables {
-			names[i] = tableLabel(table)
-		}
+		names := algebra.Map(query.Tables, tableLabel)
 		s.details = slices.Insert(s.details, 0, note("Relations", strings.Join(names, ", ")))
 	}
-	s.streams, s.details = query.Streams, slices.Concat(s.details, p.runtimeFilter(op.Late), parallelism("Streams", query.Streams))
-	p.plan.Queries = append(p.plan.Queries, query)
-	p.plan.Minimum += int64(query.Streams) * source.StreamMemory
+	s.streams = query.Streams
+	s.details = slices.Concat(s.details, p.runtimeFilterDetail(op.Late), parallelism("Streams", query.Streams))
+	p.addQuery(query)
 	p.plan.RowsToRead += s.rows
 	return s
 }
 
-// runtimeFilter has EXPLAIN list the keys that a scan waits for, if any.
-func (p *planner) runtimeFilter(waiting []*algebra.Expr) []detail {
-	var sifted []*algebra.Expr
+// addQuery records a query that the plan reads, and the memory of its streams.
+func (p *planner) addQuery(query *source.Query) {
+	p.plan.Queries = append(p.plan.Queries, query)
+	p.plan.Minimum += int64(query.Streams) * source.StreamMemory
+}
+
+// runtimeFilterDetail has EXPLAIN list the keys that a scan waits for, if any.
+func (p *planner) runtimeFilterDetail(waiting []*algebra.Expr) []detail {
+	var keys []*algebra.Expr
 	for _, e := range waiting {
 		if e.Definition != nil {
-			sifted = append(sifted, e.Args[0].Args[0])
+			keys = append(keys, e.Args[0].Args[0])
 		}
 	}
-	if sifted == nil {
+	if keys == nil {
 		return nil
 	}
-	return []detail{p.list("Runtime Filter", sifted)}
+	return []detail{p.list("Runtime Filter", keys)}
 }
 
 func (p *planner) isWorthSplitting(scan *algebra.Scan, plan algebra.Node) bool {
@@ -137,12 +140,12 @@ func (p *planner) speaksSQL(table *algebra.Table) bool { return p.Dialects[table
 func (p *planner) plainScan(n *algebra.Scan, conditions []*algebra.Expr, needed algebra.ColumnSet) *step {
 	if n.Sample != nil {
 		check(pgerr.Unsupported("TABLESAMPLE on a table that is not a database's").WithHint("Filter on random()."))
-	} else if n.Table.Stored != nil {
+	}
+	if n.Table.Stored != nil {
 		return p.storedScan(n, conditions, needed)
 	}
 	query := &source.Query{Source: n.Table.Source, Plan: n, Tables: []*algebra.Table{n.Table}, Columns: needed.With(conditions...).Filter(n.Output), Streams: 1}
-	p.plan.Queries = append(p.plan.Queries, query)
-	p.plan.Minimum += source.StreamMemory
+	p.addQuery(query)
 	s := &step{op: &exec.Scan{Query: query}, columns: query.Columns, streams: 1, rows: p.rows(n), label: "Seq Scan", target: scanTarget(n)}
 	return p.filter(s, conditions)
 }

@@ -14,55 +14,58 @@ import (
 // one statement there.
 
 const (
-	// elsewhere is the home of a plan that reads several sources, or one that speaks no SQL.
-	elsewhere = "*"
+	// noSingleSource is sourceOf a plan that reads several sources, or one that speaks no SQL.
+	noSingleSource = "*"
 	// A join is kept here if it would return this many times the rows of its inputs, and more than a few.
 	maxExpansion = 2
 	fewRows      = 1000
 )
 
 var (
-	errPushdownOff = errors.New("pgsmj.pushdown is off")
-	errScattered   = errors.New("its inputs are not all in one source")
-	errExpands     = errors.New("it would return more rows than its inputs have")
-	errLooseKey    = errors.New("does not keep the primary key unique, which the query groups by")
+	errPushdownOff    = errors.New("pgsmj.pushdown is off")
+	errSeveralSources = errors.New("its inputs are not all in one source")
+	errExpands        = errors.New("it would return more rows than its inputs have")
+	errKeyNotUnique   = errors.New("does not keep the primary key unique, which the query groups by")
 )
 
-// home returns the source that has all of a plan's tables, or elsewhere, or "" if there are none.
-func (p *planner) home(n algebra.Node) string {
-	home, known := p.homes[n]
+// sourceOf returns the source that has all of a plan's tables, or noSingleSource, or "" if there are none.
+func (p *planner) sourceOf(n algebra.Node) string {
+	name, known := p.sources[n]
 	if known {
-		return home
+		return name
 	}
 	include := func(other string) {
-		if home == "" {
-			home = other
-		} else if other != "" && other != home {
-			home = elsewhere
+		if name == "" {
+			name = other
+		} else if other != "" && other != name {
+			name = noSingleSource
 		}
 	}
 	if scan, is := n.(*algebra.Scan); is {
-		home = scan.Table.Source
+		name = scan.Table.Source
 		if !p.speaksSQL(scan.Table) {
-			home = elsewhere
+			name = noSingleSource
 		}
 	}
 	for _, input := range n.Inputs() {
-		include(p.home(input))
+		include(p.sourceOf(input))
 	}
 	for _, e := range algebra.Exprs(n) {
 		e.Walk(func(e *algebra.Expr) {
-			if e.Plan != nil {
-				include(p.home(e.Plan))
+			if e.IsSubquery() {
+				include(p.sourceOf(e.Plan))
 			}
 		})
 	}
-	p.homes[n] = home
-	return home
+	p.sources[n] = name
+	return name
 }
 
-func (p *planner) hasOneSource(n algebra.Node) bool { return p.home(n) != "" && p.home(n) != elsewhere }
+func (p *planner) hasOneSource(n algebra.Node) bool {
+	return p.sourceOf(n) != "" && p.sourceOf(n) != noSingleSource
+}
 
+// refusedBy puts a source's name before a dialect's error, which may be nil.
 func refusedBy(name string, err error) error {
 	if err == nil {
 		return nil
@@ -73,29 +76,31 @@ func refusedBy(name string, err error) error {
 // because has EXPLAIN say why a step's work was not given to a source.
 func because(s *step, why error) *step {
 	if why != nil && s.label != "" {
-		s.annotate(note("Local Because", why.Error()))
+		for _, form := range s.withForms() {
+			form.details = append(slices.Clip(form.details), note("Local Because", why.Error()))
+		}
 	}
 	return s
 }
 
 // query writes the statement that has a source run a plan.
-func (p *planner) query(name string, n algebra.Node, needed algebra.ColumnSet, screens ...*algebra.Expr) (_ *source.Query, err error) {
+func (p *planner) query(name string, n algebra.Node, needed algebra.ColumnSet, inexactFilters ...*algebra.Expr) (_ *source.Query, err error) {
 	query := &source.Query{
 		Source: name, Plan: n, Tables: algebra.Tables(n), Columns: needed.Filter(n.Columns()), SendForm: p.sendForm,
-		InexactFilters: screens, Streams: 1, Repeated: p.repeating,
+		InexactFilters: inexactFilters, Streams: 1, Repeated: p.repeating,
 	}
-	if algebra.ContainsNode(n, carriesByLooseKey) {
-		return query, errLooseKey
+	if algebra.ContainsNode(n, groupsByUnenforcedKey) {
+		return query, errKeyNotUnique
 	}
 	query.SQL, err = p.Dialects[name].Write(query)
 	return query, err
 }
 
-// carriesByLooseKey reports whether n is a Group whose carried values may differ within a group. A source is told to group by
+// groupsByUnenforcedKey reports whether n is a Group whose carried values may differ within a group. A source is told to group by
 // those too, and would split it.
-func carriesByLooseKey(n algebra.Node) bool {
+func groupsByUnenforcedKey(n algebra.Node) bool {
 	group, is := n.(*algebra.Group)
-	return is && slices.ContainsFunc(algebra.ColumnSet{}.With(algebra.Sources(group.Carried)...).List(), func(c *algebra.Column) bool {
+	return is && slices.ContainsFunc(algebra.ReadBy(algebra.Sources(group.Carried)...).List(), func(c *algebra.Column) bool {
 		return c.Table != nil && !c.Table.KeyHolds()
 	})
 }
@@ -106,25 +111,26 @@ func (p *planner) canShip(n algebra.Node, needed algebra.ColumnSet) bool {
 		return false
 	}
 	for !p.shipsAssignments(n, needed) {
-		n, needed = n.Inputs()[0], needed.With(algebra.Sources(neededOf(n.(*algebra.Project).Assignments, needed))...)
+		project := n.(*algebra.Project)
+		n, needed = project.Input, neededBelow(project, needed)
 	}
-	_, err := p.query(p.home(n), n, needed)
-	return err == nil
+	return p.canRun(n, needed)
 }
 
-func neededOf(assignments []algebra.Assignment, needed algebra.ColumnSet) []algebra.Assignment {
-	kept, _ := split(assignments, func(a algebra.Assignment) bool { return needed[a.Column] })
-	return kept
+// neededBelow returns what a Project needs of its input, to give the needed columns.
+func neededBelow(project *algebra.Project, needed algebra.ColumnSet) algebra.ColumnSet {
+	return needed.With(algebra.Sources(neededOf(project.Assignments, needed))...)
 }
 
-// shipsAssignments is false for a Project that is best computed here, which spares the source's CPU: one that needs no source.
+// shipsAssignments is false for a Project that is best computed here, to spare the source's CPU. The source gets one only if it
+// has a subquery, or calls a function that pgsmj would have to delegate anyway.
 func (p *planner) shipsAssignments(n algebra.Node, needed algebra.ColumnSet) bool {
 	project, is := n.(*algebra.Project)
 	if !is {
 		return true
 	}
 	exprs := algebra.Sources(neededOf(project.Assignments, needed))
-	if slices.ContainsFunc(exprs, hasSubquery) {
+	if slices.ContainsFunc(exprs, (*algebra.Expr).HasSubquery) {
 		return true
 	}
 	if all(exprs, func(e *algebra.Expr) bool { return e.Op == algebra.ColumnRef }) {
@@ -134,8 +140,9 @@ func (p *planner) shipsAssignments(n algebra.Node, needed algebra.ColumnSet) boo
 	return err == nil && len(program.Delegations()) > 0 && p.canRun(project, needed)
 }
 
+// canRun reports whether a plan's source can write all of it as SQL.
 func (p *planner) canRun(n algebra.Node, needed algebra.ColumnSet) bool {
-	_, err := p.query(p.home(n), n, needed)
+	_, err := p.query(p.sourceOf(n), n, needed)
 	return err == nil
 }
 
@@ -143,8 +150,8 @@ func (p *planner) canRun(n algebra.Node, needed algebra.ColumnSet) bool {
 func (p *planner) ship(n algebra.Node, needed algebra.ColumnSet) (*step, error) {
 	_, isJoin := n.(*algebra.Join)
 	switch {
-	case isJoin && p.home(n) == elsewhere:
-		return nil, errScattered
+	case isJoin && p.sourceOf(n) == noSingleSource:
+		return nil, errSeveralSources
 	case !p.hasOneSource(n) || isScan(n) || isFilteredScan(n) && algebra.OnlyScan(n) != nil:
 		return nil, nil
 	case !p.Pushdown:
@@ -152,7 +159,7 @@ func (p *planner) ship(n algebra.Node, needed algebra.ColumnSet) (*step, error) 
 	case !p.shipsAssignments(n, needed):
 		return nil, nil
 	}
-	if !p.whole {
+	if !p.shipsWhole {
 		switch n.(type) {
 		case *algebra.Window, *algebra.Expand, *algebra.Append: // They return no fewer rows than they read.
 			return nil, nil
@@ -161,11 +168,11 @@ func (p *planner) ship(n algebra.Node, needed algebra.ColumnSet) (*step, error) 
 			return nil, errExpands
 		}
 	}
-	query, err := p.query(p.home(n), n, needed)
+	query, err := p.query(p.sourceOf(n), n, needed)
 	if err != nil {
 		return nil, refusedBy(query.Source, err)
 	}
-	p.vetPlan(n, needed)
+	p.validatePlan(n, needed)
 	return p.remote(query), nil
 }
 
@@ -184,10 +191,15 @@ func (p *planner) shipFirstRows(n algebra.Node, needed algebra.ColumnSet, count 
 		return nil
 	}
 	first := firstRowsOf(&algebra.Sort{Input: project.Input, Keys: sort.Keys}, count)
-	if !p.canRun(first, needed.With(algebra.Sources(neededOf(project.Assignments, needed))...)) {
+	if !p.canRun(first, neededBelow(project, needed)) {
 		return nil
 	}
-	return p.build(projected(first, project.Assignments), needed)
+	return p.build(projected(first, project.Assignments...), needed)
+}
+
+func isScan(n algebra.Node) bool {
+	_, is := n.(*algebra.Scan)
+	return is
 }
 
 func isFilteredScan(n algebra.Node) bool {
@@ -211,14 +223,14 @@ func (p *planner) scanned(n algebra.Node) (rows float64) {
 	return rows
 }
 
-// vetPlan raises the errors of the constants that a plan needs, as building it would.
-func (p *planner) vetPlan(n algebra.Node, needed algebra.ColumnSet) {
+// validatePlan raises the errors of the constants that a plan needs, as building it would.
+func (p *planner) validatePlan(n algebra.Node, needed algebra.ColumnSet) {
 	exprs := algebra.Exprs(n)
 	if project, is := n.(*algebra.Project); is {
 		exprs = algebra.Sources(neededOf(project.Assignments, needed))
 	}
-	p.vetConstants(exprs)
+	p.validateConstants(exprs)
 	for _, input := range n.Inputs() {
-		p.vetPlan(input, needed.With(exprs...))
+		p.validatePlan(input, needed.With(exprs...))
 	}
 }

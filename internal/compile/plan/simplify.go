@@ -106,11 +106,11 @@ func (p *planner) fold(e *algebra.Expr) *algebra.Expr {
 		inputs = inputs[:1]
 	}
 	if e.Func != nil && (e.Func.Volatility == algebra.Volatile || e.Func.ReturnsSet) ||
-		slices.ContainsFunc(inputs, func(arg *algebra.Expr) bool { return arg.Op != algebra.Const }) {
+		!all(inputs, isConst) {
 		return e
 	}
 	if e.Op == algebra.ConvertIO || e.Func != nil && e.Func.Volatility != algebra.Immutable {
-		p.particular()
+		p.ruleOutGeneric()
 	}
 	d, err := eval.Constant(p.Env, e)
 	if err == nil {
@@ -165,7 +165,8 @@ func asList(e *algebra.Expr) *algebra.Expr {
 	in.Op, in.Func = algebra.In, equal
 	for i := range elements.Len() {
 		item := algebra.NewConst(elements.Type, elements.Datum(i))
-		item.Collation, in.Args = array.Collation, append(in.Args, item)
+		item.Collation = array.Collation
+		in.Args = append(in.Args, item)
 	}
 	if e.Op == algebra.AllOf {
 		return not(in)
@@ -173,6 +174,7 @@ func asList(e *algebra.Expr) *algebra.Expr {
 	return in
 }
 
+// simplifyConnective flattens an AND or an OR, and drops or obeys its constant terms.
 func simplifyConnective(e *algebra.Expr) *algebra.Expr {
 	decisive := e.Op == algebra.Or
 	var args []*algebra.Expr
@@ -212,8 +214,6 @@ func (p *planner) negation(e *algebra.Expr) *algebra.Expr {
 	return nil
 }
 
-func not(e *algebra.Expr) *algebra.Expr { return algebra.NewPredicate(algebra.Not, e) }
-
 // collatedAs gives what is left of e its collation, which may have come from a part that is gone.
 func collatedAs(e, left *algebra.Expr) *algebra.Expr {
 	if left.Collation == e.Collation {
@@ -244,7 +244,7 @@ func simplifyCase(e *algebra.Expr) *algebra.Expr {
 
 func simplifyCoalesce(e *algebra.Expr) *algebra.Expr {
 	args := slices.DeleteFunc(slices.Clone(e.Args), (*algebra.Expr).IsNullConst)
-	if last := slices.IndexFunc(args, func(arg *algebra.Expr) bool { return arg.Op == algebra.Const }); last >= 0 {
+	if last := slices.IndexFunc(args, isConst); last >= 0 {
 		args = args[:last+1]
 	}
 	switch len(args) {

@@ -15,21 +15,13 @@ const maxTopN = 100_000
 
 // sort builds an ORDER BY. limit, if not 0, is how many rows will be used.
 func (p *planner) sort(n *algebra.Sort, needed algebra.ColumnSet, limit int64) *step {
-	n, needed = p.rankSort(n), needed.With()
-	for _, key := range n.Keys {
-		needed[key.Column] = true
-	}
-	input := p.build(n.Input, needed)
-	input = p.project(input, needed.Filter(input.columns), nil)
-	op := &sorter.Sort{Partitions: 1}
-	for _, key := range n.Keys {
-		op.Key = append(op.Key, p.ordered(value.KeyField{
-			Column: slices.Index(input.columns, key.Column), Descending: key.Descending, NullsFirst: key.NullsFirst,
-		}, key.Column.Type, key.Column.Collation))
-	}
+	n = p.rankSort(n)
+	needed = withKeyColumns(needed, n.Keys)
+	input := p.narrow(p.build(n.Input, needed), needed)
+	op := &sorter.Sort{Key: p.sortKey(n.Keys, input.columns), Partitions: 1}
 	details := []detail{p.sortKeys(n.Keys)}
 	if p.isInOrder(input, op.Key) {
-		input.commit()
+		input.relyOnOrder()
 		if input.streams == 1 {
 			return input
 		}
@@ -39,10 +31,30 @@ func (p *planner) sort(n *algebra.Sort, needed algebra.ColumnSet, limit int64) *
 		return s
 	}
 	if limit > 0 && limit <= maxTopN {
-		op.Best, details = int(limit), append(details, note("Top-N", strconv.FormatInt(limit, 10)))
+		op.Best = int(limit)
+		details = append(details, note("Top-N", strconv.FormatInt(limit, 10)))
 		p.hold(int64(input.streams) * sorter.TopNMinimum)
 	}
 	return p.sorted(input, op, details...)
+}
+
+func withKeyColumns(needed algebra.ColumnSet, keys []algebra.SortKey) algebra.ColumnSet {
+	return needed.With(algebra.Map(algebra.KeyColumns(keys), (*algebra.Column).Ref)...)
+}
+
+// sortKey returns the key that puts rows of the given columns in an order.
+func (p *planner) sortKey(order []algebra.SortKey, row []*algebra.Column) value.Key {
+	return algebra.Map(order, func(key algebra.SortKey) value.KeyField {
+		field := value.KeyField{Column: slices.Index(row, key.Column), Descending: key.Descending, NullsFirst: key.NullsFirst}
+		return p.ordered(field, key.Column.Type, key.Column.Collation)
+	})
+}
+
+// equalityKey returns a key that only brings together the rows which agree on some of their columns.
+func equalityKey(columns, row []*algebra.Column) value.Key {
+	return algebra.Map(columns, func(c *algebra.Column) value.KeyField {
+		return value.KeyField{Column: slices.Index(row, c), Collator: equalityCollator(c.Type, c.Collation)}
+	})
 }
 
 // isInOrder reports whether each of a step's streams is sorted by a key already.
@@ -56,12 +68,12 @@ func (p *planner) isInOrder(s *step, key value.Key) bool {
 	return true
 }
 
-// sorted completes a sort of input.
+// sorted returns the step for a sort of input. op needs only its Key and Partitions.
 func (p *planner) sorted(input *step, op *sorter.Sort, details ...detail) *step {
 	op.Input, op.Types = input.op, algebra.Types(input.columns)
 	p.hold(sorter.Config{Writers: input.streams, Partitions: op.Partitions}.Minimum())
 	s := p.over(input, "Sort", op, append(details, parallelism("Partitions", op.Partitions)...)...)
-	s.streams, s.order, s.committed = op.Partitions, nil, nil
+	s.streams, s.order, s.pinOrder = op.Partitions, nil, nil
 	return s
 }
 

@@ -16,14 +16,14 @@ import (
 // are ranges of the first key instead. The other input of a join is then divided at the same bounds: by its sort, or, if it is
 // such a scan too, by adopting them.
 
-// ranged is how an ordering's streams are divided, if that is by ranges. Its bounds may change until a join relies on them.
-type ranged struct {
+// rangePartitioning is how an ordering's streams are divided, if that is by ranges. Its bounds may change until a join relies on them.
+type rangePartitioning struct {
 	*algebra.Ranges
 	settled bool
 }
 
-// join reports whether two inputs can be divided alike, and if so sees that they are.
-func (r *ranged) join(other *ranged) bool {
+// align reports whether two inputs can be divided alike, and if so sees that they are.
+func (r *rangePartitioning) align(other *rangePartitioning) bool {
 	if r == nil || other == nil || r == other {
 		return r == other
 	}
@@ -40,14 +40,13 @@ func (r *ranged) join(other *ranged) bool {
 // two can be merged. A plan that only returns their rows has one, which keeps them in order.
 func (p *planner) storedStreams(root algebra.Node) int {
 	rows, combines := 0.0, false
-	algebra.ContainsNode(root, func(n algebra.Node) bool {
+	algebra.WalkNodes(root, func(n algebra.Node) {
 		switch n := n.(type) {
 		case *algebra.Scan:
 			rows += n.Table.Rows
 		case *algebra.Join, *algebra.Group, *algebra.Window:
 			combines = true
 		}
-		return false
 	})
 	if !combines {
 		return 1
@@ -68,8 +67,7 @@ func (p *planner) storedScan(n *algebra.Scan, conditions []*algebra.Expr, needed
 			waiting = append(waiting, late(e, nil, 1))
 		}
 	}
-	p.plan.Queries = append(p.plan.Queries, query)
-	p.plan.Minimum += int64(query.Streams) * source.StreamMemory
+	p.addQuery(query)
 	s := &step{
 		op: &exec.Scan{Query: query, Late: waiting}, columns: query.Columns, streams: query.Streams,
 		rows: max(1, p.rows(n)*selectivity(waiting...)), label: "Stored Scan", target: scanTarget(n),
@@ -78,16 +76,18 @@ func (p *planner) storedScan(n *algebra.Scan, conditions []*algebra.Expr, needed
 	var keys []*algebra.Expr
 	for _, position := range run.Key {
 		key := n.Output[position].Ref()
-		keys, s.order = append(keys, key), append(s.order, orderKey{exprs: []*algebra.Expr{key}})
+		keys = append(keys, key)
+		s.order = append(s.order, orderKey{exprs: []*algebra.Expr{key}})
 	}
 	if keys != nil {
 		query.Ranges = run.Ranges(query.Streams)
-		s.order[0].ranges, s.details = &ranged{Ranges: query.Ranges}, []detail{p.list("Stored Order", keys)}
+		s.order[0].ranges = &rangePartitioning{Ranges: query.Ranges}
+		s.details = []detail{p.list("Stored Order", keys)}
 	}
 	if query.InexactFilters != nil {
 		s.details = append(s.details, p.condition("Block Cond", query.InexactFilters))
 	}
-	s.details = slices.Concat(s.details, p.runtimeFilter(waiting), []detail{
+	s.details = slices.Concat(s.details, p.runtimeFilterDetail(waiting), []detail{
 		note("Age", time.Since(run.Refreshed).Round(time.Second).String()), note("Size", memory.Format(run.Bytes)),
 	}, parallelism("Streams", query.Streams))
 	return p.filter(s, conditions)

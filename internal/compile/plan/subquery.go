@@ -6,13 +6,10 @@ import (
 	"pgsmj/internal/base/algebra"
 )
 
-func isSubquery(e *algebra.Expr) bool  { return e.Plan != nil }
-func hasSubquery(e *algebra.Expr) bool { return e.Contains(isSubquery) }
-
 // isCorrelated reports whether e has a subquery whose result depends on the row. An ANY counts, since it too takes a join.
 func isCorrelated(e *algebra.Expr) bool {
 	return e.Contains(func(e *algebra.Expr) bool {
-		return e.Op == algebra.Any || isSubquery(e) && len(algebra.ColumnSet{}.With(e)) > 0
+		return e.Op == algebra.Any || e.IsSubquery() && len(algebra.ReadBy(e)) > 0
 	})
 }
 
@@ -20,7 +17,7 @@ func isCorrelated(e *algebra.Expr) bool {
 // the outer row only in their WHERE. Any other subquery is left for decorrelate, above everything that can spare it rows.
 func (p *planner) unnest(input algebra.Node, conditions []*algebra.Expr) algebra.Node {
 	correlated, plain := split(conditions, isCorrelated)
-	input = filtered(input, plain)
+	input = filtered(input, plain...)
 	var left []*algebra.Expr
 	for _, condition := range correlated {
 		e, kind := condition, algebra.SemiJoin
@@ -33,15 +30,16 @@ func (p *planner) unnest(input algebra.Node, conditions []*algebra.Expr) algebra
 			left = append(left, condition)
 		}
 	}
-	return filtered(input, left)
+	return filtered(input, left...)
 }
 
+// semiJoin returns the join that tests an EXISTS or an ANY for each row of left, or nil if there is none.
 func (p *planner) semiJoin(left algebra.Node, e *algebra.Expr, kind algebra.JoinKind) *algebra.Join {
 	right := e.Plan
 	switch {
 	case e.Op == algebra.Exists:
 		right = existence(right)
-	case e.Op != algebra.Any || e.Args[0].IsVolatile() || hasSubquery(e.Args[0]):
+	case e.Op != algebra.Any || !canInline(e.Args[0]):
 		return nil
 	}
 	outer := columnsOf(left)
@@ -93,10 +91,10 @@ func hoist(n algebra.Node, outer algebra.ColumnSet) (algebra.Node, []*algebra.Ex
 	case *algebra.Filter:
 		input, hoisted := hoist(n.Input, outer)
 		correlated, own := split(n.Conditions, func(e *algebra.Expr) bool { return outer.Touches(e) && !isCorrelated(e) })
-		return filtered(input, own), slices.Concat(hoisted, correlated)
+		return filtered(input, own...), slices.Concat(hoisted, correlated)
 	case *algebra.Project:
 		input, hoisted := hoist(n.Input, outer)
-		return projected(input, n.Assignments), hoisted
+		return projected(input, n.Assignments...), hoisted
 	case *algebra.Join:
 		if n.Kind == algebra.FullJoin {
 			break
@@ -118,7 +116,7 @@ func (p *planner) withoutLateral(join *algebra.Join) algebra.Node {
 		return join
 	}
 	if grafted := graft(join.Right, join.Left); grafted != nil {
-		return p.normalize(filtered(grafted, join.Conditions))
+		return p.normalize(filtered(grafted, join.Conditions...))
 	}
 	outer := columnsOf(join.Left)
 	right, lifted := lift(join.Right, false)
@@ -126,8 +124,8 @@ func (p *planner) withoutLateral(join *algebra.Join) algebra.Node {
 	if outer.Feeds(right) {
 		return join
 	}
-	plain := filtered(&algebra.Join{Left: join.Left, Right: right}, hoisted)
-	return p.normalize(filtered(projected(plain, lifted), join.Conditions))
+	plain := filtered(&algebra.Join{Left: join.Left, Right: right}, hoisted...)
+	return p.normalize(filtered(projected(plain, lifted...), join.Conditions...))
 }
 
 // graft returns a plan that has no FROM, such as a call of unnest, with input as its FROM; or nil for any other plan.
@@ -140,7 +138,7 @@ func graft(n, input algebra.Node) algebra.Node {
 		return computedRows(input, n, algebra.Keep)
 	case *algebra.Project, *algebra.Filter, *algebra.Expand:
 		if grafted := graft(n.Inputs()[0], input); grafted != nil {
-			return n.Map(func(algebra.Node) algebra.Node { return grafted }, algebra.Keep)
+			return withInput(n, grafted, algebra.Keep)
 		}
 	}
 	return nil

@@ -9,7 +9,6 @@ import (
 	"pgsmj/exec/window"
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/pgerr"
-	"pgsmj/internal/base/value"
 )
 
 // splitWindowCalls leaves a Window with only window functions and folds, and computes its other aggregates from them.
@@ -25,17 +24,13 @@ func splitWindowCalls(n *algebra.Window) algebra.Node {
 		}
 		call, frame, offsets := a.Expr.Unframed()
 		a.Expr = decompose(once.extract(call), func(fold *algebra.Expr) *algebra.Expr {
-			fold = fold.Over(frame, offsets)
-			at := slices.IndexFunc(folded.Functions, func(a algebra.Assignment) bool { return a.Expr.Equal(fold) })
-			if at < 0 {
-				at, folded.Functions = len(folded.Functions), append(folded.Functions, assignment(fold))
-			}
+			at := assignOnce(&folded.Functions, fold.Over(frame, offsets))
 			return folded.Functions[at].Column.Ref()
 		})
 		computed = append(computed, a)
 	}
 	folded.Input = once.over(n.Input)
-	return projected(&folded, computed)
+	return projected(&folded, computed...)
 }
 
 func (p *planner) window(n *algebra.Window, needed algebra.ColumnSet) *step {
@@ -46,25 +41,21 @@ func (p *planner) window(n *algebra.Window, needed algebra.ColumnSet) *step {
 		return p.rankAtSource(n, needed)
 	}
 	ranked, results := p.rankWindow(n, needed)
-	return p.finishing(results, needed, func(needed algebra.ColumnSet) *step { return p.windowHere(ranked, needed) })
+	return p.withResults(results, needed, func(needed algebra.ColumnSet) *step { return p.windowHere(ranked, needed) })
 }
 
 // windowHere builds a window whose keys this host can compare, and all of whose functions are needed.
 func (p *planner) windowHere(n *algebra.Window, needed algebra.ColumnSet) *step {
 	calls := n.Functions
-	needed = needed.With()
-	for _, key := range n.SortKeys() {
-		needed[key.Column] = true
-	}
+	needed = withKeyColumns(needed, n.SortKeys())
 	read := needed.With(algebra.Sources(calls)...)
 	s := p.build(n.Input, read)
 	sorted := sortedFor(s, n)
 	if sorted == nil {
-		s, sorted = p.sortForWindow(p.project(s, read.Filter(s.columns), nil), n), n
+		s = p.sortForWindow(p.narrow(s, read), n)
+		sorted = n
 	}
-	for _, a := range calls {
-		p.definitions[a.Column] = a.Expr
-	}
+	p.define(calls)
 	rankings, framed := split(calls, func(a algebra.Assignment) bool {
 		_, is := window.Rankings[a.Expr.Func.NativeName()]
 		return is
@@ -109,7 +100,7 @@ func (p *planner) sortForWindow(input *step, n *algebra.Window) *step {
 		return p.gather(input)
 	}
 	if len(n.Order) == 0 && p.groups(input.order, n.Partition) {
-		input.commit()
+		input.relyOnOrder()
 		return input
 	}
 	keys := p.windowKeys(n, input.columns)
@@ -131,18 +122,8 @@ func (p *planner) sortForWindow(input *step, n *algebra.Window) *step {
 	return p.sorted(input, op, p.sortKeys(n.SortKeys()))
 }
 
-func (p *planner) windowKeys(n *algebra.Window, columns []*algebra.Column) (keys window.Keys) {
-	for _, c := range n.Partition {
-		keys.Partition = append(keys.Partition, value.KeyField{
-			Column: slices.Index(columns, c), Collator: equalityCollator(c.Type, c.Collation),
-		})
-	}
-	for _, key := range n.Order {
-		keys.Order = append(keys.Order, p.ordered(value.KeyField{
-			Column: slices.Index(columns, key.Column), Descending: key.Descending, NullsFirst: key.NullsFirst,
-		}, key.Column.Type, key.Column.Collation))
-	}
-	return keys
+func (p *planner) windowKeys(n *algebra.Window, columns []*algebra.Column) window.Keys {
+	return window.Keys{Partition: equalityKey(n.Partition, columns), Order: p.sortKey(n.Order, columns)}
 }
 
 // peerKeys is windowKeys for an input that is sorted already, where keys are only tested for equality.
@@ -170,11 +151,11 @@ func (p *planner) frame(input *step, n *algebra.Window, calls []algebra.Assignme
 	kept := needed.Filter(input.columns)
 	var args []algebra.Assignment
 	position := func(e *algebra.Expr) int {
-		at := slices.IndexFunc(args, func(a algebra.Assignment) bool { return a.Expr.Equal(e) })
-		if at < 0 || e.IsVolatile() {
-			at, args = len(args), append(args, assignment(e))
+		if !e.IsVolatile() {
+			return len(kept) + assignOnce(&args, e)
 		}
-		return len(kept) + at
+		args = append(args, assignment(e))
+		return len(kept) + len(args) - 1
 	}
 	op := &window.Framer{Keys: p.peerKeys(n, kept)}
 	for i := range kept {
@@ -200,14 +181,12 @@ func (p *planner) windowCall(n *algebra.Window, e *algebra.Expr, position func(*
 		check(err)
 		call.Fold = fold
 	}
-	for _, arg := range e.Args {
-		call.Args = append(call.Args, position(arg))
-	}
+	call.Args = algebra.Map(e.Args, position)
 	if frame.Start.HasOffset() {
-		call.Frame.StartOffset = position(p.vetOffset(frame, offsets[0], false))
+		call.Frame.StartOffset = position(validOffset(frame, offsets[0], false))
 	}
 	if frame.End.HasOffset() {
-		call.Frame.EndOffset = position(p.vetOffset(frame, offsets[len(offsets)-1], true))
+		call.Frame.EndOffset = position(validOffset(frame, offsets[len(offsets)-1], true))
 	}
 	if frame.Unit == algebra.Range && len(offsets) > 0 && !window.Measurable(n.Order[0].Column.Type) {
 		check(pgerr.Unsupported("RANGE with an offset over type %s", n.Order[0].Column.Type).At(e.Location))
@@ -215,8 +194,8 @@ func (p *planner) windowCall(n *algebra.Window, e *algebra.Expr, position func(*
 	return call
 }
 
-// vetOffset fails now for a bad constant, as PostgreSQL does even if there are no rows.
-func (p *planner) vetOffset(frame algebra.Frame, offset *algebra.Expr, isEnd bool) *algebra.Expr {
+// validOffset fails now for a bad constant, as PostgreSQL does even if there are no rows.
+func validOffset(frame algebra.Frame, offset *algebra.Expr, isEnd bool) *algebra.Expr {
 	if offset.Op == algebra.Const {
 		check(window.CheckOffset(frame.Unit, offset.Value, isEnd))
 	}

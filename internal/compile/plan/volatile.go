@@ -43,9 +43,9 @@ func divideSpools(n algebra.Node, outer algebra.ColumnSet, number *algebra.Colum
 			}
 			wider, own := *replay, tag.Column.Copy()
 			wider.From, wider.Output = append(slices.Clip(replay.From), tag.Column), append(slices.Clip(replay.Output), own)
-			return filtered(&wider, []*algebra.Expr{sameNumber(own, number)})
+			return filtered(&wider, sameNumber(own, number))
 		})
-		n = &algebra.Let{Definition: let.Definition, Plan: projected(let.Plan, []algebra.Assignment{tag}), Input: readers}
+		n = &algebra.Let{Definition: let.Definition, Plan: projected(let.Plan, tag), Input: readers}
 	}
 	return n.Map(func(input algebra.Node) algebra.Node { return divideSpools(input, outer, number) }, algebra.Keep)
 }

@@ -10,14 +10,18 @@ import (
 	"pgsmj/internal/source/stored"
 )
 
-// A join's smaller input is read first, and its keys are sent to the sources of the larger one. This file decides where that may
-// pay, and puts a Late condition on each scan that the keys apply to.
+// A join's smaller input is read first, and its keys are sent to the sources of the larger one, as a runtime filter. In
+//
+//	SELECT … FROM customers c JOIN invoices i ON i.customer = c.id WHERE c.band = 7
+//
+// the scan of invoices waits for the customers, and then asks only for customer = ANY(their ids). This file decides where that may
+// pay, follows the key down through the larger input, and puts a Late condition on each scan that it reaches.
 
 const (
 	// Keys are collected if they are expected to be at most this part of all there could be.
 	selectiveKeys = 0.5
-	// siftedRows is the least that a scan must return to be worth keeping waiting.
-	siftedRows = 1000
+	// minFilteredRows is the least that a scan must return to be worth keeping waiting.
+	minFilteredRows = 1000
 )
 
 func late(form *algebra.Expr, definition *algebra.Definition, fraction float64) *algebra.Expr {
@@ -30,20 +34,19 @@ func isLate(e *algebra.Expr) bool { return e.Op == algebra.Late }
 
 func withoutLate(n algebra.Node) algebra.Node {
 	if filter, is := n.(*algebra.Filter); is {
-		_, known := split(filter.Conditions, isLate)
-		return filtered(filter.Input, known)
+		return filtered(filter.Input, without(filter.Conditions, isLate)...)
 	}
 	return n
 }
 
-// offer is a list of keys that the buffered input will collect.
-type offer struct {
+// keyList is a list of keys that the buffered input will collect.
+type keyList struct {
 	join.List
 	key *algebra.Expr // the condition that it is for
 }
 
-// sift returns the streamed input with the buffered one's keys applied to its scans. It notes what must be collected for that.
-func (j *joining) sift(streamed algebra.Node) algebra.Node {
+// addRuntimeFilters returns the streamed input with the buffered one's keys applied to its scans. It notes what must be collected for that.
+func (j *joinBuilder) addRuntimeFilters(streamed algebra.Node) algebra.Node {
 	side, buffered := 1-j.buffered, j.inputs[j.buffered]
 	if joinKinds[j.kind].keep[side] == join.KeepUnmatched || j.kind == algebra.NotInJoin {
 		return streamed
@@ -54,16 +57,14 @@ func (j *joining) sift(streamed algebra.Node) algebra.Node {
 		j.bloom = j.bloom || fraction <= selectiveKeys && j.rows(streamed) >= parallelRows || j.Eager
 		// An input that is about to be read first anyway may turn out smaller than expected.
 		wanted := fraction <= selectiveKeys || j.mayBroadcast() && !j.certain[j.buffered] || j.Eager
-		if !j.Pushdown || key.nullSafe || key.collator != nil || !wanted {
+		listed := listType(key.sides[side].Type)
+		if !j.Pushdown || key.nullSafe || key.collator != nil || !wanted || listed == nil {
 			continue
 		}
-		s := sifter{planner: j.planner, fraction: fraction, collation: key.condition, definition: new(algebra.Definition)}
-		s.listed = listType(key.sides[side].Type)
-		if s.listed != nil {
-			streamed = s.apply(streamed, key.sides[side])
-			if s.applied {
-				j.offers = append(j.offers, offer{join.List{Definition: s.definition, Type: s.listed, Domain: domain}, key.condition})
-			}
+		f := runtimeFilter{planner: j.planner, listed: listed, fraction: fraction, equality: key.condition, definition: new(algebra.Definition)}
+		streamed = f.apply(streamed, key.sides[side])
+		if f.applied {
+			j.keyLists = append(j.keyLists, keyList{join.List{Definition: f.definition, Type: listed, Domain: domain}, key.condition})
 		}
 	}
 	return streamed
@@ -80,28 +81,28 @@ func listType(t *value.Type) *value.Type {
 	return t
 }
 
-// sifter applies one list of keys.
-type sifter struct {
+// runtimeFilter applies one list of keys.
+type runtimeFilter struct {
 	*planner
-	definition *algebra.Definition
-	listed     *value.Type
-	collation  *algebra.Expr // has the equality's
-	fraction   float64
-	applied    bool
+	definition *algebra.Definition // of the list
+	listed     *value.Type         // of its elements
+	equality   *algebra.Expr       // the join's condition, whose collation the filter must have
+	fraction   float64             // of the rows that should pass
+	applied    bool                // to some scan
 }
 
 // apply returns n without some of the rows whose key is not listed. Rows whose key is NULL may come or go too.
-func (s *sifter) apply(n algebra.Node, key *algebra.Expr) algebra.Node {
-	into := func(input algebra.Node) algebra.Node { return s.apply(input, key) }
+func (f *runtimeFilter) apply(n algebra.Node, key *algebra.Expr) algebra.Node {
+	into := func(input algebra.Node) algebra.Node { return f.apply(input, key) }
 	if !columnsOf(n).Covers(key) {
 		return n
 	}
 	switch n := n.(type) {
 	case *algebra.Scan:
-		return filtered(n, s.condition(n, n, key))
+		return filtered(n, f.condition(n, n, key)...)
 	case *algebra.Filter:
 		if scan, is := n.Input.(*algebra.Scan); is {
-			return filtered(scan, slices.Concat(n.Conditions, s.condition(scan, n, key)))
+			return filtered(scan, slices.Concat(n.Conditions, f.condition(scan, n, key))...)
 		}
 		return n.Map(into, algebra.Keep)
 	case *algebra.Sort, *algebra.Expand:
@@ -110,12 +111,12 @@ func (s *sifter) apply(n algebra.Node, key *algebra.Expr) algebra.Node {
 		key = substitution(n.Assignments)(key)
 		return n.Map(into, algebra.Keep)
 	case *algebra.Group:
-		if s.dropsWholeGroups(key, algebra.Targets(n.Keys)) {
+		if f.dropsWholeGroups(key, algebra.Targets(n.Keys)) {
 			key = substitution(n.Keys)(key)
 			return n.Map(into, algebra.Keep)
 		}
 	case *algebra.Window:
-		if s.dropsWholeGroups(key, n.Partition) {
+		if f.dropsWholeGroups(key, n.Partition) {
 			return n.Map(into, algebra.Keep)
 		}
 	case *algebra.Limit:
@@ -125,25 +126,21 @@ func (s *sifter) apply(n algebra.Node, key *algebra.Expr) algebra.Node {
 	case *algebra.Let:
 		return &algebra.Let{Definition: n.Definition, Plan: n.Plan, Input: into(n.Input), Value: n.Value}
 	case *algebra.Append:
-		union := &algebra.Append{Output: n.Output}
-		for _, b := range n.Branches {
-			union.Branches = append(union.Branches, algebra.Branch{Input: s.apply(b.Input, renaming(n.Output, b.Columns)(key)), Columns: b.Columns})
-		}
-		return union
+		return mapBranches(n, func(b algebra.Branch) algebra.Node { return f.apply(b.Input, renaming(n.Output, b.Columns)(key)) })
 	case *algebra.Join:
-		return s.intoJoin(*n, key)
+		return f.intoJoin(*n, key)
 	}
 	return n
 }
 
 // dropsWholeGroups reports whether the list keeps either all or none of the rows that agree on some columns.
-func (s *sifter) dropsWholeGroups(key *algebra.Expr, columns []*algebra.Column) bool {
+func (f *runtimeFilter) dropsWholeGroups(key *algebra.Expr, columns []*algebra.Column) bool {
 	return key.Plain().Op == algebra.ColumnRef && slices.Contains(columns, key.Plain().Column) &&
-		!s.collation.WithArgs(key, algebra.NewNull(s.listed)).DistinguishesEqualValues()
+		!f.equality.WithArgs(key, algebra.NewNull(f.listed)).DistinguishesEqualValues()
 }
 
 // intoJoin applies the list to the input that has the key, and to a column of the other that must equal it.
-func (s *sifter) intoJoin(n algebra.Join, key *algebra.Expr) algebra.Node {
+func (f *runtimeFilter) intoJoin(n algebra.Join, key *algebra.Expr) algebra.Node {
 	inputs, side := [2]*algebra.Node{&n.Left, &n.Right}, 0
 	if !columnsOf(n.Left).Covers(key) {
 		side = 1
@@ -153,14 +150,14 @@ func (s *sifter) intoJoin(n algebra.Join, key *algebra.Expr) algebra.Node {
 		return &n
 	}
 	keys, _ := joinKeys(&n)
-	if s.isPlainJoinInOneSource(&n) {
+	if f.isPlainJoinInOneSource(&n) {
 		keys = nil
 	}
-	*inputs[side] = s.apply(*inputs[side], key)
+	*inputs[side] = f.apply(*inputs[side], key)
 	for _, k := range keys {
 		// The other input's rows that go can only have matched rows that have gone.
 		if other := k.sides[1-side]; !padded && n.Kind != algebra.NotInJoin && k.collator == nil && sameKey(k.sides[side], key) {
-			*inputs[1-side] = s.apply(*inputs[1-side], other)
+			*inputs[1-side] = f.apply(*inputs[1-side], other)
 		}
 	}
 	return &n
@@ -168,8 +165,8 @@ func (s *sifter) intoJoin(n algebra.Join, key *algebra.Expr) algebra.Node {
 
 // isPlainJoinInOneSource reports whether a source will carry a list across a join by itself. Given the list for both inputs, it
 // would count it twice, expect one row, and join further tables by scanning them once per row.
-func (s *sifter) isPlainJoinInOneSource(n *algebra.Join) bool {
-	return s.hasOneSource(n) && !algebra.ContainsNode(n, func(n algebra.Node) bool {
+func (f *runtimeFilter) isPlainJoinInOneSource(n *algebra.Join) bool {
+	return f.hasOneSource(n) && !algebra.ContainsNode(n, func(n algebra.Node) bool {
 		_, groups := n.(*algebra.Group)
 		_, frames := n.(*algebra.Window)
 		return groups || frames
@@ -177,24 +174,25 @@ func (s *sifter) isPlainJoinInOneSource(n *algebra.Join) bool {
 }
 
 // condition returns the Late condition for a scan, if there should be one. rows is the scan with its filter.
-func (s *sifter) condition(scan *algebra.Scan, rows algebra.Node, key *algebra.Expr) []*algebra.Expr {
+func (f *runtimeFilter) condition(scan *algebra.Scan, rows algebra.Node, key *algebra.Expr) []*algebra.Expr {
 	key = key.Unwidened()
 	if key.Type == value.Varchar || key.Type == value.Name {
 		relabeled := algebra.NewExpr(algebra.Relabel, value.Text, key)
-		relabeled.Collation, key = key.Collation, relabeled
+		relabeled.Collation = key.Collation
+		key = relabeled
 	}
-	equal := builtin.Exact("=", key.Type, s.listed)
+	equal := builtin.Exact("=", key.Type, f.listed)
 	if equal == nil || !columnsOf(scan).Touches(key) || key.IsVolatile() || !cannotFail(key) ||
-		s.rows(rows) < siftedRows && !s.Eager {
+		f.rows(rows) < minFilteredRows && !f.Eager {
 		return nil
 	}
-	form := algebra.NewCall(equal, key, algebra.NewNull(s.listed))
-	form.InputCollation = s.collation.InputCollation
-	if !s.takesKeys(scan.Table, form) {
+	form := algebra.NewCall(equal, key, algebra.NewNull(f.listed))
+	form.InputCollation = f.equality.InputCollation
+	if !f.takesKeys(scan.Table, form) {
 		return nil
 	}
-	s.applied = true
-	return []*algebra.Expr{late(form, s.definition, s.fraction)}
+	f.applied = true
+	return []*algebra.Expr{late(form, f.definition, f.fraction)}
 }
 
 // takesKeys reports whether a table can be read by a list of keys, given the equality with one.
@@ -203,5 +201,5 @@ func (p *planner) takesKeys(table *algebra.Table, form *algebra.Expr) bool {
 		return table.Stored != nil && stored.Prunes(table, form)
 	}
 	return !slices.Contains(p.Sealed, table.Source) &&
-		(p.Dialects[table.Source].Vet(form) == nil || p.screens(table.Source, []*algebra.Expr{form}) != nil)
+		(p.Dialects[table.Source].Vet(form) == nil || p.inexactFilters(table.Source, []*algebra.Expr{form}) != nil)
 }
