@@ -46,11 +46,13 @@ func (s *state) assemble(registry *Registry, members []*member) *Catalog {
 
 func (c *Catalog) addSource(m *member, read *reading) {
 	source, d := m.name, read.description
-	c.sources, c.inUse[source] = append(c.sources, source), true
+	c.sources = append(c.sources, source)
+	c.inUse[source] = true
 	if d == nil {
 		c.unreadable[source] = read.failure(source)
 		if m.source != nil {
-			c.unread, c.untried = c.unreadable[source], c.untried || read.err == nil
+			c.unread = c.unreadable[source]
+			c.untried = c.untried || read.err == nil
 		}
 		return
 	}

@@ -2,11 +2,13 @@
 //
 // Source crm's schema public appears as schema crm, and its schema audit as crm_audit. A server that was made in SQL shows only
 // what has been imported from it. Imported tables and views are pgsmj's own relations.
+//
+// A member is a source under one login, and a reading is the outcome of asking it to describe itself. A Catalog is assembled from
+// its members' readings and the definitions. The Keeper replaces it when either changes, and a Draft adds one transaction's changes.
 package catalog
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +16,7 @@ import (
 	"pgsmj/catalog/builtin"
 	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/collate"
@@ -27,10 +30,10 @@ type Catalog struct {
 	servers   []Server
 	user      string // whose session sees it; see ForSession
 	temporary []*algebra.Table
-	shared    *Catalog // see Shared
+	shared    *Catalog // the catalog that ForSession was called on, or nil
 
 	members  []*member
-	readings []*reading      // of each member, as assembled
+	readings []*reading      // each member's, at the time when the catalog was assembled
 	inUse    map[string]bool // the sources that are configured, or have been imported from
 
 	configured  *Sources
@@ -38,8 +41,8 @@ type Catalog struct {
 	own         map[string]map[string]*algebra.Table // by schema and name
 	unavailable map[*algebra.Table]*pgerr.Error      // why some imported tables cannot be read
 	unread      *pgerr.Error                         // why a source has never been read, if one has not
-	unreadable  map[string]*pgerr.Error              // why each such configured source has not
-	conflicted  map[string]*pgerr.Error              // by bare name, what a transaction changed and can no longer commit
+	unreadable  map[string]*pgerr.Error              // by name, why each configured source that has never been read has not
+	conflicted  map[string]*pgerr.Error              // by bare name, the relations that a transaction changed but can no longer commit
 	untried     bool                                 // a source in use has not been tried
 
 	sources []string // the configured ones
@@ -69,6 +72,15 @@ func SchemaName(source, remote string) string {
 // Name is a table's name as a statement writes it. Catalog and Schema may be empty.
 type Name struct {
 	Catalog, Schema, Table string
+}
+
+// NameOf returns the name that has one to three dotted parts.
+func NameOf(parts []string) (Name, error) {
+	if len(parts) > 3 {
+		return Name{}, pgerr.New(pgerr.SyntaxError, "improper relation name (too many dotted names): %s", strings.Join(parts, "."))
+	}
+	parts = append(make([]string, 3-len(parts)), parts...)
+	return Name{Catalog: parts[0], Schema: parts[1], Table: parts[2]}, nil
 }
 
 func (n Name) String() string {
@@ -168,11 +180,7 @@ func (c *Catalog) whyUnreadable(schemaName string) error {
 }
 
 func listTables(tables []*algebra.Table, separator string) string {
-	names := make([]string, len(tables))
-	for i, t := range tables {
-		names[i] = fmt.Sprintf("%s.%s", t.Schema, t.Name)
-	}
-	return strings.Join(names, separator)
+	return strings.Join(lists.Map(tables, func(t *algebra.Table) string { return t.Schema + "." + t.Name }), separator)
 }
 
 // Type resolves a type's name, or returns nil. A source's type is found under any schema: it is one type wherever it is
@@ -182,7 +190,7 @@ func (c *Catalog) Type(schemaName, name string) (*value.Type, error) {
 		return t, nil
 	}
 	candidates := c.types[name]
-	if len(candidates) > 1 { // A type's Schema is only that of the first source to have defined it so.
+	if len(candidates) > 1 { // Type.Schema names only the first source that defined the type, so ask the schema itself.
 		if own := c.typeIn(schemaName, name); own != nil {
 			return own, nil
 		}
@@ -200,7 +208,7 @@ func (c *Catalog) Type(schemaName, name string) (*value.Type, error) {
 		name, candidates[0].Schema, candidates[1].Schema).WithHint("Qualify the name.")
 }
 
-// typeIn returns the type that a source defines under a name, in the schema that appears under another, or nil.
+// typeIn returns the type that a source defines in a schema, or nil. schemaName is the one that clients see.
 func (c *Catalog) typeIn(schemaName, name string) *value.Type {
 	for _, s := range c.schemas[schemaName] {
 		for _, t := range c.typesOf(s.source) {
@@ -279,7 +287,7 @@ func (c *Catalog) Schemas() []string {
 	return slices.Compact(names)
 }
 
-// Tables returns the tables and views in those schemas, in no order, but for those that the user may read nothing of.
+// Tables returns the tables and views in those schemas, in no order. It leaves out those of which the user may read nothing.
 func (c *Catalog) Tables() []*algebra.Table {
 	return slices.DeleteFunc(slices.Concat(slices.Collect(maps.Values(c.tables))...), isHidden)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pgsmj/catalog/definition"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value/collate"
 )
@@ -16,10 +17,8 @@ import (
 
 // givesDefault returns the first configured source that has collations, or "".
 func givesDefault(members []*member) string {
-	for _, m := range members {
-		if m.configured && m.isCollating() {
-			return m.name
-		}
+	if m := lists.Find(members, func(m *member) bool { return m.configured && m.isCollating() }); m != nil {
+		return m.name
 	}
 	return ""
 }
@@ -67,8 +66,8 @@ func (m *member) hasStandIn(registry *Registry) bool {
 	if d == nil {
 		return false
 	}
-	at := slices.IndexFunc(d.Collations, (*collate.Collation).IsDefault)
-	return at >= 0 && d.Collations[at] != registry.knownDefault()
+	own := lists.Find(d.Collations, (*collate.Collation).IsDefault)
+	return own != nil && own != registry.knownDefault()
 }
 
 // chooseDefault makes the default collation behave as the named one. It takes readings of its own, since types that are
@@ -87,17 +86,17 @@ func (k *Keeper) chooseDefault(ctx context.Context, members []*member, name stri
 			failure = err
 		}
 	}
-	at := slices.IndexFunc(known, isNamed)
+	named := lists.Find(known, isNamed)
 	switch {
-	case at < 0 && failure != nil:
+	case named == nil && failure != nil:
 		return failure
-	case at < 0:
+	case named == nil:
 		return fmt.Errorf("no source has a collation called %q to be the default; their pg_collation lists them", name)
-	case known[at].Nondeterministic:
+	case named.Nondeterministic:
 		return fmt.Errorf("collation %q is nondeterministic, which the default cannot be", name)
 	}
-	chosen := collate.NewDefault(known[at].Spec)
-	chosen.Reference = known[at].Reference
+	chosen := collate.NewDefault(named.Spec)
+	chosen.Reference = named.Reference
 	k.registry.Collation(chosen)
 	return nil
 }

@@ -2,10 +2,12 @@ package catalog
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -49,25 +51,31 @@ func (c *Catalog) IsFailing(source string) bool {
 	return m != nil && m.isFailing()
 }
 
-// Sources returns those that the catalog has tables of: first the configured ones, in order.
-func (c *Catalog) Sources() (sources []Source) {
-	for i, m := range c.members {
-		if c.inUse[m.name] && c.readings[i].description != nil {
-			sources = append(sources, m.source)
+// Descriptions yields each source that is in use and has been read, by name: first the configured ones, in order.
+func (c *Catalog) Descriptions() iter.Seq2[string, *Description] {
+	return func(yield func(string, *Description) bool) {
+		for i, m := range c.members {
+			if d := c.readings[i].description; d != nil && c.inUse[m.name] && !yield(m.name, d) {
+				return
+			}
 		}
+	}
+}
+
+// Sources returns the sources that Descriptions yields.
+func (c *Catalog) Sources() (sources []Source) {
+	for name := range c.Descriptions() {
+		sources = append(sources, c.member(name).source)
 	}
 	return sources
 }
 
 func (c *Catalog) used() []*member {
-	return slices.DeleteFunc(slices.Clone(c.members), func(m *member) bool { return !c.inUse[m.name] })
+	return lists.Filter(c.members, func(m *member) bool { return c.inUse[m.name] })
 }
 
 func (c *Catalog) member(name string) *member {
-	if at := slices.IndexFunc(c.members, func(m *member) bool { return m.name == name }); at >= 0 {
-		return c.members[at]
-	}
-	return nil
+	return lists.Find(c.members, func(m *member) bool { return m.name == name })
 }
 
 // isOutdated reports whether a source has been read, and found different, since the catalog was assembled.
@@ -132,7 +140,8 @@ func (c *Catalog) addOwn(r *definition.Relation, table *algebra.Table) {
 	if c.own[r.Schema] == nil {
 		c.own[r.Schema] = map[string]*algebra.Table{}
 	}
-	c.own[r.Schema][r.Name], c.tables[r.Name] = table, append(c.tables[r.Name], table)
+	c.own[r.Schema][r.Name] = table
+	c.tables[r.Name] = append(c.tables[r.Name], table)
 }
 
 // addUnavailable keeps the name of an imported table that cannot be read, so that it does not come to mean another.

@@ -49,3 +49,17 @@ type Type struct {
 	*value.Type
 	RemoteSchema string
 }
+
+// Notes describes a source's schemas, types and functions to clients. It is no part of their identity.
+type Notes struct {
+	SchemaComments map[string]string    // by the source's names
+	Comments       map[value.OID]string // on types and functions, by pgsmj's OIDs
+	Domains        map[value.OID]*Domain
+}
+
+// Domain is what a domain adds to its base type. Its SQL is the source's.
+type Domain struct {
+	NotNull bool
+	Default string
+	Checks  []*algebra.Constraint
+}

@@ -11,7 +11,7 @@ import (
 	"pgsmj/spillstore"
 )
 
-var errSlowServer = pgerr.New(pgerr.UnableToConnect, "a server did not answer within %s", serverPatience)
+var errSlowServer = pgerr.New(pgerr.UnableToConnect, "a server did not answer within %s", sourceTimeout)
 
 // Draft is the catalog as one session sees it: what all share, with its transaction's changes on top. It is not safe for
 // concurrent use.
@@ -23,8 +23,8 @@ type Draft struct {
 	user     string
 	changes  []definition.Change
 	affected [][]string           // the bare names of the relations that each change first affected
-	opened   []*member            // for servers as only this transaction has them
-	volumes  []*spillstore.Volume // that it has filled
+	opened   []*member            // the members of servers that only this transaction has created or altered
+	volumes  []*spillstore.Volume // the stored runs that the transaction has written
 
 	base     *definition.Set // the shared set that catalog was made from
 	conflict *pgerr.Error    // why the changes do not apply to base, or nil
@@ -82,6 +82,7 @@ func affectedNames(before, after *definition.Set) (names []string) {
 	return names
 }
 
+// show makes the draft's catalog that of a set of definitions.
 func (d *Draft) show(set *definition.Set) {
 	shared := d.keeper.current.Load()
 	known := union(shared.members(), d.opened)
@@ -109,14 +110,15 @@ func (d *Draft) Apply(ctx context.Context, change definition.Change) (notices []
 	if len(d.changes) == 0 {
 		d.base = before.defined
 	}
-	d.changes, d.affected = append(d.changes, change), append(d.affected, affectedNames(before.defined, set))
+	d.changes = append(d.changes, change)
+	d.affected = append(d.affected, affectedNames(before.defined, set))
 	d.show(set)
 	altered := func(name string) bool {
 		return set.Servers[name] != before.defined.Servers[name] && d.catalog.IsDown(name)
 	}
-	patient, cancel := context.WithTimeoutCause(ctx, serverPatience, errSlowServer)
+	limited, cancel := context.WithTimeoutCause(ctx, sourceTimeout, errSlowServer)
 	defer cancel()
-	if err := d.keeper.Refresh(patient, d.catalog, time.Now(), altered); err != nil {
+	if err := d.keeper.Refresh(limited, d.catalog, time.Now(), altered); err != nil {
 		warning = unreachable(err).WithDetail("The tables that were imported from it cannot be read.")
 	}
 	return notices, warning, context.Cause(ctx)

@@ -139,13 +139,10 @@ func (c *Catalog) SourceOf(schemaName string, f *algebra.Function) string {
 // sourceFunctions yields the functions that each source offers, in the sources' order.
 func (c *Catalog) sourceFunctions() iter.Seq2[string, Function] {
 	return func(yield func(string, Function) bool) {
-		for i, m := range c.members {
-			d := c.readings[i].description
-			if d == nil || !c.inUse[m.name] {
-				continue
-			}
+		for source, d := range c.Descriptions() {
+			configured := c.IsConfigured(source)
 			for _, defined := range d.Functions {
-				if (m.configured || defined.Extension != "") && !yield(m.name, defined) {
+				if (configured || defined.Extension != "") && !yield(source, defined) {
 					return
 				}
 			}

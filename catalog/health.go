@@ -8,12 +8,13 @@ import (
 	"sync"
 	"time"
 
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
 
-// serverPatience is how long starting up, reloading, or altering a server waits for a source that may be down.
-const serverPatience = 5 * time.Second
+// sourceTimeout is how long starting up, reloading, or altering a server waits for a source that may be down.
+const sourceTimeout = 5 * time.Second
 
 // Health is whether a source can be read, as the role in its connection string.
 type Health struct {
@@ -49,9 +50,9 @@ func (k *Keeper) ping(ctx context.Context, members []*member) {
 	pinging.Wait()
 }
 
-// meet reads the members that have never been tried. One that is down delays it only briefly, and only a RefusalError fails it.
-func (k *Keeper) meet(ctx context.Context, members []*member) error {
-	members = slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return !m.isUntried() })
+// readUntried reads the members that have never been tried. One that is down delays it only briefly, and only a RefusalError fails it.
+func (k *Keeper) readUntried(ctx context.Context, members []*member) error {
+	members = lists.Filter(members, (*member).isUntried)
 	k.ping(ctx, members)
 	var refusals []error
 	// In order, since the first to register a name or a default collation decides it.
@@ -75,7 +76,7 @@ func byCollation(members []*member) []*member {
 // Meet comes before each use of a catalog. It reads those of c's sources that have not been tried under its logins, or not lately.
 func (k *Keeper) Meet(ctx context.Context, c *Catalog) {
 	if c.untried {
-		_ = k.meet(ctx, c.used()) // A query that needs a source that failed will say why.
+		_ = k.readUntried(ctx, c.used()) // A query that needs a source that failed will say why.
 		k.publish()
 	}
 	k.catchUp(ctx, c)

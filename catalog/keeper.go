@@ -81,7 +81,7 @@ func (k *Keeper) start(ctx context.Context, first *state, members []*member, def
 	} else {
 		k.awaitDefault(members, first.defined)
 	}
-	if err := k.meet(ctx, first.assemble(k.registry, members).used()); err != nil {
+	if err := k.readUntried(ctx, first.assemble(k.registry, members).used()); err != nil {
 		return err
 	}
 	if c := k.registry.knownDefault(); c != nil && c.IsUnknown() {
@@ -118,7 +118,7 @@ func (k *Keeper) Reconfigure(ctx context.Context, sources *Sources, accepted fun
 	opened := slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return slices.Contains(known, m) })
 	err := newState(sources, before.defined).check(members)
 	if err == nil {
-		err = k.meet(ctx, members[:len(sources.Configured)])
+		err = k.readUntried(ctx, members[:len(sources.Configured)])
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -146,7 +146,8 @@ func (k *Keeper) replace(next *state, opened []*member) {
 	for audience := range before.catalogs {
 		if next.audience(audience) == audience {
 			members := next.sources.membersFor(audience, next.defined, known)
-			next.catalogs[audience], known = next.assemble(k.registry, members), union(known, members)
+			next.catalogs[audience] = next.assemble(k.registry, members)
+			known = union(known, members)
 		}
 	}
 	k.current.Store(next)
@@ -187,6 +188,13 @@ func (k *Keeper) For(user string) *Catalog {
 // Durable reports whether definitions outlast the process.
 func (k *Keeper) Durable() bool { return k.folder != nil }
 
+// FolderKey returns the secret that the data folder keeps, if the keeper is Durable.
+func (k *Keeper) FolderKey() ([]byte, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.folder.Key()
+}
+
 // Vault returns where materialized views keep their rows, if the keeper is Durable.
 func (k *Keeper) Vault() *spillstore.Vault { return k.vault }
 
@@ -208,6 +216,7 @@ func (k *Keeper) Refresh(ctx context.Context, c *Catalog, since time.Time, wante
 	return err
 }
 
+// publish assembles anew each catalog whose sources have been read again and found to differ.
 func (k *Keeper) publish() {
 	for audience, c := range k.current.Load().catalogs {
 		if !c.isOutdated() {

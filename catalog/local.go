@@ -7,6 +7,7 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/collate"
 )
@@ -47,11 +48,7 @@ func (c *Catalog) Types() []*value.Type {
 
 // Collations returns the collation that each name stands for.
 func (c *Catalog) Collations() []*collate.Collation {
-	var all []*collate.Collation
-	for _, named := range c.collations {
-		all = append(all, named[0])
-	}
-	return all
+	return lists.Map(slices.Collect(maps.Keys(c.collations)), c.Collation)
 }
 
 // OwnFunctions returns the functions that the sources define.

@@ -6,6 +6,7 @@ import (
 
 	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 )
 
 // Operator is the user on whose behalf pgsmj itself reads the sources, each as the role in its connection string. No client can
@@ -94,14 +95,11 @@ func union(members, more []*member) []*member {
 func (s *Sources) membersFor(user string, defined *definition.Set, known []*member) (members []*member) {
 	add := func(name string, server *definition.Server) {
 		login := s.Login(name, server, user)
-		at := slices.IndexFunc(known, func(m *member) bool { return m.name == name && m.key == login.Key && m.configured == (server == nil) })
-		if at >= 0 {
-			members = append(members, known[at])
-			return
+		m := lists.Find(known, func(m *member) bool { return m.name == name && m.key == login.Key && m.configured == (server == nil) })
+		if m == nil {
+			m = newMember(name, login, server == nil)
 		}
-		source, err := login.Open()
-		m := newMember(name, source, err)
-		m.key, m.configured, members = login.Key, server == nil, append(members, m)
+		members = append(members, m)
 	}
 	for _, server := range s.Configured {
 		add(server.Name, nil)
@@ -110,11 +108,4 @@ func (s *Sources) membersFor(user string, defined *definition.Set, known []*memb
 		add(server.Name, server)
 	}
 	return members
-}
-
-// FolderKey returns the secret that the data folder keeps, if the keeper is Durable.
-func (k *Keeper) FolderKey() ([]byte, error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.folder.Key()
 }

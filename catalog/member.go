@@ -18,8 +18,8 @@ type member struct {
 	name       string
 	key        string // the login's
 	configured bool   // or else it is a server made in SQL
-	source     Source // nil if the login is of no use, as the reading then explains
-	remote     Remote // nil unless the source is one
+	source     Source // nil if the login could not be opened; the reading has the error
+	remote     Remote // the source, if it is a Remote
 
 	reading    atomic.Pointer[reading]
 	background atomic.Pointer[backgroundRead]
@@ -27,18 +27,23 @@ type member struct {
 	usedAt, readAt atomic.Pointer[time.Time]
 	versions       sync.Map // by name, the last that Confirm found
 
-	turn     chan struct{} // a lock on reading the source and on what follows, which a waiter can give up on
+	turn     chan struct{} // a lock that a waiter can give up on; it is held to read the source, and guards failedAt
 	failedAt time.Time     // when the last failure ended
 }
 
-// reading is what came of reading a source. After a failure, the description is the one from before, or nil.
+// reading is what came of reading a source. After a failure, the description is the one from before, or nil. Its states are:
+//
+//	untried  no description and no error
+//	up       a description and no error
+//	down     an error, with the last description if there has been one
 type reading struct {
 	description *Description
 	err         error
 }
 
-func newMember(name string, source Source, err error) *member {
-	m := &member{name: name, source: source, turn: make(chan struct{}, 1)}
+func newMember(name string, login Login, configured bool) *member {
+	source, err := login.Open()
+	m := &member{name: name, key: login.Key, configured: configured, source: source, turn: make(chan struct{}, 1)}
 	m.remote, _ = source.(Remote)
 	m.reading.Store(&reading{err: err})
 	m.usedAt.Store(new(time.Time))
@@ -76,10 +81,10 @@ func (m *member) ping(ctx context.Context) {
 		return
 	}
 	last := m.reading.Load()
-	patient, cancel := context.WithTimeoutCause(ctx, serverPatience,
-		pgerr.New(pgerr.UnableToConnect, "could not connect to source %q: it did not answer within %s", m.name, serverPatience))
+	limited, cancel := context.WithTimeoutCause(ctx, sourceTimeout,
+		pgerr.New(pgerr.UnableToConnect, "could not connect to source %q: it did not answer within %s", m.name, sourceTimeout))
 	defer cancel()
-	if err := m.remote.Ping(patient); err != nil && ctx.Err() == nil {
+	if err := m.remote.Ping(limited); err != nil && ctx.Err() == nil {
 		m.reading.CompareAndSwap(last, &reading{last.description, err})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 )
 
@@ -22,23 +23,19 @@ func (c *Catalog) SearchPath(path []string) []string {
 	if !slices.Contains(path, userSchema) {
 		return path
 	}
-	names := slices.Clone(path)
-	for i, name := range names {
+	return lists.Map(path, func(name string) string {
 		if name == userSchema {
-			names[i] = c.user
+			return c.user
 		}
-	}
-	return names
+		return name
+	})
 }
 
 // FirstSchema returns the first schema of a search path that exists, or "".
 func (c *Catalog) FirstSchema(path []string) string {
-	for _, name := range c.SearchPath(path) {
-		if name == "pg_catalog" || c.own[name] != nil || len(c.schemas[name]) > 0 {
-			return name
-		}
-	}
-	return ""
+	return lists.Find(c.SearchPath(path), func(name string) bool {
+		return name == "pg_catalog" || c.own[name] != nil || len(c.schemas[name]) > 0
+	})
 }
 
 // untrustedOwner returns the owner of a view that is another ordinary user's, and otherwise "".

@@ -6,6 +6,7 @@ import (
 
 	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -99,11 +100,10 @@ func (c *Catalog) hasChanged(input definition.Input) bool {
 		if was.Type == (definition.Type{}) {
 			continue
 		}
-		at := slices.IndexFunc(table.Attributes, func(a *algebra.Attribute) bool { return a.Name == was.Name })
-		if at < 0 {
+		a := lists.Find(table.Attributes, func(a *algebra.Attribute) bool { return a.Name == was.Name })
+		if a == nil {
 			return false
 		}
-		a := table.Attributes[at]
 		sameCollation := a.Collation == nil || a.Collation.Name == cmp.Or(was.Collation, c.DefaultCollation.Name)
 		if a.Type != c.storedType(was.Type) || a.Typmod != was.Type.Modifier || !sameCollation {
 			return true

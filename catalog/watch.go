@@ -14,9 +14,9 @@ const (
 	watchInterval = 3 * time.Second
 	// watchSpan is how long after a statement its sources count as in use.
 	watchSpan = 5 * time.Minute
-	// maxAge is the age from which a statement waits for a new reading, and catchUpPatience how long that may hold it up.
-	maxAge          = 8 * time.Second
-	catchUpPatience = 2 * time.Second
+	// maxAge is the age from which a statement waits for a new reading, and catchUpTimeout how long that may hold it up.
+	maxAge         = 8 * time.Second
+	catchUpTimeout = 2 * time.Second
 )
 
 // backgroundRead is a reading that outlasts whoever waits for it.
@@ -56,7 +56,7 @@ func (k *Keeper) catchUp(ctx context.Context, c *Catalog) {
 	for _, read := range reads {
 		select {
 		case <-read.done:
-		case <-time.After(time.Until(read.began.Add(catchUpPatience))):
+		case <-time.After(time.Until(read.began.Add(catchUpTimeout))):
 		case <-ctx.Done():
 		}
 	}

@@ -13,13 +13,13 @@ import (
 	"slices"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 )
 
 // CastContext says where a cast may be applied unasked. Each context allows the casts of those before it.
 type CastContext uint8
 
-// The contexts.
 const (
 	Implicit CastContext = iota
 	Assignment
@@ -98,14 +98,8 @@ func Operators(name string) []*algebra.Function { return all.operators[name] }
 
 // Exact returns the function or operator with exactly these argument types, or nil.
 func Exact(name string, args ...*value.Type) *algebra.Function {
-	for _, candidates := range [][]*algebra.Function{all.operators[name], all.functions[name]} {
-		for _, f := range candidates {
-			if slices.Equal(f.Args, args) {
-				return f
-			}
-		}
-	}
-	return nil
+	takesArgs := func(f *algebra.Function) bool { return slices.Equal(f.Args, args) }
+	return cmp.Or(lists.Find(all.operators[name], takesArgs), lists.Find(all.functions[name], takesArgs))
 }
 
 // Call returns a call of the function or operator that takes exactly the arguments' types, which are not text.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 )
 
@@ -84,11 +85,7 @@ func (t *tables) loadTypes() {
 }
 
 func (t *tables) typeList(names string) []*value.Type {
-	var types []*value.Type
-	for name := range strings.FieldsSeq(names) {
-		types = append(types, t.typesByName[name])
-	}
-	return types
+	return lists.Map(strings.Fields(names), func(name string) *value.Type { return t.typesByName[name] })
 }
 
 func (t *tables) loadFunctions() map[string]*algebra.Function {
@@ -107,7 +104,8 @@ func (t *tables) loadFunctions() map[string]*algebra.Function {
 			name, typeName, _ := strings.Cut(output, ":")
 			f.Outputs = append(f.Outputs, value.Field{Name: name, Type: t.typesByName[typeName], Typmod: value.NoTypmod})
 		}
-		t.functions[f.Name], byOID[row[0]] = append(t.functions[f.Name], f), f
+		t.functions[f.Name] = append(t.functions[f.Name], f)
+		byOID[row[0]] = f
 	}
 	return byOID
 }

@@ -11,7 +11,6 @@ import (
 // Kind is a kind of object, as messages call it.
 type Kind string
 
-// The kinds.
 const (
 	SchemaKind       Kind = "schema"
 	ViewKind         Kind = "view"
@@ -32,9 +31,10 @@ type Object struct {
 
 // Object identifies the relation.
 func (r *Relation) Object() Object {
-	if r.Stored != nil {
+	switch {
+	case r.Stored != nil:
 		return Object{MaterializedKind, r.Key}
-	} else if r.View != nil {
+	case r.View != nil:
 		return Object{ViewKind, r.Key}
 	}
 	return Object{ImportKind, r.Key}
@@ -80,12 +80,16 @@ func (s *Set) dependents() map[Object][]Object {
 
 // Drop removes some objects. If others depend on them it fails, or, if told to cascade, removes those too.
 func (e *Editor) Drop(objects []Object, ifExists, cascade bool) error {
-	dependents, doomed := e.dependents(), map[Object]bool{}
+	dependents, dropped := e.dependents(), map[Object]bool{}
 	var named []Object
 	for _, o := range objects {
-		if missing := e.checkExists(o); missing == nil {
-			doomed[o], named = true, append(named, o)
-		} else if err := e.Refuse(missing, ifExists && missing.Code != pgerr.WrongObjectType); err != nil {
+		missing := e.checkExists(o)
+		if missing == nil {
+			dropped[o] = true
+			named = append(named, o)
+			continue
+		}
+		if err := e.Refuse(missing, ifExists && missing.Code != pgerr.WrongObjectType); err != nil {
 			return err
 		}
 	}
@@ -93,8 +97,8 @@ func (e *Editor) Drop(objects []Object, ifExists, cascade bool) error {
 	var follow func(Object)
 	follow = func(o Object) {
 		for _, dependent := range dependents[o] {
-			if !doomed[dependent] {
-				doomed[dependent] = true
+			if !dropped[dependent] {
+				dropped[dependent] = true
 				reasons = append(reasons, fmt.Sprintf("%s depends on %s", dependent, o))
 				cascades = append(cascades, fmt.Sprint("drop cascades to ", dependent))
 				follow(dependent)
@@ -114,7 +118,7 @@ func (e *Editor) Drop(objects []Object, ifExists, cascade bool) error {
 		e.notices = append(e.notices, pgerr.New(pgerr.SuccessfulCompletion, "drop cascades to %d other objects", len(cascades)).
 			WithDetail("%s", listed(cascades)))
 	}
-	for o := range doomed {
+	for o := range dropped {
 		switch o.Kind {
 		case SchemaKind:
 			delete(e.Schemas, o.Name)

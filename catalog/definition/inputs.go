@@ -14,7 +14,7 @@ func (r *Relation) Digest() string {
 	return checksum(fmt.Appendf(nil, "%q %q %q", r.Schema, r.Name, r.View.SQL))
 }
 
-// DigestsBelow returns those of the plain views that reading a view expands, at any depth, in order.
+// DigestsBelow returns the digests of the plain views that reading a view expands, at any depth, in order.
 func (s *Set) DigestsBelow(view *View) []string {
 	digests := map[string]bool{}
 	for pending := slices.Clone(view.Inputs); len(pending) > 0; pending = pending[1:] {

@@ -13,7 +13,6 @@ import (
 // Action is what a statement does to an option.
 type Action uint8
 
-// The actions.
 const (
 	AddOption Action = iota
 	SetOption

@@ -20,8 +20,8 @@ func (f *Folder) protect() error {
 		return err
 	}
 	// Root can read anything anyway, and often owns a container's volume. A sticky folder, such as /tmp, is meant to be shared.
-	isLent := ownerOf(info) == 0 && os.Geteuid() != 0 || info.Mode()&fs.ModeSticky != 0
-	if !isLent {
+	isShared := ownerOf(info) == 0 && os.Geteuid() != 0 || info.Mode()&fs.ModeSticky != 0
+	if !isShared {
 		err = makePrivate(f.path, info)
 	}
 	for _, name := range []string{fileName, draftName, lockName, keyName, runsName} {

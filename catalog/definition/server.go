@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 )
 
@@ -48,7 +49,8 @@ func (e *Editor) server(name string) (*Server, *pgerr.Error) {
 		return nil, NoServer(name)
 	}
 	server := *e.Servers[name]
-	e.Servers[name], server.Mappings = &server, slices.Clone(server.Mappings)
+	server.Mappings = slices.Clone(server.Mappings)
+	e.Servers[name] = &server
 	return &server, nil
 }
 
@@ -110,10 +112,7 @@ func (e *Editor) changeMapping(m *Mapping, changes []OptionChange) (err error) {
 }
 
 func (m Mapping) option(name string) string {
-	if at := slices.IndexFunc(m.Options, func(o Option) bool { return o.Name == name }); at >= 0 {
-		return m.Options[at].Value
-	}
-	return ""
+	return lists.Find(m.Options, func(o Option) bool { return o.Name == name }).Value
 }
 
 func (e *Editor) mapping(serverName, user string) (*Server, int, *pgerr.Error) {

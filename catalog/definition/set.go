@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value/collate"
 )
@@ -55,7 +56,7 @@ type Relation struct {
 	Import  *Import `json:"import,omitempty"`
 }
 
-// Stored is as algebra.Stored.
+// Stored is what a materialized view has besides its query: an identity, its readers and its rows.
 type Stored struct {
 	ID      string   `json:"id"`
 	Readers []string `json:"readers,omitempty"`
@@ -146,7 +147,6 @@ type Option struct {
 	Value string `json:"value"`
 }
 
-// NewSet returns a set with nothing in it.
 func NewSet() *Set {
 	return &Set{Schemas: map[string]*Schema{}, Relations: map[Key]*Relation{}, Servers: map[string]*Server{}, Creators: map[string][]string{}}
 }
@@ -166,18 +166,14 @@ func (s *Set) SortedRelations() []*Relation {
 func (s *Set) SortedServers() []*Server { return byName(s.Servers) }
 
 func byName[T any](all map[string]T) []T {
-	list := make([]T, 0, len(all))
-	for _, key := range slices.Sorted(maps.Keys(all)) {
-		list = append(list, all[key])
-	}
-	return list
+	return lists.Map(slices.Sorted(maps.Keys(all)), func(name string) T { return all[name] })
 }
 
 // Change is what one statement does. It checks all that it assumes of the set, since it is made again on top of whatever
 // other transactions commit before its own does.
 type Change func(*Editor) error
 
-// Editor is a set in the making.
+// Editor is the copy of a Set that changes are applied to.
 type Editor struct {
 	Set
 	notices []*pgerr.Error

@@ -8,7 +8,7 @@ import (
 	"pgsmj/internal/base/pgerr"
 )
 
-// Volumes returns the names of those that hold the materialized views' rows.
+// Volumes returns the names of the volumes that hold the materialized views' rows.
 func (s *Set) Volumes() (names []string) {
 	for _, r := range s.Relations {
 		if r.Stored != nil && r.Stored.Run != nil {

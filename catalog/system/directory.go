@@ -8,6 +8,7 @@ import (
 	"pgsmj/catalog"
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/collate"
 )
@@ -105,8 +106,8 @@ func sharedDirectory(c *catalog.Catalog) *directory {
 	for _, collation := range sortedByName(c.Collations(), func(c *collate.Collation) string { return c.Name }) {
 		d.collations.add(collationOID(c, collation), collation)
 	}
-	for source, notes := range c.Notes() {
-		d.addNotes(source, notes)
+	for source, description := range c.Descriptions() {
+		d.addNotes(source, &description.Notes)
 	}
 	return d
 }
@@ -125,21 +126,23 @@ func sortedByName[T any](items []T, name func(T) string) []T {
 	return items
 }
 
-func schemaOID(c *catalog.Catalog, name string) value.OID {
-	if oid := fixedSchemas[name]; oid != 0 {
+// namedOID returns PostgreSQL's own OID for an object if it has a fixed one, and otherwise the catalog's.
+func namedOID(c *catalog.Catalog, fixed map[string]value.OID, kind, name string) value.OID {
+	if oid := fixed[name]; oid != 0 {
 		return oid
 	}
-	return c.OID("schema " + name)
+	return c.OID(kind + " " + name)
+}
+
+func schemaOID(c *catalog.Catalog, name string) value.OID {
+	return namedOID(c, fixedSchemas, "schema", name)
 }
 
 func collationOID(c *catalog.Catalog, collation *collate.Collation) value.OID {
 	if collation == nil {
 		return 0
 	}
-	if oid := fixedCollations[collation.Name]; oid != 0 {
-		return oid
-	}
-	return c.OID("collation " + collation.Name)
+	return namedOID(c, fixedCollations, "collation", collation.Name)
 }
 
 func (d *directory) object(oid value.OID, schema, name string) object {
@@ -189,7 +192,8 @@ func (d *directory) addTables(tables []*algebra.Table) {
 	byRemoteOID := map[remoteOID]*class{}
 	for _, table := range tables {
 		c := d.addTable(table)
-		d.remote[remoteName{table.Source, table.RemoteSchema, table.Name}], byRemoteOID[remoteOID{table.Source, table.RemoteOID}] = c, c
+		d.remote[remoteName{table.Source, table.RemoteSchema, table.Name}] = c
+		byRemoteOID[remoteOID{table.Source, table.RemoteOID}] = c
 	}
 	for _, table := range tables {
 		on := d.classes.byOID[table.OID]
@@ -241,10 +245,7 @@ func (d *directory) addTable(table *algebra.Table) *class {
 
 // attribute returns the column with a number, or nil.
 func (c *class) attribute(number int16) *algebra.Attribute {
-	if at := slices.IndexFunc(c.attributes, func(a *algebra.Attribute) bool { return a.Number == number }); at >= 0 {
-		return c.attributes[at]
-	}
-	return nil
+	return lists.Find(c.attributes, func(a *algebra.Attribute) bool { return a.Number == number })
 }
 
 func (c *class) isRelation() bool { return c.holdsRows() || c.kind == 'v' }

@@ -5,6 +5,7 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -91,10 +92,7 @@ func formatType(c *Call) (value.Datum, error) {
 func vectorTypes(c *Call) (value.Datum, error) {
 	oids := &value.Vector{Type: value.ObjectID}
 	value.ReadElements(c.Args[0].Bytes, oids)
-	names := make([]string, oids.Len())
-	for i, oid := range oids.Ints {
-		names[i] = c.formatType(value.OID(oid), value.NoTypmod, false)
-	}
+	names := lists.Map(oids.Ints, func(oid int64) string { return c.formatType(value.OID(oid), value.NoTypmod, false) })
 	return text(strings.Join(names, ", ")), nil
 }
 

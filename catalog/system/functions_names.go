@@ -64,13 +64,12 @@ func lookUp(kind *value.Type) Function {
 
 // orNull turns the error for an object that does not exist into NULL.
 func orNull(d value.Datum, err error) (value.Datum, error) {
-	for _, code := range []pgerr.Code{
+	notFound := []pgerr.Code{
 		pgerr.UndefinedTable, pgerr.UndefinedObject, pgerr.UndefinedFunction, pgerr.InvalidSchemaName, pgerr.InvalidName,
 		pgerr.AmbiguousFunction,
-	} {
-		if pgerr.Is(err, code) {
-			return null, nil
-		}
+	}
+	if err != nil && slices.Contains(notFound, pgerr.From(err).Code) {
+		return null, nil
 	}
 	return d, err
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -124,7 +125,7 @@ func onSchema(c *Call, i int, role string) (found bool, held string, err error) 
 	case schema != nil:
 		return true, "USAGE " + heldIf(c.mayCreateIn(schema.name, role), "CREATE"), nil
 	case c.Types[i] == value.Text:
-		return false, "", missingSchema(c.text(i))
+		return false, "", definition.NoSchema(c.text(i))
 	}
 	return false, "", nil
 }

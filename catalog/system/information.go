@@ -1,12 +1,13 @@
 package system
 
 import (
-	"iter"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 )
 
@@ -34,15 +35,9 @@ func init() {
 	contents["check_constraints"] = writeChecks
 }
 
-// relations yields the tables and views.
-func (v *View) relations() iter.Seq[*class] {
-	return func(yield func(*class) bool) {
-		for c := range each(v, classes) {
-			if c.isRelation() && c.kind != 'm' && !yield(c) {
-				return
-			}
-		}
-	}
+// relations returns the tables and plain views. The standard has no materialized ones.
+func (v *View) relations() []*class {
+	return lists.Filter(slices.Collect(each(v, classes)), func(c *class) bool { return c.isRelation() && c.kind != 'm' })
 }
 
 // The three columns that name an object.
@@ -60,7 +55,7 @@ func (v *View) tableRow(w *Writer, c *class) *Writer {
 }
 
 func writeStandardTables(v *View, w *Writer) {
-	for c := range v.relations() {
+	for _, c := range v.relations() {
 		kind := "BASE TABLE"
 		if c.kind == 'v' {
 			kind = "VIEW"
@@ -72,7 +67,7 @@ func writeStandardTables(v *View, w *Writer) {
 }
 
 func writeStandardViews(v *View, w *Writer) {
-	for c := range v.relations() {
+	for _, c := range v.relations() {
 		if c.kind == 'v' {
 			v.tableRow(w, c).Text("check_option", "NONE").yesNo("is_updatable", false).yesNo("is_insertable_into", false).
 				yesNo("is_trigger_updatable", false).yesNo("is_trigger_deletable", false).yesNo("is_trigger_insertable_into", false)
@@ -82,7 +77,7 @@ func writeStandardViews(v *View, w *Writer) {
 }
 
 func writeGrants(v *View, w *Writer) {
-	for c := range v.relations() {
+	for _, c := range v.relations() {
 		if !c.table.Forbidden {
 			v.tableRow(w, c).Text("grantor", v.User).Text("grantee", v.User).Text("privilege_type", "SELECT").
 				yesNo("is_grantable", false).yesNo("with_hierarchy", true)
@@ -91,7 +86,7 @@ func writeGrants(v *View, w *Writer) {
 }
 
 func writeStandardColumns(v *View, w *Writer) {
-	for c := range v.relations() {
+	for _, c := range v.relations() {
 		for _, a := range c.attributes {
 			v.tableRow(w, c).Text("column_name", a.Name).Int("ordinal_position", int64(a.Number)).yesNo("is_nullable", !a.NotNull).
 				Text("dtd_identifier", strconv.Itoa(int(a.Number))).yesNo("is_self_referencing", false).
@@ -141,10 +136,10 @@ var constraintKinds = map[string]string{"c": "CHECK", "f": "FOREIGN KEY", "p": "
 
 // eachNotNull visits the NOT NULL columns, which the standard counts as CHECK constraints, with PostgreSQL's names for those.
 func (v *View) eachNotNull(visit func(c *class, a *algebra.Attribute, name string)) {
-	for c := range v.relations() {
+	for _, c := range v.relations() {
 		for _, a := range c.attributes {
 			if a.NotNull && !c.table.IsSystem() {
-				visit(c, a, strconv.Itoa(int(c.namespace))+"_"+strconv.Itoa(int(c.oid))+"_"+strconv.Itoa(int(a.Number))+"_not_null")
+				visit(c, a, fmt.Sprintf("%d_%d_%d_not_null", c.namespace, c.oid, a.Number))
 			}
 		}
 	}

@@ -19,7 +19,8 @@ func (l *listing[T]) add(oid value.OID, item *T) *T {
 	if l.byOID == nil {
 		l.byOID = map[value.OID]*T{}
 	}
-	l.all, l.byOID[oid] = append(l.all, item), item
+	l.all = append(l.all, item)
+	l.byOID[oid] = item
 	return item
 }
 

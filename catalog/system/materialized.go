@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/datetime"
 )
@@ -31,18 +32,13 @@ func (c *class) isPopulated() bool { return c.kind != 'm' || c.table.Stored.Run 
 
 func writeStored(w *Writer, c *class) {
 	stored := c.table.Stored
-	var readers, key []string
-	for _, reader := range stored.Readers {
-		readers = append(readers, cmp.Or(reader, "public"))
-	}
+	readers := lists.Map(stored.Readers, func(reader string) string { return cmp.Or(reader, "public") })
 	w.OID("relid", c.oid).Text("schemaname", c.schema).Text("matviewname", c.name).Text("matviewowner", stored.Owner).List("readers", Texts(readers))
 	run := stored.Run
 	if run == nil {
 		return
 	}
-	for _, position := range run.Key {
-		key = append(key, c.attributes[position].Name)
-	}
+	key := lists.Map(run.Key, func(position int) string { return c.attributes[position].Name })
 	w.Int("refreshed", datetime.FromTime(run.Refreshed)).Int("rows", run.Rows).Int("bytes", run.Bytes).List("sort_key", Texts(key))
 	if age := w.column("age"); age != nil {
 		age.Set(w.batch.Rows-1, value.Datum{Interval: datetime.Interval{Micros: time.Since(run.Refreshed).Microseconds()}})

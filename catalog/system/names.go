@@ -5,7 +5,9 @@ import (
 	"strings"
 
 	"pgsmj/catalog"
+	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -98,11 +100,7 @@ func (v *View) functionName(f *algebra.Function, withArguments bool) string {
 	if !withArguments {
 		return qualifyUnless(v.onPath(schema) && len(v.Catalog.Functions("", f.Name)) == 1, schema, f.Name)
 	}
-	names := make([]string, len(f.Args))
-	for i, t := range f.Args {
-		names[i] = v.formatType(t.OID, value.NoTypmod, false)
-	}
-	return qualifyUnless(v.onPath(schema), schema, f.Name) + "(" + strings.Join(names, ",") + ")"
+	return qualifyUnless(v.onPath(schema), schema, f.Name) + "(" + strings.Join(lists.Map(f.Args, v.typeName), ",") + ")"
 }
 
 // Find implements value.Objects.
@@ -148,11 +146,7 @@ func (v *View) Find(kind *value.Type, text string) (value.OID, error) {
 	if s := v.schemaNamed(name.Table); s != nil {
 		return s.oid, nil
 	}
-	return 0, missingSchema(name.Table)
-}
-
-func missingSchema(name string) error {
-	return pgerr.New(pgerr.InvalidSchemaName, `schema "%s" does not exist`, name)
+	return 0, definition.NoSchema(name.Table)
 }
 
 func (v *View) classNamed(text string) (*class, error) {
@@ -185,8 +179,8 @@ func (v *View) functionNamed(text string, withArguments bool) (value.OID, error)
 	if err != nil {
 		return 0, err
 	}
-	candidates := slices.DeleteFunc(slices.Clone(v.Catalog.Functions(name.Schema, name.Table)), func(f *algebra.Function) bool {
-		return withArguments && !slices.Equal(f.Args, args)
+	candidates := lists.Filter(v.Catalog.Functions(name.Schema, name.Table), func(f *algebra.Function) bool {
+		return !withArguments || slices.Equal(f.Args, args)
 	})
 	switch len(candidates) {
 	case 0:
@@ -221,7 +215,7 @@ var (
 
 // splitName reads a name of up to three parts, each of which may be quoted.
 func splitName(text string) (catalog.Name, error) {
-	parts := []string{"", ""}
+	var parts []string
 	for rest, more := text, true; more; rest, more = strings.CutPrefix(rest, ".") {
 		rest = strings.TrimSpace(rest)
 		part := namePart.FindString(rest)
@@ -231,11 +225,7 @@ func splitName(text string) (catalog.Name, error) {
 		}
 		parts = append(parts, unquote(part))
 	}
-	if len(parts) > 5 {
-		return catalog.Name{}, pgerr.New(pgerr.SyntaxError, "improper relation name (too many dotted names): %s", text)
-	}
-	parts = parts[len(parts)-3:]
-	return catalog.Name{Catalog: parts[0], Schema: parts[1], Table: parts[2]}, nil
+	return catalog.NameOf(parts)
 }
 
 // unquote returns the name that an identifier stands for. As in PostgreSQL, only ASCII letters are folded.

@@ -7,6 +7,7 @@ import (
 	"pgsmj/catalog"
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -30,10 +31,7 @@ func operatorOID(c *catalog.Catalog, f *algebra.Function) value.OID {
 }
 
 func (v *View) operatorName(f *algebra.Function) string {
-	names := []string{"NONE"}
-	for _, t := range f.Args {
-		names = append(names, v.formatType(t.OID, value.NoTypmod, false))
-	}
+	names := append([]string{"NONE"}, lists.Map(f.Args, v.typeName)...)
 	return f.Name + "(" + strings.Join(names[len(names)-2:], ",") + ")"
 }
 

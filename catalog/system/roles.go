@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pgsmj/catalog"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -86,10 +87,7 @@ func (v *View) roleWithOID(oid value.OID) string {
 	if oid == ownerOID {
 		return v.User
 	}
-	if at := slices.IndexFunc(v.roles(), func(name string) bool { return v.RoleOID(name) == oid }); at >= 0 {
-		return v.roles()[at]
-	}
-	return ""
+	return lists.Find(v.roles(), func(name string) bool { return v.RoleOID(name) == oid })
 }
 
 func (v *View) checkRole(name string) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 )
 
@@ -44,7 +45,8 @@ func parameters(f *algebra.Function) []parameter {
 		p := &list[i]
 		p.mode = mode
 		if mode != 'i' && mode != 'v' {
-			p.name, p.Type, out = f.Outputs[out].Name, f.Outputs[out].Type, out+1
+			p.name, p.Type = f.Outputs[out].Name, f.Outputs[out].Type
+			out++
 		}
 		if p.isInput() {
 			p.Type = f.Args[in]
@@ -114,7 +116,7 @@ func (v *View) parameterText(p parameter) string {
 	if p.name != "" {
 		text += algebra.QuoteName(p.name) + " "
 	}
-	return text + v.formatType(p.OID, value.NoTypmod, false)
+	return text + v.typeName(p.Type)
 }
 
 // functionArguments writes the parameter list of CREATE FUNCTION.
@@ -136,13 +138,8 @@ func (v *View) functionArguments(f *algebra.Function, withDefaults bool) string 
 
 // functionResult writes what follows RETURNS.
 func (v *View) functionResult(f *algebra.Function) string {
-	var columns []string
-	for _, p := range parameters(f) {
-		if p.mode == 't' {
-			columns = append(columns, v.parameterText(p))
-		}
-	}
-	result := v.formatType(f.Result.OID, value.NoTypmod, false)
+	columns := lists.Map(lists.Filter(parameters(f), func(p parameter) bool { return p.mode == 't' }), v.parameterText)
+	result := v.typeName(f.Result)
 	switch {
 	case len(columns) > 0:
 		return "TABLE(" + strings.Join(columns, ", ") + ")"

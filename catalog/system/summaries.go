@@ -31,7 +31,7 @@ func init() {
 	contents["pg_stats"] = writeColumnStatistics
 }
 
-// writeDefinition troubles a view's source only if the query reads the column.
+// writeDefinition asks a view's source for its SQL only if the query reads the column.
 func (v *View) writeDefinition(w *Writer, column string, view *class) {
 	if w.wants(column) && w.err == nil {
 		var definition string

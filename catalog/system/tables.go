@@ -3,6 +3,7 @@ package system
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ func init() {
 	contents["pg_attrdef"] = writeDefaults
 	contents["pg_index"] = writeIndexes
 	contents["pg_constraint"] = writeConstraints
+	contents["pg_am"] = writeAccessMethods
 }
 
 func writeNamespaces(v *View, w *Writer) {
@@ -163,27 +165,19 @@ func (c *constraint) check() string {
 var builtinMethods = map[string]value.OID{"btree": 403, "hash": 405, "gist": 783, "gin": 2742, "brin": 3580, "spgist": 4000}
 
 func (v *View) accessMethodOID(name string) value.OID {
-	if oid := builtinMethods[name]; oid != 0 {
-		return oid
-	}
-	return v.Catalog.OID("method " + name)
+	return namedOID(v.Catalog, builtinMethods, "method", name)
 }
 
-func init() {
-	contents["pg_am"] = func(v *View, w *Writer) {
-		w.Row().OID("oid", heapOID).Text("amname", "heap").letter("amtype", 't')
-		var names []string
-		for name := range builtinMethods {
-			names = append(names, name)
+func writeAccessMethods(v *View, w *Writer) {
+	w.Row().OID("oid", heapOID).Text("amname", "heap").letter("amtype", 't')
+	names := slices.Collect(maps.Keys(builtinMethods))
+	for c := range each(v, classes) {
+		if c.index != nil && !slices.Contains(names, c.index.Method) {
+			names = append(names, c.index.Method)
 		}
-		for c := range each(v, classes) {
-			if c.index != nil && !slices.Contains(names, c.index.Method) {
-				names = append(names, c.index.Method)
-			}
-		}
-		slices.Sort(names)
-		for _, name := range names {
-			w.Row().OID("oid", v.accessMethodOID(name)).Text("amname", name).letter("amtype", 'i')
-		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		w.Row().OID("oid", v.accessMethodOID(name)).Text("amname", name).letter("amtype", 'i')
 	}
 }

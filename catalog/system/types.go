@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pgsmj/catalog/builtin"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/collate"
 )
@@ -104,10 +105,7 @@ func writeEnums(v *View, w *Writer) {
 		if entry.Type == nil {
 			continue
 		}
-		var oids []value.OID
-		for _, label := range entry.Labels {
-			oids = append(oids, v.Catalog.OID(fmt.Sprint("label ", entry.oid, " ", label)))
-		}
+		oids := lists.Map(entry.Labels, func(label string) value.OID { return v.Catalog.OID(fmt.Sprint("label ", entry.oid, " ", label)) })
 		slices.Sort(oids) // Some clients order labels by their OIDs.
 		for i, label := range entry.Labels {
 			w.Row().OID("oid", oids[i]).OID("enumtypid", entry.oid).float("enumsortorder", float64(i+1)).Text("enumlabel", label)

@@ -12,6 +12,9 @@ import (
 // typmodHeader is the length of a value's header, which PostgreSQL adds into the modifiers of strings and numerics.
 const typmodHeader = 4
 
+// typeName writes a type that has no modifier.
+func (v *View) typeName(t *value.Type) string { return v.formatType(t.OID, value.NoTypmod, false) }
+
 // formatType writes a type as SQL does. given says that the modifier, even if there is none, is known.
 func (v *View) formatType(oid value.OID, typmod int32, given bool) string {
 	entry := find(v, types, oid)

@@ -7,6 +7,7 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -159,18 +160,8 @@ func arrayOf(t *value.Type, elements []value.Datum) []byte {
 
 // Numbers returns integers as the elements of an array.
 func Numbers[T int16 | byte | value.OID](numbers []T) []value.Datum {
-	elements := make([]value.Datum, len(numbers))
-	for i, n := range numbers {
-		elements[i].Int = int64(n)
-	}
-	return elements
+	return lists.Map(numbers, func(n T) value.Datum { return value.Datum{Int: int64(n)} })
 }
 
 // Texts returns strings as the elements of an array.
-func Texts(list []string) []value.Datum {
-	elements := make([]value.Datum, len(list))
-	for i, text := range list {
-		elements[i].Bytes = []byte(text)
-	}
-	return elements
-}
+func Texts(list []string) []value.Datum { return lists.Map(list, text) }

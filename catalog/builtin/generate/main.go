@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/dev/pgcluster"
 )
 
@@ -28,11 +29,9 @@ func typeNames(oids string) string {
 	return "(SELECT string_agg(" + typeName("a.id") + ", ' ' ORDER BY n) FROM unnest(" + oids + ") WITH ORDINALITY a(id, n))"
 }
 
+// flags returns a column with a letter for each condition that holds. Each is given as the letter, a space and the SQL.
 func flags(conditions ...string) string {
-	cases := make([]string, len(conditions))
-	for i, c := range conditions {
-		cases[i] = fmt.Sprintf("CASE WHEN %s THEN '%s' END", c[2:], c[:1])
-	}
+	cases := lists.Map(conditions, func(c string) string { return fmt.Sprintf("CASE WHEN %s THEN '%s' END", c[2:], c[:1]) })
 	return "nullif(concat(" + strings.Join(cases, ", ") + "), '') AS flags"
 }
 

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -32,10 +33,7 @@ func (b *binder) place(s *scope, e *algebra.Expr) *algebra.Expr {
 	if e.Func != groupingFunction {
 		aggregated = slices.Concat(aggregated, b.withReads[b.callStart:])
 	}
-	owner := b.innermost(s, aggregated)
-	if owner == nil {
-		owner = s
-	}
+	owner := cmp.Or(b.innermost(s, aggregated), s)
 	for _, arg := range e.Args {
 		if nested := findAggregate(arg, owner.level); nested != nil {
 			failAt(nested.Location, pgerr.GroupingError, "aggregate function calls cannot be nested")
@@ -53,11 +51,9 @@ func (b *binder) place(s *scope, e *algebra.Expr) *algebra.Expr {
 	if owner == s {
 		return e
 	}
-	if owner.level.lent == nil {
-		owner.level.lent = map[*algebra.Column]*algebra.Expr{}
-	}
 	column := algebra.NewColumn(e.Func.Name, e)
-	owner.level.lent[column], b.levels[column] = e, owner.level
+	owner.level.hoisted[column] = e
+	b.levels[column] = owner.level
 	return located(column.Ref(), e.Location)
 }
 
@@ -66,7 +62,7 @@ func checkAggregated(e *algebra.Expr) {
 	switch {
 	case e.Op == algebra.WindowCall:
 		failAt(e.Location, pgerr.GroupingError, "aggregate function calls cannot contain window function calls")
-	case e.Op == algebra.Call && e.Func.ReturnsSet:
+	case returnsSet(e):
 		fail(pgerr.New(pgerr.FeatureNotSupported, "aggregate function calls cannot contain set-returning function calls").
 			WithHint("You might be able to move the set-returning function into a LATERAL FROM item.").At(e.Location))
 	}
@@ -106,7 +102,7 @@ func findAggregate(e *algebra.Expr, l *level) (found *algebra.Expr) {
 		case isAggregate(e) && !inSubquery:
 			found = e
 		case e.Op == algebra.ColumnRef:
-			found = l.lent[e.Column]
+			found = l.hoisted[e.Column]
 		}
 		return nil
 	})
@@ -115,11 +111,8 @@ func findAggregate(e *algebra.Expr, l *level) (found *algebra.Expr) {
 
 // aggregateClauses returns a resolved call as an Aggregate, with its DISTINCT, ORDER BY and FILTER.
 func (b *binder) aggregateClauses(s *scope, call *pg.FuncCall, e *algebra.Expr) *algebra.Expr {
-	e = e.WithArgs(slices.Clone(e.Args)...)
+	e = e.WithArgs(algebra.MapExprs(e.Args, b.known)...)
 	e.Op, e.Aggregation = algebra.Aggregate, &algebra.Aggregation{Distinct: call.AggDistinct, Arguments: len(e.Args)}
-	for i, arg := range e.Args {
-		e.Args[i] = b.known(arg)
-	}
 	e = b.aggregateFilter(s, call, e)
 	for _, node := range call.AggOrder {
 		e = b.thenBy(e, b.expr(s, node.GetSortBy().Node), node.GetSortBy())
@@ -156,6 +149,5 @@ func (b *binder) aggregateFilter(s *scope, call *pg.FuncCall, e *algebra.Expr) *
 func (b *binder) thenBy(e, term *algebra.Expr, by *pg.SortBy) *algebra.Expr {
 	term = b.known(term)
 	b.requireOrder(term, "an ordering", start(term))
-	descending, nullsFirst := direction(by)
-	return e.ThenBy(term, algebra.Direction{Descending: descending, NullsFirst: nullsFirst})
+	return e.ThenBy(term, direction(by))
 }

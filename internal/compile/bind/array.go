@@ -10,6 +10,7 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -23,14 +24,12 @@ func mustArrayOf(element *value.Type, location int32) *value.Type {
 
 // array binds ARRAY[…]. If a cast is written around it, to is that cast's type, and each item is cast on its own.
 func (b *binder) array(s *scope, array *pg.A_ArrayExpr, to *value.Type, typmod int32) *algebra.Expr {
-	items := make([]*algebra.Expr, len(array.Elements))
-	for i, node := range array.Elements {
+	items := lists.Map(array.Elements, func(node *pg.Node) *algebra.Expr {
 		if inner := node.GetAArrayExpr(); inner != nil {
-			items[i] = b.array(s, inner, to, typmod)
-		} else {
-			items[i] = b.expr(s, node)
+			return b.array(s, inner, to, typmod)
 		}
-	}
+		return b.expr(s, node)
+	})
 	nested := slices.ContainsFunc(items, func(item *algebra.Expr) bool { return item.Type.IsArray() })
 	switch {
 	case to != nil:
@@ -178,5 +177,5 @@ func (b *binder) jsonbSubscript(s *scope, e *algebra.Expr, subscripts []*pg.A_In
 		}
 		args = append(args, b.coerce(step, value.Text, builtin.Explicit))
 	}
-	return b.function("pg_catalog", "jsonb_extract_path", args, nil, algebra.Nowhere)
+	return b.function("pg_catalog", "jsonb_extract_path", args, algebra.Nowhere)
 }

@@ -12,6 +12,7 @@ import (
 	"pgsmj/catalog"
 	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -32,10 +33,10 @@ type Bound struct {
 	Explain *Explain            // nil unless the query is to be explained
 	Write   *Write              // nil if the rows are for the client
 	Copy    *Transfer           // nil unless the statement is a COPY
-	Key     []int               // of a Filling; see algebra.Run
-	Columns []definition.Column // of a Filling, as they are to be stored
+	Key     []int               // for a Filling, the positions of the columns that its rows are sorted by
+	Columns []definition.Column // for a Filling, its columns as they are to be stored
 	Stored  []*algebra.Table    // the materialized views that it names
-	Sources []string            // those whose functions, operators or types it names with a schema
+	Sources []string            // the sources whose functions, operators or types it names with a schema
 	Stores  bool                // its rows go to a temporary table or a materialized view
 	// Definitions names the sources' own functions, types and collations that it relies on, and that no table's check covers.
 	Definitions []string
@@ -60,7 +61,7 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 	switch {
 	case s.filling != nil:
 		bound.Query, bound.Key = b.fill(s.filling)
-		bound.Columns = b.filledColumns(s.filling, bound.Query)
+		bound.Columns = b.viewColumns(bound.Query, columnNames(s.filling.View))
 	case isWrite(s.tree):
 		bound.Query, bound.Write = b.write(tree)
 	case tree.GetCopyStmt() != nil:
@@ -97,7 +98,10 @@ type binder struct {
 }
 
 func newBinder(env Env) *binder {
-	return &binder{Env: env, levels: map[*algebra.Column]*level{}, subqueryNames: map[*pg.SubLink]string{}, arrays: map[*algebra.Query]*algebra.Expr{}}
+	return &binder{
+		Env: env, levels: map[*algebra.Column]*level{}, subqueryNames: map[*pg.SubLink]string{},
+		arrays: map[*algebra.Query]*algebra.Expr{}, constructs: map[string]*algebra.Function{},
+	}
 }
 
 type failure struct{ err error }
@@ -132,11 +136,7 @@ func catch(err *error) {
 
 // names returns the strings in a list of the parser's String nodes.
 func names(nodes []*pg.Node) []string {
-	list := make([]string, len(nodes))
-	for i, node := range nodes {
-		list[i] = node.GetString_().GetSval()
-	}
-	return list
+	return lists.Map(nodes, func(node *pg.Node) string { return node.GetString_().GetSval() })
 }
 
 // splitName returns the last two parts of a possibly qualified name.

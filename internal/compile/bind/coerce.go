@@ -254,11 +254,9 @@ func (b *binder) unify(construct string, exprs ...*algebra.Expr) (unified []*alg
 		if unified[i] == nil {
 			failAt(start(e), pgerr.CannotCoerce, "%s could not convert type %s to %s", construct, e.Type, t)
 		}
-		if i == 0 {
-			typmod = unified[0].Typmod
-		} else if unified[i].Typmod != typmod {
-			typmod = value.NoTypmod
-		}
 	}
-	return unified, typmod
+	if slices.ContainsFunc(unified, func(e *algebra.Expr) bool { return e.Typmod != unified[0].Typmod }) {
+		return unified, value.NoTypmod
+	}
+	return unified, unified[0].Typmod
 }

@@ -80,10 +80,6 @@ func failCollationConflict(e *algebra.Expr) {
 		WithHint("Use the COLLATE clause to set the collation explicitly."))
 }
 
-func (b *binder) collateClause(s *scope, clause *pg.CollateClause) *algebra.Expr {
-	return b.collate(b.expr(s, clause.Arg), clause)
-}
-
 func (b *binder) collate(arg *algebra.Expr, clause *pg.CollateClause) *algebra.Expr {
 	if !arg.Type.Collatable && arg.Type != value.Unknown {
 		failAt(clause.Location, pgerr.DatatypeMismatch, "collations are not supported by type %s", arg.Type)

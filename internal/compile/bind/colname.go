@@ -39,7 +39,8 @@ func (b *binder) suggestedName(node *pg.Node) (name string, firm bool) {
 	case *pg.Node_AExpr:
 		name = map[pg.A_Expr_Kind]string{pg.A_Expr_Kind_AEXPR_NULLIF: "nullif"}[n.AExpr.Kind]
 	case *pg.Node_SubLink:
-		name = cmp.Or(b.subqueryNames[n.SubLink], subqueryName(n.SubLink))
+		byKind := map[pg.SubLinkType]string{pg.SubLinkType_EXISTS_SUBLINK: "exists", pg.SubLinkType_ARRAY_SUBLINK: "array"}
+		name = cmp.Or(b.subqueryNames[n.SubLink], byKind[n.SubLink.SubLinkType])
 	case *pg.Node_MinMaxExpr:
 		name = map[pg.MinMaxOp]string{pg.MinMaxOp_IS_GREATEST: "greatest", pg.MinMaxOp_IS_LEAST: "least"}[n.MinMaxExpr.Op]
 	case *pg.Node_SqlvalueFunction:
@@ -70,8 +71,4 @@ func lastName(nodes []*pg.Node) (last string) {
 		last = cmp.Or(name, last)
 	}
 	return last
-}
-
-func subqueryName(link *pg.SubLink) string {
-	return map[pg.SubLinkType]string{pg.SubLinkType_EXISTS_SUBLINK: "exists", pg.SubLinkType_ARRAY_SUBLINK: "array"}[link.SubLinkType]
 }

@@ -33,12 +33,7 @@ func (b *binder) construct(form syntax, result *value.Type, location int32, args
 	}
 	// Expressions are equal only if their functions are the same one.
 	key := fmt.Sprint(f.Signature(), form.sql, result.OID)
-	if b.constructs[key] == nil {
-		if b.constructs == nil {
-			b.constructs = map[string]*algebra.Function{}
-		}
-		b.constructs[key] = f
-	}
+	b.constructs[key] = cmp.Or(b.constructs[key], f)
 	e := algebra.NewCall(b.constructs[key], args...)
 	e.Type = result.Underlying()
 	return b.finish(e, location)

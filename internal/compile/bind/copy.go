@@ -17,7 +17,6 @@ type Copy struct {
 	From      bool
 }
 
-// Tag implements Utility.
 func (Copy) Tag() string { return "COPY" }
 
 // Transfer is what a COPY adds to its query. The query of a COPY FROM selects the columns to fill, and is never run.
@@ -79,7 +78,7 @@ func refuseServerFiles(node *pg.CopyStmt) {
 // copiedTable resolves the table and its columns, and returns the SELECT of them.
 func (b *binder) copiedTable(node *pg.CopyStmt, t *Transfer) *pg.Node {
 	ref := node.Relation
-	t.Name = catalog.Name{Catalog: ref.Catalogname, Schema: ref.Schemaname, Table: ref.Relname}
+	t.Name = relationName(ref)
 	table, err := b.Catalog.Table(t.Name, b.Path)
 	check(err, algebra.Nowhere)
 	t.Table = table

@@ -53,7 +53,8 @@ func (b *binder) with(s *scope, clause *pg.WithClause) *withClause {
 		if slices.ContainsFunc(own, func(other *cte) bool { return other.Ctename == c.Ctename }) {
 			failAt(c.Location, pgerr.DuplicateAlias, `WITH query name "%s" specified more than once`, c.Ctename)
 		}
-		s.ctes, own = c, append(own, c)
+		s.ctes = c
+		own = append(own, c)
 	}
 	for _, c := range own {
 		if w.recursive { // Each sees all, itself included.
@@ -71,7 +72,8 @@ func (b *binder) define(c *cte) {
 		c.query, c.definition = b.cteBody(c), &algebra.Definition{Name: c.Ctename}
 		c.clause.bound = append(c.clause.bound, c)
 		for column := range algebra.OuterColumns(c.query.Root) {
-			b.withReads, c.correlated = append(b.withReads, column.Ref()), true
+			b.withReads = append(b.withReads, column.Ref())
+			c.correlated = true
 		}
 		c.volatile = algebra.ContainsNode(c.query.Root, algebra.CallsVolatile)
 	}

@@ -10,6 +10,7 @@ import (
 	"pgsmj/catalog"
 	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 )
 
@@ -19,7 +20,6 @@ type Define struct {
 	statement *Statement
 }
 
-// Tag implements Utility.
 func (d Define) Tag() string { return d.tag }
 
 // IsView reports whether the statement creates a view of either kind.
@@ -142,10 +142,7 @@ func (d *definer) createSchema(statement *pg.CreateSchemaStmt) definition.Change
 		schema.Name = schema.Owner
 	}
 	d.checkUser(schema.Owner)
-	var sources []string
-	for _, server := range d.Catalog.Servers() {
-		sources = append(sources, server.Name)
-	}
+	sources := lists.Map(d.Catalog.Servers(), func(server catalog.Server) string { return server.Name })
 	taken := d.Catalog.IsSourceSchema(schema.Name) || schema.Name == "information_schema"
 	return func(e *definition.Editor) error {
 		if taken {
@@ -159,11 +156,9 @@ func (d *definer) createSchema(statement *pg.CreateSchemaStmt) definition.Change
 }
 
 func dottedName(parts []string) catalog.Name {
-	if len(parts) > 3 {
-		fail(pgerr.New(pgerr.SyntaxError, "improper relation name (too many dotted names): %s", strings.Join(parts, ".")))
-	}
-	parts = append(make([]string, 3-len(parts)), parts...)
-	return catalog.Name{Catalog: parts[0], Schema: parts[1], Table: parts[2]}
+	name, err := catalog.NameOf(parts)
+	check(err, algebra.Nowhere)
+	return name
 }
 
 func (d *definer) lacksSchema(name string) bool {

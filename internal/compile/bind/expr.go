@@ -9,16 +9,13 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
 
 func (b *binder) exprs(s *scope, nodes []*pg.Node) []*algebra.Expr {
-	bound := make([]*algebra.Expr, len(nodes))
-	for i, node := range nodes {
-		bound[i] = b.expr(s, node)
-	}
-	return bound
+	return lists.Map(nodes, func(node *pg.Node) *algebra.Expr { return b.expr(s, node) })
 }
 
 func (b *binder) expr(s *scope, node *pg.Node) *algebra.Expr {
@@ -36,7 +33,7 @@ func (b *binder) expr(s *scope, node *pg.Node) *algebra.Expr {
 	case *pg.Node_TypeCast:
 		return b.typeCast(s, n.TypeCast)
 	case *pg.Node_CollateClause:
-		return b.collateClause(s, n.CollateClause)
+		return b.collate(b.expr(s, n.CollateClause.Arg), n.CollateClause)
 	case *pg.Node_BoolExpr:
 		return b.logical(s, n.BoolExpr)
 	case *pg.Node_NullTest:
@@ -138,10 +135,7 @@ func (b *binder) logical(s *scope, e *pg.BoolExpr) *algebra.Expr {
 	case pg.BoolExprType_NOT_EXPR:
 		op, name = algebra.Not, "NOT"
 	}
-	args := make([]*algebra.Expr, len(e.Args))
-	for i, arg := range e.Args {
-		args[i] = b.boolean(b.expr(s, arg), name)
-	}
+	args := lists.Map(e.Args, func(arg *pg.Node) *algebra.Expr { return b.boolean(b.expr(s, arg), name) })
 	return predicate(op, e.Location, args...)
 }
 
@@ -177,7 +171,8 @@ func (b *binder) caseExpr(s *scope, c *pg.CaseExpr) *algebra.Expr {
 		if subject != nil {
 			condition = b.operator("=", when.Location, placeholder, condition)
 		}
-		conditions, results = append(conditions, b.boolean(condition, "CASE/WHEN")), append(results, b.expr(s, when.Result))
+		conditions = append(conditions, b.boolean(condition, "CASE/WHEN"))
+		results = append(results, b.expr(s, when.Result))
 	}
 	if c.Defresult != nil {
 		results[0] = b.expr(s, c.Defresult)

@@ -8,6 +8,7 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -20,6 +21,10 @@ type fromItem struct {
 }
 
 func (item fromItem) fields() []field { return item.relations[len(item.relations)-1].fields }
+
+func fieldNames(fields []field) []string {
+	return lists.Map(fields, func(f field) string { return f.name })
+}
 
 // from binds a FROM list, and makes its relations visible in s.
 func (b *binder) from(s *scope, list []*pg.Node) algebra.Node {
@@ -73,12 +78,10 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 		b.stored = append(b.stored, table)
 	}
 	scan := &algebra.Scan{Table: table, Alias: cmp.Or(ref.Alias.GetAliasname(), table.Name), Only: !ref.Inh}
-	columnNames := make([]string, len(table.Attributes))
-	for i, a := range table.Attributes {
-		columnNames[i], scan.Output = a.Name, append(scan.Output, &algebra.Column{
-			Name: a.Name, Type: a.Type, Typmod: a.Typmod, Collation: a.Collation, Table: table, Attribute: a,
-		})
-	}
+	columnNames := lists.Map(table.Attributes, func(a *algebra.Attribute) string { return a.Name })
+	scan.Output = lists.Map(table.Attributes, func(a *algebra.Attribute) *algebra.Column {
+		return &algebra.Column{Name: a.Name, Type: a.Type, Typmod: a.Typmod, Collation: a.Collation, Table: table, Attribute: a}
+	})
 	node, columns := algebra.Node(scan), scan.Output
 	if b.views.draft != nil {
 		b.noteScan(scan, ref)
@@ -97,7 +100,9 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 	}
 	if a := builtin.TableOID; table.IsSystem() {
 		c := &algebra.Column{Name: a.Name, Qualifier: scan.Alias, Type: a.Type, Typmod: a.Typmod, Table: table, Attribute: a}
-		scan.Output, b.levels[c], item.relations[0].system = append(scan.Output, c), s.level, []field{{a.Name, c.Ref()}}
+		scan.Output = append(scan.Output, c)
+		b.levels[c] = s.level
+		item.relations[0].system = []field{{a.Name, c.Ref()}}
 	}
 	return item
 }
@@ -153,7 +158,8 @@ func (b *binder) join(s *scope, join *pg.JoinExpr) fromItem {
 
 	using := names(join.UsingClause)
 	if join.IsNatural {
-		using = commonNames(left.fields(), right.fields())
+		inRight := fieldNames(right.fields())
+		using = lists.Filter(fieldNames(left.fields()), func(name string) bool { return slices.Contains(inRight, name) })
 	}
 	node := newJoin(left.node, right.node)
 	if node.Lateral && (join.Jointype == pg.JoinType_JOIN_RIGHT || join.Jointype == pg.JoinType_JOIN_FULL) {
@@ -204,16 +210,6 @@ func (b *binder) join(s *scope, join *pg.JoinExpr) fromItem {
 	return fromItem{node, append(inside, joined)}
 }
 
-func commonNames(left, right []field) []string {
-	var common []string
-	for _, l := range left {
-		if slices.ContainsFunc(right, func(r field) bool { return r.name == l.name }) {
-			common = append(common, l.name)
-		}
-	}
-	return common
-}
-
 func usingColumn(fields []field, name, side string) *algebra.Expr {
 	named := func(f field) bool { return f.name == name }
 	at := slices.IndexFunc(fields, named)
@@ -232,9 +228,7 @@ func (b *binder) mergedColumn(kind pg.JoinType, left, right *algebra.Expr) *alge
 	var merged *algebra.Expr
 	switch {
 	case kind == pg.JoinType_JOIN_FULL:
-		merged = b.finish(algebra.NewExpr(algebra.Coalesce, both[0].Type, both...), algebra.Nowhere)
-		merged.Typmod = typmod
-		return merged
+		return b.choice(algebra.Coalesce, "JOIN/USING", both, algebra.Nowhere)
 	case kind == pg.JoinType_JOIN_RIGHT:
 		merged = both[1]
 	case kind == pg.JoinType_JOIN_INNER && (both[0] != left || left.Typmod != typmod) && both[1] == right && right.Typmod == typmod:
@@ -247,14 +241,11 @@ func (b *binder) mergedColumn(kind pg.JoinType, left, right *algebra.Expr) *alge
 
 func failLateralReference(join *algebra.Join) {
 	left := algebra.SetOf(join.Left.Columns()...)
-	algebra.ContainsNode(join.Right, func(n algebra.Node) bool {
-		for _, e := range algebra.Exprs(n) {
-			if ref := e.Find(func(e *algebra.Expr) bool { return e.Op == algebra.ColumnRef && left[e.Column] }); ref != nil {
-				fail(pgerr.New(pgerr.InvalidColumnReference, `invalid reference to FROM-clause entry for table "%s"`, ref.Column.Qualifier).
-					WithDetail("The combining JOIN type must be INNER or LEFT for a LATERAL reference.").At(ref.Location))
-			}
+	eachExpr(join.Right, func(e *algebra.Expr) {
+		if e.Op == algebra.ColumnRef && left[e.Column] {
+			fail(pgerr.New(pgerr.InvalidColumnReference, `invalid reference to FROM-clause entry for table "%s"`, e.Column.Qualifier).
+				WithDetail("The combining JOIN type must be INNER or LEFT for a LATERAL reference.").At(e.Location))
 		}
-		return false
 	})
 }
 
@@ -273,7 +264,7 @@ func (b *binder) sampledTable(s *scope, sample *pg.RangeTableSample) fromItem {
 		failAt(sample.Location, pgerr.InvalidTablesampleArgument,
 			"tablesample method %s requires 1 argument, not %d", method, len(sample.Args))
 	}
-	s = s.in("functions in FROM")
+	s = s.in(inFromFunctions)
 	scan.Sample = &algebra.Sample{Method: method, Percent: b.argumentOf("TABLESAMPLE", b.expr(s, sample.Args[0]), value.Float4)}
 	if sample.Repeatable != nil {
 		scan.Sample.Seed = b.argumentOf("REPEATABLE", b.expr(s, sample.Repeatable), value.Float8)

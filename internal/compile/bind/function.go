@@ -8,6 +8,7 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -95,12 +96,10 @@ type invocation struct {
 	location     int32
 }
 
-// function resolves a call, and coerces its arguments. argNames is nil, or has "" for each positional argument.
-func (b *binder) function(schema, name string, args []*algebra.Expr, argNames []string, location int32) *algebra.Expr {
-	e, err := b.resolve(invocation{schema: schema, name: name, args: args, argNames: argNames, location: location})
-	if err != nil {
-		fail(err)
-	}
+// function resolves a call, and coerces its arguments.
+func (b *binder) function(schema, name string, args []*algebra.Expr, location int32) *algebra.Expr {
+	e, err := b.resolve(invocation{schema: schema, name: name, args: args, location: location})
+	check(err, algebra.Nowhere)
 	return e
 }
 
@@ -120,7 +119,7 @@ func (b *binder) resolve(call invocation) (*algebra.Expr, error) {
 			candidates = append(candidates, candidate{f, declared})
 		}
 	}
-	best := preferred(keep(candidates, func(c candidate) bool { return slices.Equal(c.declared, actual) }))
+	best := preferred(lists.Filter(candidates, func(c candidate) bool { return slices.Equal(c.declared, actual) }))
 	if len(best) == 0 {
 		if cast := b.functionStyleCast(call); cast != nil {
 			return cast, nil
@@ -136,10 +135,8 @@ func (b *binder) resolve(call invocation) (*algebra.Expr, error) {
 		return b.call(best[0], call.args, call.location), nil
 	}
 	args := b.inDeclaredOrder(f, call)
-	if last := len(args) - 1; call.variadic && f.Variadic == anyType {
-		if args[last].Type.Category != value.ArrayCategory {
-			failAt(start(args[last]), pgerr.DatatypeMismatch, "VARIADIC argument must be an array")
-		}
+	if last := len(args) - 1; call.variadic && f.Variadic == anyType && args[last].Type.Category != value.ArrayCategory {
+		failAt(start(args[last]), pgerr.DatatypeMismatch, "VARIADIC argument must be an array")
 	}
 	e := b.call(candidate{f, f.Args}, args, call.location)
 	e.Variadic = f.Variadic != nil
@@ -208,11 +205,7 @@ func declaredTypes(f *algebra.Function, call invocation) []*value.Type {
 	if at == nil {
 		return nil
 	}
-	declared := make([]*value.Type, count)
-	for i, position := range at {
-		declared[i] = f.Args[position]
-	}
-	return declared
+	return lists.Map(at, func(position int) *value.Type { return f.Args[position] })
 }
 
 // inDeclaredOrder puts named arguments in their places, and fills in the defaults.
@@ -273,13 +266,13 @@ func (b *binder) valueFunction(f *pg.SQLValueFunction) *algebra.Expr {
 	}[name]
 	switch {
 	case isTime:
-		return b.cast(b.function("pg_catalog", "now", nil, nil, f.Location), t, min(f.Typmod, maxTimePrecision), f.Location)
+		return b.cast(b.function("pg_catalog", "now", nil, f.Location), t, min(f.Typmod, maxTimePrecision), f.Location)
 	case name == "current_catalog":
 		name = "current_database"
 	case name == "user" || name == "current_role":
 		name = "current_user"
 	}
-	return b.function("pg_catalog", name, nil, nil, f.Location)
+	return b.function("pg_catalog", name, nil, f.Location)
 }
 
 func valueFunctionName(f *pg.SQLValueFunction) string {

@@ -8,6 +8,7 @@ import (
 
 	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 )
 
@@ -31,12 +32,11 @@ func (d *definer) checkUser(name string) {
 }
 
 func (d *definer) grantOnViews(statement *pg.GrantStmt, tag string) definition.Change {
-	var views []*definition.Relation
-	for _, object := range statement.Objects {
-		views = append(views, d.ownMaterialized(object.GetRangeVar(), func(*algebra.Table) error {
+	views := lists.Map(statement.Objects, func(object *pg.Node) *definition.Relation {
+		return d.ownMaterialized(object.GetRangeVar(), func(*algebra.Table) error {
 			return pgerr.From(RefuseWrite(tag)).WithHint("Only schemas and materialized views have grants here. The sources' own govern the rest.")
-		}))
-	}
+		})
+	})
 	if statement.GrantOption || slices.ContainsFunc(statement.Privileges, func(p *pg.Node) bool {
 		return p.GetAccessPriv().PrivName != "select" || len(p.GetAccessPriv().Cols) > 0
 	}) {

@@ -1,5 +1,9 @@
 package bind
 
+// A grouped query is bound over its input rows first. Then each expression is rewritten from the top down: a part that equals a
+// key becomes the key's column, an aggregate becomes the column of its result, and an input column that is left over is an error,
+// unless its table's primary key is grouped by. In SELECT (a + 1) * sum(b) … GROUP BY a + 1, the value becomes key1 * aggregate1.
+
 import (
 	"slices"
 	"strings"
@@ -7,6 +11,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -16,11 +21,10 @@ type grouping struct {
 	keys    []*algebra.Expr
 	targets map[int]int // the key for each position in the selection that the clause names
 	sets    []keySet
-	twins   *twinSubqueries
 }
 
 func (b *binder) groupBy(s *scope, list *selection, statement *pg.SelectStmt) *grouping {
-	g := &grouping{targets: map[int]int{}, sets: []keySet{{}}, twins: &twinSubqueries{statement: statement}}
+	g := &grouping{targets: map[int]int{}, sets: []keySet{{}}}
 	key := func(node *pg.Node) int {
 		target := b.target(s.in("GROUP BY"), list, node, "GROUP BY")
 		e := list.targets[target].expr
@@ -57,7 +61,8 @@ func (g *grouping) keyOfTarget(list *selection, target int) int {
 		}
 	}
 	if key < 0 {
-		key, g.keys = len(g.keys), append(g.keys, g.twins.admit(e))
+		key = len(g.keys)
+		g.keys = append(g.keys, e)
 	}
 	g.targets[target] = key
 	return key
@@ -65,7 +70,7 @@ func (g *grouping) keyOfTarget(list *selection, target int) int {
 
 // keyFor returns the position of the key that e is, or -1.
 func (g *grouping) keyFor(e *algebra.Expr) int {
-	return slices.IndexFunc(g.keys, g.twins.resolve(e).Equal)
+	return slices.IndexFunc(g.keys, e.Equal)
 }
 
 // grouper rewrites expressions over a query's input rows as expressions over its groups.
@@ -97,10 +102,7 @@ func (b *binder) group(s *scope, input algebra.Node, clause *grouping, list *sel
 			g.scans[padded.marker] = padded.scan
 		}
 	}
-	keys := new(selection)
-	for _, key := range g.keys {
-		keys.targets = append(keys.targets, field{expr: key})
-	}
+	keys := &selection{targets: lists.Map(g.keys, func(key *algebra.Expr) field { return field{expr: key} })}
 	g.node.Input = computeSets(input, keys) // A key that returns a set does so before the rows are grouped.
 	for _, key := range keys.targets {
 		g.node.Keys = append(g.node.Keys, assign("", key.expr))
@@ -139,13 +141,14 @@ func (g *grouper) findScans(node algebra.Node) {
 	}
 }
 
-// column returns a reference to the list's column for e, which it adds if need be.
-func (g *grouper) column(list *[]algebra.Assignment, e *algebra.Expr) *algebra.Expr {
-	at := slices.IndexFunc(*list, func(a algebra.Assignment) bool { return canShare(a.Expr, e) })
-	if at < 0 {
-		at, *list = len(*list), append(*list, assign("", e))
+// columnFor returns a reference to the list's column for e, which it adds if need be.
+func columnFor(list *[]algebra.Assignment, e *algebra.Expr) *algebra.Expr {
+	found := lists.Find(*list, func(a algebra.Assignment) bool { return canShare(a.Expr, e) })
+	if found.Column == nil {
+		found = assign("", e)
+		*list = append(*list, found)
 	}
-	return standIn((*list)[at].Column, e)
+	return standIn(found.Column, e)
 }
 
 // canShare reports whether one result serves two expressions. A volatile function is called anew for each place that names it.
@@ -177,12 +180,12 @@ func (g *grouper) rewrite(e *algebra.Expr) *algebra.Expr {
 			return g.aggregated(e)
 		case !own:
 			return nil
-		case g.level.lent[e.Column] != nil:
-			return g.aggregated(g.level.lent[e.Column])
+		case g.level.hoisted[e.Column] != nil:
+			return g.aggregated(g.level.hoisted[e.Column])
 		case !g.dependsOnKeys(e.Column):
 			g.failUngrouped(e, inSubquery)
 		}
-		return g.column(&g.node.Carried, e)
+		return columnFor(&g.node.Carried, e)
 	})
 }
 
@@ -194,7 +197,7 @@ func (g *grouper) aggregated(call *algebra.Expr) *algebra.Expr {
 	call = call.WithArgs(slices.Clone(call.Args)...)
 	direct := algebra.MapExprs(call.DirectArguments(), g.perGroup)
 	copy(call.Args, algebra.MapExprs(direct, g.perRow))
-	use := func(call *algebra.Expr) *algebra.Expr { return g.column(&g.node.Aggregates, g.overSets(call)) }
+	use := func(call *algebra.Expr) *algebra.Expr { return columnFor(&g.node.Aggregates, g.overSets(call)) }
 	if call.Func.Hypothetical {
 		return located(g.hypothetical(call, use), call.Location)
 	}

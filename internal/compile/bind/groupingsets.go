@@ -110,13 +110,14 @@ func (g *grouper) pairWithSets() {
 		}
 		g.node.Keys[i].Expr = e
 	}
-	g.column(&g.node.Keys, g.perSet("number", func(n int) *algebra.Expr { return algebra.NewInt(value.Int4, int64(n)) }))
+	columnFor(&g.node.Keys, g.perSet("number", func(n int) *algebra.Expr { return algebra.NewInt(value.Int4, int64(n)) }))
 
 	join := &algebra.Join{Left: g.setList, Right: g.once}
 	g.node.Input = join
 	if slices.ContainsFunc(g.sets, func(set keySet) bool { return len(set) == 0 }) {
 		marker := assign("present", algebra.NewBool(true))
-		join.Kind, g.once.Assignments = algebra.LeftJoin, append(g.once.Assignments, marker)
+		join.Kind = algebra.LeftJoin
+		g.once.Assignments = append(g.once.Assignments, marker)
 		g.present = algebra.NewPredicate(algebra.IsTrue, marker.Column.Ref())
 		empty := g.perSet("empty", func(n int) *algebra.Expr { return algebra.NewBool(len(g.sets[n]) == 0) })
 		g.node.Input = &algebra.Filter{Input: join, Conditions: []*algebra.Expr{algebra.NewPredicate(algebra.Or, g.present, empty)}}
@@ -129,7 +130,8 @@ func (g *grouper) perSet(name string, of func(number int) *algebra.Expr) *algebr
 		g.setList.Rows[n] = append(row, of(n))
 	}
 	column := algebra.NewColumn(name, of(0))
-	column.Qualifier, g.setList.Output = "sets", append(g.setList.Output, column)
+	column.Qualifier = "sets"
+	g.setList.Output = append(g.setList.Output, column)
 	return column.Ref()
 }
 
@@ -138,7 +140,7 @@ func (g *grouper) computedOnce(e *algebra.Expr) *algebra.Expr {
 	if e.Op == algebra.ColumnRef {
 		return e
 	}
-	return g.column(&g.once.Assignments, e)
+	return columnFor(&g.once.Assignments, e)
 }
 
 // overSets returns an aggregate as it is computed over the pairs of a row and a set.
@@ -183,7 +185,7 @@ func (g *grouper) groupingMask(call *algebra.Expr) *algebra.Expr {
 	}
 	name := fmt.Sprint(keys)
 	if g.masks[name] == nil {
-		g.masks[name] = g.column(&g.node.Carried, g.perSet("grouping", mask))
+		g.masks[name] = columnFor(&g.node.Carried, g.perSet("grouping", mask))
 	}
 	return g.masks[name]
 }

@@ -99,7 +99,8 @@ func (b *binder) expandFields(s *scope, node *pg.Node) ([]field, bool) {
 	e := b.indirection(s, node.GetAIndirection().Arg, steps[:len(steps)-1])
 	if e.Type == anyRecord {
 		fail(pgerr.New(pgerr.WrongObjectType, "record type has not been registered"))
-	} else if !isComposite(e.Type) {
+	}
+	if !isComposite(e.Type) {
 		fail(pgerr.New(pgerr.WrongObjectType, "type %s is not composite", e.Type))
 	}
 	fields := make([]field, len(e.Type.Fields))

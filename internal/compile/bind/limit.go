@@ -7,6 +7,7 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -40,10 +41,7 @@ func (b *binder) distinct(s *scope, list *selection, clause []*pg.Node, order *[
 }
 
 func (b *binder) distinctOn(s *scope, list *selection, clause []*pg.Node, order *[]sortTerm) (leading int) {
-	targets := make([]int, len(clause))
-	for i, node := range clause {
-		targets[i] = b.target(s, list, node, "DISTINCT ON")
-	}
+	targets := lists.Map(clause, func(node *pg.Node) int { return b.target(s, list, node, "DISTINCT ON") })
 	for leading < len(*order) && slices.Contains(targets, (*order)[leading].target) {
 		leading++
 	}
@@ -57,7 +55,8 @@ func (b *binder) distinctOn(s *scope, list *selection, clause []*pg.Node, order 
 				"SELECT DISTINCT ON expressions must match initial ORDER BY expressions")
 		}
 		b.requireOrder(e, "an equality", locationOf(clause[i], e))
-		*order, leading = append(*order, sortTerm{target: target}), leading+1
+		*order = append(*order, sortTerm{target: target})
+		leading++
 	}
 	return leading
 }
@@ -65,9 +64,7 @@ func (b *binder) distinctOn(s *scope, list *selection, clause []*pg.Node, order 
 // firstOfEach keeps the first row, in the given order, for each value of its leading keys.
 func firstOfEach(input algebra.Node, order []algebra.SortKey, leading int) algebra.Node {
 	window := &algebra.Window{Input: input, Order: order[leading:]}
-	for _, key := range order[:leading] {
-		window.Partition = append(window.Partition, key.Column)
-	}
+	window.Partition = lists.Map(order[:leading], func(key algebra.SortKey) *algebra.Column { return key.Column })
 	number := assign("", algebra.NewRanking(builtin.Exact("row_number")))
 	window.Functions = []algebra.Assignment{number}
 	isFirst := builtin.Call("=", number.Column.Ref(), algebra.NewInt(value.Int8, 1))

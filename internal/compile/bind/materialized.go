@@ -46,7 +46,8 @@ func (d *definer) ownMaterialized(ref *pg.RangeVar, otherwise func(*algebra.Tabl
 	check(err, algebra.Nowhere)
 	if table.Stored == nil {
 		fail(otherwise(table))
-	} else if table.Stored.Owner != d.User && !d.IsAdmin {
+	}
+	if table.Stored.Owner != d.User && !d.IsAdmin {
 		fail(pgerr.New(pgerr.InsufficientPrivilege, "must be owner of materialized view %s", table.Name))
 	}
 	return d.Catalog.Definition(table)
@@ -72,11 +73,6 @@ func (d *definer) refresh(statement *pg.RefreshMatViewStmt) definition.Change {
 // Filling returns the statement whose rows a materialized view is to store. Its Bound has their Columns and Key.
 func Filling(view *definition.Relation) *Statement {
 	return &Statement{filling: view}
-}
-
-// filledColumns returns the columns that a materialized view's query now has.
-func (b *binder) filledColumns(view *definition.Relation, query *algebra.Query) []definition.Column {
-	return b.viewColumns(query, columnNames(view.View))
 }
 
 // fill binds a materialized view's query, sorted as it is to be stored: by as much of its ORDER BY as can be a key, with text in
@@ -109,6 +105,7 @@ func (b *binder) fill(view *definition.Relation) (_ *algebra.Query, key []int) {
 	if sort, is := query.Root.(*algebra.Sort); is {
 		query.Root = sort.Input
 	}
-	query.Root, query.Order = &algebra.Sort{Input: &algebra.Project{Input: query.Root, Assignments: bytewise}, Keys: order}, order
+	query.Root = &algebra.Sort{Input: &algebra.Project{Input: query.Root, Assignments: bytewise}, Keys: order}
+	query.Order = order
 	return query, key
 }

@@ -8,6 +8,7 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -72,11 +73,7 @@ func (b *binder) operand(s *scope, node *pg.Node) operand {
 }
 
 func (b *binder) operands(s *scope, list *pg.Node) []operand {
-	var operands []operand
-	for _, node := range list.GetList().Items {
-		operands = append(operands, b.operand(s, node))
-	}
-	return operands
+	return lists.Map(list.GetList().Items, func(node *pg.Node) operand { return b.operand(s, node) })
 }
 
 func (b *binder) binary(name string, location int32, left, right operand) *algebra.Expr {
@@ -170,7 +167,7 @@ func (b *binder) operator(name string, location int32, args ...*algebra.Expr) *a
 			candidates = append(candidates, candidate{f, f.Args})
 		}
 	}
-	best := preferred(keep(candidates, func(c candidate) bool { return slices.Equal(c.declared, assumed) }))
+	best := preferred(lists.Filter(candidates, func(c candidate) bool { return slices.Equal(c.declared, assumed) }))
 	if len(best) == 0 {
 		best = b.bestCandidates(candidates, actual)
 	}

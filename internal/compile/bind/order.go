@@ -8,22 +8,22 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
 
 // sortTerm is one term of an ORDER BY, as a position in the selection.
 type sortTerm struct {
-	target                 int
-	descending, nullsFirst bool
+	target int
+	algebra.Direction
 }
 
 func (b *binder) orderBy(s *scope, list *selection, clause []*pg.Node) []sortTerm {
 	var terms []sortTerm
 	for _, node := range clause {
 		by := node.GetSortBy()
-		term := sortTerm{target: b.target(s, list, by.Node, "ORDER BY")}
-		term.descending, term.nullsFirst = direction(by)
+		term := sortTerm{b.target(s, list, by.Node, "ORDER BY"), direction(by)}
 		b.requireOrder(list.targets[term.target].expr, "an ordering", locationOf(by.Node, list.targets[term.target].expr))
 		if !slices.ContainsFunc(terms, func(earlier sortTerm) bool { return earlier.target == term.target }) {
 			terms = append(terms, term)
@@ -32,8 +32,8 @@ func (b *binder) orderBy(s *scope, list *selection, clause []*pg.Node) []sortTer
 	return terms
 }
 
-func direction(by *pg.SortBy) (descending, nullsFirst bool) {
-	descending = by.SortbyDir == pg.SortByDir_SORTBY_DESC
+func direction(by *pg.SortBy) algebra.Direction {
+	descending := by.SortbyDir == pg.SortByDir_SORTBY_DESC
 	if by.SortbyDir == pg.SortByDir_SORTBY_USING {
 		_, operator := splitName(by.UseOp)
 		descending = operator == ">"
@@ -41,10 +41,8 @@ func direction(by *pg.SortBy) (descending, nullsFirst bool) {
 			unsupported(by.Location, "ORDER BY … USING %s", operator)
 		}
 	}
-	if by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_DEFAULT {
-		return descending, descending
-	}
-	return descending, by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST
+	nullsFirst := by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST || by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_DEFAULT && descending
+	return algebra.Direction{Descending: descending, NullsFirst: nullsFirst}
 }
 
 // locationOf returns where a clause mentions a target: by name or number, or by the expression itself.
@@ -97,11 +95,9 @@ func (l *selection) named(name, clause string, location int32) int {
 }
 
 func sortKeys(order []sortTerm, columns []*algebra.Column) []algebra.SortKey {
-	keys := make([]algebra.SortKey, len(order))
-	for i, term := range order {
-		keys[i] = algebra.SortKey{Column: columns[term.target], Descending: term.descending, NullsFirst: term.nullsFirst}
-	}
-	return keys
+	return lists.Map(order, func(term sortTerm) algebra.SortKey {
+		return algebra.SortKey{Column: columns[term.target], Descending: term.Descending, NullsFirst: term.NullsFirst}
+	})
 }
 
 // requireOrder fails unless e's values can be sorted. operator is what the clause needs, for the message.

@@ -8,6 +8,7 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -21,7 +22,7 @@ func (b *binder) orderedSetAggregate(s *scope, call *pg.FuncCall) *algebra.Expr 
 	for _, node := range call.AggOrder {
 		args = append(args, b.expr(s, node.GetSortBy().Node))
 	}
-	e := b.function(schema, name, slices.Clone(args), nil, call.Location)
+	e := b.function(schema, name, slices.Clone(args), call.Location)
 	checkOrderedSet(call, e, args)
 	e = e.WithArgs(slices.Clone(e.Args)...)
 	if e.Func.Hypothetical {
@@ -39,10 +40,7 @@ func (b *binder) orderedSetAggregate(s *scope, call *pg.FuncCall) *algebra.Expr 
 
 func checkOrderedSet(call *pg.FuncCall, e *algebra.Expr, args []*algebra.Expr) {
 	_, name := splitName(call.Funcname)
-	var types []string
-	for _, arg := range args {
-		types = append(types, arg.Type.SQLName)
-	}
+	types := lists.Map(args, func(arg *algebra.Expr) string { return arg.Type.SQLName })
 	missing := pgerr.New(pgerr.UndefinedFunction, "function %s(%s) does not exist", name, strings.Join(types, ", ")).At(call.Location)
 	switch f, direct, ordered := e.Func, len(call.Args), len(call.AggOrder); {
 	case f == nil || f.Kind == algebra.PlainFunction:
@@ -78,7 +76,7 @@ func withFractionChecked(percentile, fraction *algebra.Expr) *algebra.Expr {
 
 // hypothetical writes the rank of a made-up row in terms of how many rows sort before it. use returns a count's result.
 func (b *binder) hypothetical(call *algebra.Expr, use func(count *algebra.Expr) *algebra.Expr) *algebra.Expr {
-	rows := algebra.NewAggregate(builtin.Exact("count"), value.Int8)
+	rows := builtin.CountRows()
 	if condition := call.Condition(); condition != nil {
 		rows = rows.FilteredBy(algebra.NewPredicate(algebra.IsTrue, condition))
 	}

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -34,10 +35,7 @@ func (b *binder) param(ref *pg.ParamRef) *algebra.Expr {
 }
 
 func (b *binder) newParam(index int, t *value.Type, location int32) *algebra.Expr {
-	if t == nil {
-		t = value.Unknown
-	}
-	e := algebra.NewExpr(algebra.Param, t.Underlying())
+	e := algebra.NewExpr(algebra.Param, cmp.Or(t, value.Unknown).Underlying())
 	e.Index = index
 	return b.finish(e, location)
 }

@@ -20,7 +20,7 @@ type Statement struct {
 	end    int // of the statement, in Source
 	// paramTypes is the list of a PREPARE.
 	paramTypes []*pg.Node
-	filling    *definition.Relation // in place of the rest; see Filling
+	filling    *definition.Relation // set, and the other fields are not, in a statement that Filling made
 }
 
 // Parse splits sql into statements. Text that holds only spaces, comments and semicolons has none.
@@ -81,22 +81,13 @@ func parseError(sql string, err error) error {
 	}
 	result := pgerr.New(code, "%s", failure.Message)
 	if failure.Cursorpos > 0 {
-		result.Offset = offsetOfCharacter(sql, failure.Cursorpos-1) + 1
+		characters := []rune(sql) // The parser counts characters, and Offset counts bytes.
+		result.Offset = len(string(characters[:min(failure.Cursorpos-1, len(characters))])) + 1
 		if WithoutPassword(sql) != sql { // The message may be logged.
 			result.Message, _, _ = strings.Cut(result.Message, " at or near ")
 		}
 	}
 	return result
-}
-
-func offsetOfCharacter(text string, index int) int {
-	for offset := range text {
-		if index == 0 {
-			return offset
-		}
-		index--
-	}
-	return len(text)
 }
 
 // UndefinedParameter returns the error for the first parameter in the source, for use where none can be supplied.

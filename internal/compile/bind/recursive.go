@@ -1,5 +1,9 @@
 package bind
 
+// A recursive CTE is an anchor, UNION, and a step that reads the CTE's own name. The anchor is bound first, and fixes the columns'
+// types. In the step, the name then stands for the working table, which holds the rows that the previous step made. So in
+// WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t), n is an integer, and a step that gave a bigint would be an error.
+
 import (
 	"slices"
 

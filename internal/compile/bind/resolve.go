@@ -1,10 +1,15 @@
 package bind
 
+// An overloaded call is resolved by elimination. Of the candidates that accept the arguments, keep those with the most exact
+// matches, then those with the most preferred types, and then let the unknown literals choose. For round(4), with an integer
+// argument, round(numeric) and round(double precision) both accept it and neither is exact; double precision is preferred.
+
 import (
 	"slices"
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 )
 
@@ -17,7 +22,7 @@ type candidate struct {
 // bestCandidates narrows down the candidates for a call that matches none exactly, by the steps in the manual's chapter
 // "Type Conversion". The call resolves if one is left.
 func (b *binder) bestCandidates(candidates []candidate, actual []*value.Type) []candidate {
-	candidates = preferred(keep(candidates, func(c candidate) bool { return b.accepts(c.declared, actual) }))
+	candidates = preferred(lists.Filter(candidates, func(c candidate) bool { return b.accepts(c.declared, actual) }))
 	candidates = keepBest(candidates, actual, func(declared, actual *value.Type) bool { return declared == actual })
 	candidates = keepBest(candidates, actual, func(declared, actual *value.Type) bool {
 		return declared == actual || declared.Preferred && declared.Category == actual.Category
@@ -42,15 +47,11 @@ func preferred(candidates []candidate) []candidate {
 	rank := func(c candidate) int64 {
 		return 2*value.Truth(c.function.OID >= value.FirstUserOID) + value.Truth(c.gathers())
 	}
-	return keep(candidates, func(c candidate) bool {
+	return lists.Filter(candidates, func(c candidate) bool {
 		return !slices.ContainsFunc(candidates, func(other candidate) bool {
 			return rank(other) < rank(c) && slices.Equal(other.declared, c.declared)
 		})
 	})
-}
-
-func keep(candidates []candidate, test func(candidate) bool) []candidate {
-	return slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return !test(c) })
 }
 
 // keepBest keeps the candidates that match at the most arguments of known type.
@@ -67,7 +68,7 @@ func keepBest(candidates []candidate, actual []*value.Type, matches func(declare
 	for _, c := range candidates {
 		best = max(best, score(c))
 	}
-	return keep(candidates, func(c candidate) bool { return score(c) == best })
+	return lists.Filter(candidates, func(c candidate) bool { return score(c) == best })
 }
 
 // byCategoryOfUnknowns takes each unknown argument for a string if any candidate does, or else for the one category that
@@ -88,7 +89,7 @@ func byCategoryOfUnknowns(candidates []candidate, actual []*value.Type) []candid
 			return candidates
 		}
 		favoured := some(func(t *value.Type) bool { return t.Category == category && t.Preferred })
-		kept = keep(kept, func(c candidate) bool {
+		kept = lists.Filter(kept, func(c candidate) bool {
 			return c.declared[i].Category == category && (!favoured || c.declared[i].Preferred)
 		})
 	}
@@ -103,7 +104,7 @@ func (b *binder) byTypeOfKnowns(candidates []candidate, actual []*value.Type) []
 	known := slices.Compact(slices.DeleteFunc(slices.Clone(actual), func(t *value.Type) bool { return t == value.Unknown }))
 	if len(known) == 1 {
 		assumed := slices.Repeat(known, len(actual))
-		if kept := keep(candidates, func(c candidate) bool { return b.accepts(c.declared, assumed) }); len(kept) == 1 {
+		if kept := lists.Filter(candidates, func(c candidate) bool { return b.accepts(c.declared, assumed) }); len(kept) == 1 {
 			return kept
 		}
 	}

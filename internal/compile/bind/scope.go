@@ -6,18 +6,18 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"pgsmj/catalog"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 )
 
 // level is one SELECT, which may be inside others.
 type level struct {
 	depth int
-	// all is every relation that its FROM has named so far, whether or not it is visible, to word errors by.
+	// all is every relation that its FROM has named so far, whether or not it is visible. Errors use it for their hints.
 	all           []*relation
 	hasAggregates bool
-	lent          map[*algebra.Column]*algebra.Expr // its aggregates that are written in subqueries, by the columns that stand for them
+	hoisted       map[*algebra.Column]*algebra.Expr // its aggregates that are written in subqueries, by the columns that stand for them
 	subqueries    []boundSubquery
 	windows       *windows
 }
@@ -29,7 +29,7 @@ type relation struct {
 	fields []field
 	system []field // found by name, but not part of the row
 	whole  []field // its whole row, where a view sees other columns than the table now has
-	// A table inside a join lends its columns to the join, and is still there to qualify them.
+	// onlyQualified marks a table inside a join. A bare name finds its columns through the join, and t.name finds them here.
 	onlyQualified bool
 	unstarred     int  // how many of the last fields * leaves out
 	isScalar      bool // its whole row is its one column
@@ -52,7 +52,7 @@ type scope struct {
 }
 
 func newScope(outer *scope) *scope {
-	s := &scope{outer: outer, level: new(level)}
+	s := &scope{outer: outer, level: &level{hoisted: map[*algebra.Column]*algebra.Expr{}}}
 	if outer != nil {
 		s.level.depth, s.ctes = outer.level.depth+1, outer.ctes
 	}
@@ -95,18 +95,14 @@ func located(e *algebra.Expr, location int32) *algebra.Expr {
 func (s *scope) ownColumn(name string, location int32) *algebra.Expr {
 	visible := relation{}
 	for _, r := range s.relations {
-		if e := r.findUnqualified(name, location); e != nil {
+		if r.onlyQualified {
+			continue
+		}
+		if e := r.find(name, location); e != nil {
 			visible.fields = append(visible.fields, field{name, e})
 		}
 	}
 	return visible.find(name, location)
-}
-
-func (r *relation) findUnqualified(name string, location int32) *algebra.Expr {
-	if r.onlyQualified {
-		return nil
-	}
-	return r.find(name, location)
 }
 
 // relation resolves the qualifier of a column or a star, or returns nil.
@@ -117,8 +113,7 @@ func (b *binder) relation(s *scope, qualifier []string, location int32) *relatio
 		failAt(location, pgerr.SyntaxError, "improper qualified name (too many dotted names): %s", strings.Join(qualifier, "."))
 	}
 	if len(qualifier) > 1 {
-		full := append(make([]string, 3-len(qualifier)), qualifier...)
-		table, _ := b.Catalog.Table(catalog.Name{Catalog: full[0], Schema: full[1], Table: name}, b.Path)
+		table, _ := b.Catalog.Table(dottedName(qualifier), b.Path)
 		matches = func(r *relation) bool { return table != nil && r.table == table }
 	}
 	for ; s != nil; s = s.outer {
@@ -199,7 +194,8 @@ func missingColumn(written, name string, relations []*relation, location int32) 
 	for _, r := range relations {
 		for _, f := range r.fields {
 			if distance := editDistance(name, f.name); r.name != "" && distance < closest {
-				closest, missing = distance, missing.WithHint(`Perhaps you meant to reference the column "%s.%s".`, r.name, f.name)
+				closest = distance
+				missing = missing.WithHint(`Perhaps you meant to reference the column "%s.%s".`, r.name, f.name)
 			}
 		}
 	}
@@ -235,7 +231,7 @@ func (b *binder) expandStar(s *scope, ref *pg.ColumnRef) []field {
 	var fields []field
 	switch {
 	case len(ref.Fields) > 1:
-		fields = slices.Clone(b.mustRelation(s, names(ref.Fields[:len(ref.Fields)-1]), ref.Location).starred())
+		fields = b.mustRelation(s, names(ref.Fields[:len(ref.Fields)-1]), ref.Location).starred()
 	case len(s.relations) == 0:
 		failAt(ref.Location, pgerr.SyntaxError, "SELECT * with no tables specified is not valid")
 	default:
@@ -245,8 +241,10 @@ func (b *binder) expandStar(s *scope, ref *pg.ColumnRef) []field {
 			}
 		}
 	}
-	for i, f := range fields {
-		fields[i].expr = located(f.expr, ref.Location)
-	}
-	return fields
+	return locatedFields(fields, ref.Location)
+}
+
+// locatedFields returns copies of some fields that point at a place in the statement.
+func locatedFields(fields []field, location int32) []field {
+	return lists.Map(fields, func(f field) field { return field{f.name, located(f.expr, location)} })
 }

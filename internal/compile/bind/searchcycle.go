@@ -7,6 +7,7 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -27,7 +28,8 @@ func (b *binder) tracking(c *cte, r *recursion) (t tracking) {
 			failAt(location, pgerr.SyntaxError, `column name "%s" already used in WITH query column list`, name)
 		}
 		next := track(len(r.names))
-		t.trackers, r.names = append(t.trackers, next), append(r.names, name)
+		t.trackers = append(t.trackers, next)
+		r.names = append(r.names, name)
 		r.node.Output = append(r.node.Output, algebra.NewColumn(name, next(r.node.Output, nil)))
 	}
 	if search := c.SearchClause; search != nil {
@@ -62,11 +64,8 @@ func (r *recursion) keys(list []*pg.Node, clause string, location int32) picker 
 			failAt(location, pgerr.SyntaxError, `%s column "%s" not in WITH query column list`, clause, name)
 		}
 	}
-	return func(row []*algebra.Column) (picked []field) {
-		for _, at := range positions {
-			picked = append(picked, field{r.names[at], row[at].Ref()})
-		}
-		return picked
+	return func(row []*algebra.Column) []field {
+		return lists.Map(positions, func(at int) field { return field{r.names[at], row[at].Ref()} })
 	}
 }
 
@@ -116,10 +115,7 @@ func (t tracking) apply(r *recursion) {
 		r.node.Step.Input = &algebra.Filter{Input: r.node.Step.Input, Conditions: []*algebra.Expr{t.open(parent)}}
 	}
 	extend := func(branch *algebra.Branch, parent []*algebra.Column) {
-		var added []field
-		for _, track := range t.trackers {
-			added = append(added, field{expr: track(branch.Columns, parent)})
-		}
+		added := lists.Map(t.trackers, func(track tracker) field { return field{expr: track(branch.Columns, parent)} })
 		input, columns := project(branch.Input, added)
 		*branch = algebra.Branch{Input: input, Columns: slices.Concat(branch.Columns, columns)}
 	}

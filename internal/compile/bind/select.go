@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -47,7 +48,8 @@ type selection struct {
 func (l *selection) add(e *algebra.Expr) int {
 	at := slices.IndexFunc(l.targets, func(t field) bool { return t.expr.Equal(e) })
 	if at < 0 {
-		at, l.targets = len(l.targets), append(l.targets, field{expr: e})
+		at = len(l.targets)
+		l.targets = append(l.targets, field{expr: e})
 	}
 	return at
 }
@@ -99,10 +101,7 @@ func (b *binder) selectQuery(statement *pg.SelectStmt, s *scope, untyped literal
 	}
 	query := &algebra.Query{Output: columns[:list.returned], Order: sortKeys(order, columns)}
 	if distinct.on > 0 {
-		var fenced []*algebra.Column
-		for _, term := range unshared {
-			fenced = append(fenced, columns[term.target])
-		}
+		fenced := lists.Map(unshared, func(term sortTerm) *algebra.Column { return columns[term.target] })
 		node = algebra.Fenced(firstOfEach(node, query.Order, distinct.on), fenced)
 	}
 	query.Root = limit.over(node, query.Order)
@@ -148,26 +147,20 @@ func assign(name string, e *algebra.Expr) algebra.Assignment {
 }
 
 func project(input algebra.Node, targets []field) (algebra.Node, []*algebra.Column) {
-	node := &algebra.Project{Input: input}
-	for _, t := range targets {
-		node.Assignments = append(node.Assignments, assign(t.name, t.expr))
-	}
-	return node, algebra.Targets(node.Assignments)
+	assignments := lists.Map(targets, func(t field) algebra.Assignment { return assign(t.name, t.expr) })
+	return &algebra.Project{Input: input, Assignments: assignments}, algebra.Targets(assignments)
 }
 
 // groupAll removes duplicates.
-func groupAll(input algebra.Node, columns []*algebra.Column) (algebra.Node, []*algebra.Column) {
-	node := &algebra.Group{Input: input}
-	for _, c := range columns {
-		node.Keys = append(node.Keys, assign(c.Name, c.Ref()))
-	}
+func groupAll(input algebra.Node, columns []*algebra.Column) (*algebra.Group, []*algebra.Column) {
+	node := &algebra.Group{Input: input, Keys: lists.Map(columns, func(c *algebra.Column) algebra.Assignment { return assign(c.Name, c.Ref()) })}
 	return node, node.Columns()
 }
 
 // values binds a VALUES list as a table that the query selects everything from.
-func (b *binder) values(s *scope, lists []*pg.Node) (algebra.Node, *selection) {
-	node := &algebra.Values{Rows: make([][]*algebra.Expr, len(lists))}
-	for i, list := range lists {
+func (b *binder) values(s *scope, rows []*pg.Node) (algebra.Node, *selection) {
+	node := &algebra.Values{Rows: make([][]*algebra.Expr, len(rows))}
+	for i, list := range rows {
 		node.Rows[i] = b.exprs(s.in("VALUES"), list.GetList().Items)
 		if len(node.Rows[i]) != len(node.Rows[0]) {
 			failAt(start(node.Rows[i][0]), pgerr.SyntaxError, "VALUES lists must all be the same length")
@@ -175,17 +168,13 @@ func (b *binder) values(s *scope, lists []*pg.Node) (algebra.Node, *selection) {
 	}
 	var columnNames []string
 	for at := range node.Rows[0] {
-		cells := make([]*algebra.Expr, len(node.Rows))
+		cells := lists.Map(node.Rows, func(row []*algebra.Expr) *algebra.Expr { return row[at] })
+		either := b.choice(algebra.Coalesce, "VALUES", cells, algebra.Nowhere) // It has the type and collation of the whole column.
 		for i, row := range node.Rows {
-			cells[i] = row[at]
+			row[at] = either.Args[i]
 		}
-		cells, typmod := b.unify("VALUES", cells...)
-		for i, row := range node.Rows {
-			row[at] = cells[i]
-		}
-		column := algebra.NewColumn("column"+strconv.Itoa(at+1), b.finish(algebra.NewExpr(algebra.Coalesce, cells[0].Type, cells...), algebra.Nowhere))
-		column.Typmod = typmod
-		node.Output, columnNames = append(node.Output, column), append(columnNames, column.Name)
+		columnNames = append(columnNames, "column"+strconv.Itoa(at+1))
+		node.Output = append(node.Output, algebra.NewColumn(columnNames[at], either))
 	}
 	return node, b.selectAll(s, node, node.Output, columnNames, "*VALUES*")
 }

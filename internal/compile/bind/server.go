@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"pgsmj/catalog/definition"
+	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/pgerr"
 )
 
@@ -83,9 +84,7 @@ func optionChanges(nodes []*pg.Node) []definition.OptionChange {
 
 func (d *definer) importSchema(s *pg.ImportForeignSchemaStmt) definition.Change {
 	checkWritable(s.LocalSchema)
-	if err := definition.CheckImportOptions(optionChanges(s.Options)); err != nil {
-		fail(err)
-	}
+	check(definition.CheckImportOptions(optionChanges(s.Options)), algebra.Nowhere)
 	remote, err := d.Describe(s.ServerName)
 	if err != nil {
 		fail(err)

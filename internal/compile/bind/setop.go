@@ -1,12 +1,14 @@
 package bind
 
 import (
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -31,15 +33,11 @@ func (b *binder) setOperation(s *scope, statement *pg.SelectStmt) (algebra.Node,
 func (b *binder) selectAll(s *scope, node algebra.Node, columns []*algebra.Column, names []string, name string) *selection {
 	item := b.newItem(s, node, columns, names, name, nil)
 	s.relations = item.relations
-	return &selection{targets: append([]field(nil), item.fields()...), returned: len(columns)}
+	return &selection{targets: slices.Clone(item.fields()), returned: len(columns)}
 }
 
 func (o arm) columns() []*algebra.Column {
-	columns := make([]*algebra.Column, len(o.values))
-	for i, e := range o.values {
-		columns[i] = e.Column
-	}
-	return columns
+	return lists.Map(o.values, func(e *algebra.Expr) *algebra.Column { return e.Column })
 }
 
 func checkSetOrder(list *selection) {
@@ -128,21 +126,13 @@ func (b *binder) combine(statement *pg.SelectStmt, left, right arm) arm {
 }
 
 func sameTypes(these, those []*algebra.Column) bool {
-	for i, c := range these {
-		if c.Type != those[i].Type || c.Collation != those[i].Collation {
-			return false
-		}
-	}
-	return true
+	return slices.EqualFunc(these, those, func(a, b *algebra.Column) bool { return a.Type == b.Type && a.Collation == b.Collation })
 }
 
 // compareBags is INTERSECT or EXCEPT. It counts how often each row is in each of two branches, and returns it as many times
 // as those counts say.
 func compareBags(statement *pg.SelectStmt, both *algebra.Append) (algebra.Node, []*algebra.Column) {
-	group := &algebra.Group{Input: both}
-	for _, c := range both.Output {
-		group.Keys = append(group.Keys, assign(c.Name, c.Ref()))
-	}
+	group, columns := groupAll(both, both.Output)
 	isLeft := algebra.NewColumn("left", algebra.NewBool(true))
 	both.Output = append(both.Output, isLeft)
 	var counts [2]*algebra.Expr
@@ -152,7 +142,7 @@ func compareBags(statement *pg.SelectStmt, both *algebra.Append) (algebra.Node, 
 		group.Aggregates = append(group.Aggregates, assign("", builtin.CountRows().FilteredBy(negatedIf(side == 1, isLeft.Ref()))))
 		counts[side] = group.Aggregates[side].Column.Ref()
 	}
-	zero, columns := algebra.NewInt(value.Int8, 0), algebra.Targets(group.Keys)
+	zero := algebra.NewInt(value.Int8, 0)
 	isExcept := statement.Op == pg.SetOperation_SETOP_EXCEPT
 	if !statement.All {
 		conditions := []*algebra.Expr{builtin.Call(">", counts[0], zero), negatedIf(isExcept, builtin.Call(">", counts[1], zero))}
@@ -164,7 +154,7 @@ func compareBags(statement *pg.SelectStmt, both *algebra.Append) (algebra.Node, 
 	}
 	copies := builtin.Call("-", counts[0], counts[1])
 	if isExcept {
-		columns = leftTwins(group, isLeft)
+		columns = leftValues(group, isLeft)
 	} else {
 		copies = algebra.NewExpr(algebra.Case, value.Int8, builtin.Call("<", counts[0], counts[1]), counts[0], counts[1])
 	}
@@ -172,8 +162,8 @@ func compareBags(statement *pg.SelectStmt, both *algebra.Append) (algebra.Node, 
 	return &algebra.Expand{Input: group, Calls: []algebra.Assignment{assign("", series)}}, columns
 }
 
-// leftTwins returns a column for each key of a group that has the value as the left branch wrote it: 1.50, not the right's 1.5.
-func leftTwins(group *algebra.Group, isLeft *algebra.Column) []*algebra.Column {
+// leftValues returns a column for each key of a group that has the value as the left branch wrote it: 1.50, not the right's 1.5.
+func leftValues(group *algebra.Group, isLeft *algebra.Column) []*algebra.Column {
 	columns := algebra.Targets(group.Keys)
 	for i, key := range group.Keys {
 		if !key.Column.EqualValuesMayDiffer() {
@@ -182,7 +172,8 @@ func leftTwins(group *algebra.Group, isLeft *algebra.Column) []*algebra.Column {
 		left := algebra.NewAggregate(builtin.Functions("any_value")[0], key.Column.Type, key.Expr).FilteredBy(isLeft.Ref())
 		left.Typmod = key.Column.Typmod
 		picked := assign(key.Column.Name, left)
-		columns[i], group.Aggregates = picked.Column, append(group.Aggregates, picked)
+		columns[i] = picked.Column
+		group.Aggregates = append(group.Aggregates, picked)
 	}
 	return columns
 }

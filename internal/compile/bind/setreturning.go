@@ -110,11 +110,7 @@ func (b *binder) functionTable(s *scope, ref *pg.RangeFunction) fromItem {
 		fields = append(fields, field{"ordinality", node.Ordinality.Ref()})
 	}
 	projected, columns := project(node, fields)
-	columnNames := make([]string, len(fields))
-	for i, f := range fields {
-		columnNames[i] = f.name
-	}
-	item := b.newItem(s, projected, columns, columnNames, cmp.Or(alias, node.Calls[0].Column.Name), ref.Alias)
+	item := b.newItem(s, projected, columns, fieldNames(fields), cmp.Or(alias, node.Calls[0].Column.Name), ref.Alias)
 	item.relations[0].isScalar = len(fields) == 1 && node.Calls[0].Expr.Type.Category != value.CompositeCategory
 	return item
 }

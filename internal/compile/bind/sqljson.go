@@ -55,7 +55,7 @@ func (b *binder) sqlJSON(s *scope, node *pg.Node) *algebra.Expr {
 		}
 		return c.finishAs(name, since17, value.JSON, value.NoTypmod, n.JsonParseExpr.Location)
 	case *pg.Node_JsonScalarExpr:
-		return b.function("pg_catalog", "to_json", []*algebra.Expr{b.known(b.expr(s, n.JsonScalarExpr.Expr))}, nil, n.JsonScalarExpr.Location)
+		return b.function("pg_catalog", "to_json", []*algebra.Expr{b.known(b.expr(s, n.JsonScalarExpr.Expr))}, n.JsonScalarExpr.Location)
 	case *pg.Node_JsonSerializeExpr:
 		c.value(n.JsonSerializeExpr.Expr)
 		t, typmod := c.returning(n.JsonSerializeExpr.Output, value.Text)
@@ -146,7 +146,7 @@ func (c *jsonCall) constructor(shape string, output *pg.JsonOutput, plain bool, 
 	}
 	t, typmod := c.returning(output, t)
 	if plain && (t == value.JSON || t == value.JSONB) && !strings.Contains(c.sql.String(), "FORMAT") {
-		return c.function("pg_catalog", t.Name+"_build_"+shape, algebra.MapExprs(c.args, c.known), nil, location)
+		return c.function("pg_catalog", t.Name+"_build_"+shape, algebra.MapExprs(c.args, c.known), location)
 	}
 	return c.finishAs("json_"+shape, since16, t, typmod, location)
 }

@@ -4,6 +4,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -65,7 +66,7 @@ func scalar(plan algebra.Node, c *algebra.Column, location int32) *algebra.Expr 
 // arraySubquery binds ARRAY(subquery) as its array_agg, which is NULL where this is empty.
 func (b *binder) arraySubquery(query *algebra.Query, location int32) *algebra.Expr {
 	element := query.Output[0].Ref()
-	call := b.function("pg_catalog", "array_agg", []*algebra.Expr{element}, nil, location)
+	call := b.function("pg_catalog", "array_agg", []*algebra.Expr{element}, location)
 	array := assign("array", algebra.NewAggregate(call.Func, call.Type, element).OrderedBy(query.Order))
 	empty := b.finish(algebra.NewConst(call.Type, value.Datum{Bytes: value.AppendArray(nil, nil, value.NewVector(call.Type.Element.Underlying(), 0))}), location)
 	group := &algebra.Group{Input: query.Root, Aggregates: []algebra.Assignment{array}}
@@ -81,37 +82,23 @@ func (b *binder) quantified(s *scope, link *pg.SubLink, query *algebra.Query) *a
 		left = row.Args
 	}
 	subjects := b.rowFields(s, left)
-	checkWidth(len(subjects), query, link.Location)
+	switch {
+	case len(subjects) < len(query.Output):
+		failAt(link.Location, pgerr.SyntaxError, "subquery has too many columns")
+	case len(subjects) > len(query.Output):
+		failAt(link.Location, pgerr.SyntaxError, "subquery has too few columns")
+	}
 	operator := "="
 	if len(link.OperName) > 0 {
 		_, operator = splitName(link.OperName)
 	}
 	if link.SubLinkType == pg.SubLinkType_ROWCOMPARE_SUBLINK {
-		only := make([]*algebra.Expr, len(subjects))
-		for i, c := range query.Output {
-			only[i] = scalar(query.Root, c, link.Location)
-		}
+		only := lists.Map(query.Output, func(c *algebra.Column) *algebra.Expr { return scalar(query.Root, c, link.Location) })
 		return b.compareRows(operator, subjects, only, link.Location)
 	}
-	all, test := link.SubLinkType == pg.SubLinkType_ALL_SUBLINK, b.compareRows(operator, subjects, refs(query.Output), link.Location)
+	all := link.SubLinkType == pg.SubLinkType_ALL_SUBLINK
+	test := b.compareRows(operator, subjects, lists.Map(query.Output, (*algebra.Column).Ref), link.Location)
 	e := predicate(algebra.Any, link.Location, negatedIf(all, test))
 	e.Plan = query.Root
 	return negatedIf(all, e)
-}
-
-func refs(columns []*algebra.Column) []*algebra.Expr {
-	exprs := make([]*algebra.Expr, len(columns))
-	for i, c := range columns {
-		exprs[i] = c.Ref()
-	}
-	return exprs
-}
-
-func checkWidth(wanted int, query *algebra.Query, location int32) {
-	switch {
-	case wanted < len(query.Output):
-		failAt(location, pgerr.SyntaxError, "subquery has too many columns")
-	case wanted > len(query.Output):
-		failAt(location, pgerr.SyntaxError, "subquery has too few columns")
-	}
 }

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -144,10 +145,7 @@ var constraintNames = map[pg.ConstrType]string{
 }
 
 func refuseConstraint(c *pg.Constraint) {
-	name := constraintNames[c.Contype]
-	if name == "" {
-		name = strings.TrimPrefix(strings.TrimPrefix(c.Contype.String(), "CONSTR_"), "ATTR_")
-	}
+	name := cmp.Or(constraintNames[c.Contype], strings.TrimPrefix(strings.TrimPrefix(c.Contype.String(), "CONSTR_"), "ATTR_"))
 	fail(pgerr.Unsupported("%s in a temporary table", name).WithHint("NOT NULL and DEFAULT are supported.").At(c.Location))
 }
 

@@ -7,16 +7,22 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// mentions reports whether a parse tree has a table of the given name anywhere in it.
-func mentions(tree protoreflect.Message, name string) (found bool) {
-	if ref, isTable := tree.Interface().(*pg.RangeVar); isTable {
-		return ref.Schemaname == "" && ref.Relname == name
-	}
+// eachNode visits every node of a parse tree, parents first.
+func eachNode(tree protoreflect.Message, visit func(protoreflect.ProtoMessage)) {
+	visit(tree.Interface())
 	tree.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
 		for _, child := range children(field, v) {
-			found = found || mentions(child, name)
+			eachNode(child, visit)
 		}
-		return !found
+		return true
+	})
+}
+
+// mentions reports whether a parse tree has a table of the given name anywhere in it.
+func mentions(tree protoreflect.Message, name string) (found bool) {
+	eachNode(tree, func(node protoreflect.ProtoMessage) {
+		ref, isTable := node.(*pg.RangeVar)
+		found = found || isTable && ref.Schemaname == "" && ref.Relname == name
 	})
 	return found
 }

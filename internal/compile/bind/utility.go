@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 )
 
@@ -31,7 +32,6 @@ type Commit struct{ Chain bool }
 // Rollback is ROLLBACK or ABORT.
 type Rollback struct{ Chain bool }
 
-// Savepoint is SAVEPOINT.
 type Savepoint struct{ Name string }
 
 // Release is RELEASE SAVEPOINT.
@@ -43,15 +43,12 @@ type RollbackTo struct{ Name string }
 // Deallocate is DEALLOCATE. An empty name is ALL.
 type Deallocate struct{ Name string }
 
-// Discard is DISCARD.
 type Discard struct {
 	Target string // ALL, PLANS, SEQUENCES or TEMP
 }
 
-// Unlisten is UNLISTEN.
 type Unlisten struct{}
 
-// Tag implements Utility.
 func (b Begin) Tag() string {
 	if b.Start {
 		return "START TRANSACTION"
@@ -59,22 +56,16 @@ func (b Begin) Tag() string {
 	return "BEGIN"
 }
 
-// Tag implements Utility.
 func (Commit) Tag() string { return "COMMIT" }
 
-// Tag implements Utility.
 func (Rollback) Tag() string { return "ROLLBACK" }
 
-// Tag implements Utility.
 func (Savepoint) Tag() string { return "SAVEPOINT" }
 
-// Tag implements Utility.
 func (Release) Tag() string { return "RELEASE" }
 
-// Tag implements Utility.
 func (RollbackTo) Tag() string { return "ROLLBACK" }
 
-// Tag implements Utility.
 func (d Deallocate) Tag() string {
 	if d.Name == "" {
 		return "DEALLOCATE ALL"
@@ -82,10 +73,8 @@ func (d Deallocate) Tag() string {
 	return "DEALLOCATE"
 }
 
-// Tag implements Utility.
 func (d Discard) Tag() string { return "DISCARD " + d.Target }
 
-// Tag implements Utility.
 func (Unlisten) Tag() string { return "UNLISTEN" }
 
 // Utility returns the statement in typed form, or nil if it is a query for the engine: SELECT, VALUES, TABLE, or
@@ -159,10 +148,7 @@ func transactionUtility(node *pg.TransactionStmt) (Utility, error) {
 }
 
 func transactionModes(options []*pg.Node) []TransactionMode {
-	modes := make([]TransactionMode, len(options))
-	for i, option := range options {
-		mode := option.GetDefElem()
-		modes[i] = TransactionMode{Setting: mode.Defname, Value: settingText(mode.Arg)}
-	}
-	return modes
+	return lists.Map(options, func(option *pg.Node) TransactionMode {
+		return TransactionMode{Setting: option.GetDefElem().Defname, Value: settingText(option.GetDefElem().Arg)}
+	})
 }

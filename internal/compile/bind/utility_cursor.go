@@ -18,7 +18,6 @@ type Declare struct {
 // Direction is how a Fetch counts.
 type Direction uint8
 
-// The directions.
 const (
 	Forward Direction = iota
 	Backward
@@ -37,10 +36,8 @@ type Fetch struct {
 // Close is CLOSE. An empty name is ALL.
 type Close struct{ Name string }
 
-// Tag implements Utility.
 func (Declare) Tag() string { return "DECLARE CURSOR" }
 
-// Tag implements Utility.
 func (f Fetch) Tag() string {
 	if f.Move {
 		return "MOVE"
@@ -48,7 +45,6 @@ func (f Fetch) Tag() string {
 	return "FETCH"
 }
 
-// Tag implements Utility.
 func (c Close) Tag() string {
 	if c.Name == "" {
 		return "CLOSE CURSOR ALL"

@@ -9,7 +9,6 @@ import (
 	"pgsmj/internal/base/value"
 )
 
-// Prepare is PREPARE.
 type Prepare struct {
 	Name  string
 	Query *Statement // which knows the types that were listed for its parameters
@@ -22,10 +21,8 @@ type Execute struct {
 	explain   *pg.ExplainStmt
 }
 
-// Tag implements Utility.
 func (Prepare) Tag() string { return "PREPARE" }
 
-// Tag implements Utility.
 func (Execute) Tag() string { return "EXECUTE" }
 
 func (s *Statement) prepare(node *pg.PrepareStmt) (Utility, error) {

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/pgerr"
 )
 
@@ -25,16 +26,13 @@ type SetTransaction struct {
 	Local   bool
 }
 
-// ResetAll is RESET ALL.
 type ResetAll struct{}
 
-// Show is SHOW.
 type Show struct{ Name string }
 
 // All reports whether the statement is SHOW ALL.
 func (s Show) All() bool { return strings.EqualFold(s.Name, "all") }
 
-// Tag implements Utility.
 func (s Set) Tag() string {
 	if s.Reset {
 		return "RESET"
@@ -42,13 +40,10 @@ func (s Set) Tag() string {
 	return "SET"
 }
 
-// Tag implements Utility.
 func (SetTransaction) Tag() string { return "SET" }
 
-// Tag implements Utility.
 func (ResetAll) Tag() string { return "RESET" }
 
-// Tag implements Utility.
 func (Show) Tag() string { return "SHOW" }
 
 func setUtility(node *pg.VariableSetStmt) (Utility, error) {
@@ -74,7 +69,7 @@ func setUtility(node *pg.VariableSetStmt) (Utility, error) {
 		}
 		text := settingText(argument)
 		if strings.EqualFold(node.Name, "search_path") && argument.GetAConst().GetSval() != nil {
-			text = quoteSchemaName(text)
+			text = algebra.QuoteName(text)
 		}
 		set.Values = append(set.Values, text)
 	}
@@ -111,14 +106,4 @@ func zoneIntervalText(cast *pg.TypeCast) string {
 	default:
 		return text
 	}
-}
-
-// quoteSchemaName quotes a name unless it would scan as itself: lower case, and at most an unreserved keyword.
-func quoteSchemaName(name string) string {
-	if name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_0123456789") == "" && name[0] > '9' {
-		if scan, err := pg.Scan(name); err == nil && scan.Tokens[0].KeywordKind <= pg.KeywordKind_UNRESERVED_KEYWORD {
-			return name
-		}
-	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }

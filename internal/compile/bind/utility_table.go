@@ -6,21 +6,19 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"pgsmj/catalog"
+	"pgsmj/internal/base/lists"
 )
 
 // CreateTable is CREATE TEMPORARY TABLE with a list of columns. With AS it is a query, whose Bound has a Write.
 type CreateTable struct{ node *pg.CreateStmt }
 
-// DropTable is DROP TABLE.
 type DropTable struct {
 	Tables   []catalog.Name
 	IfExists bool
 }
 
-// Truncate is TRUNCATE.
 type Truncate struct{ Tables []catalog.Name }
 
-// CreateIndex is CREATE INDEX.
 type CreateIndex struct {
 	Table   catalog.Name
 	Columns []string
@@ -46,25 +44,18 @@ type Lock struct {
 // SetConstraints is SET CONSTRAINTS ALL.
 type SetConstraints struct{}
 
-// Tag implements Utility.
 func (CreateTable) Tag() string { return "CREATE TABLE" }
 
-// Tag implements Utility.
 func (DropTable) Tag() string { return "DROP TABLE" }
 
-// Tag implements Utility.
 func (Truncate) Tag() string { return "TRUNCATE TABLE" }
 
-// Tag implements Utility.
 func (CreateIndex) Tag() string { return "CREATE INDEX" }
 
-// Tag implements Utility.
 func (Analyze) Tag() string { return "ANALYZE" }
 
-// Tag implements Utility.
 func (Lock) Tag() string { return "LOCK TABLE" }
 
-// Tag implements Utility.
 func (SetConstraints) Tag() string { return "SET CONSTRAINTS" }
 
 // tableUtility returns nil unless the statement is one about tables that pgsmj may be able to carry out.
@@ -123,11 +114,7 @@ func relationName(ref *pg.RangeVar) catalog.Name {
 }
 
 func relationNames(refs []*pg.Node) []catalog.Name {
-	list := make([]catalog.Name, len(refs))
-	for i, ref := range refs {
-		list[i] = relationName(ref.GetRangeVar())
-	}
-	return list
+	return lists.Map(refs, func(ref *pg.Node) catalog.Name { return relationName(ref.GetRangeVar()) })
 }
 
 func isTemporarySchema(name string) bool { return name == "pg_temp" || name == catalog.TemporarySchema }

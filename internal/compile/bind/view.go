@@ -42,7 +42,7 @@ func (b *binder) expandView(table *algebra.Table) *algebra.Query {
 	b.Path = noPath
 	var query *algebra.Query
 	if err := attempt(func() { query = b.viewQuery(table) }); err != nil {
-		fail(blame(*pgerr.From(err), b.views.open))
+		fail(errorInView(*pgerr.From(err), b.views.open))
 	}
 	eachExpr(query.Root, func(e *algebra.Expr) { // Errors point into the client's text, and this is not it.
 		if e.Location != algebra.Nowhere {
@@ -58,7 +58,7 @@ func attempt(step func()) (err error) {
 	return nil
 }
 
-func blame(err pgerr.Error, open []*definition.Relation) error {
+func errorInView(err pgerr.Error, open []*definition.Relation) error {
 	innermost := open[len(open)-1]
 	err.Offset, err.Message = 0, "cannot read "+innermost.Object().String()+": "+err.Message
 	if open[0] != innermost {
@@ -147,7 +147,7 @@ func (b *binder) columnsAsStored(table *algebra.Table, current []*algebra.Column
 		case c == nil:
 			c = &algebra.Column{Type: value.Unknown}
 		case !needed || was.Type.Same(storedType(c.Type, c.Typmod)):
-		case table.View != nil || carriesOn(was.Type, storedType(c.Type, c.Typmod)): // A view has checked its own inputs.
+		case table.View != nil || canFollow(was.Type, storedType(c.Type, c.Typmod)): // A view has checked its own inputs.
 			b.views.retyped++
 		default:
 			fail(pgerr.New(pgerr.DatatypeMismatch, `column "%s" of %s.%s now has type %s, not %s`,

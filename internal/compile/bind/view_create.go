@@ -13,9 +13,6 @@ import (
 	"pgsmj/internal/base/value"
 )
 
-// maxViewColumns is PostgreSQL's limit on a relation's columns.
-const maxViewColumns = 1600
-
 // viewDraft is what the binder notes of a query that is to become a view.
 type viewDraft struct {
 	text  *viewText // nil once the text is settled
@@ -88,7 +85,7 @@ func (d *definer) view(statement *pg.ViewStmt, text *viewText) *definition.View 
 	query := b.query(statement.Query, nil)
 	view := &definition.View{Columns: b.viewColumns(query, names(statement.Aliases))}
 	b.settleText(statement.Query, query.Root)
-	view.SQL = text.finish(statement, query.Names, view.Columns)
+	view.SQL = text.finish(statement, query.Names, columnNames(view))
 
 	b = newBinder(Env{Catalog: d.Catalog, Path: noPath, Settings: d.Settings})
 	b.views.draft = new(viewDraft)
@@ -106,8 +103,8 @@ func (b *binder) viewColumns(query *algebra.Query, aliases []string) []definitio
 	switch {
 	case len(aliases) > len(query.Output):
 		fail(pgerr.New(pgerr.SyntaxError, "CREATE VIEW specifies more column names than columns"))
-	case len(query.Output) > maxViewColumns:
-		fail(pgerr.New(pgerr.TooManyColumns, "tables can have at most %d columns", maxViewColumns))
+	case len(query.Output) > maxAttributes:
+		fail(pgerr.New(pgerr.TooManyColumns, "tables can have at most %d columns", maxAttributes))
 	}
 	names := slices.Concat(aliases, query.Names[len(aliases):])
 	columns, tables := make([]definition.Column, len(names)), algebra.Tables(query.Root)
@@ -154,7 +151,8 @@ func (b *binder) viewInputs(root algebra.Node) (inputs []definition.Input) {
 		key, columns := keyOf(scan.Table), scan.Output[:len(scan.Table.Attributes)] // less the system columns
 		at := slices.IndexFunc(inputs, func(input definition.Input) bool { return input.Key == key })
 		if at < 0 {
-			at, inputs = len(inputs), append(inputs, definition.Input{Key: key, Columns: make([]definition.Column, len(columns))})
+			at = len(inputs)
+			inputs = append(inputs, definition.Input{Key: key, Columns: make([]definition.Column, len(columns))})
 		}
 		if scan.Table.View != nil {
 			inputs[at].Owner = b.Catalog.Definition(scan.Table).Owner

@@ -9,10 +9,11 @@ import (
 
 	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 )
 
-// inertFunctions are volatile, and yet do nothing that another session could notice. Any other volatile function is taken to.
+// inertFunctions are volatile, and yet do nothing that another session could notice. Any other is assumed to have side effects.
 var inertFunctions = strings.Fields(`
 	random random_normal gen_random_uuid array_sample array_shuffle clock_timestamp timeofday
 	pg_relation_size pg_table_size pg_indexes_size pg_total_relation_size pg_database_size pg_tablespace_size
@@ -49,8 +50,7 @@ func (b *binder) isUntrusted(view *definition.Relation) bool {
 
 // refuseWithin fails if any of the views that are being expanded is barred. A draft is never run, so there nothing is.
 func (b *binder) refuseWithin(isBarred func(*definition.Relation) bool, what string) {
-	if at := slices.IndexFunc(b.views.open, isBarred); at >= 0 && b.views.draft == nil {
-		view := b.views.open[at]
+	if view := lists.Find(b.views.open, isBarred); view != nil && b.views.draft == nil {
 		fail(pgerr.New(pgerr.InsufficientPrivilege, "permission denied for %s within another user's view", what).
 			WithDetail(`The %s belongs to user "%s", and may not use its reader's session.`, view.Object(), view.Owner))
 	}

@@ -18,8 +18,8 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"pgsmj/catalog"
-	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -93,15 +93,11 @@ func (t *viewText) qualify(location int32, replaced int, qualifier ...string) {
 }
 
 func quoteNames(names []string, separator string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = algebra.QuoteName(name)
-	}
-	return strings.Join(quoted, separator)
+	return strings.Join(lists.Map(names, algebra.QuoteName), separator)
 }
 
 // finish returns the edited query. It names its columns itself, since pg_get_viewdef shows nothing else.
-func (t *viewText) finish(statement *pg.ViewStmt, own []string, columns []definition.Column) string {
+func (t *viewText) finish(statement *pg.ViewStmt, own, wanted []string) string {
 	var text strings.Builder
 	done := t.tokens[0].Start
 	for _, start := range slices.Sorted(maps.Keys(t.edits)) {
@@ -114,10 +110,6 @@ func (t *viewText) finish(statement *pg.ViewStmt, own []string, columns []defini
 	}
 	text.WriteString(t.source[done:t.tokens[len(t.tokens)-1].End])
 
-	wanted := make([]string, len(columns))
-	for i, c := range columns {
-		wanted[i] = c.Name
-	}
 	name, list := algebra.QuoteName(statement.View.Relname), quoteNames(wanted, ", ")
 	switch with := statement.Query.GetSelectStmt().WithClause; {
 	case with != nil && with.Location == algebra.Nowhere: // The parser has rewritten a RECURSIVE VIEW, in this way.
@@ -167,10 +159,7 @@ func (b *binder) referenceTo(s *scope, f field) string {
 		}
 	}
 	for _, parts := range append(candidates, []string{f.name}) {
-		ref := new(pg.ColumnRef)
-		for _, part := range parts {
-			ref.Fields = append(ref.Fields, pg.MakeStrNode(part))
-		}
+		ref := &pg.ColumnRef{Fields: lists.Map(parts, pg.MakeStrNode)}
 		var meant *algebra.Expr
 		if attempt(func() { meant = b.columnRef(s, ref) }) == nil && meant.Equal(f.expr) {
 			return quoteNames(parts, ".")
@@ -247,14 +236,4 @@ func (b *binder) plainText(e *algebra.Expr) string {
 		}
 	}
 	return ""
-}
-
-func eachNode(tree protoreflect.Message, visit func(protoreflect.ProtoMessage)) {
-	visit(tree.Interface())
-	tree.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
-		for _, child := range children(field, v) {
-			eachNode(child, visit)
-		}
-		return true
-	})
 }

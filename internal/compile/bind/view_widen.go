@@ -7,6 +7,7 @@ import (
 	"pgsmj/catalog/definition"
 	"pgsmj/catalog/system"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -23,9 +24,9 @@ var widerTypes = map[string][]string{
 	"bit":     {"varbit"},
 }
 
-// carriesOn reports whether a view goes on reading a source's column whose type has changed: to another length or precision, or to
+// canFollow reports whether a view goes on reading a source's column whose type has changed: to another length or precision, or to
 // a wider type.
-func carriesOn(was, is definition.Type) bool {
+func canFollow(was, is definition.Type) bool {
 	if was.Schema == "pg_catalog" && slices.Contains(widerTypes[was.Name], is.Name) {
 		was.Name = is.Name
 	}
@@ -49,11 +50,7 @@ func ViewOutput(current *catalog.Catalog, view *definition.Relation) (_ []*algeb
 }
 
 func columnNames(view *definition.View) []string {
-	list := make([]string, len(view.Columns))
-	for i, c := range view.Columns {
-		list[i] = c.Name
-	}
-	return list
+	return lists.Map(view.Columns, func(c definition.Column) string { return c.Name })
 }
 
 // currentColumns returns a view's columns as the catalog shows them, or as they are stored if the catalog has another version of it.

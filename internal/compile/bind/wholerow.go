@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 )
 
 // paddedInput is an input of an outer join, in place of whose rows the join may put NULLs.
@@ -34,14 +35,11 @@ func (b *binder) wholeRow(r *relation, location int32) *algebra.Expr {
 	if r.isScalar {
 		return located(r.fields[0].expr, location)
 	}
-	fields := slices.Clone(r.starred())
+	fields := r.starred()
 	if r.whole != nil {
-		fields = slices.Clone(r.whole)
+		fields = r.whole
 	}
-	for i, f := range fields {
-		fields[i].expr = located(f.expr, location)
-	}
-	row := recordOf(fields, location)
+	row := recordOf(locatedFields(fields, location), location)
 	present := b.presence(row)
 	if present == nil {
 		return row
@@ -52,11 +50,10 @@ func (b *binder) wholeRow(r *relation, location int32) *algebra.Expr {
 // presence returns a condition that holds where row is not padding, or nil if it never is.
 func (b *binder) presence(row *algebra.Expr) *algebra.Expr {
 	first := row.Find(func(e *algebra.Expr) bool { return e.Op == algebra.ColumnRef })
-	at := slices.IndexFunc(b.padded, func(p *paddedInput) bool { return algebra.SetOf((*p.slot).Columns()...).Covers(row) })
-	if first == nil || at < 0 {
+	input := lists.Find(b.padded, func(p *paddedInput) bool { return algebra.SetOf((*p.slot).Columns()...).Covers(row) })
+	if first == nil || input == nil {
 		return nil
 	}
-	input := b.padded[at]
 	// A key column serves as well, and costs nothing.
 	if scan := input.scan; scan != nil && scan.Table.KeyHolds() {
 		for _, e := range row.Args {
@@ -68,7 +65,8 @@ func (b *binder) presence(row *algebra.Expr) *algebra.Expr {
 	if input.marker == nil {
 		marker := assign("present", algebra.NewBool(true))
 		marker.Column.Qualifier, b.levels[marker.Column] = first.Column.Qualifier, b.levels[first.Column]
-		input.marker, *input.slot = marker.Column, &algebra.Project{Input: *input.slot, Assignments: []algebra.Assignment{marker}}
+		input.marker = marker.Column
+		*input.slot = &algebra.Project{Input: *input.slot, Assignments: []algebra.Assignment{marker}}
 	}
 	return predicate(algebra.IsTrue, row.Location, located(input.marker.Ref(), row.Location))
 }

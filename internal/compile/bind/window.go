@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -100,12 +101,7 @@ func (b *binder) computeWindows(s *scope, input algebra.Node, list *selection) a
 // of them only after all the windows.
 func (w *windower) unsharedKeys() []*algebra.Column {
 	return slices.DeleteFunc(slices.Clone(w.keys), func(key *algebra.Column) bool {
-		count := 0
-		for _, node := range w.nodes {
-			if slices.Contains(node.Partition, key) {
-				count++
-			}
-		}
+		count := len(lists.Filter(w.nodes, func(node *algebra.Window) bool { return slices.Contains(node.Partition, key) }))
 		return count == 0 || count == len(w.nodes)
 	})
 }
@@ -138,11 +134,7 @@ func (w *windower) replace(e *algebra.Expr) *algebra.Expr {
 // result returns a reference to the node's column for a call, which it adds if need be.
 func (w *windower) result(node *algebra.Window, call *algebra.Expr) *algebra.Expr {
 	call = call.WithArgs(algebra.MapExprs(call.Args, w.withoutSubqueries)...)
-	at := slices.IndexFunc(node.Functions, func(a algebra.Assignment) bool { return canShare(a.Expr, call) })
-	if at < 0 {
-		at, node.Functions = len(node.Functions), append(node.Functions, assign("", call))
-	}
-	return node.Functions[at].Column.Ref()
+	return columnFor(&node.Functions, call).Column.Ref()
 }
 
 // node returns the node for a window's keys. Windows that differ only in their frames share one.
@@ -181,7 +173,8 @@ func (w *windower) column(e *algebra.Expr) *algebra.Column {
 	}
 	at := slices.IndexFunc(w.computed, func(a algebra.Assignment) bool { return a.Expr.Equal(e) })
 	if at < 0 {
-		at, w.computed = len(w.computed), append(w.computed, assign("", e))
+		at = len(w.computed)
+		w.computed = append(w.computed, assign("", e))
 	}
 	return w.computed[at].Column
 }

@@ -67,7 +67,8 @@ func (b *binder) window(s *scope, over *pg.WindowDef) int {
 	w := b.defineWindow(s, over, len(all.clause))
 	at := slices.IndexFunc(all.list, w.equal)
 	if at < 0 {
-		at, all.list = len(all.list), append(all.list, w)
+		at = len(all.list)
+		all.list = append(all.list, w)
 	}
 	return at
 }
@@ -111,9 +112,8 @@ func (b *binder) defineWindow(s *scope, definition *pg.WindowDef, among int) *wi
 	all.defining = true
 	for _, node := range definition.OrderClause {
 		if key := b.windowKey(s, node.GetSortBy().Node, "an ordering"); !slices.ContainsFunc(w.order, key.Equal) {
-			var way algebra.Direction
-			way.Descending, way.NullsFirst = direction(node.GetSortBy())
-			w.order, w.directions = append(w.order, key), append(w.directions, way)
+			w.order = append(w.order, key)
+			w.directions = append(w.directions, direction(node.GetSortBy()))
 		}
 	}
 	for _, node := range definition.PartitionClause {

@@ -9,6 +9,7 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -161,7 +162,7 @@ func (b *binder) insert(insert *pg.InsertStmt) (*algebra.Query, *Write) {
 	}
 	fields, query := make([]field, len(table.Attributes)), new(algebra.Query)
 	for i, a := range table.Attributes {
-		fields[i] = (field{a.Name, given[a]})
+		fields[i] = field{a.Name, given[a]}
 		if given[a] == nil {
 			fields[i].expr = b.defaultOf(a)
 		}
@@ -173,15 +174,12 @@ func (b *binder) insert(insert *pg.InsertStmt) (*algebra.Query, *Write) {
 
 // insertedRow binds a row of an INSERT's VALUES. A Subject stands in for each DEFAULT.
 func (b *binder) insertedRow(s *scope, items []*pg.Node) []*algebra.Expr {
-	row := make([]*algebra.Expr, len(items))
-	for i, item := range items {
+	return lists.Map(items, func(item *pg.Node) *algebra.Expr {
 		if keyword := item.GetSetToDefault(); keyword != nil {
-			row[i] = located(algebra.NewExpr(algebra.Subject, value.Unknown), keyword.Location)
-		} else {
-			row[i] = b.expr(s, item)
+			return located(algebra.NewExpr(algebra.Subject, value.Unknown), keyword.Location)
 		}
-	}
-	return row
+		return b.expr(s, item)
+	})
 }
 
 func appendTarget(targets []*algebra.Attribute, table *algebra.Table, name string, location int32) []*algebra.Attribute {
@@ -241,7 +239,8 @@ func Loading(env Env, table *algebra.Table, columns []string) (load *Load, err e
 			input.Type = value.Text
 			e = b.finish(algebra.NewExpr(algebra.ConvertIO, a.Type, input.Ref()), algebra.Nowhere)
 		}
-		load.Input, load.Row[a.Number-1] = append(load.Input, input), b.assignTo(a, e, "input")
+		load.Input = append(load.Input, input)
+		load.Row[a.Number-1] = b.assignTo(a, e, "input")
 	}
 	for i, a := range table.Attributes {
 		if load.Row[i] == nil {

@@ -38,7 +38,8 @@ func (b *binder) xmlExpr(s *scope, e *pg.XmlExpr) *algebra.Expr {
 		if len(args) > 0 {
 			inside += ", XMLATTRIBUTES(" + labels + ")"
 		}
-		args, inside = append(args, b.exprs(s, e.Args)...), inside+strings.Repeat(", %s", len(e.Args))
+		args = append(args, b.exprs(s, e.Args)...)
+		inside += strings.Repeat(", %s", len(e.Args))
 	case pg.XmlExprOp_IS_XMLFOREST:
 		inside = labels
 	case pg.XmlExprOp_IS_XMLPARSE:
