@@ -3,16 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"regexp"
 	"strings"
-
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"pgsmj/internal/engine"
 	"pgsmj/internal/source"
 	"pgsmj/internal/source/kinds"
 	"pgsmj/internal/source/pool"
+	"pgsmj/internal/source/scrub"
 )
 
 var (
@@ -20,9 +18,8 @@ var (
 	plainWord = regexp.MustCompile(`^[\pL\d_.-]+$`)
 	// sourceName is what SQL can write without quotes, within PostgreSQL's 63 bytes.
 	sourceName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
-	// urlStart captures the host and database, which follow the first @ unless a / comes before it.
-	urlStart      = regexp.MustCompile(`^postgres(?:ql)?://(?:[^@/]*@)?([^?]*)`)
-	keyValueStart = regexp.MustCompile(`^\w+\s*=`)
+	// postgresStart begins a URL or key=value pairs.
+	postgresStart = regexp.MustCompile(`^(postgres(ql)?://|\w+\s*=)`)
 )
 
 func (c *config) addSource(text string) error {
@@ -39,42 +36,25 @@ func (c *config) addSource(text string) error {
 	case c.source(name) != nil:
 		return fmt.Errorf("two sources are called %q", name)
 	}
-	if !kinds.IsPostgres(url) {
-		if _, err := kinds.Open(name, url, source.Options{Quota: pool.NewQuota(1)}); err != nil {
-			return err
-		}
-	} else if err := checkConnectionString(url); err != nil {
-		return fmt.Errorf("source %q: %w", name, err)
+	if err := checkConnectionString(name, url); err != nil {
+		return err
 	}
 	c.engine.Sources = append(c.engine.Sources, engine.Source{Name: name, URL: url})
 	return nil
 }
 
-// checkConnectionString refuses a string that pgx would quote in an error, or misread so that part of the password
-// became a host or database name, which errors do show.
-func checkConnectionString(text string) error {
-	if url := urlStart.FindStringSubmatch(text); url == nil && !keyValueStart.MatchString(text) {
-		return errors.New("the name must be followed by a postgres://, mysql:// or sqlite: URL, or by key=value pairs, " +
-			"as in crm=postgres://host/database or crm='host=db1 dbname=crm'")
-	} else if url != nil && strings.Contains(url[1], "@") {
-		return errors.New("the URL has a stray @: in a user name or password, write @ as %40 and / as %2F")
+// checkConnectionString parses a source's string. For PostgreSQL it does not yet read the password that the string may refer to.
+func checkConnectionString(name, text string) error {
+	if !kinds.IsPostgres(text) {
+		_, err := kinds.Open(name, text, source.Options{Quota: pool.NewQuota(1)})
+		return err
 	}
-
-	_, err := pgconn.ParseConfig(text)
-	if err == nil {
-		return nil
+	if !postgresStart.MatchString(text) {
+		return fmt.Errorf("source %q: the name must be followed by a postgres://, mysql:// or sqlite: URL, or by key=value pairs, "+
+			"as in crm=postgres://host/database or crm='host=db1 dbname=crm'", name)
 	}
-	if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
-		return unreadable
+	if _, err := scrub.ParsePostgres(text); err != nil {
+		return fmt.Errorf("source %q: %w", name, err)
 	}
-	// pgx's message is "cannot parse `string`: reason (cause)", and both the string and the cause may hold the password.
-	reason := "malformed"
-	if malformed, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
-		bare := *malformed
-		bare.ConnString = ""
-		if rest, ok := strings.CutPrefix(bare.Error(), "cannot parse ``: "); ok {
-			reason, _, _ = strings.Cut(rest, " (")
-		}
-	}
-	return fmt.Errorf("invalid connection string: %s", reason)
+	return nil
 }

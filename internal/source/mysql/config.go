@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 	driver "github.com/go-sql-driver/mysql"
 
 	"pgsmj/internal/source"
+	"pgsmj/internal/source/scrub"
 )
 
 const (
@@ -30,23 +30,11 @@ var keys = []string{
 	"sslmode", "sslrootcert", "sslcert", "sslkey",
 }
 
-var errMalformed = errors.New("invalid URL: it should be mysql://user@host:port/database, " +
-	"and must percent-encode any of : / ? # @ % in its user or password")
-
 // parseURL reads a URL, and the files that it names. Its errors quote no part that may be a password.
 func parseURL(text string, role source.Role) (*driver.Config, error) {
-	address, err := url.Parse(text)
-	if err != nil || address.Opaque != "" || address.Fragment != "" || strings.Contains(address.EscapedPath(), "@") {
-		return nil, errMalformed
-	}
-	settings, err := url.ParseQuery(address.RawQuery)
+	address, settings, err := scrub.ParseMySQL(text, keys)
 	if err != nil {
-		return nil, errMalformed
-	}
-	for key := range settings {
-		if !slices.Contains(keys, key) {
-			return nil, errors.New("invalid URL: after the ? it may have only " + strings.Join(keys, ", "))
-		}
+		return nil, err
 	}
 	config := driver.NewConfig()
 	config.AllowCleartextPasswords = true // cleartextPlugin insists on TLS.

@@ -7,15 +7,15 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"pgsmj/internal/source"
-
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"pgsmj/internal/source"
+	"pgsmj/internal/source/scrub"
 )
 
 const defaultConnectTimeout = 10 * time.Second
@@ -36,23 +36,18 @@ func parseConfig(connection string) (*pgconn.Config, error) {
 
 // parseSettings is parseConfig, but of the keys that pgx does not itself act on, it keeps only those that are wanted.
 func parseSettings(connection string, wanted func(key string) bool) (*pgconn.Config, error) {
-	if scheme := urlScheme.FindString(connection); scheme != "" && scheme != "postgres://" && scheme != "postgresql://" {
+	if scheme := scrub.Scheme.FindString(connection); scheme != "" && scheme != "postgres://" && scheme != "postgresql://" {
 		return nil, fmt.Errorf("%s is not a kind of source; a URL starts with postgres://, mysql:// or sqlite:", scheme)
 	}
-	config, err := pgconn.ParseConfig(connection)
+	config, err := scrub.ParsePostgres(connection)
 	if err == nil && wanted("hostaddr") && config.RuntimeParams["hostaddr"] != "" && strings.HasPrefix(config.Host, "/") {
 		// Given no host, pgx assumes a Unix socket and drops the TLS settings, which a hostaddr still needs.
-		config, err = pgconn.ParseConfig(withSettings(connection, map[string]string{"host": config.RuntimeParams["hostaddr"]}))
+		config, err = scrub.ParsePostgres(withSettings(connection, map[string]string{"host": config.RuntimeParams["hostaddr"]}))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("invalid connection string: %s", parseProblem(connection, err))
+		return nil, err
 	}
 	maps.DeleteFunc(config.RuntimeParams, func(key, _ string) bool { return !wanted(key) })
-	// The tail of a password can land in a host, and a whole URL in a key. Errors on connecting would quote them.
-	if slices.ContainsFunc(hosts(config), func(host string) bool { return host[0] != '/' && strings.Contains(host, "@") }) ||
-		slices.ContainsFunc(slices.Collect(maps.Keys(config.RuntimeParams)), notAName.MatchString) {
-		return nil, errors.New("invalid connection string: " + urlAdvice)
-	}
 	params := config.RuntimeParams
 	take := func(key string) string {
 		defer delete(params, key)
@@ -109,25 +104,4 @@ func lookUpIn(hosts, addresses []string) pgconn.LookupFunc {
 		}
 		return addresses, nil
 	}
-}
-
-const urlAdvice = "a URL starts with postgres://, and must percent-encode any of : / ? # @ % in its user or password"
-
-var (
-	urlScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+:.-]*://`)
-	notAName  = regexp.MustCompile(`[:/@]`)
-	quoted    = regexp.MustCompile(`(?s):?\s*".*"`)
-)
-
-// parseProblem keeps the reason from pgx's error, and drops what it quotes. Its own masking of the password relies on
-// the string being well formed.
-func parseProblem(connection string, err error) string {
-	if failure, is := errors.AsType[*pgconn.ParseConfigError](err); is {
-		failure.ConnString = ""
-	}
-	problem := quoted.ReplaceAllString(strings.TrimPrefix(err.Error(), "cannot parse ``: "), "")
-	if problem == "invalid port" && urlScheme.MatchString(connection) {
-		problem += "; " + urlAdvice
-	}
-	return problem
 }

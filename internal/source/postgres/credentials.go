@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pgsmj/internal/source"
+	"pgsmj/internal/source/scrub"
 )
 
 // asRole returns a connection string that logs in as r. With neither a file nor a variable, the password comes from .pgpass.
@@ -24,7 +25,7 @@ var (
 
 // withSettings adds settings to a connection string. Later ones override earlier ones.
 func withSettings(connection string, settings map[string]string) string {
-	isURL := urlScheme.MatchString(connection)
+	isURL := scrub.Scheme.MatchString(connection)
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		if !isURL {
 			connection += " " + key + "='" + valueEscaper.Replace(settings[key]) + "'"
