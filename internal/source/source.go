@@ -19,8 +19,6 @@ import (
 const (
 	// StreamMemory is what one stream of a scan holds.
 	StreamMemory = 256 * memory.KB
-	// Stall is how long a scan's consumer must have been stuck before the scan is drained to free its connection.
-	Stall = 200 * time.Millisecond
 	// IndexedFraction of a table's rows take about as long to find by an index as all take to scan.
 	IndexedFraction = 0.1
 	// EstimateTimeout is short, since a guess is better than a wait, for a lock or for a connection.

@@ -13,14 +13,14 @@ import (
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/datetime"
 	"pgsmj/internal/source"
+	"pgsmj/internal/source/drain"
 )
 
 // snapshot is a transaction. No other connection can share it, so its scans take turns.
 type snapshot struct {
+	*drain.Shared[Conn]
 	source *Source
 	conn   Conn
-	turn   chan struct{}            // holds a token while conn is in use
-	user   atomic.Pointer[transfer] // the last to have had a turn
 	taken  time.Time
 	closed sync.Once
 }
@@ -28,22 +28,7 @@ type snapshot struct {
 // Close implements source.Snapshot.
 func (s *snapshot) Close() { s.closed.Do(func() { s.source.pool.Put(s.conn) }) }
 
-// await waits for a turn. Whoever has it may be a scan whose consumer is waiting, however indirectly, for our caller. So a
-// scan that has stalled is made to drain into a buffer.
-func (s *snapshot) await(ctx context.Context) error {
-	for {
-		select {
-		case s.turn <- struct{}{}:
-			return nil
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(source.Stall / 4):
-		}
-		if t := s.user.Load(); t != nil {
-			t.drainIfStalled()
-		}
-	}
-}
+func (s *snapshot) endTurn() { s.Free <- s.conn }
 
 // lockRoundTrips allows for the time that taking a lock takes when nobody is in the way.
 const lockRoundTrips = 250 * time.Millisecond
@@ -52,10 +37,10 @@ var errLockTimeout = pgerr.New(pgerr.LockNotAvailable, "canceling statement due 
 
 // Open implements source.Snapshot.
 func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source.Reader, error) {
-	if err := s.await(ctx); err != nil {
+	if _, err := s.Await(ctx, nil, nil); err != nil {
 		return nil, err
 	}
-	defer func() { <-s.turn }()
+	defer s.endTurn()
 	if statement.LockTimeout > 0 { // MySQL's own timeout counts whole seconds.
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, statement.LockTimeout+lockRoundTrips, errLockTimeout)
@@ -146,14 +131,14 @@ func (s *scan) Read(ctx context.Context, emit func(*value.Batch) error) error {
 	})
 	defer arrived()
 	for i, part := range s.parts {
-		if err := s.snapshot.await(ctx); err != nil {
+		if _, err := s.snapshot.Await(ctx, nil, nil); err != nil {
 			return err
 		}
-		t := newTransfer(ctx, s.snapshot, part, algebra.Types(s.query.Columns), s.Store)
+		t := &transfer{snapshot: s.snapshot, statement: part, types: algebra.Types(s.query.Columns), arrived: func() {}}
 		if i == len(s.parts)-1 {
 			t.arrived = arrived
 		}
-		if err := t.run(emit); err != nil {
+		if err := t.run(ctx, s.Store, emit); err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"pgsmj/catalog"
 	"pgsmj/internal/source"
+	"pgsmj/internal/source/drain"
 	"pgsmj/internal/source/pool"
 )
 
@@ -66,7 +67,7 @@ func (s *Source) Connect(ctx context.Context, patience time.Duration) (source.Sn
 	} else if err != nil {
 		return nil, s.translate(ctx, err)
 	}
-	return &snapshot{source: s, conn: c, turn: make(chan struct{}, 1)}, nil
+	return &snapshot{Shared: drain.Share(c), source: s, conn: c}, nil
 }
 
 // Estimate implements source.Dialect.

@@ -6,12 +6,10 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
-	"sync"
-	"time"
+	"iter"
 
-	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
-	"pgsmj/internal/source"
+	"pgsmj/internal/source/drain"
 	"pgsmj/spillstore"
 )
 
@@ -22,33 +20,24 @@ type transfer struct {
 	snapshot  *snapshot
 	statement statement
 	types     []*value.Type
-	store     *spillstore.Store
 	arrived   func() // is called once the turn is given up
 
-	mu       sync.Mutex
-	rows     driver.Rows // nil before the start, and after the end
-	pausedAt time.Time
-	drained  *spillstore.Reader
-	err      error // from draining
-}
-
-func newTransfer(ctx context.Context, s *snapshot, statement statement, types []*value.Type, store *spillstore.Store) *transfer {
-	t := &transfer{snapshot: s, statement: statement, types: types, store: store, arrived: func() {}}
-	t.ctx, t.cancel = context.WithCancel(ctx)
-	return t
+	drain.State             // Its lock guards rows.
+	rows        driver.Rows // nil before the start, and after the end
 }
 
 // run emits all the rows, and gives up the turn.
-func (t *transfer) run(emit func(*value.Batch) error) error {
+func (t *transfer) run(ctx context.Context, store *spillstore.Store, emit func(*value.Batch) error) error {
+	t.ctx, t.cancel = context.WithCancel(ctx)
 	defer t.stop()
 	rows, err := t.snapshot.conn.Read(t.ctx, t.statement.Select)
 	if err != nil {
 		err = cmp.Or(t.snapshot.conn.Verify(), err)
-		<-t.snapshot.turn
+		t.snapshot.endTurn()
 		return t.snapshot.source.translate(t.ctx, err)
 	}
 	t.rows = rows
-	t.snapshot.user.Store(t)
+	t.snapshot.Watch(t, &t.State, store)
 	for d := newDecoder(t.statement, t.types); ; {
 		more, err := t.next(d)
 		if err == nil && d.batch.Rows > 0 {
@@ -64,18 +53,17 @@ func (t *transfer) run(emit func(*value.Batch) error) error {
 
 // next fills d's batch from the connection, and reports whether there may be more to come from there.
 func (t *transfer) next(d *decoder) (more bool, err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	t.Lock()
+	defer t.Pause()
 	if t.rows == nil {
 		d.batch.Rows = 0
-		return false, t.err
+		return false, t.Err
 	}
 	err = t.receive(d)
-	t.pausedAt = time.Now()
 	return t.rows != nil, err
 }
 
-// receive is fill that ends the statement after its last row or an error. The caller holds mu.
+// receive is fill that ends the statement after its last row or an error. The caller holds the lock.
 func (t *transfer) receive(d *decoder) error {
 	err := t.ctx.Err()
 	if err == nil {
@@ -87,8 +75,7 @@ func (t *transfer) receive(d *decoder) error {
 		return nil
 	} else if err != nil {
 		err = t.snapshot.source.translate(t.ctx, err)
-		t.cancel()
-		t.finish()
+		t.Abandon()
 	}
 	return err
 }
@@ -96,67 +83,56 @@ func (t *transfer) receive(d *decoder) error {
 func (t *transfer) finish() {
 	_ = t.rows.Close() // If that breaks the connection, its next use says so.
 	t.rows = nil
-	<-t.snapshot.turn
+	t.snapshot.endTurn()
 	t.arrived()
 }
 
 // stop cancels what is left of the statement.
 func (t *transfer) stop() {
 	t.cancel()
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	t.Lock()
+	defer t.Unlock()
 	if t.rows != nil {
 		t.finish()
 	}
 }
 
-// drainIfStalled frees the connection, if the transfer's consumer is stuck, by reading the rest into the spill store.
-func (t *transfer) drainIfStalled() {
-	if !t.mu.TryLock() {
-		return
-	}
-	if t.rows == nil || t.pausedAt.IsZero() || time.Since(t.pausedAt) < source.Stall {
-		t.mu.Unlock()
-		return
-	}
-	// The lock goes with the goroutine, so the consumer waits for it, and our caller is free to give up.
-	go func() {
-		defer t.mu.Unlock()
-		t.err = t.drain()
-		if t.rows != nil {
-			t.cancel()
-			t.finish()
-		}
-	}()
+// Receiving implements drain.Response.
+func (t *transfer) Receiving() bool { return t.rows != nil }
+
+// Abandon implements drain.Response.
+func (t *transfer) Abandon() {
+	t.cancel()
+	t.finish()
 }
 
-func (t *transfer) drain() (err error) {
-	defer pgerr.Recover(&err)
-	d, writer := newDecoder(t.statement, t.types), t.store.NewWriter(value.BatchBytes, nil)
-	var packed []byte
-	for t.rows != nil {
-		if err := t.receive(d); err != nil {
-			return err
-		}
-		for row := range d.batch.Rows {
-			packed = value.AppendRow(packed[:0], d.batch.Columns, row)
-			if err := writer.Add(nil, packed); err != nil {
-				return err
+// Remainder implements drain.Response. Each record is a packed row.
+func (t *transfer) Remainder() iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		d := newDecoder(t.statement, t.types)
+		var packed []byte
+		for t.Receiving() {
+			if err := t.receive(d); err != nil {
+				yield(nil, err)
+				return
+			}
+			for row := range d.batch.Rows {
+				packed = value.AppendRow(packed[:0], d.batch.Columns, row)
+				if !yield(packed, nil) {
+					return
+				}
 			}
 		}
 	}
-	run, err := writer.Close()
-	t.drained = run.Reader()
-	return err
 }
 
 // replay emits the rows that were drained, if any were.
 func (t *transfer) replay(emit func(*value.Batch) error) error {
-	for out := value.NewUnpacker(t.types); t.drained != nil; out.Reset() {
-		for !out.Full() && t.drained.Next() {
-			out.Add(t.drained.Payload)
+	for out := value.NewUnpacker(t.types); t.Spilled != nil; out.Reset() {
+		for !out.Full() && t.Spilled.Next() {
+			out.Add(t.Spilled.Payload)
 		}
-		if err := cmp.Or(t.drained.Err(), context.Cause(t.ctx)); err != nil || out.Batch.Rows == 0 {
+		if err := cmp.Or(t.Spilled.Err(), context.Cause(t.ctx)); err != nil || out.Batch.Rows == 0 {
 			return err
 		}
 		if err := emit(out.Trimmed()); err != nil {

@@ -38,7 +38,8 @@ type answer struct {
 
 // lookUp sends a statement's lookup on the snapshot's connection, and checks the description of its result.
 func (s *snapshot) lookUp(ctx context.Context, statement source.Statement) (source.Reader, error) {
-	c, query := <-s.free, statement.Queries[0]
+	c := <-s.Free
+	query := statement.Queries[0]
 	a := &answer{
 		reader:  &reader{Statement: statement, snapshot: s, dialect: s.source.dialect.Load(), extras: new(extras)},
 		padding: attributeCount(query.Tables),

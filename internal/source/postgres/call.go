@@ -98,7 +98,7 @@ func (s *Source) callApart(ctx context.Context, caller *source.Delegator, q requ
 
 // callWithin runs a request on one of the reader's connections. A scan that is waiting for the answer drains to free one.
 func (r *reader) callWithin(ctx context.Context, q request) error {
-	c, err := r.snapshot.await(ctx, r.extras.idle, func() {})
+	c, err := r.snapshot.Await(ctx, r.extras.idle, nil)
 	if err != nil {
 		return err
 	}

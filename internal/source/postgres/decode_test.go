@@ -16,6 +16,7 @@ import (
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/source"
+	"pgsmj/internal/source/drain"
 )
 
 func words(numbers ...int) (data []byte) {
@@ -64,7 +65,8 @@ func decodeResponse(t *testing.T, response []byte, pieceSize int) (rows []string
 	}
 	c := &conn{PgConn: pg}
 	defer c.Discard()
-	r := &reader{snapshot: &snapshot{source: &Source{name: "crm"}, main: c, free: make(chan *conn, 1)}}
+	r := &reader{snapshot: &snapshot{source: &Source{name: "crm"}, main: c, Shared: drain.Share(c)}}
+	<-r.snapshot.Free
 	d := newDecoder(&source.Query{
 		Plan: &algebra.Scan{Table: &algebra.Table{Bytes: 64}}, Columns: []*algebra.Column{{Type: value.Int4}, {Type: value.Text}},
 	}, nil, nil)

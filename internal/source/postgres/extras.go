@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"pgsmj/internal/source"
+	"pgsmj/internal/source/drain"
 	"pgsmj/internal/source/pool"
 )
 
@@ -61,7 +61,7 @@ func (e *extras) close() {
 	e.mu.Lock()
 	e.closed = true
 	for _, cancel := range e.joining {
-		time.AfterFunc(source.Stall, cancel)
+		time.AfterFunc(drain.Stall, cancel)
 	}
 	e.mu.Unlock()
 	for len(e.idle) > 0 {
@@ -134,5 +134,5 @@ func (r *reader) awaitConnection(ctx context.Context, eager bool) (*conn, error)
 	if eager {
 		recruitOne()
 	}
-	return r.snapshot.await(ctx, r.extras.idle, recruitOne)
+	return r.snapshot.Await(ctx, r.extras.idle, recruitOne)
 }

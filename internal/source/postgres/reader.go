@@ -65,7 +65,7 @@ func (r *reader) Close() {
 // idle returns a connection that the statement has and is not using, or nil.
 func (r *reader) idle() *conn {
 	select {
-	case c := <-r.snapshot.free:
+	case c := <-r.snapshot.Free:
 		return c
 	case c := <-r.extras.idle:
 		return c
@@ -76,7 +76,7 @@ func (r *reader) idle() *conn {
 
 func (r *reader) giveBack(c *conn) {
 	if c == r.snapshot.main {
-		r.snapshot.free <- c
+		r.snapshot.Free <- c
 	} else {
 		r.extras.add(c)
 	}

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/source"
+	"pgsmj/internal/source/drain"
 )
 
 const (
@@ -22,67 +22,34 @@ const (
 	savepoint = "SAVEPOINT scan;"
 	restore   = "ROLLBACK TO scan;"
 
-	// patience is how long to wait for the main connection before looking for another. A small table is read sooner than
-	// a connection is set up.
-	patience = 5 * time.Millisecond
-
 	// snapshotTries bounds the snapshots that a statement takes in search of one that no table has been replaced since.
 	snapshotTries = 5
 )
 
 // snapshot is a repeatable-read transaction on a main connection. Its readers add other connections, which import it.
 type snapshot struct {
-	source   *Source
-	main     *conn
-	free     chan *conn               // holds main while nobody is using it
-	user     atomic.Pointer[transfer] // the last COPY started on main
-	begun    bool
-	imported string // the name of the snapshot that it began with, if any
-	export   string // the snapshot's name, once other connections can import it
-	closed   sync.Once
-}
-
-func newSnapshot(s *Source, main *conn) *snapshot {
-	snap := &snapshot{source: s, main: main, free: make(chan *conn, 1)}
-	snap.free <- main
-	return snap
+	*drain.Shared[*conn] // main
+	source               *Source
+	main                 *conn
+	begun                bool
+	imported             string // the name of the snapshot that it began with, if any
+	export               string // the snapshot's name, once other connections can import it
+	closed               sync.Once
 }
 
 // Close implements source.Snapshot.
 func (s *snapshot) Close() { s.closed.Do(func() { s.source.pool.Put(s.main) }) }
-
-// await waits for the main connection, or for one from others. Now and then it calls recruit, which may add to those.
-//
-// Whoever has the main connection may be a scan whose consumer is waiting, however indirectly, for our caller. So a scan
-// that has stalled is made to drain into a buffer.
-func (s *snapshot) await(ctx context.Context, others <-chan *conn, recruit func()) (*conn, error) {
-	for delay := patience; ; delay = min(2*delay, source.Stall) {
-		select {
-		case c := <-s.free:
-			return c, nil
-		case c := <-others:
-			return c, nil
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(delay):
-		}
-		recruit()
-		if t := s.user.Load(); t != nil {
-			t.drainIfStalled()
-		}
-	}
-}
 
 // Open implements source.Snapshot.
 func (s *snapshot) Open(ctx context.Context, statement source.Statement) (source.Reader, error) {
 	if statement.Lookup != nil {
 		return s.lookUp(ctx, statement)
 	}
-	c, err := s.await(ctx, nil, func() {})
+	c, err := s.Await(ctx, nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { s.free <- c }()
+	defer func() { s.Free <- c }()
 
 	if s.begun && s.imported != statement.Imported {
 		return nil, pgerr.New(pgerr.ActiveSQLTransaction, "pgsmj.snapshots cannot change once the transaction has read source %q", s.source.name)

@@ -21,6 +21,7 @@ import (
 	"pgsmj/catalog"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/source"
+	"pgsmj/internal/source/drain"
 	"pgsmj/internal/source/pool"
 )
 
@@ -101,7 +102,7 @@ func (s *Source) Connect(ctx context.Context, patience time.Duration) (source.Sn
 	} else if err != nil {
 		return nil, s.translate(ctx, err)
 	}
-	return newSnapshot(s, c), nil
+	return &snapshot{Shared: drain.Share(c), source: s, main: c}, nil
 }
 
 const noSuchDatabase = "3D000"

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"iter"
 	"net"
 	"os"
 	"slices"
@@ -16,8 +17,7 @@ import (
 
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
-	"pgsmj/internal/source"
-	"pgsmj/spillstore"
+	"pgsmj/internal/source/drain"
 )
 
 // messageHeader is a protocol message's type byte and length.
@@ -31,20 +31,17 @@ type transfer struct {
 	buffer  []byte
 	onExtra bool // its connection is not the snapshot's main one
 
-	mu       sync.Mutex
-	conn     *conn // nil once the response has ended, and the connection is given back
-	socket   net.Conn
-	unwatch  func()
-	partial  []byte // the start of a message, within buffer
-	pausedAt time.Time
-	drained  *spillstore.Reader
-	err      error
+	drain.State       // Its lock guards the rest.
+	conn        *conn // nil once the response has ended, and the connection is given back
+	socket      net.Conn
+	unwatch     func()
+	partial     []byte // the start of a message, within buffer
 }
 
 func (r *reader) startTransfer(ctx context.Context, c *conn, script string, buffer []byte) *transfer {
 	t := r.send(ctx, c, buffer, &pgproto3.Query{String: c.resumption(r.settings) + script})
 	if c == r.snapshot.main {
-		r.snapshot.user.Store(t)
+		r.snapshot.Watch(t, &t.State, r.Store)
 	}
 	return t
 }
@@ -83,29 +80,28 @@ func (t *transfer) watch(ctx context.Context) {
 
 // next returns more whole messages, valid until the next call. After the last it returns io.EOF.
 func (t *transfer) next() ([]byte, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	defer func() { t.pausedAt = time.Now() }()
+	t.Lock()
+	defer t.Pause()
 	switch {
 	case t.ctx.Err() != nil:
 		return nil, context.Cause(t.ctx)
-	case t.err != nil:
-		return nil, t.err
+	case t.Err != nil:
+		return nil, t.Err
 	case t.conn != nil:
 		messages, err := t.receive()
 		if err != nil {
 			t.fail(err)
 		}
-		return messages, t.err
-	case t.drained != nil && t.drained.Next():
-		return t.drained.Payload, nil
-	case t.drained != nil && t.drained.Err() != nil:
-		return nil, t.drained.Err()
+		return messages, t.Err
+	case t.Spilled != nil && t.Spilled.Next():
+		return t.Spilled.Payload, nil
+	case t.Spilled != nil && t.Spilled.Err() != nil:
+		return nil, t.Spilled.Err()
 	}
 	return nil, io.EOF
 }
 
-// receive reads at least one whole message from the socket. The caller holds mu.
+// receive reads at least one whole message from the socket. The caller holds the lock.
 func (t *transfer) receive() ([]byte, error) {
 	data := t.buffer[:0]
 	data = append(data, t.partial...)
@@ -155,18 +151,17 @@ func (t *transfer) finish(failed bool) {
 
 // fail ends the transfer with an error. A read that we interrupted leaves the connection good for stop to clean up.
 func (t *transfer) fail(err error) {
-	t.err = t.reader.snapshot.source.translate(t.ctx, err)
+	t.Err = t.reader.snapshot.source.translate(t.ctx, err)
 	if errors.Is(err, os.ErrDeadlineExceeded) && t.ctx.Err() != nil {
 		return
 	}
-	t.conn.Discard()
-	t.finish(true)
+	t.Abandon()
 }
 
 // stop cancels what is left of the response, and gives the connection back.
 func (t *transfer) stop() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	t.Lock()
+	defer t.Unlock()
 	if t.conn == nil {
 		return
 	}
@@ -177,48 +172,33 @@ func (t *transfer) stop() {
 		_, err = t.receive()
 	}
 	if err != nil {
-		t.conn.Discard()
-		t.finish(true)
+		t.Abandon()
 	}
 }
 
-// drainIfStalled frees the connection, if the transfer's consumer is stuck, by reading the rest into the spill store.
-func (t *transfer) drainIfStalled() {
-	if !t.mu.TryLock() {
-		return
-	}
-	if t.conn == nil || t.err != nil || t.pausedAt.IsZero() || time.Since(t.pausedAt) < source.Stall {
-		t.mu.Unlock()
-		return
-	}
-	// The lock goes with the goroutine, so the consumer waits for it, and our caller is free to give up.
-	go func() {
-		defer t.mu.Unlock()
-		if err := t.drain(); t.err == nil {
-			t.err = err
-		}
-	}()
+// Receiving implements drain.Response.
+func (t *transfer) Receiving() bool { return t.conn != nil && t.Err == nil }
+
+// Abandon implements drain.Response.
+func (t *transfer) Abandon() {
+	t.conn.Discard()
+	t.finish(true)
 }
 
-func (t *transfer) drain() (err error) {
-	defer pgerr.Recover(&err)
-	t.buffer = make([]byte, value.BatchBytes) // The consumer's batch points into the old one.
-	writer := t.reader.Store.NewWriter(value.BatchBytes, nil)
-	for t.conn != nil {
-		messages, err := t.receive()
-		if err != nil {
-			t.fail(err)
-			return nil
-		}
-		if err := writer.Add(nil, messages); err != nil {
-			t.conn.Discard() // The consumer may not be back for long, and the connection must not stay taken.
-			t.finish(true)
-			return err
+// Remainder implements drain.Response. Each record is some whole messages.
+func (t *transfer) Remainder() iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		t.buffer = make([]byte, value.BatchBytes) // The consumer's batch points into the old one.
+		for t.Receiving() {
+			messages, err := t.receive()
+			if err != nil {
+				t.fail(err)
+			}
+			if !yield(messages, t.Err) {
+				return
+			}
 		}
 	}
-	run, err := writer.Close()
-	t.drained = run.Reader()
-	return err
 }
 
 // refusal returns the error in an ErrorResponse.
