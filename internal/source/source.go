@@ -136,6 +136,19 @@ func (r Restriction) AnyOf() *algebra.Expr {
 	return test
 }
 
+// Part returns a restriction to the Keys from one position and before another, which may be past their end.
+func (r Restriction) Part(from, to int) Restriction {
+	all := &value.Batch{Rows: r.Keys.Len(), Columns: []*value.Vector{r.Keys}}
+	r.Keys = all.Slice(from, min(to, all.Rows)).Columns[0]
+	return r
+}
+
+// SuitsIndex reports whether an index of a table would find the rows with the restriction's Keys sooner than a scan.
+func (r Restriction) SuitsIndex(table *algebra.Table) bool {
+	key := r.Condition.Args[0].Plain()
+	return r.Fraction < IndexedFraction && key.Op == algebra.ColumnRef && table.IndexOn(key.Column.Attribute)
+}
+
 // Statement is all that one client statement reads from one source.
 type Statement struct {
 	Queries  []*Query

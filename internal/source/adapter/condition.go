@@ -79,11 +79,12 @@ func (w *writer) test(e *algebra.Expr, depth int) (string, Fidelity) {
 	case algebra.ColumnRef:
 		return w.compare(e, e, "=", algebra.NewBool(true))
 	case algebra.Call:
-		if name := e.Func.Name; name == "~~" {
+		switch name := e.Func.Name; {
+		case name == "~~":
 			return w.like(e)
-		} else if e.Args[0].Op == algebra.Const {
+		case e.Args[0].Op == algebra.Const:
 			return w.compare(e, e.Args[1], algebra.Mirrored[name], e.Args[0])
-		} else if algebra.Mirrored[name] != "" {
+		case algebra.Mirrored[name] != "":
 			return w.compare(e, e.Args[0], name, e.Args[1])
 		}
 	case algebra.In:

@@ -190,7 +190,9 @@ func find(table *algebra.Table, remote []string) (list columnList, found bool) {
 			return list, false
 		}
 		a := table.Attributes[at]
-		list.attributes, list.numbers, quoted = append(list.attributes, a), append(list.numbers, a.Number), append(quoted, algebra.QuoteName(a.Name))
+		list.attributes = append(list.attributes, a)
+		list.numbers = append(list.numbers, a.Number)
+		quoted = append(quoted, algebra.QuoteName(a.Name))
 	}
 	list.sql = "(" + strings.Join(quoted, ", ") + ")"
 	return list, len(remote) > 0

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"pgsmj/internal/base/algebra"
-	"pgsmj/internal/base/value"
 	"pgsmj/internal/source"
 )
 
@@ -28,10 +27,9 @@ func divide(flavor Flavor, query *source.Query, restrictions []source.Restrictio
 		} else if one.Keys.Len() == 0 && scan != nil {
 			return nil
 		}
-		conditions[one.Late] = among(one, 0, one.Keys.Len())
+		conditions[one.Late] = one.AnyOf()
 		// A coarse test might find one row for two batches.
-		if key := one.Condition.Args[0].Plain(); scan != nil && one.Fraction < source.IndexedFraction && key.Op == algebra.ColumnRef &&
-			scan.Table.IndexOn(key.Column.Attribute) && isFaithfulInBatches(flavor, one) {
+		if scan != nil && one.SuitsIndex(scan.Table) && isFaithfulInBatches(flavor, one) {
 			sought = append(sought, one)
 		}
 	}
@@ -41,7 +39,7 @@ func divide(flavor Flavor, query *source.Query, restrictions []source.Restrictio
 	list := slices.MinFunc(sought, func(a, b source.Restriction) int { return cmp.Compare(a.Fraction, b.Fraction) })
 	var parts []statement
 	for from := 0; from < list.Keys.Len(); from += batchKeys {
-		conditions[list.Late] = among(list, from, from+batchKeys)
+		conditions[list.Late] = list.Part(from, from+batchKeys).AnyOf()
 		parts = append(parts, written())
 	}
 	return parts
@@ -49,16 +47,9 @@ func divide(flavor Flavor, query *source.Query, restrictions []source.Restrictio
 
 func isFaithfulInBatches(flavor Flavor, list source.Restriction) bool {
 	for from := 0; from < list.Keys.Len(); from += batchKeys {
-		if fidelityOf(flavor, among(list, from, from+batchKeys)) < Faithful {
+		if fidelityOf(flavor, list.Part(from, from+batchKeys).AnyOf()) < Faithful {
 			return false
 		}
 	}
 	return true
-}
-
-// among returns the condition that a restriction's key is one of a stretch of its list.
-func among(list source.Restriction, from, to int) *algebra.Expr {
-	all := &value.Batch{Rows: list.Keys.Len(), Columns: []*value.Vector{list.Keys}}
-	list.Keys = all.Slice(from, min(to, all.Rows)).Columns[0]
-	return list.AnyOf()
 }

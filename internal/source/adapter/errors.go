@@ -35,11 +35,10 @@ func (e connectError) Unwrap() error { return e.error }
 
 // translate turns a failure to talk to the source into the client's error.
 func (s *Source) translate(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
-	} else if ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
-	} else if _, ours := errors.AsType[*pgerr.Error](err); ours {
+	}
+	if _, ours := errors.AsType[*pgerr.Error](err); ours || err == nil {
 		return err
 	}
 	if _, connecting := errors.AsType[connectError](err); connecting {

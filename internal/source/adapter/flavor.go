@@ -16,7 +16,7 @@ import (
 
 // Flavor is one kind of database, at one address and under one login. It is safe for concurrent use.
 type Flavor interface {
-	// Address is as in source.Source, but leaves out the server's name.
+	// Address is as in source.Database, but leaves out the server's name.
 	Address() (server catalog.Server, role string)
 	// Connect is a pool.Opener. If waiting is unlikely to mend its failure, that is a *RefusalError.
 	Connect(ctx context.Context, watch func(pool.Dial) pool.Dial) (Conn, error)
@@ -49,7 +49,7 @@ type Conn interface {
 	Ping(ctx context.Context) error
 	// Estimate returns how many rows a statement would return, or 0 if the database knows no better than pgsmj.
 	Estimate(ctx context.Context, sql string) float64
-	// Check is as in source.Source.
+	// Check is as in source.Database.
 	Check(ctx context.Context, connections int) ([]source.Finding, error)
 }
 

@@ -44,15 +44,15 @@ func (s *Source) Name() string { return s.name }
 // Close implements catalog.Source.
 func (s *Source) Close() { s.pool.Close() }
 
-// Failing implements catalog.Source.
+// Failing implements catalog.Remote.
 func (s *Source) Failing() bool { return s.pool.Failing.Load() }
 
-// Ping implements catalog.Source.
+// Ping implements catalog.Remote.
 func (s *Source) Ping(ctx context.Context) error {
 	return s.translate(ctx, s.pool.Borrow(ctx, func(c Conn) error { return c.Ping(ctx) }))
 }
 
-// Address implements source.Source.
+// Address implements source.Database.
 func (s *Source) Address() (server catalog.Server, role string) {
 	server, role = s.flavor.Address()
 	server.Name = s.name
@@ -88,7 +88,7 @@ func (s *Source) Estimate(ctx context.Context, queries []*source.Query) []float6
 	return estimates
 }
 
-// Check implements source.Source.
+// Check implements source.Database.
 func (s *Source) Check(ctx context.Context, connections int) (findings []source.Finding) {
 	err := s.pool.Borrow(ctx, func(c Conn) (err error) {
 		findings, err = c.Check(ctx, connections)

@@ -67,16 +67,22 @@ func (f *flavor) Connect(ctx context.Context, watch func(pool.Dial) pool.Dial) (
 	if err == nil {
 		return c, nil
 	}
-	if refused, is := errors.AsType[*driver.MySQLError](err); is && remedies[refused.Number] != "" {
-		return nil, &adapter.RefusalError{Reason: refused.Message, Remedy: remedies[refused.Number]}
-	} else if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted || errors.Is(err, driver.ErrNoTLS) {
-		return nil, &adapter.RefusalError{Reason: err.Error(), Remedy: "Check sslmode and sslrootcert, and use a host name that the server's certificate has."}
-	} else if errors.Is(err, errUnencrypted) {
-		return nil, &adapter.RefusalError{Reason: err.Error(), Remedy: "Turn on TLS at the server, and use sslmode=verify-full."}
-	} else if errors.Is(err, errSecondQuestion) || errors.Is(err, driver.ErrUnknownPlugin) {
-		return nil, &adapter.RefusalError{Reason: err.Error(), Remedy: "Use an account that logs in with a password alone."}
+	refusal := &adapter.RefusalError{Reason: err.Error()}
+	refused, answered := errors.AsType[*driver.MySQLError](err)
+	_, distrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case answered && remedies[refused.Number] != "":
+		refusal.Reason, refusal.Remedy = refused.Message, remedies[refused.Number]
+	case distrusted || errors.Is(err, driver.ErrNoTLS):
+		refusal.Remedy = "Check sslmode and sslrootcert, and use a host name that the server's certificate has."
+	case errors.Is(err, errUnencrypted):
+		refusal.Remedy = "Turn on TLS at the server, and use sslmode=verify-full."
+	case errors.Is(err, errSecondQuestion) || errors.Is(err, driver.ErrUnknownPlugin):
+		refusal.Remedy = "Use an account that logs in with a password alone."
+	default:
+		return nil, err
 	}
-	return nil, err
+	return nil, refusal
 }
 
 func (f *flavor) connect(ctx context.Context, dial pool.Dial) (*conn, error) {

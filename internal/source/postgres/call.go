@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"pgsmj/internal/base/pgerr"
@@ -93,7 +92,7 @@ func (s *Source) callApart(ctx context.Context, caller *source.Delegator, q requ
 	}
 	c.sendRequest(preamble, q)
 	c.Frontend().SendQuery(&pgproto3.Query{String: "ROLLBACK"})
-	return c.readRows(ctx, 3, q.each)
+	return c.receive(ctx, 3, q.take)
 }
 
 // callWithin runs a request on one of the reader's connections. A scan that is waiting for the answer drains to free one.
@@ -104,7 +103,7 @@ func (r *reader) callWithin(ctx context.Context, q request) error {
 	}
 	defer r.giveBack(c)
 	c.sendRequest(c.resumption(r.settings), q)
-	err = c.readRows(ctx, 2, q.each)
+	err = c.receive(ctx, 2, q.take)
 	c.failed = err != nil
 	return err
 }
@@ -119,34 +118,10 @@ func (c *conn) sendRequest(script string, q request) {
 	out.SendSync(&pgproto3.Sync{})
 }
 
-// readRows flushes what has been sent, and reads until so many ReadyForQuery messages have come. It returns the first
-// error, the source's or each's.
-func (c *conn) readRows(ctx context.Context, awaited int, each func([][]byte) error) (first error) {
-	defer func() {
-		if awaited > 0 {
-			c.abandon(ctx)
-		}
-	}()
-	if err := c.Frontend().Flush(); err != nil {
-		return err
+// take passes the rows of a response to each.
+func (q request) take(message pgproto3.BackendMessage, _ int) error {
+	if row, is := message.(*pgproto3.DataRow); is {
+		return q.each(row.Values)
 	}
-	for awaited > 0 {
-		message, err := c.ReceiveMessage(ctx)
-		if err != nil {
-			return err
-		}
-		switch m := message.(type) {
-		case *pgproto3.ReadyForQuery:
-			awaited--
-		case *pgproto3.ErrorResponse:
-			if first == nil {
-				first = pgconn.ErrorResponseToPgError(m)
-			}
-		case *pgproto3.DataRow:
-			if first == nil {
-				first = each(m.Values)
-			}
-		}
-	}
-	return first
+	return nil
 }

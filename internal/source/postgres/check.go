@@ -28,7 +28,7 @@ SELECT current_setting('server_version_num'), current_setting('server_version'),
     (SELECT count(*) FROM tables WHERE readable AND relkind = 'r' AND reltuples < 0), current_setting('hot_standby_feedback')
 FROM pg_roles WHERE rolname = current_user`
 
-// Check implements source.Source.
+// Check implements source.Database.
 func (s *Source) Check(ctx context.Context, connections int) (findings []source.Finding) {
 	err := s.pool.Borrow(ctx, func(c *conn) error {
 		got, err := c.exchange(ctx, checkSQL)

@@ -121,7 +121,7 @@ type field struct {
 	typmod int32
 }
 
-// exchange runs a script and then describes some queries, in one round trip.
+// exchange runs a script and then describes some queries, in one round trip. With an error, it returns what came before that.
 func (c *conn) exchange(ctx context.Context, script string, describe ...string) (*answers, error) {
 	out := c.Frontend()
 	out.SendQuery(&pgproto3.Query{String: script})
@@ -135,32 +135,51 @@ func (c *conn) exchange(ctx context.Context, script string, describe ...string) 
 		awaited++
 	}
 	got := new(answers)
-	var refusal error
-	for err := out.Flush(); awaited > 0; {
-		var message pgproto3.BackendMessage
-		if err == nil {
-			message, err = c.ReceiveMessage(ctx)
-		}
+	err := c.receive(ctx, awaited, func(message pgproto3.BackendMessage, left int) error {
 		switch m := message.(type) {
-		case nil:
-			c.abandon(ctx)
-			return nil, err
-		case *pgproto3.ErrorResponse:
-			c.failed = true
-			if refusal == nil {
-				refusal = pgconn.ErrorResponseToPgError(m)
-			}
-		case *pgproto3.ReadyForQuery:
-			awaited--
 		case *pgproto3.DataRow:
 			got.addRow(m)
 		case *pgproto3.RowDescription:
-			if len(describe) > 0 && awaited == 1 {
+			if left < awaited {
 				got.addDescription(m)
 			}
 		}
+		return nil
+	})
+	return got, err
+}
+
+// receive flushes what has been sent, and reads until so many ReadyForQuery messages have come. It passes the other messages to
+// each, with how many are left to wait for, until the first error. That is the source's or each's, and it is returned.
+func (c *conn) receive(ctx context.Context, left int, each func(message pgproto3.BackendMessage, left int) error) (first error) {
+	defer func() {
+		if left > 0 {
+			c.abandon(ctx)
+		}
+	}()
+	if err := c.Frontend().Flush(); err != nil {
+		return err
 	}
-	return got, refusal
+	for left > 0 {
+		message, err := c.ReceiveMessage(ctx)
+		if err != nil {
+			return err
+		}
+		switch m := message.(type) {
+		case *pgproto3.ReadyForQuery:
+			left--
+		case *pgproto3.ErrorResponse:
+			c.failed = true
+			if first == nil {
+				first = pgconn.ErrorResponseToPgError(m)
+			}
+		default:
+			if first == nil {
+				first = each(message, left)
+			}
+		}
+	}
+	return first
 }
 
 // abandon gives up on a connection in the middle of a command. The server would not notice a closed socket while it waits

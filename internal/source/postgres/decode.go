@@ -145,7 +145,8 @@ func (d *decoder) decode(data []byte) error {
 			return errMalformed
 		}
 		f, size := &d.fields[i], int(int32(binary.BigEndian.Uint32(data)))
-		data, f.vector.Nulls[row] = data[4:], size == -1
+		data = data[4:]
+		f.vector.Nulls[row] = size == -1
 		if size == -1 {
 			continue
 		}

@@ -85,7 +85,7 @@ func (d *dialect) obstacle(e *algebra.Expr) error {
 	return d.forbids(e.Func)
 }
 
-// namedColumn returns an expression that the writer writes as name.
+// namedColumn returns an expression that is written as a bare name.
 func namedColumn(name string, t *value.Type) *algebra.Expr {
 	return (&algebra.Column{Name: name, Type: t, Attribute: &algebra.Attribute{Name: name, Type: t}}).Ref()
 }

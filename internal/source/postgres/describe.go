@@ -200,7 +200,7 @@ func (l *loader) typeOf(oid value.OID) *value.Type {
 		t = l.typeOf(info.ArrayOf).Array
 	} else {
 		t = l.registry.Type(l.newType(info), l.constraints(info))
-		if l.dialect.typeNames[t] != "" { // The source has a twin in another schema, and tells the two apart.
+		if l.dialect.typeNames[t] != "" { // The source has an identical type in another schema, and tells the two apart.
 			t = l.registry.Type(l.newType(info), l.constraints(info)+info.Schema)
 		}
 		l.description.Types = append(l.description.Types, catalog.Type{Type: t, RemoteSchema: info.Schema})
@@ -253,14 +253,15 @@ func (d *dialect) typeWithOID(oid value.OID) *value.Type {
 // foreignReferences stand for regclass and the like in a source's columns. Their OIDs mean nothing in pgsmj's catalog, so
 // they pass through as the source's text.
 var foreignReferences = func() map[value.OID]*value.Type {
-	twins := map[value.OID]*value.Type{}
+	byOID := map[value.OID]*value.Type{}
 	for _, t := range value.NativeTypes() {
 		if t.IsOID() && t != value.ObjectID {
-			twin, array := *t, *t.Array
-			twin.Codec, twin.Layout, twin.Array, array.Element = nil, value.BytesLayout, &array, &twin
+			opaque, array := *t, *t.Array
+			opaque.Codec, opaque.Layout = nil, value.BytesLayout
+			opaque.Array, array.Element = &array, &opaque
 			value.DefineArray(&array)
-			twins[twin.OID], twins[array.OID] = &twin, &array
+			byOID[opaque.OID], byOID[array.OID] = &opaque, &array
 		}
 	}
-	return twins
+	return byOID
 }()

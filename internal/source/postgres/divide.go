@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"pgsmj/internal/base/algebra"
-	"pgsmj/internal/base/value"
 	"pgsmj/internal/source"
 )
 
@@ -51,9 +50,9 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 			continue
 		}
 		lists++
-		if key := one.Condition.Args[0].Plain(); one.Keys.Len() == 0 && scan != nil {
+		if one.Keys.Len() == 0 && scan != nil {
 			return nil
-		} else if scan != nil && scan.Sample == nil && one.Fraction < source.IndexedFraction && key.Op == algebra.ColumnRef && scan.Table.IndexOn(key.Column.Attribute) {
+		} else if scan != nil && scan.Sample == nil && one.SuitsIndex(scan.Table) {
 			return inBatches(&restrictions[i], query.Streams, func() string { return discouraging("seqscan", write(&restrictions[i])) })
 		}
 	}
@@ -85,15 +84,10 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 
 // inBatches calls write with each batch of a list's keys in the list's place.
 func inBatches(list *source.Restriction, streams int, write func() string) []string {
-	all := list.Keys
-	scripts := make([]string, max(1, min(all.Len()/minBatchKeys, 2*streams), (all.Len()+maxBatchKeys-1)/maxBatchKeys))
+	whole, keys := *list, list.Keys.Len()
+	scripts := make([]string, max(1, min(keys/minBatchKeys, 2*streams), (keys+maxBatchKeys-1)/maxBatchKeys))
 	for i := range scripts {
-		var rows []int32
-		for row := all.Len() * i / len(scripts); row < all.Len()*(i+1)/len(scripts); row++ {
-			rows = append(rows, int32(row))
-		}
-		list.Keys = &value.Vector{Type: all.Type}
-		list.Keys.Gather(all, rows)
+		*list = whole.Part(keys*i/len(scripts), keys*(i+1)/len(scripts))
 		scripts[i] = write()
 	}
 	return scripts

@@ -25,9 +25,6 @@ func (s *Source) Estimate(ctx context.Context, queries []*source.Query) []float6
 	}
 	defer s.pool.Put(c)
 	got, _ := c.exchange(ctx, script+"ROLLBACK") // Whatever is wrong, running the query will report it.
-	if got == nil {
-		return estimates
-	}
 	for i, row := range got.rows {
 		var explained [1]struct {
 			Plan struct {

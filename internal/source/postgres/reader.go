@@ -104,7 +104,8 @@ type scan struct {
 // Read implements source.Scan. The first stream waits for connections, and sees the scan through. The others only help
 // while one is to be had.
 func (s *scan) Read(ctx context.Context, emit func(*value.Batch) error) error {
-	r, first := s.reader, s.streams.Add(1) == 1
+	r := s.reader
+	first := s.streams.Add(1) == 1
 	var decoder *decoder
 	for {
 		c, statement, err := s.claim(ctx, first)

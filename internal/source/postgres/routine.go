@@ -63,7 +63,8 @@ func (r *routine) Generate(ctx context.Context, args []*value.Vector, rows []int
 		if len(fields) != 2 || len(fields[1]) != 8 || binary.BigEndian.Uint64(fields[1])-1 >= uint64(len(rows)) {
 			return errMisaligned
 		}
-		page.Rows, size = append(page.Rows, rows[binary.BigEndian.Uint64(fields[1])-1]), size+len(fields[0])
+		page.Rows = append(page.Rows, rows[binary.BigEndian.Uint64(fields[1])-1])
+		size += len(fields[0])
 		page.More = len(page.Rows) == pageRows || size >= pageBytes
 		page.Values.Resize(len(page.Rows))
 		return r.decode(page.Values, len(page.Rows)-1, fields[0], &page.Arena)

@@ -43,7 +43,7 @@ func NewServer(name string, settings map[string]string, options source.Options) 
 	})
 }
 
-// Address implements source.Source.
+// Address implements source.Database.
 func (s *Source) Address() (server catalog.Server, role string) {
 	config := s.config
 	ports := []string{strconv.Itoa(int(config.Port))}

@@ -80,7 +80,8 @@ func (s *snapshot) start(ctx context.Context, r *reader) error {
 	for i, table := range r.tables {
 		describe[i] = "SELECT * FROM " + tableName(table)
 	}
-	s.begun, s.imported, s.main.failed, s.main.settings = true, r.Imported, false, r.settings
+	s.begun, s.imported = true, r.Imported
+	s.main.failed, s.main.settings = false, r.settings
 	got, err := s.main.exchange(ctx, script, describe...)
 	if err != nil {
 		return r.startFailure(s.source.translate(ctx, err))

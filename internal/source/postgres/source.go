@@ -83,7 +83,7 @@ func (s *Source) Close() {
 	s.reserve.Close()
 }
 
-// Ping implements catalog.Source.
+// Ping implements catalog.Remote.
 func (s *Source) Ping(ctx context.Context) error {
 	return s.translate(ctx, s.pool.Borrow(ctx, func(c *conn) error {
 		_, err := c.exchange(ctx, "")
@@ -91,7 +91,7 @@ func (s *Source) Ping(ctx context.Context) error {
 	}))
 }
 
-// Failing implements catalog.Source.
+// Failing implements catalog.Remote.
 func (s *Source) Failing() bool { return s.pool.Failing.Load() }
 
 // Connect implements source.Source.

@@ -144,7 +144,8 @@ func (t *transfer) finish(failed bool) {
 	t.unwatch()
 	_ = t.socket.SetDeadline(time.Time{})
 	c := t.conn
-	t.conn, c.failed = nil, failed
+	c.failed = failed
+	t.conn = nil
 	t.reader.giveBack(c)
 	t.reader.release()
 }

@@ -2,7 +2,6 @@
 package sqlite
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -20,11 +19,12 @@ type flavor struct{ path string }
 // New returns a source for sqlite:PATH or sqlite://PATH. It does not open the file yet.
 func New(name, url string, options source.Options) (*adapter.Source, error) {
 	_, path, _ := strings.Cut(url, ":")
-	var err error
 	path = strings.TrimPrefix(path, "//")
 	if path == "" {
-		err = errors.New("it names no file, as in sqlite:orders.db")
-	} else if path, err = source.ExpandHome(path); err == nil {
+		return nil, fmt.Errorf("source %q: it names no file, as in sqlite:orders.db", name)
+	}
+	path, err := source.ExpandHome(path)
+	if err == nil {
 		path, err = filepath.Abs(path)
 	}
 	if err != nil {

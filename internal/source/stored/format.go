@@ -36,8 +36,8 @@ const (
 	boundBytes = 32
 )
 
-// plainly is the settings that text is written and read under.
-var plainly = &value.Settings{ExtraFloatDigits: 1}
+// textSettings are those that text is written and read under.
+var textSettings = &value.Settings{ExtraFloatDigits: 1}
 
 func isStoredAsText(t *value.Type) bool {
 	return t.Holds(func(t *value.Type) bool { return t.Opaque() || t.OID >= value.FirstUserOID })

@@ -59,7 +59,7 @@ func sampleRun(tb testing.TB) (table *algebra.Table, run *algebra.Run, blocks bl
 	for i, column := range sampleColumns() {
 		v := value.NewVector(column.typ, batch.Rows)
 		for row, text := range column.texts {
-			must(v.Type.Codec.ParseText(v, row, []byte(text), plainly))
+			must(v.Type.Codec.ParseText(v, row, []byte(text), textSettings))
 		}
 		v.Nulls[2] = true
 		table.Attributes = append(table.Attributes, &algebra.Attribute{Number: int16(i + 1), Type: v.Type})
@@ -90,7 +90,7 @@ func appendTexts(texts []string, b *value.Batch) []string {
 			if v.Nulls[row] {
 				texts = append(texts, "NULL")
 			} else {
-				texts = append(texts, string(v.AppendText(nil, row, plainly)))
+				texts = append(texts, string(v.AppendText(nil, row, textSettings)))
 			}
 		}
 	}

@@ -193,7 +193,7 @@ func parseColumn(src []byte, text, v *value.Vector) ([]byte, error) {
 	for row := 0; row < v.Len() && err == nil; row++ {
 		v.Nulls[row] = text.Nulls[row]
 		if !v.Nulls[row] {
-			err = v.Type.Codec.ParseText(v, row, text.Bytes[row], plainly)
+			err = v.Type.Codec.ParseText(v, row, text.Bytes[row], textSettings)
 		}
 	}
 	if err != nil && !isStoredAsText(v.Type) { // Only a source's own type can have changed since.

@@ -107,7 +107,7 @@ func (w *Writer) pack(b *value.Batch, row int) {
 		if w.index.isText[i] == 0 || v.Nulls[row] {
 			w.columns[i] = value.AppendRow(w.columns[i], b.Columns[i:i+1], row)
 		} else {
-			w.text.Bytes[0] = v.AppendText(w.text.Bytes[0][:0], row, plainly)
+			w.text.Bytes[0] = v.AppendText(w.text.Bytes[0][:0], row, textSettings)
 			w.columns[i] = value.AppendRow(w.columns[i], []*value.Vector{w.text}, 0)
 		}
 		w.size += len(w.columns[i]) - before
