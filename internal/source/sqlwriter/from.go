@@ -34,8 +34,21 @@ func (w *Writer[T]) scan(n *algebra.Scan) Block {
 func (w *Writer[T]) derivedTable(b Block, columns []*algebra.Column) Block {
 	w.RefuseIf(!w.dialect.Takes(DerivedTables), "is not given a subquery in FROM")
 	terms := w.boundTo(columns)
-	return Block{From: w.Named("("+w.Select(b, Texts(terms)...)+")", columns, terms)}
+	return Block{From: w.Named(w.subselect(b, terms), columns, terms)}
 }
+
+// subselect writes a block in parentheses, ready to be Named.
+func (w *Writer[T]) subselect(b Block, terms []T) string {
+	list := Texts(terms)
+	if !w.dialect.Takes(ColumnLists) {
+		for i := range list {
+			list[i] += " AS " + columnName(i)
+		}
+	}
+	return "(" + w.Select(b, list...) + ")"
+}
+
+func columnName(position int) string { return fmt.Sprint("c", position+1) }
 
 func (w *Writer[T]) boundTo(columns []*algebra.Column) []T {
 	terms := make([]T, len(columns))
@@ -45,14 +58,15 @@ func (w *Writer[T]) boundTo(columns []*algebra.Column) []T {
 	return terms
 }
 
-// Named gives an alias to a FROM item that selects some terms, and binds the columns to the item's own.
+// Named gives an alias to a FROM item that selects some terms, and binds the columns to the item's own. Without
+// ColumnLists, the item must already call those c1, c2 and so on.
 func (w *Writer[T]) Named(item string, columns []*algebra.Column, terms []T) string {
 	alias, names := w.Alias(), make([]string, len(columns))
 	for i, c := range columns {
-		names[i] = fmt.Sprint("c", i+1)
+		names[i] = columnName(i)
 		w.Bound[c] = terms[i].WithSQL(alias + "." + names[i])
 	}
-	if len(names) == 0 {
+	if len(names) == 0 || !w.dialect.Takes(ColumnLists) {
 		return item + " " + alias
 	}
 	return item + " " + alias + "(" + strings.Join(names, ", ") + ")"
@@ -133,7 +147,7 @@ func (w *Writer[T]) let(n *algebra.Let, needed algebra.ColumnSet) Block {
 	b := w.Node(n.Plan, read)
 	columns := read.Filter(n.Plan.Columns())
 	rows := sharedRows[T]{name: "w" + w.Alias(), columns: columns, terms: w.boundTo(columns)}
-	w.with = append(w.with, rows.name+" AS MATERIALIZED ("+w.Select(b, Texts(rows.terms)...)+")")
+	w.with = append(w.with, rows.name+" AS MATERIALIZED "+w.subselect(b, rows.terms))
 	outer := maps.Clone(w.shared)
 	w.shared[n.Definition] = rows
 	b = w.Node(n.Input, needed)

@@ -33,6 +33,8 @@ type Feature uint8
 const (
 	Having Feature = iota
 	DerivedTables
+	ColumnLists // (SELECT x FROM t) t1(c1), in place of (SELECT x AS c1 FROM t) t1
+	EmptyLists  // SELECT FROM t, in place of SELECT 1 FROM t
 )
 
 // Dialect is what differs between databases. It belongs to one Writer, whose RefuseIf it calls for anything that the source
@@ -118,6 +120,9 @@ type Block struct {
 
 // Select writes a block with a list.
 func (w *Writer[T]) Select(b Block, list ...string) string {
+	if len(list) == 0 && !w.dialect.Takes(EmptyLists) {
+		list = []string{"1"}
+	}
 	return strings.TrimSpace("SELECT "+strings.Join(list, ", ")) + clause(" FROM ", b.From) + w.AfterFrom(b)
 }
 

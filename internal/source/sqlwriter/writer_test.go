@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +20,8 @@ func (text) WithSQL(sql string) text { return text(sql) }
 // plain is a dialect that quotes nothing, and writes every other expression than a column or a number as a call.
 type plain struct {
 	*Writer[text]
-	minimal bool // it takes no join and no Feature
+	minimal bool // it takes no join, HAVING or derived table
+	lacks   []Feature
 }
 
 func (d *plain) CheckNode(n algebra.Node) error {
@@ -29,7 +31,7 @@ func (d *plain) CheckNode(n algebra.Node) error {
 	return nil
 }
 
-func (d *plain) Takes(Feature) bool { return !d.minimal }
+func (d *plain) Takes(f Feature) bool { return !slices.Contains(d.lacks, f) }
 func (*plain) Scan(n *algebra.Scan, alias string) Block {
 	return Block{From: n.Table.Name + " " + alias}
 }
@@ -126,6 +128,9 @@ func TestPlansBecomeClauses(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for minimal, want := range map[bool]string{false: c.want, true: cmp.Or(c.refusal, c.want)} {
 				d := &plain{minimal: minimal}
+				if minimal {
+					d.lacks = []Feature{Having, DerivedTables}
+				}
 				d.Writer = New[text](d)
 				d.Qualify = true
 				block := d.Node(c.plan, algebra.SetOf(c.output))
@@ -138,5 +143,17 @@ func TestPlansBecomeClauses(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestJoinWithoutPostgresShorthands(t *testing.T) {
+	k, r := column("k"), column("r")
+	plan := &algebra.Join{Kind: algebra.SemiJoin, Left: limit(scan("a", k)), Right: scan("b", r), Conditions: []*algebra.Expr{call("eq", k, r)}}
+	d := &plain{lacks: []Feature{ColumnLists, EmptyLists}}
+	d.Writer = New[text](d)
+	d.Qualify = true
+	want := "SELECT 1 FROM (SELECT t1.k AS c1 FROM a t1 LIMIT 5) t2 WHERE EXISTS (SELECT 1 FROM b t3 WHERE eq(t2.c1, t3.r))"
+	if got := d.Statement(d.Node(plan, nil)); got != want || d.Refusal != nil {
+		t.Errorf("got  %s, %v\nwant %s", got, d.Refusal, want)
 	}
 }
