@@ -44,7 +44,7 @@ func OnlyScan(n Node) *Scan {
 	case *Scan:
 		return n
 	case *Filter, *Project:
-		if !slices.ContainsFunc(Exprs(n), (*Expr).HasSubquery) {
+		if !UsesSubquery(n) {
 			return OnlyScan(n.Inputs()[0])
 		}
 	}

@@ -48,6 +48,9 @@ func Exprs(n Node) []*Expr {
 // CallsVolatile reports whether any of a node's own expressions is volatile.
 func CallsVolatile(n Node) bool { return slices.ContainsFunc(Exprs(n), (*Expr).IsVolatile) }
 
+// UsesSubquery reports whether any of a node's own expressions has a subquery.
+func UsesSubquery(n Node) bool { return slices.ContainsFunc(Exprs(n), (*Expr).HasSubquery) }
+
 // OuterColumns returns the columns that a plan reads and does not produce: those of the queries around a subquery.
 func OuterColumns(n Node) ColumnSet {
 	outer, inputs := ReadBy(Exprs(n)...), n.Inputs()

@@ -1,6 +1,10 @@
 package algebra
 
-import "slices"
+import (
+	"slices"
+
+	"pgsmj/internal/base/value"
+)
 
 // Window adds the results of window functions that share a PARTITION BY and an ORDER BY to its input's columns.
 type Window struct {
@@ -71,13 +75,8 @@ const (
 )
 
 // Offsets returns how many of the frame's bounds have an offset.
-func (f Frame) Offsets() (count int) {
-	for _, bound := range [...]Bound{f.Start, f.End} {
-		if bound.HasOffset() {
-			count++
-		}
-	}
-	return count
+func (f Frame) Offsets() int {
+	return int(value.Truth(f.Start.HasOffset()) + value.Truth(f.End.HasOffset()))
 }
 
 // Over returns a call of an aggregate or a window function as a WindowCall, whose last Args are the frame's offsets.

@@ -209,31 +209,6 @@ func (p *planner) define(assignments []algebra.Assignment) {
 	}
 }
 
-// positions returns where some of a step's columns are.
-func (s *step) positions(columns []*algebra.Column) []int {
-	return algebra.Map(columns, func(c *algebra.Column) int { return slices.Index(s.columns, c) })
-}
-
-// withColumns returns a step that has input's needed columns and one for each expression, and where those are.
-func (p *planner) withColumns(input *step, needed algebra.ColumnSet, exprs []*algebra.Expr) (*step, []int) {
-	columns, kept := make([]*algebra.Column, len(exprs)), needed.With()
-	var computed []algebra.Assignment
-	for i, e := range exprs {
-		if e.Op == algebra.Relabel && e.Args[0].Op == algebra.ColumnRef && e.Type.Comparable(e.Args[0].Type) {
-			e = e.Args[0]
-		}
-		if e.Op == algebra.ColumnRef {
-			columns[i] = e.Column
-			kept[e.Column] = true
-		} else {
-			computed = append(computed, assignment(e))
-			columns[i] = computed[len(computed)-1].Column
-		}
-	}
-	s := p.project(input, kept.Filter(input.columns), computed)
-	return s, s.positions(columns)
-}
-
 func (p *planner) union(n *algebra.Append, needed algebra.ColumnSet) *step {
 	op := new(exec.Append)
 	s := &step{op: op, columns: needed.Filter(n.Output), label: "Append"}
@@ -255,7 +230,8 @@ func (p *planner) expand(n *algebra.Expand, needed algebra.ColumnSet) *step {
 	calls := algebra.Sources(n.Calls)
 	input := p.build(n.Input, needed.With(calls...))
 	kept := needed.Filter(input.columns)
-	op := &exec.Expand{Input: input.op, Columns: input.columns, Calls: calls, Kept: input.positions(kept)}
+	positions := algebra.Map(kept, func(c *algebra.Column) int { return slices.Index(input.columns, c) })
+	op := &exec.Expand{Input: input.op, Columns: input.columns, Calls: calls, Kept: positions}
 	p.validateConstants(calls)
 	for _, call := range calls {
 		generator, err := eval.CompileGenerator(p.Env, input.columns, call)

@@ -27,7 +27,7 @@ import (
 // hasSubqueries reports whether decorrelate has anything to do.
 func hasSubqueries(n algebra.Node) bool {
 	join, isJoin := n.(*algebra.Join)
-	return isJoin && join.Lateral || slices.ContainsFunc(algebra.Exprs(n), (*algebra.Expr).HasSubquery) || slices.ContainsFunc(n.Inputs(), hasSubqueries)
+	return isJoin && join.Lateral || algebra.UsesSubquery(n) || slices.ContainsFunc(n.Inputs(), hasSubqueries)
 }
 
 func decorrelate(n algebra.Node) algebra.Node {
@@ -39,7 +39,7 @@ func decorrelate(n algebra.Node) algebra.Node {
 		return outer.join(join.Kind, right, join.Conditions...)
 	}
 	n = n.Map(decorrelate, algebra.Keep)
-	if !slices.ContainsFunc(algebra.Exprs(n), (*algebra.Expr).HasSubquery) {
+	if !algebra.UsesSubquery(n) {
 		return n
 	}
 	x := new(extraction)
@@ -58,7 +58,7 @@ type extraction struct {
 
 // fromNode rewrites a node whose subqueries are all correlated, to read their results from columns.
 func (x *extraction) fromNode(n algebra.Node) algebra.Node {
-	if !slices.ContainsFunc(algebra.Exprs(n), (*algebra.Expr).HasSubquery) {
+	if !algebra.UsesSubquery(n) {
 		return n
 	}
 	switch n := n.(type) {

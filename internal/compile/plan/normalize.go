@@ -30,7 +30,7 @@ func (p *planner) normalize(n algebra.Node) algebra.Node {
 			return sortedFirst(n, sort)
 		}
 		project, is := n.Input.(*algebra.Project)
-		if !is || slices.ContainsFunc(algebra.Exprs(project), (*algebra.Expr).HasSubquery) {
+		if !is || algebra.UsesSubquery(project) {
 			return n
 		}
 		return projected(withInput(n, project.Input, algebra.Keep), project.Assignments...)

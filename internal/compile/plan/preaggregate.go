@@ -23,38 +23,36 @@ func (p *planner) preaggregate(n algebra.Node) algebra.Node {
 		return n
 	}
 	best, saved := n, 0.0
-	p.eachJoined(group.Input, algebra.Sources(group.Keys), false, algebra.Keep, func(in joined) {
+	for _, in := range p.joinedInputs(joined{node: group.Input, above: algebra.Sources(group.Keys)}) {
 		if early, rewritten := p.aggregateEarly(group, in); early != nil && p.rows(in.node)-p.rows(early) >= saved {
 			best, saved = rewritten, p.rows(in.node)-p.rows(early)
 		}
-	})
+	}
 	return best
 }
 
 // joined is a part of a tree of joins.
 type joined struct {
-	node    algebra.Node
-	above   []*algebra.Expr // the conditions and keys that are computed from its rows
-	padded  bool
-	replace func(algebra.Node) algebra.Node // returns the tree with another node in its place
+	node   algebra.Node
+	above  []*algebra.Expr // the conditions and keys that are computed from its rows
+	padded bool            // by an outer join
 }
 
-// eachJoined visits the largest inputs of a tree of joins that are each in one source.
-func (p *planner) eachJoined(n algebra.Node, above []*algebra.Expr, padded bool, replace func(algebra.Node) algebra.Node, visit func(joined)) {
-	join, is := n.(*algebra.Join)
-	if p.hasOneSource(n) {
-		visit(joined{n, above, padded, replace})
-	} else if is && join.Kind != algebra.FullJoin && !slices.ContainsFunc(join.Conditions, (*algebra.Expr).IsVolatile) {
-		above = slices.Concat(above, join.Conditions)
-		with := func(left, right algebra.Node) algebra.Node {
-			return replace(&algebra.Join{Kind: join.Kind, Left: left, Right: right, Conditions: join.Conditions})
-		}
-		p.eachJoined(join.Left, above, padded, func(left algebra.Node) algebra.Node { return with(left, join.Right) }, visit)
-		if join.Kind.ReturnsRight() {
-			p.eachJoined(join.Right, above, padded || join.Kind == algebra.LeftJoin,
-				func(right algebra.Node) algebra.Node { return with(join.Left, right) }, visit)
-		}
+// joinedInputs returns the largest inputs of a tree of joins that are each in one source.
+func (p *planner) joinedInputs(tree joined) []joined {
+	if p.hasOneSource(tree.node) {
+		return []joined{tree}
 	}
+	join, is := tree.node.(*algebra.Join)
+	if !is || join.Kind == algebra.FullJoin || algebra.CallsVolatile(join) {
+		return nil
+	}
+	above := slices.Concat(tree.above, join.Conditions)
+	inputs := p.joinedInputs(joined{join.Left, above, tree.padded})
+	if join.Kind.ReturnsRight() {
+		inputs = append(inputs, p.joinedInputs(joined{join.Right, above, tree.padded || join.Kind == algebra.LeftJoin})...)
+	}
+	return inputs
 }
 
 // aggregateEarly returns the aggregation of one input, and the whole group rewritten to use it; or nil if that would not do.
@@ -90,14 +88,9 @@ func (p *planner) aggregateEarly(group *algebra.Group, in joined) (early *algebr
 	}
 	// The early group still reads the old columns, so it is put in after the others have been renamed.
 	place := &algebra.Replay{Output: early.Columns()}
-	final.Input = in.replace(place)
+	final.Input = replaced(group.Input, in.node, place)
 	renamed := algebra.MapPlan(final, renaming(kept, algebra.Targets(early.Keys)))
-	return early, projected(algebra.ReplaceNodes(renamed, func(n algebra.Node) algebra.Node {
-		if n == algebra.Node(place) {
-			return early
-		}
-		return nil
-	}), results...)
+	return early, projected(replaced(renamed, place, early), results...)
 }
 
 // isCombinable reports whether an aggregate can be computed in parts, over rows that the join might have dropped.

@@ -68,6 +68,16 @@ func withInput(n, input algebra.Node, rewrite func(*algebra.Expr) *algebra.Expr)
 	return n.Map(func(algebra.Node) algebra.Node { return input }, rewrite)
 }
 
+// replaced returns a plan with another node in the place of one of its own.
+func replaced(plan, old, other algebra.Node) algebra.Node {
+	return algebra.ReplaceNodes(plan, func(n algebra.Node) algebra.Node {
+		if n != old {
+			return nil
+		}
+		return other
+	})
+}
+
 // assignment defines a new, nameless column as e.
 func assignment(e *algebra.Expr) algebra.Assignment {
 	return algebra.Assignment{Column: algebra.NewColumn("", e), Expr: e}

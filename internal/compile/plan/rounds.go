@@ -74,12 +74,7 @@ func (p *planner) inRounds(n algebra.Node, needed algebra.ColumnSet, count int64
 // roundBody builds n with one round's rows in the driver's place.
 func (p *planner) roundBody(n, driver algebra.Node, op *exec.Rounds, spool *spoolLayout, needed algebra.ColumnSet, count int64) *step {
 	p.spooledRows[op.Definition] = float64(op.First)
-	n = p.reorder(algebra.ReplaceNodes(n, func(n algebra.Node) algebra.Node {
-		if n != driver {
-			return nil
-		}
-		return &algebra.Replay{Definition: op.Definition, From: n.Columns(), Output: n.Columns()}
-	}))
+	n = p.reorder(replaced(n, driver, replayOf(op.Definition, driver)))
 	p.repeating = true
 	defer func() { p.repeating = false }()
 	return p.withSpool(op.Definition, spool, func() *step { return p.gather(p.firstRows(n, needed, count)) })

@@ -25,6 +25,11 @@ func (s *spoolLayout) position(c *algebra.Column) int {
 	return at
 }
 
+// replayOf returns a node that stands for a plan whose rows a spool has.
+func replayOf(definition *algebra.Definition, plan algebra.Node) *algebra.Replay {
+	return &algebra.Replay{Definition: definition, From: plan.Columns(), Output: plan.Columns()}
+}
+
 // withSpool calls build with a new spool for a definition. The same definition may be bound again further in.
 func (p *planner) withSpool(definition *algebra.Definition, spool *spoolLayout, build func() *step) *step {
 	outer := p.spools[definition]
@@ -105,7 +110,7 @@ func spoolInvariants(n algebra.Node) algebra.Node {
 		}
 		let := &algebra.Let{Definition: &algebra.Definition{Name: "Invariant"}, Plan: part, Input: n}
 		n = let
-		return &algebra.Replay{Definition: let.Definition, From: part.Columns(), Output: part.Columns()}
+		return replayOf(let.Definition, part)
 	}
 	r.Step.Input = hoist(r.Step.Input)
 	return n

@@ -67,5 +67,5 @@ func sameForAllRows(n algebra.Node) algebra.Node {
 		return n
 	}
 	definition := &algebra.Definition{Name: "SubPlan"}
-	return &algebra.Let{Definition: definition, Plan: n, Input: &algebra.Replay{Definition: definition, From: n.Columns(), Output: n.Columns()}}
+	return &algebra.Let{Definition: definition, Plan: n, Input: replayOf(definition, n)}
 }
