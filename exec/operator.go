@@ -9,6 +9,7 @@ package exec
 import (
 	"context"
 	"sync"
+	"testing"
 
 	"pgsmj/exec/eval"
 	"pgsmj/internal/base/memory"
@@ -19,7 +20,7 @@ import (
 )
 
 // Emit receives a batch of 1 to value.BatchRows rows. The batch, and the bytes it points to, are valid only during the
-// call, and must not be changed.
+// call, and must not be changed. Test binaries overwrite them afterwards: see invalidate.go.
 type Emit func(*value.Batch) error
 
 // Stream produces one partition, and stops at the first error from emit. It is called at most once. The streams of one
@@ -42,6 +43,8 @@ type Query struct {
 	Store   *spillstore.Store
 	Readers map[string]source.Reader // by source name
 	Profile *Profile                 // nil unless the query is being analyzed
+	// Benchmark says that the query is being timed, so that even a test binary passes batches on without copying them.
+	Benchmark bool
 }
 
 // Scope is the lifetime of part of a running plan. The first failure in a scope stops all of it.
@@ -93,6 +96,11 @@ func (s *Scope) Run(op Operator, prepare func(*Scope), consume Emit) error {
 // Open opens an operator in s.
 func (s *Scope) Open(op Operator) ([]Stream, error) {
 	streams, err := op.Open(s)
+	if testing.Testing() && !s.Benchmark {
+		for i, stream := range streams {
+			streams[i] = invalidating(stream)
+		}
+	}
 	if s.Profile != nil {
 		s.Profile.watch(op, streams)
 	}

@@ -54,6 +54,7 @@ func NewRig(tb testing.TB, setup Setup) *Rig {
 		Tuning: setup.Tuning, Env: &eval.Env{Settings: new(value.Settings)},
 		Grant: grant, Share: r.Budget.Limit() / 2, Store: dir.NewStore(setup.Compress),
 	}
+	_, query.Benchmark = tb.(*testing.B)
 	r.Scope = query.NewScope(tb.Context())
 	tb.Cleanup(func() {
 		r.Close()
@@ -81,9 +82,9 @@ func (r *Rig) Run(op exec.Operator) ([][]Row, error) {
 	rows := make([][]Row, len(streams))
 	for i, stream := range streams {
 		streams[i] = func(exec.Emit) error {
-			return stream(func(b *value.Batch) (err error) {
-				rows[i], err = appendBatch(rows[i], b)
-				return err
+			return stream(func(b *value.Batch) error {
+				rows[i] = appendBatch(rows[i], b)
+				return nil
 			})
 		}
 	}

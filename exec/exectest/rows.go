@@ -2,9 +2,7 @@ package exectest
 
 import (
 	"bytes"
-	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"testing"
 
@@ -59,12 +57,8 @@ func CheckSameRows(tb testing.TB, got, want []Row) {
 	}
 }
 
-// appendBatch copies out a batch, once it has checked that it is as exec.Emit promises.
-func appendBatch(rows []Row, b *value.Batch) ([]Row, error) {
-	ragged := slices.ContainsFunc(b.Columns, func(v *value.Vector) bool { return v.Len() != b.Rows })
-	if b.Rows < 1 || b.Rows > value.BatchRows || ragged {
-		return nil, fmt.Errorf("a batch of %d rows; with vectors of another length: %t", b.Rows, ragged)
-	}
+// appendBatch copies out a batch's rows.
+func appendBatch(rows []Row, b *value.Batch) []Row {
 	for i := range b.Rows {
 		row := make(Row, len(b.Columns))
 		for column, v := range b.Columns {
@@ -73,11 +67,11 @@ func appendBatch(rows []Row, b *value.Batch) ([]Row, error) {
 		}
 		rows = append(rows, row)
 	}
-	return rows, nil
+	return rows
 }
 
-// Input is an operator that is as awkward as an input may be. It cuts its batches at random, leaves rubbish under their
-// NULLs, and overwrites them and their bytes once they have been emitted.
+// Input is an operator that is as awkward as an input may be. It cuts its batches at random, and leaves rubbish under
+// their NULLs.
 type Input struct {
 	Types   []*value.Type
 	Streams [][]Row
@@ -104,7 +98,8 @@ func (op *Input) Open(*exec.Scope) ([]exec.Stream, error) {
 			for ; len(rows) > 0; rows = rows[b.Rows:] {
 				size := []int{1, 1 + random.IntN(8), 1 + random.IntN(value.BatchRows), value.BatchRows}[random.IntN(4)]
 				b.Resize(min(size, len(rows)))
-				if err := lend(b, rows, emit); err != nil {
+				setRows(b, rows)
+				if err := emit(b); err != nil {
 					return err
 				}
 			}
@@ -114,26 +109,14 @@ func (op *Input) Open(*exec.Scope) ([]exec.Stream, error) {
 	return streams, nil
 }
 
-func lend(b *value.Batch, rows []Row, emit exec.Emit) error {
-	const rubbish = "rubbish"
+func setRows(b *value.Batch, rows []Row) {
 	for column, v := range b.Columns {
-		for i := range b.Rows {
-			d := rows[i][column]
-			d.Bytes = bytes.Clone(d.Bytes)
+		for i, row := range rows[:b.Rows] {
+			d := row[column]
 			if d.Null {
-				d.Int, d.Bytes = int64(i%3), []byte(rubbish)
+				d.Int, d.Bytes = int64(i%3), []byte("rubbish")
 			}
 			v.Set(i, d)
 		}
 	}
-	err := emit(b)
-	for _, v := range b.Columns {
-		for _, lent := range v.Bytes {
-			copy(lent, rubbish)
-		}
-		for i := range b.Rows {
-			v.Set(i, value.Datum{Null: !v.Nulls[i], Int: -999})
-		}
-	}
-	return err
 }
