@@ -17,7 +17,7 @@ const (
 // BufferMinimum is the least memory that a Buffer works in, with the given number of concurrent readers.
 func BufferMinimum(readers int) int64 { return bufferFloor + int64(1+readers)*bufferBlockSize }
 
-// Buffer holds rows in the order they were added: in memory while it may, and the rest on disk. It is filled, sealed,
+// Buffer holds rows in the order they were added: in memory while it may, and the rest on disk. It is filled, finished,
 // read any number of times by any number of goroutines, and then reset for reuse.
 type Buffer struct {
 	scope  *Scope
@@ -39,7 +39,6 @@ func NewBuffer(s *Scope) *Buffer {
 	return b
 }
 
-// Reset empties the buffer.
 func (b *Buffer) Reset() {
 	if b.held > bufferFloor {
 		b.meter.Release()
@@ -69,7 +68,7 @@ func (b *Buffer) Finish() (rows int64, err error) {
 	return b.run.Records(), err
 }
 
-// Fill adds all of a stream's rows, and seals the buffer.
+// Fill adds all of a stream's rows, and finishes the buffer.
 func (b *Buffer) Fill(stream Stream) (rows int64, err error) {
 	if err := stream(func(batch *value.Batch) error { return b.Add(batch, 0, batch.Rows) }); err != nil {
 		return 0, err
@@ -80,7 +79,7 @@ func (b *Buffer) Fill(stream Stream) (rows int64, err error) {
 // Peak returns the most memory that the buffer has held.
 func (b *Buffer) Peak() int64 { return b.meter.Account.Peak() }
 
-// Replay emits all the rows, using out as its batch.
+// Replay emits all the rows, using out as its batch. A batch points into one block, so it ends where that does.
 func (b *Buffer) Replay(out *value.Batch, emit Emit) error {
 	reader := b.run.Reader()
 	out.Rows = 0

@@ -9,8 +9,8 @@ import (
 	"pgsmj/internal/base/value"
 )
 
-// Expand repeats each input row for the results of set-returning calls, which run in step. Its output is the input's Kept
-// columns, a column per call, and the number of the result.
+// Expand repeats each input row for the results of set-returning calls. Its nth output row has each call's nth result, or NULL
+// if the call has ended. The columns are the input's Kept, one per call, and n. It holds one batch of output.
 type Expand struct {
 	Input   Operator
 	Columns []*algebra.Column // the input's
@@ -18,7 +18,6 @@ type Expand struct {
 	Calls   []*algebra.Expr
 }
 
-// Open implements Operator.
 func (op *Expand) Open(s *Scope) ([]Stream, error) {
 	return s.Transform(op.Input, func(emit Emit) (Emit, error) {
 		x := &expansion{op: op, scope: s, emit: emit, results: value.NewBatch(append(algebra.TypesOf(op.Calls), value.Int8))}
@@ -116,7 +115,8 @@ func (x *expansion) inStep(row int) error {
 func (x *expansion) add(origin int, number int64, results ...value.Datum) error {
 	row := x.results.Extend()
 	for i, d := range results {
-		d.Bytes, x.size = x.arena.Copy(d.Bytes), x.size+len(d.Bytes)
+		d.Bytes = x.arena.Copy(d.Bytes)
+		x.size += len(d.Bytes)
 		x.results.Columns[i].Set(row, d)
 	}
 	x.results.Columns[len(results)].Set(row, value.Datum{Int: number})

@@ -17,10 +17,8 @@ type Fact struct {
 // Facts is one line of the text format.
 type Facts []Fact
 
-// Text returns a fact in words.
 func Text(name, text string) Fact { return Fact{Name: name, Value: text} }
 
-// Count returns a fact that is a whole number.
 func Count[N int | int64](name string, n N) Fact {
 	return Fact{Name: name, Value: strconv.FormatInt(int64(n), 10), Numeric: true}
 }

@@ -16,7 +16,6 @@ type Limit struct {
 	Offset, Count *algebra.Expr
 }
 
-// Open implements Operator.
 func (op *Limit) Open(parent *Scope) ([]Stream, error) {
 	s := parent.Child()
 	streams, err := s.Open(op.Input)
@@ -31,19 +30,14 @@ func (op *Limit) Open(parent *Scope) ([]Stream, error) {
 		if err != nil || wanted == 0 {
 			return err
 		}
-		part := value.NewBatch(op.Types)
-		err = streams[0](func(b *value.Batch) error {
+		slice := Selecting(op.Types, emit, func(b *value.Batch) ([]int32, error) {
 			from := min(skip, int64(b.Rows))
 			count := min(wanted, int64(b.Rows)-from)
 			skip, wanted = skip-from, wanted-count
-			if count == 0 {
-				return nil
-			}
-			if count < int64(b.Rows) {
-				part.Gather(b, value.AllRows(b.Rows)[from:from+count])
-				b = part
-			}
-			if err := emit(b); err != nil || wanted > 0 {
+			return value.AllRows(b.Rows)[from : from+count], nil
+		})
+		err = streams[0](func(b *value.Batch) error {
+			if err := slice(b); err != nil || wanted > 0 {
 				return err
 			}
 			return enough

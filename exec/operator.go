@@ -8,6 +8,7 @@ package exec
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"testing"
 
@@ -69,21 +70,22 @@ func (q *Query) NewScope(ctx context.Context) *Scope {
 
 // Child returns a scope that can be closed before s, and whose failures reach s only through its streams.
 func (s *Scope) Child() *Scope {
-	child := s.Passing()
+	child := s.UnownedChild()
 	s.Defer(child.Close)
 	return child
 }
 
-// Passing is Child for a scope that the caller always closes, so that s need not remember it.
-func (s *Scope) Passing() *Scope {
+// UnownedChild is Child for a scope that the caller always closes, so that s need not remember it.
+func (s *Scope) UnownedChild() *Scope {
 	child := s.NewScope(s.Ctx)
 	child.parent = s
 	return child
 }
 
-// Run opens an operator in a scope of its own, gives consume its one stream, and closes it again. prepare comes first.
+// Run opens an operator in a scope of its own, gives consume its one stream, and closes it again. prepare can Share
+// state with the operator before it is opened.
 func (s *Scope) Run(op Operator, prepare func(*Scope), consume Emit) error {
-	child := s.Passing()
+	child := s.UnownedChild()
 	defer child.Close()
 	prepare(child)
 	streams, err := child.Open(op)
@@ -93,7 +95,7 @@ func (s *Scope) Run(op Operator, prepare func(*Scope), consume Emit) error {
 	return streams[0](consume)
 }
 
-// Open opens an operator in s.
+// Open opens an operator in s. Operators open their inputs through it, so that every batch is profiled and checked.
 func (s *Scope) Open(op Operator) ([]Stream, error) {
 	streams, err := op.Open(s)
 	if testing.Testing() && !s.Benchmark {
@@ -115,7 +117,6 @@ func (s *Scope) Err() error {
 	return context.Cause(s.Ctx)
 }
 
-// Fail stops the scope.
 func (s *Scope) Fail(err error) { s.cancel(err) }
 
 // Task is work in the background.
@@ -129,16 +130,20 @@ func (s *Scope) Go(work func() error) Task {
 	task := Task{scope: s, done: make(chan struct{})}
 	s.running.Go(func() {
 		defer close(task.done)
-		if err := guard(work); err != nil {
-			s.Fail(err)
-		}
+		s.failOn(work)
 	})
 	return task
 }
 
-func guard(work func() error) (err error) {
-	defer pgerr.Recover(&err)
-	return work()
+// failOn runs work, and stops the scope if that fails or panics.
+func (s *Scope) failOn(work func() error) {
+	err := func() (err error) {
+		defer pgerr.Recover(&err)
+		return work()
+	}()
+	if err != nil {
+		s.Fail(err)
+	}
 }
 
 // Wait waits for the task, and returns the scope's error.
@@ -153,9 +158,7 @@ func (s *Scope) Each(streams []Stream, consume func(Stream) error) error {
 	for _, stream := range streams[1:] {
 		tasks = append(tasks, s.Go(func() error { return consume(stream) }))
 	}
-	if err := guard(func() error { return consume(streams[0]) }); err != nil {
-		s.Fail(err)
-	}
+	s.failOn(func() error { return consume(streams[0]) })
 	for _, task := range tasks {
 		<-task.done
 	}
@@ -178,8 +181,8 @@ func (s *Scope) Close() {
 	cleanups := s.cleanups
 	s.cleanups = nil
 	s.mu.Unlock()
-	for i := len(cleanups) - 1; i >= 0; i-- {
-		cleanups[i]()
+	for _, cleanup := range slices.Backward(cleanups) {
+		cleanup()
 	}
 }
 

@@ -29,13 +29,12 @@ func NewProfile() *Profile {
 	return &Profile{start: time.Now(), operators: map[Operator]*Measurement{}}
 }
 
-// Of returns an operator's measurement.
 func (p *Profile) Of(op Operator) (copied Measurement) {
 	p.update(op, func(m *Measurement) { copied = *m })
 	return copied
 }
 
-// Note sets the lines that an operator has to say for itself. It does nothing on a nil profile.
+// Note sets the extra lines that EXPLAIN ANALYZE shows under an operator. It does nothing on a nil profile.
 func (p *Profile) Note(op Operator, lines ...Facts) {
 	if p != nil {
 		p.update(op, func(m *Measurement) { m.Notes = slices.Clone(lines) })

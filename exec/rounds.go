@@ -7,8 +7,8 @@ import (
 	"pgsmj/internal/base/value"
 )
 
-// Rounds grow so that none does far more than was needed. They are few, since each may scan a table, and the last takes all the
-// rows that are left.
+// Each round is larger than the last, so the work done stays in proportion to the work needed. There are few rounds, since each
+// may scan a table, and the last takes all the rows that are left.
 const (
 	roundGrowth = 8
 	lastRound   = 4
@@ -26,7 +26,6 @@ type Rounds struct {
 	Together     value.Key
 }
 
-// Open implements Operator.
 func (op *Rounds) Open(s *Scope) ([]Stream, error) {
 	driver, err := s.Open(op.Driver)
 	r := &round{op: op, scope: s, buffer: NewBuffer(s), size: op.First, encoder: op.Together.Encoder()}
@@ -60,7 +59,8 @@ func (r *round) add(b *value.Batch) error {
 		if err := r.buffer.Add(b, row, row+1); err != nil {
 			return err
 		}
-		r.rows, r.last = r.rows+1, append(r.last[:0], key...)
+		r.rows++
+		r.last = append(r.last[:0], key...)
 	}
 	return nil
 }
@@ -70,7 +70,8 @@ func (r *round) run() error {
 		return err
 	}
 	defer r.buffer.Reset()
-	r.number, r.rows, r.size = r.number+1, 0, r.size*roundGrowth
+	r.number++
+	r.rows, r.size = 0, r.size*roundGrowth
 	r.scope.Profile.Note(r.op, Facts{Count("Rounds", r.number)})
 	spool := &Spool{Buffer: r.buffer, Ready: func() error { return nil }}
 	return r.scope.Run(r.op.Body, func(s *Scope) { Share(s, r.op.Definition, spool) }, r.emit)

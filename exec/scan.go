@@ -9,7 +9,8 @@ import (
 	"pgsmj/internal/source"
 )
 
-// Scan reads from a source, in as many streams as its query says. It first waits for what its Late conditions depend on.
+// Scan reads from a source, in as many streams as its query says. Late are its runtime filters: conditions on a
+// subquery's result or on another input's join keys, which it waits for and sends to the source.
 type Scan struct {
 	Query *source.Query
 	Late  []*algebra.Expr
@@ -23,7 +24,6 @@ type KeyList struct {
 	Fraction float64
 }
 
-// Open implements Operator.
 func (op *Scan) Open(s *Scope) ([]Stream, error) {
 	start := sync.OnceValue(func() source.Scan {
 		restrictions := op.restrictions(s)

@@ -15,7 +15,6 @@ type Values struct {
 	Rows  [][]*algebra.Expr
 }
 
-// Open implements Operator.
 func (op *Values) Open(s *Scope) ([]Stream, error) {
 	return []Stream{func(emit Emit) error {
 		out := value.NewBatch(op.Types)
@@ -45,23 +44,29 @@ type Filter struct {
 	Conditions []*algebra.Expr
 }
 
-// Open implements Operator.
 func (op *Filter) Open(s *Scope) ([]Stream, error) {
 	return s.Transform(op.Input, func(emit Emit) (Emit, error) {
 		conditions, err := eval.Compile(s.Env, op.Columns, op.Conditions...)
-		out := value.NewBatch(algebra.Types(op.Columns))
-		return func(b *value.Batch) error {
-			rows, err := conditions.Select(b, value.AllRows(b.Rows))
-			switch {
-			case err != nil || len(rows) == 0:
-				return err
-			case len(rows) == b.Rows:
-				return emit(b)
-			}
-			out.Gather(b, rows)
-			return emit(out)
-		}, err
+		return Selecting(algebra.Types(op.Columns), emit, func(b *value.Batch) ([]int32, error) {
+			return conditions.Select(b, value.AllRows(b.Rows))
+		}), err
 	})
+}
+
+// Selecting returns a stage that emits the rows which pick chooses from each batch. They must be in ascending order.
+func Selecting(types []*value.Type, emit Emit, pick func(*value.Batch) ([]int32, error)) Emit {
+	out := value.NewBatch(types)
+	return func(b *value.Batch) error {
+		rows, err := pick(b)
+		switch {
+		case err != nil || len(rows) == 0:
+			return err
+		case len(rows) == b.Rows:
+			return emit(b)
+		}
+		out.Gather(b, rows)
+		return emit(out)
+	}
 }
 
 // Project replaces its input's columns with Exprs.
@@ -71,7 +76,6 @@ type Project struct {
 	Exprs   []*algebra.Expr
 }
 
-// Open implements Operator.
 func (op *Project) Open(s *Scope) ([]Stream, error) {
 	return s.Transform(op.Input, func(emit Emit) (Emit, error) {
 		program, err := eval.Compile(s.Env, op.Columns, op.Exprs...)
@@ -90,7 +94,6 @@ type Gather struct {
 	Input Operator
 }
 
-// Open implements Operator.
 func (op *Gather) Open(parent *Scope) ([]Stream, error) {
 	s := parent.Child() // An error from the consumer stops the other streams, but not what lies outside.
 	streams, err := s.Open(op.Input)
@@ -108,4 +111,38 @@ func (op *Gather) Open(parent *Scope) ([]Stream, error) {
 			})
 		})
 	}}, err
+}
+
+// Append returns the rows of all its inputs. Its nth stream is their nth streams, one after another, so small inputs keep
+// their order.
+type Append struct {
+	Inputs []Operator
+}
+
+func (op *Append) Open(s *Scope) ([]Stream, error) {
+	var lanes [][]Stream
+	for _, input := range op.Inputs {
+		streams, err := s.Open(input)
+		if err != nil {
+			return nil, err
+		}
+		for i, stream := range streams {
+			if i == len(lanes) {
+				lanes = append(lanes, nil)
+			}
+			lanes[i] = append(lanes[i], stream)
+		}
+	}
+	streams := make([]Stream, len(lanes))
+	for i, lane := range lanes {
+		streams[i] = func(emit Emit) error {
+			for _, stream := range lane {
+				if err := stream(emit); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}
+	return streams, nil
 }

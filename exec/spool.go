@@ -9,10 +9,10 @@ import (
 	"pgsmj/internal/base/value"
 )
 
-// Spool is a definition's rows at run time.
+// Spool is the buffered rows of a CTE, a subquery or a working table. Operators find it with Shared, by its Definition.
 type Spool struct {
 	Buffer *Buffer
-	// Ready waits until the buffer is sealed, and returns why it never will be.
+	// Ready waits until the buffer is finished, or returns why it never will be.
 	Ready func() error
 }
 
@@ -24,7 +24,6 @@ type Let struct {
 	Types       []*value.Type // Plan's
 }
 
-// Open implements Operator.
 func (op *Let) Open(parent *Scope) ([]Stream, error) {
 	filling := parent.Child()
 	streams, err := filling.Open(op.Plan)
@@ -38,6 +37,7 @@ func (op *Let) Open(parent *Scope) ([]Stream, error) {
 	})
 	spool := &Spool{Buffer: buffer, Ready: filled.Wait}
 
+	// Input gets its own Env, in which expressions can read the spool's one value.
 	s, query, env := parent.Child(), *parent.Query, *parent.Env
 	only := sync.OnceValues(func() (value.Datum, error) { return spool.onlyValue(op.Types) })
 	env.Spooled = func(definition *algebra.Definition) (value.Datum, error) {
@@ -77,7 +77,6 @@ type Replay struct {
 	Columns []int
 }
 
-// Open implements Operator.
 func (op *Replay) Open(s *Scope) ([]Stream, error) {
 	spool := Shared[Spool](s, op.Definition)
 	return []Stream{func(emit Emit) error {
@@ -87,17 +86,19 @@ func (op *Replay) Open(s *Scope) ([]Stream, error) {
 		stored, positions := value.NewBatch(*op.Stored), &value.Vector{Type: value.Int8}
 		out := new(value.Batch)
 		for _, at := range op.Columns {
-			out.Columns = append(out.Columns, positions)
-			if at >= 0 {
-				out.Columns[len(out.Columns)-1] = stored.Columns[at]
+			if at < 0 {
+				out.Columns = append(out.Columns, positions)
+			} else {
+				out.Columns = append(out.Columns, stored.Columns[at])
 			}
 		}
 		var position int64
 		return spool.Buffer.Replay(stored, func(b *value.Batch) error {
 			positions.Resize(b.Rows)
 			for row := range b.Rows {
-				positions.Ints[row], position = position, position+1
+				positions.Ints[row] = position + int64(row)
 			}
+			position += int64(b.Rows)
 			out.Rows = b.Rows
 			if err := s.Err(); err != nil {
 				return err
@@ -105,39 +106,4 @@ func (op *Replay) Open(s *Scope) ([]Stream, error) {
 			return emit(out)
 		})
 	}}, nil
-}
-
-// Append returns the rows of all its inputs. Its nth stream is their nth streams, one after another, so small inputs keep
-// their order.
-type Append struct {
-	Inputs []Operator
-}
-
-// Open implements Operator.
-func (op *Append) Open(s *Scope) ([]Stream, error) {
-	var lanes [][]Stream
-	for _, input := range op.Inputs {
-		streams, err := s.Open(input)
-		if err != nil {
-			return nil, err
-		}
-		for i, stream := range streams {
-			if i == len(lanes) {
-				lanes = append(lanes, nil)
-			}
-			lanes[i] = append(lanes[i], stream)
-		}
-	}
-	streams := make([]Stream, len(lanes))
-	for i, lane := range lanes {
-		streams[i] = func(emit Emit) error {
-			for _, stream := range lane {
-				if err := stream(emit); err != nil {
-					return err
-				}
-			}
-			return nil
-		}
-	}
-	return streams, nil
 }

@@ -1,4 +1,4 @@
-// Package spillstore keeps runs of records: in memory while their owner can afford it, and otherwise as sealed blocks
+// Package spillstore keeps runs of records: in memory while their owner can afford it, and otherwise as encrypted blocks
 // in Badger.
 //
 // A Dir is the spill folder and its quota. A Store is one query's Badger database in it, opened at the first spill. A
@@ -77,13 +77,16 @@ func room(path string, reserve int64) (int64, error) {
 
 // reserve claims disk space before it is written.
 func (d *Dir) reserve(size int64) error {
-	if room, err := d.Room(); err != nil {
+	free, err := d.Room()
+	if err != nil {
 		return err
-	} else if room < size {
+	}
+	if free < size {
 		return pgerr.New(pgerr.DiskFull, "the spill folder's disk is nearly full").
 			WithHint("Free some space, or point --spill-dir at a larger disk.")
 	}
-	if used := d.used.Add(size); d.quota > 0 && used > d.quota {
+	used := d.used.Add(size)
+	if d.quota > 0 && used > d.quota {
 		d.used.Add(-size)
 		return pgerr.New(pgerr.DiskFull, "spilled data exceeds the limit of %s", memory.Format(d.quota)).
 			WithHint("Raise --spill-limit or --memory.")

@@ -13,18 +13,18 @@ func FuzzBlocks(f *testing.F) {
 	f.Add([]byte{}, []byte{}, []byte{0, 1}, uint16(0), false)
 	f.Add([]byte("key"), []byte("payload"), []byte{0, 0, 0, 4}, uint16(3), true)
 	f.Fuzz(func(t *testing.T, key, payload, flips []byte, cut uint16, compress bool) {
-		s, err := newSealer(compress)
+		s, err := newEncrypter(compress)
 		if err != nil {
 			t.Fatal(err)
 		}
 		id := newBlockID(1, 2)
-		sealed := s.seal(nil, id, AppendRecord(nil, key, payload))
-		found := bytes.Clone(sealed[:max(0, len(sealed)-int(cut))])
+		encrypted := s.encrypt(nil, id, AppendRecord(nil, key, payload))
+		found := bytes.Clone(encrypted[:max(0, len(encrypted)-int(cut))])
 		for i := range min(len(flips), len(found)) {
 			found[i] ^= flips[i]
 		}
-		block, err := s.open(nil, id, found)
-		if !bytes.Equal(found, sealed) {
+		block, err := s.decrypt(nil, id, found)
+		if !bytes.Equal(found, encrypted) {
 			if !pgerr.Is(err, pgerr.DataCorrupted) {
 				t.Fatalf("a damaged block gave %v", err)
 			}

@@ -20,12 +20,12 @@ const (
 // Log is a list of records that outlives a query, such as a temporary table. It grows at its end and is read from any
 // place, also while it grows. It is safe for concurrent use.
 //
-// Its blocks are a cache that the budget can revoke. They spill to a plain file, sealed like a Store's: an open Badger
-// database would cost an idle session Overhead, and could not give back the disk space of rows that are rolled back.
+// Its blocks are a cache that the budget can revoke. They spill to a plain file, encrypted like a Store's: an open Badger
+// database would cost an idle session megabytes, and could not give back the disk space of rows that are rolled back.
 type Log struct {
 	dir       *Dir
 	account   *memory.Account
-	limit     int64 // on held
+	limit     int64 // the most that held may be
 	blockSize int64
 
 	mu      sync.Mutex
@@ -34,10 +34,10 @@ type Log struct {
 	held    int64
 	records int64
 
-	file   *os.File // made at the first spill
-	size   int64
-	sealer *sealer
-	seals  uint64 // so that no nonce is used twice, even after Truncate
+	file      *os.File // made at the first spill
+	size      int64
+	encrypter *encrypter
+	writes    uint64 // so that no nonce is used twice, even after Truncate
 }
 
 type logBlock struct {
@@ -55,7 +55,6 @@ func (d *Dir) NewLog(budget *memory.Budget, blockSize int64) *Log {
 	return l
 }
 
-// Len returns the number of records.
 func (l *Log) Len() int64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -69,7 +68,7 @@ func (l *Log) Append(record []byte) error {
 	if l.spilled == len(l.blocks) || int64(len(l.blocks[len(l.blocks)-1].data)) >= l.blockSize {
 		// The last block is always in memory, so a refusal costs the earlier ones their place.
 		if l.held+l.blockSize <= l.limit && l.account.TryGrow(l.blockSize) {
-			l.account.Shrink(l.blockSize)
+			l.account.Shrink(l.blockSize) // This only asked for room. setData charges the block as it grows.
 		} else if err := l.spill(); err != nil {
 			return err
 		}
@@ -107,7 +106,7 @@ func (l *Log) spill() error {
 
 func (l *Log) write(block *logBlock) (err error) {
 	if l.file == nil {
-		l.sealer, err = newSealer(true)
+		l.encrypter, err = newEncrypter(true)
 		if err == nil {
 			l.file, err = l.dir.claimFile()
 		}
@@ -115,10 +114,10 @@ func (l *Log) write(block *logBlock) (err error) {
 			return ioError("open the spill store", err)
 		}
 	}
-	l.seals++
-	id, scratch := newBlockID(l.seals, l.spilled), scratchPool.Get().(*[]byte)
+	l.writes++
+	id, scratch := newBlockID(l.writes, l.spilled), scratchPool.Get().(*[]byte)
 	defer scratchPool.Put(scratch)
-	*scratch = l.sealer.seal(*scratch, id, block.data)
+	*scratch = l.encrypter.encrypt(*scratch, id, block.data)
 	size := int64(len(*scratch))
 	if err := l.dir.reserve(size); err != nil {
 		return err
@@ -188,7 +187,6 @@ type LogReader struct {
 	buffer  []byte
 }
 
-// Reader returns a reader of the log.
 func (l *Log) Reader() *LogReader { return &LogReader{log: l} }
 
 // Record returns record n, counting from 0. It is valid until the next call.
@@ -215,14 +213,14 @@ func (r *LogReader) load(n int64) error {
 
 	r.first, r.block, r.offsets = block.first, slices.Clip(block.data), r.offsets[:0]
 	if block.data == nil {
-		sealed := scratchPool.Get().(*[]byte)
-		defer scratchPool.Put(sealed)
-		*sealed = slices.Grow((*sealed)[:0], int(block.end-block.start))[:block.end-block.start]
-		_, err := l.file.ReadAt(*sealed, block.start)
+		encrypted := scratchPool.Get().(*[]byte)
+		defer scratchPool.Put(encrypted)
+		*encrypted = slices.Grow((*encrypted)[:0], int(block.end-block.start))[:block.end-block.start]
+		_, err := l.file.ReadAt(*encrypted, block.start)
 		if err != nil {
 			return ioError("read from the spill store", err)
 		}
-		r.buffer, err = l.sealer.open(r.buffer, block.id, *sealed)
+		r.buffer, err = l.encrypter.decrypt(r.buffer, block.id, *encrypted)
 		if err != nil {
 			return err
 		}

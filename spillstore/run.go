@@ -17,7 +17,6 @@ type Run struct {
 	cached [][]byte // the first blocks
 }
 
-// Records returns how many records the run holds.
 func (r *Run) Records() int64 { return r.records }
 
 // Bytes returns the size of its records.
@@ -29,10 +28,9 @@ func (r *Run) LargestBlock() int { return r.largestBlock }
 // Traffic is how much went to disk.
 type Traffic struct {
 	Bytes  int64 // of records
-	Stored int64 // after compression and sealing
+	Stored int64 // after compression and encryption
 }
 
-// Add adds other to t.
 func (t *Traffic) Add(other Traffic) {
 	t.Bytes += other.Bytes
 	t.Stored += other.Stored
@@ -140,7 +138,7 @@ func (w *Writer) flush() error {
 	return r.put(r.blocks-1, block, &w.Traffic)
 }
 
-// Close finishes the run.
+// Close writes the last block, and returns the run for reading.
 func (w *Writer) Close() (*Run, error) {
 	var err error
 	if len(w.block) > 0 {

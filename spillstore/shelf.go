@@ -8,7 +8,6 @@ type Shelf struct {
 	blocks int
 }
 
-// NewShelf returns an empty shelf.
 func (s *Store) NewShelf() *Shelf { return &Shelf{store: s, id: s.lastRun.Add(1)} }
 
 // Put writes a block that is not empty to disk, and returns its number.

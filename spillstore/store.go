@@ -11,7 +11,7 @@ import (
 	"pgsmj/internal/base/memory"
 )
 
-// Overhead is the memory that an open Store costs: Badger's memtable and write buffer, and the blocks being sealed.
+// Overhead is the memory that an open Store costs: Badger's memtable and write buffer, and the blocks being encrypted.
 const Overhead = 6 * memory.MB
 
 // Store is one query's spilled blocks. It has a database to itself because Badger frees disk space promptly only by
@@ -22,18 +22,18 @@ type Store struct {
 	lastRun  atomic.Uint64
 	reserved atomic.Int64
 
-	open   sync.Once
-	err    error    // from opening
-	folder *os.File // locked
-	db     *database
-	sealer *sealer
+	open      sync.Once
+	err       error    // from opening
+	folder    *os.File // locked
+	db        *database
+	encrypter *encrypter
 }
 
 // NewStore returns a store that touches no disk until a block is spilled.
 func (d *Dir) NewStore(compress bool) *Store { return &Store{dir: d, compress: compress} }
 
 func (s *Store) openDatabase() {
-	s.sealer, s.err = newSealer(s.compress)
+	s.encrypter, s.err = newEncrypter(s.compress)
 	if s.err != nil {
 		return
 	}
@@ -52,18 +52,18 @@ func (s *Store) Size() int64 { return s.reserved.Load() }
 
 // put spills a block, and returns its size on disk.
 func (s *Store) put(id blockID, block []byte) (int, error) {
-	if err := s.dir.reserve(int64(len(block) + sealOverhead)); err != nil {
+	if err := s.dir.reserve(int64(len(block) + encryptionOverhead)); err != nil {
 		return 0, err
 	}
-	s.reserved.Add(int64(len(block) + sealOverhead))
+	s.reserved.Add(int64(len(block) + encryptionOverhead))
 	s.open.Do(s.openDatabase)
 	if s.err != nil {
 		return 0, s.err
 	}
 	scratch := scratchPool.Get().(*[]byte)
 	defer scratchPool.Put(scratch)
-	*scratch = s.sealer.seal(*scratch, id, block)
-	saved := int64(len(block) + sealOverhead - len(*scratch))
+	*scratch = s.encrypter.encrypt(*scratch, id, block)
+	saved := int64(len(block) + encryptionOverhead - len(*scratch))
 	s.reserved.Add(-saved)
 	s.dir.used.Add(-saved)
 
@@ -76,7 +76,7 @@ func (s *Store) put(id blockID, block []byte) (int, error) {
 // get reads a block back, into buffer if it fits.
 func (s *Store) get(id blockID, buffer []byte) (block []byte, err error) {
 	var damage error
-	err = s.db.get(id[:], func(sealed []byte) { block, damage = s.sealer.open(buffer, id, sealed) })
+	err = s.db.get(id[:], func(encrypted []byte) { block, damage = s.encrypter.decrypt(buffer, id, encrypted) })
 	switch {
 	case errors.Is(err, badger.ErrKeyNotFound):
 		return nil, corrupt(id, "is missing")

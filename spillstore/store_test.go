@@ -35,8 +35,8 @@ func copyBlock(from *Store, fromID blockID, to *Store, toID blockID) error {
 		if err != nil {
 			return err
 		}
-		sealed, err := item.ValueCopy(nil)
-		return errors.Join(err, to.db.Update(func(txn *badger.Txn) error { return txn.Set(toID[:], sealed) }))
+		encrypted, err := item.ValueCopy(nil)
+		return errors.Join(err, to.db.Update(func(txn *badger.Txn) error { return txn.Set(toID[:], encrypted) }))
 	})
 }
 

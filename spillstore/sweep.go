@@ -35,7 +35,8 @@ func (d *Dir) Sweep() (removed int, err error) {
 		}
 		leftover, lockErr := lock(filepath.Join(d.path, name), unix.LOCK_EX|unix.LOCK_NB)
 		if lockErr == nil {
-			removed, err = removed+1, errors.Join(err, os.RemoveAll(leftover.Name()), leftover.Close())
+			removed++
+			err = errors.Join(err, os.RemoveAll(leftover.Name()), leftover.Close())
 		} else if !errors.Is(lockErr, unix.EWOULDBLOCK) && !errors.Is(lockErr, fs.ErrNotExist) {
 			err = errors.Join(err, lockErr)
 		}

@@ -17,7 +17,7 @@ import (
 )
 
 // Volume is numbered blocks in a Badger database of their own, so that removing them frees the disk at once. It is written by
-// one goroutine, sealed, and from then on only read, by any number.
+// one goroutine, finished, and from then on only read, by any number.
 //
 // A block is stored under its number, as four bytes, big-endian. It is followed by a CRC-32C of those and itself.
 type Volume struct {
@@ -65,7 +65,8 @@ func (v *Volume) checkRoom(size int) error {
 	free, err := room(v.path(), v.vault.reserve)
 	if err != nil {
 		return ioError("check the data folder", err)
-	} else if free < int64(size) {
+	}
+	if free < int64(size) {
 		return pgerr.New(pgerr.DiskFull, "the data folder's disk is nearly full").WithHint("Free some space, or drop a materialized view.")
 	}
 	return nil
@@ -89,7 +90,7 @@ func (v *Volume) Finish() (checksum string, size int64, err error) {
 	err = v.db.finish()
 	if err == nil {
 		v.db, v.writing, v.scratch = nil, false, nil
-		checksum, size, err = v.survey((*os.File).Sync)
+		checksum, size, err = v.checksumFiles((*os.File).Sync)
 	}
 	for _, folder := range []string{v.path(), v.vault.path, filepath.Dir(v.vault.path)} {
 		if err == nil {
@@ -110,8 +111,8 @@ func withFile(path string, use func(*os.File) error) error {
 	return errors.Join(use(file), file.Close())
 }
 
-// survey visits the volume's files. It returns their size, and a checksum of all but the value logs, whose blocks have their own.
-func (v *Volume) survey(visit func(*os.File) error) (checksum string, size int64, err error) {
+// checksumFiles visits the volume's files. It returns their size, and a checksum of all but the value logs, whose blocks have their own.
+func (v *Volume) checksumFiles(visit func(*os.File) error) (checksum string, size int64, err error) {
 	entries, err := os.ReadDir(v.path())
 	hash := sha256.New()
 	for _, entry := range entries {
@@ -137,7 +138,7 @@ func (v *Volume) survey(visit func(*os.File) error) (checksum string, size int64
 // ErrDamaged says that a volume is not as it was written.
 var ErrDamaged = errors.New("its files are damaged or missing")
 
-// Open readies a sealed volume for Get, unless it has been. Badger may panic on a damaged file, so they are checked first.
+// Open readies a finished volume for Get, unless it has been. Badger may panic on a damaged file, so they are checked first.
 func (v *Volume) Open(checksum string) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -145,7 +146,7 @@ func (v *Volume) Open(checksum string) error {
 		return nil
 	}
 	files := 0
-	found, _, err := v.survey(func(*os.File) error {
+	found, _, err := v.checksumFiles(func(*os.File) error {
 		files++
 		return nil
 	})

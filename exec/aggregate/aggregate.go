@@ -68,7 +68,6 @@ func (op *Aggregate) CanStream() bool {
 	return !slices.ContainsFunc(op.Calls, func(c Call) bool { return c.sorted() })
 }
 
-// Open implements exec.Operator.
 func (op *Aggregate) Open(s *exec.Scope) ([]exec.Stream, error) {
 	inputs, err := s.Open(op.Input)
 	if err != nil {

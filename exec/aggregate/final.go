@@ -120,7 +120,7 @@ func (f *final) foldPartials() error {
 			continue
 		}
 		if call.Fold.needsCount {
-			f.states[i].(forewarned).expect(p.groups, columns[0].Ints)
+			f.states[i].(precounted).expect(p.groups, columns[0].Ints)
 		} else if err := f.states[i].Add(p.groups, columns[:1]); err != nil {
 			return err
 		}

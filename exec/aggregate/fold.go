@@ -23,8 +23,8 @@ type Accumulator interface {
 	Size() int64
 }
 
-// forewarned is an Accumulator that must know how many values a group has before it gets any.
-type forewarned interface {
+// precounted is an Accumulator that must know how many values a group has before it gets any.
+type precounted interface {
 	// expect adds counts[i] to the count of groups[i].
 	expect(groups []int32, counts []int64)
 }
@@ -42,7 +42,7 @@ type Fold struct {
 	// A fold that can be computed in parts has begin, from arguments to partial results, and finish, from those to results.
 	partial       *value.Type
 	begin, finish func() Accumulator
-	// needsCount says that begin only counts the values, for a Start that is forewarned.
+	// needsCount says that begin only counts the values, because Start returns a precounted.
 	needsCount bool
 	// strict says that rows whose first argument is NULL make no difference.
 	strict bool

@@ -72,9 +72,10 @@ func (m *moments) merge(packed []byte) error {
 	for i, field := range other.fields() {
 		*field = math.Float64frombits(binary.LittleEndian.Uint64(packed[8*i:]))
 	}
-	if m.n == 0 {
+	switch {
+	case m.n == 0:
 		*m = other
-	} else if other.n > 0 {
+	case other.n > 0:
 		old := *m
 		m.n, m.sx, m.sy = m.n+other.n, m.sx+other.sx, m.sy+other.sy
 		dx, dy, weight := old.sx/old.n-other.sx/other.n, old.sy/old.n-other.sy/other.n, old.n*other.n

@@ -92,7 +92,8 @@ func (p *partial) add(b *value.Batch) error {
 			}
 		}
 	}
-	size, sequence := p.table.size(), p.sequence.Add(uint64(b.Rows))-uint64(b.Rows)
+	size := p.table.size()
+	sequence := p.sequence.Add(uint64(b.Rows)) - uint64(b.Rows)
 	for i := range p.calls {
 		call := &p.calls[i]
 		rows := call.choose(b)

@@ -24,7 +24,7 @@ func (p *Program) function(e *algebra.Expr, result *value.Type, args ...*algebra
 	call.Op, call.Type = algebra.Call, result
 	f := &function{strict: e.Func.Strict, out: &value.Vector{Type: result}}
 	var err error = kernel.ErrDelegate
-	// The kernel of a function that takes any number of any type does not know an array of them from one argument.
+	// With VARIADIC, an array stands for all the arguments of a function such as concat. A kernel would take it for one.
 	spread := e.Variadic && e.Func.Variadic.Name == "any"
 	if factory := kernel.Lookup(e.Func.Signature()); factory != nil && !spread && e.Func.Template == "" {
 		f.kernel, err = factory(&kernel.Site{
@@ -87,10 +87,7 @@ func (f *function) over(args []evaluator) evaluator {
 
 func (p *Program) call(e *algebra.Expr, args []evaluator) (evaluator, error) {
 	f, err := p.function(e, e.Type, e.Args...)
-	if err != nil {
-		return nil, err
-	}
-	return f.over(args), nil
+	return f.over(args), err
 }
 
 func (p *Program) relabel(e *algebra.Expr, arg evaluator) (evaluator, error) {
@@ -126,7 +123,7 @@ func changeSignedness(to *value.Type, arg evaluator) evaluator {
 		}
 		return nil
 	}
-	return (&function{kernel: convert, strict: true, out: &value.Vector{Type: to}}).over([]evaluator{arg})
+	return computed(convert, true, to, []evaluator{arg})
 }
 
 func (p *Program) convertIO(e *algebra.Expr, arg evaluator) (evaluator, error) {
@@ -144,5 +141,5 @@ func (p *Program) convertIO(e *algebra.Expr, arg evaluator) (evaluator, error) {
 		}
 		return nil
 	}
-	return (&function{kernel: convert, strict: true, out: &value.Vector{Type: e.Type}}).over([]evaluator{arg}), nil
+	return computed(convert, true, e.Type, []evaluator{arg}), nil
 }

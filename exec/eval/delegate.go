@@ -19,7 +19,7 @@ type Delegation struct {
 	What   string // such as "soundex(text)"
 }
 
-// Delegations lists what sources will compute, but for the batches that a kernel hands over as it runs.
+// Delegations lists what sources will compute. It cannot foresee the batches that a kernel hands over as it runs.
 func (p *Program) Delegations() []Delegation { return p.delegations }
 
 // prepare finds a source to compute e. cause is why pgsmj does not do so itself.
@@ -78,7 +78,7 @@ func (p *Program) delegate(e *algebra.Expr, args ...evaluator) (evaluator, error
 	if literal := e.Args[0]; e.Op == algebra.ConvertIO && literal.Type == value.Unknown {
 		k = pointingAt(literal.Location, k)
 	}
-	return (&function{kernel: k, strict: e.Op != algebra.Reduce, out: &value.Vector{Type: e.Type}}).over(args), nil
+	return computed(k, e.Op != algebra.Reduce, e.Type, args), nil
 }
 
 // pointingAt gives the errors of reading a literal its position, as PostgreSQL's parser does.

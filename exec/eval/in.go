@@ -38,7 +38,8 @@ func (p *Program) inSet(subject *algebra.Expr, items []*algebra.Expr) (evaluator
 	for _, item := range items {
 		single.Columns[0].Set(0, item.Value)
 		key = encoder.Append(key[:0], single, 0)
-		set[string(key)], hasNull = true, hasNull || item.Value.Null
+		set[string(key)] = true
+		hasNull = hasNull || item.Value.Null
 	}
 	lookUp := func(args []*value.Vector, out *value.Vector, rows []int32) error {
 		single.Columns = args
@@ -49,5 +50,5 @@ func (p *Program) inSet(subject *algebra.Expr, items []*algebra.Expr) (evaluator
 		}
 		return nil
 	}
-	return (&function{kernel: lookUp, strict: true, out: &value.Vector{Type: value.Bool}}).over([]evaluator{arg}), nil
+	return computed(lookUp, true, value.Bool, []evaluator{arg}), nil
 }

@@ -47,7 +47,6 @@ func keyOf(t *value.Type, n uint32) value.Datum {
 	return value.Datum{Int: int64(n)}
 }
 
-// Open implements exec.Operator.
 func (op *Table) Open(*exec.Scope) ([]exec.Stream, error) {
 	return []exec.Stream{func(emit exec.Emit) error {
 		for _, b := range op.Batches {

@@ -89,7 +89,6 @@ func Deal(rows []Row, streams int) [][]Row {
 	return dealt
 }
 
-// Open implements exec.Operator.
 func (op *Input) Open(*exec.Scope) ([]exec.Stream, error) {
 	streams := make([]exec.Stream, len(op.Streams))
 	for i, rows := range op.Streams {

@@ -29,12 +29,10 @@ type Tap struct {
 	Input int
 }
 
-// Open implements exec.Operator.
 func (op *Tap) Open(s *exec.Scope) ([]exec.Stream, error) {
 	return exec.Shared[[2][]exec.Stream](s, op.Of)[op.Input], nil
 }
 
-// Open implements exec.Operator.
 func (op *Adaptive) Open(s *exec.Scope) (_ []exec.Stream, err error) {
 	inputs := exec.Share(s, op, new([2][]exec.Stream))
 	for i, input := range op.Inputs {

@@ -13,7 +13,7 @@ import (
 // hashedRowSize is what the table adds to each row: an entry, up to four slots, and a short key with its slice.
 const hashedRowSize = 16 + 4*4 + 32
 
-// broadcast joins the streams of a large input with a small one, which they all find rows in through one hash table.
+// broadcast joins the streams of a large input with a small one. They all probe one chained hash table of its rows.
 type broadcast struct {
 	scope    *exec.Scope
 	spec     Spec
@@ -31,8 +31,8 @@ type broadcast struct {
 }
 
 type entry struct {
-	code uint64
-	next int32 // plus one
+	code uint64 // the key's hash, or the key itself if that is one integer
+	next int32  // the chain's next row, plus one; 0 ends the chain
 }
 
 func newBroadcast(s *exec.Scope, spec Spec, small *sample, key, probeKey value.Key, nullSafe []bool) *broadcast {
@@ -119,7 +119,7 @@ type prober struct {
 func (p *prober) probe(b *value.Batch) error {
 	keys := p.findChains(b)
 	p.streamed.start(b)
-	// With nothing else to test, one pair decides a streamed row, and a small input's row that is marked has its equals marked.
+	// A semi or anti join with no residual can stop at a pair that is already decided: all the rest with this key are too.
 	marksOnly := !p.pairs && p.residual == nil
 	for row, next := range p.chains {
 		s := int32(row)

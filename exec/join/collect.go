@@ -21,14 +21,15 @@ const (
 	fewKeys     = 1000
 	keyOverhead = 96 // in a map, and then in a vector
 
-	// A Bloom filter is sized for bloomBits per expected key, and given up at fullBloomBits, where a third of strangers pass.
+	// A Bloom filter is sized for bloomBits per expected key, and given up at fullBloomBits, where a third of absent keys pass.
 	bloomBits     = 16
 	fullBloomBits = 3
 	minBloomWords = 1 << 10
 )
 
-// Collect passes one input of a join through, and notes its keys for the other input to be cut down by: a list of each key
-// column's values, which scans send to their sources, and a Bloom filter of whole keys, which a BloomFilter applies.
+// Collect passes one input of a join through, and makes runtime filters of its keys for the other input: a list of each key
+// column's values, which scans send to their sources, and a Bloom filter of whole keys, which a BloomFilter applies. It spills
+// nothing, and gives up a filter that outgrows memory.
 //
 // It must be opened before them, and read to its end whatever they do, since they wait for it.
 type Collect struct {
@@ -71,14 +72,14 @@ type keySet struct {
 	seen  map[string]struct{} // of packed values; nil once ready
 }
 
-// Open implements exec.Operator.
 func (op *Collect) Open(s *exec.Scope) ([]exec.Stream, error) {
 	c := exec.Share(s, op, &collection{op: op, scope: s, bloomReady: make(chan struct{}), meter: memory.Meter{Account: s.Grant.Account(0)}})
 	c.closeBloom = sync.OnceFunc(func() { close(c.bloomReady) })
 	s.Defer(c.meter.Account.Close)
 	for _, list := range op.Lists {
 		set := &keySet{List: list, ready: make(chan struct{}), seen: map[string]struct{}{}}
-		set.Ready, c.lists = set.ready, append(c.lists, set)
+		set.Ready = set.ready
+		c.lists = append(c.lists, set)
 		exec.Share(s, list.Definition, &set.KeyList)
 	}
 	words := max(minBloomWords, 1<<bits.Len64(uint64(min(op.Rows*bloomBits, float64(s.Share)*4))/64))
@@ -107,9 +108,11 @@ func (op *Collect) Open(s *exec.Scope) ([]exec.Stream, error) {
 }
 
 func (c *collection) add(b *value.Batch, encoder *value.KeyEncoder) {
-	if filter := c.bloom.Load(); filter != nil && !filter.add(encoder.Encode(b)) {
-		c.bloom.Store(nil)
-		c.closeBloom()
+	if filter := c.bloom.Load(); filter != nil {
+		filter.add(encoder.Encode(b))
+		if filter.full() {
+			c.dropBloom()
+		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -122,7 +125,8 @@ func (c *collection) add(b *value.Batch, encoder *value.KeyEncoder) {
 		for row := range b.Rows {
 			packed = value.AppendRow(packed[:0], column, row)
 			if _, seen := set.seen[string(packed)]; !seen && !column[0].Nulls[row] {
-				set.seen[string(packed)], c.size = struct{}{}, c.size+keyOverhead+2*int64(len(packed))
+				set.seen[string(packed)] = struct{}{}
+				c.size += keyOverhead + 2*int64(len(packed))
 			}
 		}
 		useless := len(set.seen) > fewKeys && float64(len(set.seen)) > min(maxKeys, maxFraction*set.Domain)
@@ -139,10 +143,14 @@ func (set *keySet) finish() {
 	}
 }
 
-// abandon lets the other input go ahead unfiltered.
-func (c *collection) abandon() {
+func (c *collection) dropBloom() {
 	c.bloom.Store(nil)
 	c.closeBloom()
+}
+
+// abandon lets the other input go ahead unfiltered.
+func (c *collection) abandon() {
+	c.dropBloom()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, set := range c.lists {
@@ -191,8 +199,7 @@ func (f *bloom) locate(key []byte) (word *atomic.Uint64, mask uint64) {
 	return &f.words[hash>>18&uint64(len(f.words)-1)], 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63)
 }
 
-// add reports whether the filter is still of use.
-func (f *bloom) add(keys [][]byte) bool {
+func (f *bloom) add(keys [][]byte) {
 	added := int64(0)
 	for _, key := range keys {
 		if word, mask := f.locate(key); word.Load()&mask != mask {
@@ -200,8 +207,10 @@ func (f *bloom) add(keys [][]byte) bool {
 			added++
 		}
 	}
-	return f.keys.Add(added)*fullBloomBits < int64(64*len(f.words))
+	f.keys.Add(added)
 }
+
+func (f *bloom) full() bool { return f.keys.Load()*fullBloomBits >= int64(64*len(f.words)) }
 
 // BloomFilter drops most of the rows whose keys a Collect has not seen, which spares them a sort.
 type BloomFilter struct {
@@ -211,19 +220,18 @@ type BloomFilter struct {
 	Of    *Collect
 }
 
-// Open implements exec.Operator.
 func (op *BloomFilter) Open(s *exec.Scope) ([]exec.Stream, error) {
 	c := exec.Shared[collection](s, op.Of)
 	var dropped atomic.Int64
 	s.Defer(func() { s.Profile.Note(op, exec.Facts{exec.Count("Rows Removed", dropped.Load())}) })
 	return s.Transform(op.Input, func(emit exec.Emit) (exec.Emit, error) {
 		err := exec.Await(s.Ctx, c.bloomReady)
-		filter, encoder, out := c.bloom.Load(), op.Key.Encoder(), value.NewBatch(op.Types)
+		filter, encoder := c.bloom.Load(), op.Key.Encoder()
 		if filter == nil {
 			return emit, err
 		}
 		var kept []int32
-		return func(b *value.Batch) error {
+		return exec.Selecting(op.Types, emit, func(b *value.Batch) ([]int32, error) {
 			kept = kept[:0]
 			for row, key := range encoder.Encode(b) {
 				if word, mask := filter.locate(key); word.Load()&mask == mask {
@@ -231,11 +239,7 @@ func (op *BloomFilter) Open(s *exec.Scope) ([]exec.Stream, error) {
 				}
 			}
 			dropped.Add(int64(b.Rows - len(kept)))
-			if len(kept) == 0 {
-				return nil
-			}
-			out.Gather(b, kept)
-			return emit(out)
-		}, err
+			return kept, nil
+		}), err
 	})
 }

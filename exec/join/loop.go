@@ -14,7 +14,6 @@ type Loop struct {
 	Spec
 }
 
-// Open implements exec.Operator.
 func (op *Loop) Open(s *exec.Scope) ([]exec.Stream, error) {
 	streams, buffered, err := op.openInputs(s)
 	if err != nil {
@@ -28,7 +27,7 @@ func (op *Loop) Open(s *exec.Scope) ([]exec.Stream, error) {
 		return err
 	})
 	for i, stream := range streams {
-		inner := newHeld(s, buffer, op.Buffered.Columns)
+		inner := newBufferedRows(s, buffer, op.Buffered.Columns)
 		streams[i] = func(emit exec.Emit) error {
 			if err := filled.Wait(); err != nil || rows == 0 && op.Streamed.Keep != KeepUnmatched {
 				return err
@@ -44,7 +43,7 @@ func (op *Loop) Open(s *exec.Scope) ([]exec.Stream, error) {
 	return streams, nil
 }
 
-func loop(m *matcher, outer exec.Stream, inner *held) error {
+func loop(m *matcher, outer exec.Stream, inner *bufferedRows) error {
 	err := outer(func(b *value.Batch) error {
 		m.streamed.start(b)
 		if err := inner.cross(m, whole(b)); err != nil {

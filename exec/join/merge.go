@@ -8,7 +8,7 @@ import (
 	"pgsmj/internal/base/value"
 )
 
-// Merge is the sort-merge join. Its inputs have the same number of partitions, alike partitioned and sorted by their
+// Merge is the sort-merge join. Its inputs have the same number of partitions, partitioned in the same way and sorted by their
 // keys, and it joins each pair of partitions on its own. Its output is in key order too.
 //
 // The streamed input pushes, and the buffered one is pulled as far as each streamed key:
@@ -25,7 +25,6 @@ type Merge struct {
 	NullSafe []bool
 }
 
-// Open implements exec.Operator.
 func (op *Merge) Open(s *exec.Scope) ([]exec.Stream, error) {
 	streams, buffered, err := op.openInputs(s)
 	if err != nil {
@@ -34,7 +33,7 @@ func (op *Merge) Open(s *exec.Scope) ([]exec.Stream, error) {
 	buffers := make([]*exec.Buffer, len(streams))
 	for i, streamed := range streams {
 		buffers[i] = exec.NewBuffer(s)
-		large := newHeld(s, buffers[i], op.Buffered.Columns)
+		large := newBufferedRows(s, buffers[i], op.Buffered.Columns)
 		streams[i] = func(emit exec.Emit) error {
 			m, err := newMatcher(s, &op.Spec, emit)
 			if err != nil {
@@ -63,7 +62,7 @@ type merge struct {
 
 	groupKey key  // empty if there is no group
 	group    span // empty if the group is in large
-	large    *held
+	large    *bufferedRows
 }
 
 var errStopped = errors.New("the join needs no more rows")
@@ -214,7 +213,8 @@ func (j *merge) nextBatch() error {
 		return err
 	}
 	b, err, more := j.pull()
-	j.keys.prefixes, j.next, j.buffered.batch, j.exhausted = j.keys.prefixes[:0], 0, nil, !more
+	j.exhausted = !more
+	j.buffered.batch, j.keys.prefixes, j.next = nil, j.keys.prefixes[:0], 0
 	if !more || err != nil {
 		return err
 	}

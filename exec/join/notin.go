@@ -30,7 +30,6 @@ type tally struct {
 	rows, nulls atomic.Bool
 }
 
-// Open implements exec.Operator.
 func (op *Census) Open(s *exec.Scope) ([]exec.Stream, error) {
 	seen := exec.Shared[tally](s, op)
 	return s.Transform(op.Input, func(emit exec.Emit) (exec.Emit, error) {
@@ -44,30 +43,19 @@ func (op *Census) Open(s *exec.Scope) ([]exec.Stream, error) {
 	})
 }
 
-// Open implements exec.Operator.
 func (op *NotIn) Open(s *exec.Scope) ([]exec.Stream, error) {
 	list := exec.Share(s, op.Census, new(tally))
 	return s.Transform(op.Join, func(emit exec.Emit) (exec.Emit, error) {
-		out := value.NewBatch(op.Types)
-		var known []int32
-		return func(b *value.Batch) error {
-			switch {
-			case !list.rows.Load():
-				return emit(b)
-			case list.nulls.Load():
-				return nil
-			}
-			known = known[:0]
+		var kept []int32
+		return exec.Selecting(op.Types, emit, func(b *value.Batch) ([]int32, error) {
+			empty, hasNull := !list.rows.Load(), list.nulls.Load()
+			kept = kept[:0]
 			for row, null := range b.Columns[op.Key].Nulls {
-				if !null {
-					known = append(known, int32(row))
+				if empty || !hasNull && !null {
+					kept = append(kept, int32(row))
 				}
 			}
-			if len(known) == 0 {
-				return nil
-			}
-			out.Gather(b, known)
-			return emit(out)
-		}, nil
+			return kept, nil
+		}), nil
 	})
 }

@@ -12,7 +12,7 @@ import (
 	"pgsmj/internal/base/value"
 )
 
-// sample holds an input's rows, as one long batch, for as long as they are few.
+// sample holds an input's rows, as one long batch, for as long as they are few enough to broadcast.
 type sample struct {
 	scope     *exec.Scope
 	threshold int64
@@ -55,15 +55,17 @@ func (m *sample) add(b *value.Batch) bool {
 		close(m.full)
 		return false
 	}
-	m.size, m.held, m.rows.Rows = m.size+size, m.held+held, m.rows.Rows+b.Rows
+	m.size += size
+	m.held += held
+	m.rows.Rows += b.Rows
 	for i, v := range m.rows.Columns {
 		v.Append(b.Columns[i], &m.arena)
 	}
 	return true
 }
 
-// read reads streams until they end, and then returns none. If the sample fills first, they are left waiting, and it returns
-// streams that emit the sample and then go on.
+// read copies streams into the sample, and returns nil if they all end before it is full. Otherwise each stream is paused
+// within the batch that did not fit, and read returns streams that emit the sample and then resume them.
 func (m *sample) read(streams []exec.Stream) ([]exec.Stream, error) {
 	var running, replayed, replaying atomic.Int64
 	running.Store(int64(len(streams)))

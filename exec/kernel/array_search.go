@@ -81,18 +81,16 @@ func matchElements(haystack, needles int, all bool) Factory {
 			return nil, err
 		}
 		sought := value.NewVector(search.elements.Type, 0)
-		return func(args []*value.Vector, out *value.Vector, rows []int32) error {
-			for _, row := range rows {
-				search.read(args[haystack].Bytes[row])
-				value.ReadElements(args[needles].Bytes[row], sought)
-				result := all
-				for i := 0; i < sought.Len() && result == all; i++ {
-					result = !sought.Nulls[i] && search.index(0, sought, i) >= 0
-				}
-				out.Ints[row] = value.Truth(result)
+		return eachRow(func(args []*value.Vector, out *value.Vector, row int32) error {
+			search.read(args[haystack].Bytes[row])
+			value.ReadElements(args[needles].Bytes[row], sought)
+			result := all
+			for i := 0; i < sought.Len() && result == all; i++ {
+				result = !sought.Nulls[i] && search.index(0, sought, i) >= 0
 			}
+			out.Ints[row] = value.Truth(result)
 			return nil
-		}, nil
+		}), nil
 	}
 }
 
@@ -100,30 +98,28 @@ const searching = "searching for elements in"
 
 func arrayPosition(site *Site) (Kernel, error) {
 	search, err := newArraySearch(site, site.Args[1])
-	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
-		for _, row := range rows {
-			out.Nulls[row] = true
-			if args[0].Nulls[row] {
-				continue
-			}
-			lower, err := search.readList(args[0].Bytes[row], searching)
-			if err != nil {
-				return err
-			}
-			start := int64(math.MinInt32)
-			switch {
-			case len(args) == 2:
-			case !args[2].Nulls[row]:
-				start = args[2].Ints[row]
-			// PostgreSQL first looks for an easy way to say that there is no match.
-			case search.elements.Len() > 0 && (!args[1].Nulls[row] || search.index(0, args[1], int(row)) >= 0):
-				return pgerr.New(pgerr.NullValueNotAllowed, "initial position must not be null")
-			}
-			i := search.index(int(max(start-int64(lower), 0)), args[1], int(row))
-			out.Ints[row], out.Nulls[row] = int64(lower)+int64(i), i < 0
+	return eachRow(func(args []*value.Vector, out *value.Vector, row int32) error {
+		out.Nulls[row] = true
+		if args[0].Nulls[row] {
+			return nil
 		}
+		lower, err := search.readList(args[0].Bytes[row], searching)
+		if err != nil {
+			return err
+		}
+		start := int64(math.MinInt32)
+		switch {
+		case len(args) == 2:
+		case !args[2].Nulls[row]:
+			start = args[2].Ints[row]
+		// PostgreSQL first looks for an easy way to say that there is no match.
+		case search.elements.Len() > 0 && (!args[1].Nulls[row] || search.index(0, args[1], int(row)) >= 0):
+			return pgerr.New(pgerr.NullValueNotAllowed, "initial position must not be null")
+		}
+		i := search.index(int(max(start-int64(lower), 0)), args[1], int(row))
+		out.Ints[row], out.Nulls[row] = int64(lower)+int64(i), i < 0
 		return nil
-	}, err
+	}), err
 }
 
 // searchingArrays returns a kernel that builds an array from the first argument, unless that is NULL.

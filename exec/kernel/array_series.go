@@ -48,9 +48,10 @@ func yieldIntegers(n, stop, step int64, yield func(value.Datum) error) error {
 
 func numericSeries(args []*value.Vector, row int, yield func(value.Datum) error) error {
 	for i, name := range []string{"start value", "stop value", "step size"}[:len(args)] {
-		if n := args[i].Numerics[row]; n.IsNaN() {
+		switch n := args[i].Numerics[row]; {
+		case n.IsNaN():
 			return pgerr.New(pgerr.InvalidParameterValue, "%s cannot be NaN", name)
-		} else if !n.IsFinite() {
+		case !n.IsFinite():
 			return pgerr.New(pgerr.InvalidParameterValue, "%s cannot be infinity", name)
 		}
 	}

@@ -15,10 +15,8 @@ func init() {
 
 func arrayToString(site *Site) (Kernel, error) {
 	elements, err := newElements(site.Args[0])
-	join := appendingKernel(site, func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
-		if args[0].Nulls[row] || args[1].Nulls[row] {
-			return dst, nil
-		}
+	null := func(args []*value.Vector, row int32) bool { return args[0].Nulls[row] || args[1].Nulls[row] }
+	return nullableKernel(site, null, func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
 		value.ReadElements(args[0].Bytes[row], elements)
 		var before []byte
 		for i, null := range elements.Nulls {
@@ -36,13 +34,7 @@ func arrayToString(site *Site) (Kernel, error) {
 			}
 		}
 		return dst, nil
-	})
-	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
-		for _, row := range rows {
-			out.Nulls[row] = args[0].Nulls[row] || args[1].Nulls[row]
-		}
-		return join(args, out, rows)
-	}, err
+	}), err
 }
 
 func stringToArray(site *Site) (Kernel, error) {

@@ -18,7 +18,7 @@ type Backend interface {
 }
 
 func init() {
-	register(sessionValue(func(s *Session) value.Datum { return value.Datum{Int: int64(s.Backend.PID())} }), "pg_backend_pid()")
+	register(nullary(func(site *Site) int64 { return int64(site.Session.Backend.PID()) }), "pg_backend_pid()")
 	register(unaryAt(cancelBackend), "pg_cancel_backend(int4)")
 	register(binaryAt(terminateBackend), "pg_terminate_backend(int4,int8)")
 }

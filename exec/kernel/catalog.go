@@ -17,16 +17,11 @@ func catalogFunction(signature string) Factory {
 	}
 	return func(site *Site) (Kernel, error) {
 		call := site.catalogCall()
-		return func(args []*value.Vector, out *value.Vector, rows []int32) error {
-			for _, row := range rows {
-				d, err := f(withArguments(call, args, int(row)))
-				if err != nil {
-					return err
-				}
-				out.Set(int(row), d)
-			}
-			return nil
-		}, nil
+		return eachRow(func(args []*value.Vector, out *value.Vector, row int32) error {
+			d, err := f(withArguments(call, args, int(row)))
+			out.Set(int(row), d)
+			return err
+		}), nil
 	}
 }
 

@@ -47,21 +47,19 @@ type timeSpan struct {
 }
 
 func newOverlaps(site *Site) (Kernel, error) {
-	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
-		for _, row := range rows {
-			a, err := timeSpanAt(site, args[0], args[1], row)
-			if err != nil {
-				return err
-			}
-			b, err := timeSpanAt(site, args[2], args[3], row)
-			if err != nil {
-				return err
-			}
-			overlaps, known := a.overlaps(b)
-			out.Ints[row], out.Nulls[row] = value.Truth(overlaps), !known
+	return eachRow(func(args []*value.Vector, out *value.Vector, row int32) error {
+		a, err := timeSpanAt(site, args[0], args[1], row)
+		if err != nil {
+			return err
 		}
+		b, err := timeSpanAt(site, args[2], args[3], row)
+		if err != nil {
+			return err
+		}
+		overlaps, known := a.overlaps(b)
+		out.Ints[row], out.Nulls[row] = value.Truth(overlaps), !known
 		return nil
-	}, nil
+	}), nil
 }
 
 // timeSpanAt reads a span from a start, and an end or a length.

@@ -8,22 +8,20 @@ import (
 )
 
 func init() {
-	register(fromDateFields(func(site *Site, _ dateFields) (int64, error) { return site.Settings.Now, nil }),
-		"now()", "transaction_timestamp()")
-	register(fromDateFields(func(*Site, dateFields) (int64, error) { return datetime.FromTime(time.Now()), nil }),
-		"clock_timestamp()")
+	register(nullary(func(site *Site) int64 { return site.Settings.Now }), "now()", "transaction_timestamp()")
+	register(nullary(func(*Site) int64 { return datetime.FromTime(time.Now()) }), "clock_timestamp()")
 	register(unary(datetime.FromUnix), "to_timestamp(float8)")
 
-	register(fromDateFields(func(_ *Site, f dateFields) (int64, error) {
+	register(fromDateFields(func(f dateFields) (int64, error) {
 		return datetime.MakeDate(f.int(0), f.int(1), f.int(2))
 	}), "make_date(int4,int4,int4)")
-	register(fromDateFields(func(_ *Site, f dateFields) (int64, error) {
+	register(fromDateFields(func(f dateFields) (int64, error) {
 		return datetime.MakeTime(f.int(0), f.int(1), f.float(2))
 	}), "make_time(int4,int4,float8)")
-	register(fromDateFields(func(_ *Site, f dateFields) (datetime.Interval, error) {
+	register(fromDateFields(func(f dateFields) (datetime.Interval, error) {
 		return datetime.MakeInterval(f.int(0), f.int(1), f.int(2), f.int(3), f.int(4), f.int(5), f.float(6))
 	}), "make_interval(int4,int4,int4,int4,int4,int4,float8)")
-	register(fromDateFields(func(_ *Site, f dateFields) (int64, error) { return f.timestamp() }),
+	register(fromDateFields(func(f dateFields) (int64, error) { return f.timestamp() }),
 		"make_timestamp(int4,int4,int4,int4,int4,float8)")
 	register(makeTimestampTZ,
 		"make_timestamptz(int4,int4,int4,int4,int4,float8)", "make_timestamptz(int4,int4,int4,int4,int4,float8,text)")
@@ -43,12 +41,12 @@ func (f dateFields) timestamp() (int64, error) {
 }
 
 // fromDateFields lifts a constructor with any number of arguments.
-func fromDateFields[R value.Element](construct func(*Site, dateFields) (R, error)) Factory {
-	return func(site *Site) (Kernel, error) {
+func fromDateFields[R value.Element](construct func(dateFields) (R, error)) Factory {
+	return func(*Site) (Kernel, error) {
 		return func(args []*value.Vector, out *value.Vector, rows []int32) (err error) {
 			result := value.Values[R](out)
 			for _, row := range rows {
-				result[row], err = construct(site, dateFields{args, row})
+				result[row], err = construct(dateFields{args, row})
 				if err != nil {
 					return err
 				}
@@ -61,7 +59,7 @@ func fromDateFields[R value.Element](construct func(*Site, dateFields) (R, error
 func makeTimestampTZ(site *Site) (Kernel, error) {
 	const zoneArg = 6
 	zones := zoneCache{}
-	return fromDateFields(func(_ *Site, f dateFields) (int64, error) {
+	return fromDateFields(func(f dateFields) (int64, error) {
 		wall, err := f.timestamp()
 		zone := site.Settings.Zone
 		if err == nil && len(f.args) > zoneArg {

@@ -32,11 +32,8 @@ type textFormatter struct {
 }
 
 func formattingText(site *Site) (Kernel, error) {
-	if slices.ContainsFunc(site.Args, func(t *value.Type) bool { return t.Underlying().Opaque() }) {
-		return nil, ErrDelegate
-	}
 	f := &textFormatter{site: site}
-	return nullableKernel(site, func(args []*value.Vector, row int32) bool { return args[0].Nulls[row] }, f.appendRow), nil
+	return nullableKernel(site, firstIsNull, f.appendRow), requirePrintable(site)
 }
 
 func (f *textFormatter) appendRow(dst []byte, args []*value.Vector, row int32) (_ []byte, err error) {
@@ -49,7 +46,10 @@ func (f *textFormatter) appendRow(dst []byte, args []*value.Vector, row int32) (
 		}
 		if f.accept('%') {
 			dst = append(dst, '%')
-		} else if dst, err = f.appendSpecified(dst); err != nil {
+			continue
+		}
+		dst, err = f.appendSpecified(dst)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -1,9 +1,6 @@
 package kernel
 
 import (
-	"maps"
-	"slices"
-
 	"pgsmj/internal/base/value"
 )
 
@@ -31,6 +28,3 @@ func LookupGenerator(signature string) GeneratorFactory {
 	}
 	return catalogGenerator(signature)
 }
-
-// GeneratorSignatures lists all that have a generator, in order.
-func GeneratorSignatures() []string { return slices.Sorted(maps.Keys(generators)) }

@@ -7,9 +7,6 @@
 package kernel
 
 import (
-	"maps"
-	"slices"
-
 	"pgsmj/catalog/system"
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/pgerr"
@@ -70,9 +67,6 @@ func Lookup(signature string) Factory {
 	}
 	return catalogFunction(signature)
 }
-
-// Signatures lists all that have a kernel, in order.
-func Signatures() []string { return slices.Sorted(maps.Keys(registry)) }
 
 // ErrDelegate is what a factory, a kernel or a generator that has yielded nothing returns for arguments that it cannot
 // handle exactly, such as a regular expression with a back reference. A source is then asked instead.

@@ -4,6 +4,18 @@ import "pgsmj/internal/base/value"
 
 // The functions here lift a strict function of single values to a Factory. The "at" forms also pass it the Site.
 
+func nullary[R value.Element](f func(*Site) R) Factory {
+	return func(site *Site) (Kernel, error) {
+		return func(_ []*value.Vector, out *value.Vector, rows []int32) error {
+			result := value.Values[R](out)
+			for _, row := range rows {
+				result[row] = f(site)
+			}
+			return nil
+		}, nil
+	}
+}
+
 func unary[A, R value.Element](f func(A) (R, error)) Factory {
 	return func(*Site) (Kernel, error) {
 		return func(args []*value.Vector, out *value.Vector, rows []int32) (err error) {
@@ -59,5 +71,17 @@ func ternaryAt[A, B, C, R value.Element](f func(*Site, A, B, C) (R, error)) Fact
 			}
 			return nil
 		}, nil
+	}
+}
+
+// eachRow makes a kernel of a function that sets one row of out. It suits those whose work outweighs a call per row.
+func eachRow(compute func(args []*value.Vector, out *value.Vector, row int32) error) Kernel {
+	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
+		for _, row := range rows {
+			if err := compute(args, out, row); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 }

@@ -40,8 +40,8 @@ func init() {
 	register(unary(floatRoot), "sqrt(float8)", "|/(float8)")
 	register(unary(func(f float64) (float64, error) { return float8Type.divide(f, radiansPerDegree) }), "degrees(float8)")
 	register(unary(func(f float64) (float64, error) { return float8Type.multiply(f, radiansPerDegree) }), "radians(float8)")
-	register(floatSource(func() float64 { return math.Pi }), "pi()")
-	register(floatSource(rand.Float64), "random()")
+	register(nullary(func(*Site) float64 { return math.Pi }), "pi()")
+	register(nullary(func(*Site) float64 { return rand.Float64() }), "random()")
 }
 
 func (t floatType[F]) registerOperators(pair string) {
@@ -55,18 +55,6 @@ func (t floatType[F]) registerOperators(pair string) {
 // totalFloat lifts a function that cannot fail.
 func totalFloat(f func(float64) float64) Factory {
 	return unary(func(a float64) (float64, error) { return f(a), nil })
-}
-
-// floatSource lifts a function of no arguments.
-func floatSource(next func() float64) Factory {
-	return func(*Site) (Kernel, error) {
-		return func(_ []*value.Vector, out *value.Vector, rows []int32) error {
-			for _, row := range rows {
-				out.Floats[row] = next()
-			}
-			return nil
-		}, nil
-	}
 }
 
 func isInfinite(f float64) bool { return math.Abs(f) > math.MaxFloat64 }

@@ -82,16 +82,14 @@ func (c *regexCache) repeated(args []*value.Vector, row int, level regex.Fidelit
 func regexOperator(flags string, wantMatch bool) Factory {
 	return func(site *Site) (Kernel, error) {
 		cache := &regexCache{site: site, flagsAt: 2, flags: flags}
-		return func(args []*value.Vector, out *value.Vector, rows []int32) error {
-			for _, row := range rows {
-				p, err := cache.pattern(args, int(row), regex.Existence)
-				if err != nil {
-					return err
-				}
-				out.Ints[row] = value.Truth(p.Matches(args[0].Bytes[row]) == wantMatch)
+		return eachRow(func(args []*value.Vector, out *value.Vector, row int32) error {
+			p, err := cache.pattern(args, int(row), regex.Existence)
+			if err != nil {
+				return err
 			}
+			out.Ints[row] = value.Truth(p.Matches(args[0].Bytes[row]) == wantMatch)
 			return nil
-		}, nil
+		}), nil
 	}
 }
 
@@ -99,16 +97,11 @@ func regexOperator(flags string, wantMatch bool) Factory {
 func regexFunction(flagsAt int, f func(c *regexCache, args []*value.Vector, row int) (value.Datum, error)) Factory {
 	return func(site *Site) (Kernel, error) {
 		cache := &regexCache{site: site, flagsAt: flagsAt}
-		return func(args []*value.Vector, out *value.Vector, rows []int32) error {
-			for _, row := range rows {
-				result, err := f(cache, args, int(row))
-				if err != nil {
-					return err
-				}
-				out.Set(int(row), result)
-			}
-			return nil
-		}, nil
+		return eachRow(func(args []*value.Vector, out *value.Vector, row int32) error {
+			result, err := f(cache, args, int(row))
+			out.Set(int(row), result)
+			return err
+		}), nil
 	}
 }
 

@@ -26,7 +26,7 @@ func init() {
 	register(sessionText(func(s *Session) string { return s.Schema }), "current_schema()")
 	register(sessionText(clientEncoding), "pg_client_encoding()")
 	register(sessionText(versionText), "version()")
-	register(sessionValue(func(s *Session) value.Datum { return value.Datum{Int: s.StatementStart} }), "statement_timestamp()")
+	register(nullary(func(site *Site) int64 { return site.Session.StatementStart }), "statement_timestamp()")
 	register(currentSetting, "current_setting(text)", "current_setting(text,bool)")
 	register(setConfig, "set_config(text,text,bool)")
 	register(unaryAt(sleep), "pg_sleep(float8)")
@@ -42,37 +42,29 @@ func versionText(s *Session) string {
 	return "PostgreSQL " + version + " (pgsmj) on " + runtime.GOARCH + "-" + runtime.GOOS
 }
 
-func sessionValue(get func(*Session) value.Datum) Factory {
+// sessionText lifts a function whose empty result stands for NULL.
+func sessionText(get func(*Session) string) Factory {
 	return func(site *Site) (Kernel, error) {
 		return func(_ []*value.Vector, out *value.Vector, rows []int32) error {
-			d := get(&site.Session)
+			text := []byte(get(&site.Session))
 			for _, row := range rows {
-				out.Set(int(row), d)
+				out.Bytes[row], out.Nulls[row] = text, len(text) == 0
 			}
 			return nil
 		}, nil
 	}
 }
 
-func sessionText(get func(*Session) string) Factory {
-	return sessionValue(func(s *Session) value.Datum {
-		text := get(s)
-		return value.Datum{Bytes: []byte(text), Null: text == ""}
-	})
-}
-
 func currentSetting(site *Site) (Kernel, error) {
-	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
-		for _, row := range rows {
-			name := string(args[0].Bytes[row])
-			text, found := site.Session.Setting(name)
-			if !found && (len(args) == 1 || args[1].Ints[row] == 0) {
-				return pgerr.New(pgerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
-			}
-			out.Bytes[row], out.Nulls[row] = []byte(text), !found
+	return eachRow(func(args []*value.Vector, out *value.Vector, row int32) error {
+		name := string(args[0].Bytes[row])
+		text, found := site.Session.Setting(name)
+		if !found && (len(args) == 1 || args[1].Ints[row] == 0) {
+			return pgerr.New(pgerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
 		}
+		out.Bytes[row], out.Nulls[row] = []byte(text), !found
 		return nil
-	}, nil
+	}), nil
 }
 
 // setConfig resets the setting if it is given a NULL value.

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"bytes"
+	"slices"
 
 	"pgsmj/internal/base/value"
 )
@@ -21,15 +22,18 @@ func init() {
 // printing lifts a function that needs the text of arguments of any type.
 func printing(appendResult func(site *Site, dst []byte, args []*value.Vector, row int32) ([]byte, error)) Factory {
 	return func(site *Site) (Kernel, error) {
-		for _, t := range site.Args {
-			if t.Underlying().Opaque() {
-				return nil, ErrDelegate
-			}
-		}
 		return appendingKernel(site, func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
 			return appendResult(site, dst, args, row)
-		}), nil
+		}), requirePrintable(site)
 	}
+}
+
+// requirePrintable delegates a call with an argument of a type that only a source knows.
+func requirePrintable(site *Site) error {
+	if slices.ContainsFunc(site.Args, func(t *value.Type) bool { return t.Underlying().Opaque() }) {
+		return ErrDelegate
+	}
+	return nil
 }
 
 // appendCastToText appends what argument i gives when cast to text, which for two types is not its output form.
@@ -73,21 +77,9 @@ func appendSeparated(site *Site, dst, separator []byte, values []*value.Vector, 
 }
 
 func concatWithSeparator(site *Site) (Kernel, error) {
-	concat, err := printing(func(site *Site, dst []byte, args []*value.Vector, row int32) ([]byte, error) {
-		if args[0].Nulls[row] {
-			return dst, nil
-		}
+	return nullableKernel(site, firstIsNull, func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
 		return appendSeparated(site, dst, args[0].Bytes[row], args[1:], row)
-	})(site)
-	if err != nil {
-		return nil, err
-	}
-	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
-		for _, row := range rows {
-			out.Nulls[row] = args[0].Nulls[row]
-		}
-		return concat(args, out, rows)
-	}, nil
+	}), requirePrintable(site)
 }
 
 // quoting serves both quote_nullable and quote_literal, which is strict and so never meets a null.

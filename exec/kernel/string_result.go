@@ -83,3 +83,21 @@ func appendingKernel(site *Site, appendResult stringAppender) Kernel {
 func appending(appendResult stringAppender) Factory {
 	return func(site *Site) (Kernel, error) { return appendingKernel(site, appendResult), nil }
 }
+
+// nullableKernel is appendingKernel for a function that makes some rows NULL.
+func nullableKernel(site *Site, null func(args []*value.Vector, row int32) bool, appendResult stringAppender) Kernel {
+	compute := appendingKernel(site, appendResult)
+	var present []int32
+	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
+		present = present[:0]
+		for _, row := range rows {
+			out.Nulls[row] = null(args, row)
+			if !out.Nulls[row] {
+				present = append(present, row)
+			}
+		}
+		return compute(args, out, present)
+	}
+}
+
+func firstIsNull(args []*value.Vector, row int32) bool { return args[0].Nulls[row] }

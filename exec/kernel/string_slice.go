@@ -35,22 +35,13 @@ func init() {
 	}
 }
 
-var (
-	errNegativeSubstring = pgerr.New(pgerr.SubstringError, "negative substring length not allowed")
-	errPositionOverflow  = pgerr.New(pgerr.NumericValueOutOfRange, "integer out of range")
-)
+var errNegativeSubstring = pgerr.New(pgerr.SubstringError, "negative substring length not allowed")
 
 func measuring(measure func([]byte) int64) Factory {
 	return unary(func(s []byte) (int64, error) { return measure(s), nil })
 }
 
-func stringBitLength(s []byte) (int64, error) {
-	bits := 8 * int64(len(s))
-	if bits > math.MaxInt32 {
-		return 0, errPositionOverflow
-	}
-	return bits, nil
-}
+func stringBitLength(s []byte) (int64, error) { return int4Type.fromInteger(8 * int64(len(s))) }
 
 // leftCharacters returns the first n characters, or all but the last -n.
 func leftCharacters(s []byte, n int64) ([]byte, error) {
@@ -83,28 +74,23 @@ func (u stringUnit) substring(_ *Site, s []byte, start, length int64) ([]byte, e
 
 // overlay replaces part of a string. With no fourth argument, the part is as long as its replacement.
 func (u stringUnit) overlay(site *Site) (Kernel, error) {
-	return func(args []*value.Vector, out *value.Vector, rows []int32) (err error) {
-		for _, row := range rows {
-			s, replacement, start := args[0].Bytes[row], args[1].Bytes[row], args[2].Ints[row]
-			end := start
-			if len(args) > 3 {
-				end += args[3].Ints[row]
-			} else {
-				end += u.length(replacement)
-			}
-			if start < 1 {
-				return errNegativeSubstring
-			}
-			if end > math.MaxInt32 {
-				return errPositionOverflow
-			}
-			out.Bytes[row], err = joinStrings(site, u.take(s, start-1), replacement, u.drop(s, end-1))
-			if err != nil {
-				return err
-			}
+	return eachRow(func(args []*value.Vector, out *value.Vector, row int32) (err error) {
+		s, replacement, start := args[0].Bytes[row], args[1].Bytes[row], args[2].Ints[row]
+		end := start
+		if len(args) > 3 {
+			end += args[3].Ints[row]
+		} else {
+			end += u.length(replacement)
 		}
-		return nil
-	}, nil
+		if start < 1 {
+			return errNegativeSubstring
+		}
+		if end > math.MaxInt32 {
+			return int4Type.outOfRange
+		}
+		out.Bytes[row], err = joinStrings(site, u.take(s, start-1), replacement, u.drop(s, end-1))
+		return err
+	}), nil
 }
 
 func (u stringUnit) trimLeft(s, set []byte) []byte {

@@ -41,7 +41,6 @@ type Rank struct {
 	RequestBytes int
 }
 
-// Open implements exec.Operator.
 func (op *Rank) Open(s *exec.Scope) ([]exec.Stream, error) {
 	routine, _, _ := s.Env.Delegator.Prepare(op.Call)
 	if routine == nil {
@@ -62,7 +61,7 @@ func (op *Rank) Open(s *exec.Scope) ([]exec.Stream, error) {
 	}}, nil
 }
 
-// record is a row, and apart from it the value that it is ranked by. Both are packed.
+// record is a packed row, and a packed copy of the value that it is ranked by.
 type record struct {
 	key, row []byte
 	rank     int64 // among the records of the last request that it was in
@@ -161,7 +160,8 @@ func (r *ranker) ask(records []*record) error {
 	for _, next := range records {
 		if _, known := positions[string(next.key)]; !known {
 			row := int32(len(rows))
-			positions[string(next.key)], rows = row, append(rows, row)
+			positions[string(next.key)] = row
+			rows = append(rows, row)
 			value.ReadRow(next.key, values, int(row))
 		}
 	}
@@ -177,30 +177,22 @@ func (r *ranker) ask(records []*record) error {
 
 // emit numbers the sorted rows.
 func (r *ranker) emit(emit exec.Emit) error {
-	out := value.NewBatch(append(slices.Clip(r.Types), value.Int8))
-	columns, ranks := out.Columns[:len(r.Types)], out.Columns[len(r.Types)]
-	rank, size := int64(0), 0
-	flush := func() error {
-		if out.Rows == 0 {
-			return nil
-		}
-		out.Trim()
-		err := emit(out)
-		out.Rows, size = 0, 0
-		return err
-	}
+	out := value.NewUnpacker(append(slices.Clip(r.Types), value.Int8))
+	rank := []*value.Vector{value.NewVector(value.Int8, 1)}
+	var row []byte
 	put := func(next *record, tied bool) error {
+		if out.Full() {
+			if err := emit(out.Trimmed()); err != nil {
+				return err
+			}
+			out.Reset()
+		}
 		if !tied {
-			rank++
+			rank[0].Ints[0]++
 		}
-		row := out.Extend()
-		value.ReadRow(next.row, columns, row)
-		ranks.Set(row, value.Datum{Int: rank})
-		size += len(next.row)
-		if out.Rows < value.BatchRows && size < value.BatchBytes {
-			return nil
-		}
-		return flush()
+		row = value.AppendRow(append(row[:0], next.row...), rank, 0)
+		out.Add(row)
+		return nil
 	}
 	var err error
 	if len(r.runs) == 0 {
@@ -208,8 +200,8 @@ func (r *ranker) emit(emit exec.Emit) error {
 	} else {
 		err = r.merge(r.runs, put)
 	}
-	if err != nil {
+	if err != nil || out.Batch.Rows == 0 {
 		return err
 	}
-	return flush()
+	return emit(out.Trimmed())
 }

@@ -43,39 +43,35 @@ func newHistory(s *exec.Scope, types []*value.Type, key value.Key) *history {
 // newRowsOf returns those of a stream's rows that have not been seen, once each.
 func (h *history) newRowsOf(rows exec.Stream) exec.Stream {
 	return func(emit exec.Emit) error {
-		s := h.scope.Passing()
+		s := h.scope.UnownedChild()
 		defer s.Close()
-		var doubtful *comparison
-		fresh := value.NewBatch(h.types)
+		var unchecked *comparison
 		var picked []int32
-		err := rows(func(b *value.Batch) error {
-			if h.keys == nil {
-				if doubtful == nil {
-					doubtful = newComparison(s)
-				}
-				return doubtful.add(h.encoder.Encode(b), b)
-			}
+		emitUnseen := exec.Selecting(h.types, emit, func(b *value.Batch) ([]int32, error) {
 			picked = h.pick(picked[:0], h.encoder.Encode(b))
-			if len(picked) == 0 {
-				return nil
-			}
-			if err := h.spillIfFull(); err != nil {
-				return err
-			}
-			fresh.Gather(b, picked)
-			return emit(fresh)
+			return picked, h.spillIfFull()
 		})
-		if err != nil || doubtful == nil {
+		err := rows(func(b *value.Batch) error {
+			if h.keys != nil {
+				return emitUnseen(b)
+			}
+			if unchecked == nil {
+				unchecked = newComparison(s)
+			}
+			return unchecked.add(h.encoder.Encode(b), b)
+		})
+		if err != nil || unchecked == nil {
 			return err
 		}
-		return doubtful.emitNew(h, emit)
+		return unchecked.emitNew(h, emit)
 	}
 }
 
 func (h *history) pick(rows []int32, keys [][]byte) []int32 {
 	for row, key := range keys {
 		if _, seen := h.keys[string(key)]; !seen {
-			h.keys[string(key)], h.size = struct{}{}, h.size+int64(len(key)+entryOverhead)
+			h.keys[string(key)] = struct{}{}
+			h.size += int64(len(key) + entryOverhead)
 			rows = append(rows, int32(row))
 		}
 	}
@@ -103,7 +99,10 @@ func (h *history) keep(writer *spillstore.Writer) error {
 	return err
 }
 
-// comparison sorts one step's rows with the history. A last byte on each key puts an old one before new ones like it.
+// comparison finds a step's new rows by sorting them with the history on disk. A last byte on each key puts the history's copy
+// first, so a row is new if it leads its group:
+//
+//	history a c, step c b b    sorted: a·old  b·new b·new  c·old c·new    new: b
 type comparison struct {
 	sorter       *sorter.Sorter
 	writer       *sorter.Writer
@@ -120,7 +119,8 @@ func newComparison(s *exec.Scope) *comparison {
 
 func (c *comparison) add(keys [][]byte, b *value.Batch) error {
 	for row, key := range keys {
-		c.key, c.payload = append(append(c.key[:0], key...), newMark), value.AppendRow(c.payload[:0], b.Columns, row)
+		c.key = append(append(c.key[:0], key...), newMark)
+		c.payload = value.AppendRow(c.payload[:0], b.Columns, row)
 		if err := c.writer.Add(0, c.key, c.payload); err != nil {
 			return err
 		}

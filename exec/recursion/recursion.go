@@ -28,7 +28,6 @@ func (op *Recursion) Minimum() int64 {
 	return 2 * exec.BufferMinimum(1)
 }
 
-// Open implements exec.Operator.
 func (op *Recursion) Open(s *exec.Scope) ([]exec.Stream, error) {
 	anchor, err := s.Open(op.Anchor)
 	if err != nil {

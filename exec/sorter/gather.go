@@ -2,6 +2,7 @@ package sorter
 
 import (
 	"bytes"
+	"slices"
 
 	"pgsmj/exec"
 	"pgsmj/internal/base/memory"
@@ -29,7 +30,6 @@ type feed struct {
 	key, payload  []byte
 }
 
-// Open implements exec.Operator.
 func (op *Gather) Open(parent *exec.Scope) ([]exec.Stream, error) {
 	s := parent.Child()
 	streams, err := s.Open(op.Input)
@@ -117,7 +117,7 @@ func (op *Gather) merge(s *exec.Scope, all []*feed, emit exec.Emit) error {
 		}
 		out.Add(feeds[least].payload)
 		if !feeds[least].next(s) {
-			feeds = append(feeds[:least], feeds[least+1:]...)
+			feeds = slices.Delete(feeds, least, least+1)
 		}
 		if out.Full() || len(feeds) == 0 {
 			if err := s.Err(); err != nil { // A stream that failed may have had earlier rows.

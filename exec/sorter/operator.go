@@ -12,7 +12,8 @@ import (
 	"pgsmj/internal/base/value"
 )
 
-// Sort is the operator that orders rows by Key. With several partitions, each is in order, and rows with equal keys are
+// Sort is the operator that orders rows by Key. It holds a Sorter's buffers and cached runs, and spills the other runs.
+// With several partitions, each is in order, and rows with equal keys are
 // in the same one: the same for every Sort with as many partitions, so two sorts' partitions can be joined pair by pair.
 type Sort struct {
 	Input      exec.Operator
@@ -31,7 +32,6 @@ type Sort struct {
 	CopyHot bool
 }
 
-// Open implements exec.Operator.
 func (op *Sort) Open(s *exec.Scope) ([]exec.Stream, error) {
 	inputs, err := s.Open(op.Input)
 	if err != nil {
@@ -133,13 +133,13 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 			first := op.partitionOf(hashed[row])
 			last := first
 			for _, hot := range op.Hot {
-				if bytes.Equal(key, hot) {
+				switch {
+				case !bytes.Equal(key, hot):
+				case op.CopyHot:
+					first, last = 0, op.Partitions-1
+				default:
 					dealt++
-					if op.CopyHot {
-						first, last = 0, op.Partitions-1
-					} else {
-						first, last = dealt%op.Partitions, dealt%op.Partitions
-					}
+					first, last = dealt%op.Partitions, dealt%op.Partitions
 				}
 			}
 			for partition := first; partition <= last; partition++ {

@@ -16,7 +16,7 @@ import (
 // groups small enough for insertion.
 const (
 	insertionLimit = 24 // below it, clearing and summing the counters costs more than comparing
-	maxPasses      = 4  // tell apart more entries than a buffer holds, unless the bytes vary little
+	maxPasses      = 4  // four bytes distinguish more entries than a buffer holds, unless they vary little
 )
 
 // radixSort sorts entries whose keys agree up to depth, and whose prefixes hold the next eight bytes.

@@ -91,7 +91,6 @@ type Writer struct {
 	written int
 }
 
-// Writer returns a new writer.
 func (s *Sorter) Writer() *Writer { return &Writer{sorter: s} }
 
 // Add copies a record into the sorter. It blocks while no buffer is empty.

@@ -64,7 +64,10 @@ func (t *topN) offer(key, payload []byte) bool {
 	if len(t.records) == t.wanted {
 		t.records[0] = record
 		heap.Fix(t, 0)
-	} else if t.records = append(t.records, record); len(t.records) == t.wanted {
+		return true
+	}
+	t.records = append(t.records, record)
+	if len(t.records) == t.wanted {
 		heap.Init(t)
 	}
 	return true

@@ -39,7 +39,7 @@ type frame struct {
 	start, end         edge
 	firstPeer, peerEnd edge // for an exclusion
 
-	// The tape has what the edges need of: the group's number, the sort key, and the offsets.
+	// The tape has the columns that the edges read: the group's number, the sort key, and the offsets.
 	tape       *tape
 	group, key int
 	order      value.KeyField

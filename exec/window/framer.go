@@ -47,7 +47,6 @@ func (op *Framer) Minimum() int64 {
 	return minimum + int64(len(frames))*tapeMinimum(frameReaders)
 }
 
-// Open implements exec.Operator.
 func (op *Framer) Open(s *exec.Scope) ([]exec.Stream, error) {
 	streams, err := s.Open(op.Input)
 	var peak, spilled atomic.Int64
@@ -156,7 +155,8 @@ func (w *framer) record(columns []int, readers int) *tape {
 func (w *framer) frame(spec Frame) *frame {
 	at := slices.Index(w.specs, spec)
 	if at < 0 {
-		at, w.specs, w.frames = len(w.specs), append(w.specs, spec), append(w.frames, w.newFrame(spec))
+		at = len(w.specs)
+		w.specs, w.frames = append(w.specs, spec), append(w.frames, w.newFrame(spec))
 	}
 	return w.frames[at]
 }
@@ -260,7 +260,8 @@ func (w *framer) compute(row int) (size int, err error) {
 			return 0, err
 		}
 		if len(result.Bytes) > 0 {
-			result.Bytes, size = w.arena.Copy(result.Bytes), size+len(result.Bytes)
+			result.Bytes = w.arena.Copy(result.Bytes)
+			size += len(result.Bytes)
 		}
 		w.results.Columns[i].Set(row, result)
 	}

@@ -27,7 +27,6 @@ type Ranker struct {
 	Rankings []Ranking
 }
 
-// Open implements exec.Operator.
 func (op *Ranker) Open(s *exec.Scope) ([]exec.Stream, error) {
 	keys := op.Keys
 	if slices.Max(op.Rankings) == RowNumber {

@@ -84,7 +84,6 @@ func (p *Pattern) Answers(text []byte, level Fidelity) bool {
 // right after another match, or on the rest of the text, which hides what came before.
 func (p *Pattern) Repeatable() bool { return !p.looksBehind || !p.mayBeEmpty }
 
-// Matches reports whether there is a match in text.
 func (p *Pattern) Matches(text []byte) bool { return p.compiled.Match(text) }
 
 // First returns the first match, or nil.

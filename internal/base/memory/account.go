@@ -17,7 +17,9 @@ func (g *Grant) Close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if g.open {
-		b.used, b.grants, g.open = b.used-g.minimum, b.grants-1, false
+		g.open = false
+		b.used -= g.minimum
+		b.grants--
 		b.jumped = b.jumped && !g.jumped
 	}
 	b.admitWaiting()
@@ -129,7 +131,7 @@ func (a *Account) set(used int64) {
 	a.budget.admitWaiting()
 }
 
-// Meter follows a size that changes row by row, and troubles its account only once per step.
+// Meter follows a size that changes row by row, and takes the budget's lock only once per MeterStep.
 type Meter struct {
 	Account  *Account
 	reserved int64

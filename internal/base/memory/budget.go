@@ -50,7 +50,6 @@ func NewBudget(limit int64) *Budget {
 	return &Budget{limit: limit, caches: map[*Account]func(){}}
 }
 
-// Limit returns the budget's size.
 func (b *Budget) Limit() int64 { return b.limit }
 
 // Used returns how much is reserved now.
@@ -77,10 +76,10 @@ func (b *Budget) Admit(ctx context.Context, minimum int64, holdsGrant bool) (*Gr
 	}
 	w := &waiter{size: minimum, admitted: make(chan struct{})}
 	b.mu.Lock()
-	if !holdsGrant {
-		b.waiting = append(b.waiting, w)
-	} else {
+	if holdsGrant {
 		b.waiting = slices.Insert(b.waiting, 0, w)
+	} else {
+		b.waiting = append(b.waiting, w)
 	}
 	b.admitWaiting()
 	b.mu.Unlock()
@@ -96,11 +95,11 @@ func (b *Budget) Admit(ctx context.Context, minimum int64, holdsGrant bool) (*Gr
 	return &Grant{budget: b, minimum: minimum, open: true}, nil
 }
 
-// maxJump is enough for a join or two.
+// maxJump is the most memory for a query that passes the queue. It is enough for a join or two.
 const maxJump = 16 * MB
 
 // AdmitNow is Admit for a query that need not wait, and otherwise returns nil. With mayJump, one small query at a time is let past
-// the queue and the limit, so that an operator can see and stop the queries that fill the budget.
+// the queue and the limit, so that an administrator can see and stop the queries that fill the budget.
 func (b *Budget) AdmitNow(minimum int64, mayJump bool) *Grant {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -108,7 +107,9 @@ func (b *Budget) AdmitNow(minimum int64, mayJump bool) *Grant {
 	if jumps && (!mayJump || b.jumped || minimum > min(maxJump, b.limit)) {
 		return nil
 	}
-	b.used, b.grants, b.jumped = b.used+minimum, b.grants+1, b.jumped || jumps
+	b.used += minimum
+	b.grants++
+	b.jumped = b.jumped || jumps
 	return &Grant{budget: b, minimum: minimum, open: true, jumped: jumps}
 }
 
@@ -152,7 +153,8 @@ func (b *Budget) withdraw(w *waiter) bool {
 // admitWaiting admits strictly in order, so that small plans cannot starve a large one. The caller holds mu.
 func (b *Budget) admitWaiting() {
 	for len(b.waiting) > 0 && b.used+b.waiting[0].size <= b.limit {
-		b.used, b.grants = b.used+b.waiting[0].size, b.grants+1
+		b.used += b.waiting[0].size
+		b.grants++
 		close(b.waiting[0].admitted)
 		b.waiting = b.waiting[1:]
 	}

@@ -7,22 +7,22 @@ import (
 	"pgsmj/internal/base/value"
 )
 
-// held is one goroutine's view of buffered rows that do not fit in a batch: a large key group, or a whole input.
-type held struct {
+// bufferedRows is one goroutine's view of buffered rows that do not fit in a batch: a large key group, or a whole input.
+type bufferedRows struct {
 	buffer  *exec.Buffer
 	batch   *value.Batch
 	matched marks
 	account *memory.Account // for the marks, at a bit per row
 }
 
-func newHeld(s *exec.Scope, buffer *exec.Buffer, columns []*algebra.Column) *held {
-	h := &held{buffer: buffer, batch: value.NewBatch(algebra.Types(columns)), account: s.Grant.Account(0)}
+func newBufferedRows(s *exec.Scope, buffer *exec.Buffer, columns []*algebra.Column) *bufferedRows {
+	h := &bufferedRows{buffer: buffer, batch: value.NewBatch(algebra.Types(columns)), account: s.Grant.Account(0)}
 	s.Defer(h.account.Close)
 	return h
 }
 
 // start begins work on the buffer's rows, none of which has matched.
-func (h *held) start(m *matcher, rows int64) {
+func (h *bufferedRows) start(m *matcher, rows int64) {
 	if m.buffered.keep == KeepNone {
 		return
 	}
@@ -34,7 +34,7 @@ func (h *held) start(m *matcher, rows int64) {
 }
 
 // replay points the matcher at each batch of the buffer in turn for visit to queue items, and then back where it was.
-func (h *held) replay(m *matcher, visit func(span)) error {
+func (h *bufferedRows) replay(m *matcher, visit func(span)) error {
 	if err := m.flush(); err != nil {
 		return err
 	}
@@ -51,12 +51,12 @@ func (h *held) replay(m *matcher, visit func(span)) error {
 }
 
 // cross makes every pair of the streamed rows and the held rows a candidate. The buffer is read once for all of them.
-func (h *held) cross(m *matcher, streamed span) error {
+func (h *bufferedRows) cross(m *matcher, streamed span) error {
 	return h.replay(m, func(buffered span) { m.cross(streamed, buffered) })
 }
 
 // finish says that the held rows have met all their candidates.
-func (h *held) finish(m *matcher) error {
+func (h *bufferedRows) finish(m *matcher) error {
 	if m.buffered.keep == KeepNone {
 		return nil
 	}

@@ -18,12 +18,11 @@ import (
 //	version (1 byte) | compression (1 byte) | AES-GCM(records, or their S2 form) | tag (16 bytes)
 //
 // The key is random and lives only in the Store's memory, so a file left by a crash is unreadable. The nonce is the
-// block's id and the header is authenticated, so a block that is damaged, or is another block, fails to open. A block's
-// first key is that of its first record.
+// block's id and the header is authenticated, so a block that is damaged, or is another block, fails to decrypt.
 const (
-	formatVersion = 1
-	headerSize    = 2
-	sealOverhead  = headerSize + 16
+	formatVersion      = 1
+	headerSize         = 2
+	encryptionOverhead = headerSize + 16
 
 	uncompressed = 0
 	compressedS2 = 1
@@ -46,29 +45,27 @@ func corrupt(id blockID, problem string) error {
 
 var scratchPool = sync.Pool{New: func() any { return new([]byte) }}
 
-type sealer struct {
+type encrypter struct {
 	aead     cipher.AEAD
 	compress bool
 }
 
-func newSealer(compress bool) (*sealer, error) {
+func newEncrypter(compress bool) (*encrypter, error) {
 	key := make([]byte, 16)
-	if _, err := rand.Read(key); err != nil {
-		return nil, err
-	}
+	_, _ = rand.Read(key) // It never fails.
 	block, err := aes.NewCipher(key)
 	if err != nil {
 		return nil, err
 	}
 	aead, err := cipher.NewGCM(block)
-	return &sealer{aead: aead, compress: compress}, err
+	return &encrypter{aead: aead, compress: compress}, err
 }
 
-// seal returns the disk form of block, in buffer if it fits.
-func (s *sealer) seal(buffer []byte, id blockID, block []byte) []byte {
+// encrypt returns the disk form of block, in buffer if it fits.
+func (s *encrypter) encrypt(buffer []byte, id blockID, block []byte) []byte {
 	header := [headerSize]byte{formatVersion, uncompressed}
 	if s.compress {
-		buffer = slices.Grow(buffer[:0], sealOverhead+s2.MaxEncodedLen(len(block)))
+		buffer = slices.Grow(buffer[:0], encryptionOverhead+s2.MaxEncodedLen(len(block)))
 		if packed := s2.Encode(buffer[headerSize:cap(buffer)], block); len(packed) < len(block) {
 			header[1], block = compressedS2, packed // encrypted in place
 		}
@@ -76,12 +73,12 @@ func (s *sealer) seal(buffer []byte, id blockID, block []byte) []byte {
 	return s.aead.Seal(append(buffer[:0], header[:]...), id[:], block, header[:])
 }
 
-// open reverses seal.
-func (s *sealer) open(buffer []byte, id blockID, sealed []byte) ([]byte, error) {
-	if len(sealed) < sealOverhead || sealed[0] != formatVersion {
+// decrypt reverses encrypt.
+func (s *encrypter) decrypt(buffer []byte, id blockID, encrypted []byte) ([]byte, error) {
+	if len(encrypted) < encryptionOverhead || encrypted[0] != formatVersion {
 		return nil, corrupt(id, "has no valid header")
 	}
-	header, body := sealed[:headerSize], sealed[headerSize:]
+	header, body := encrypted[:headerSize], encrypted[headerSize:]
 	var err error
 	if header[1] == uncompressed {
 		buffer, err = s.aead.Open(buffer[:0], id[:], body, header)
