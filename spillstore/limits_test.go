@@ -1,3 +1,5 @@
+//go:build !serverless
+
 package spillstore
 
 import (
@@ -15,8 +17,6 @@ import (
 	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 )
-
-const childMarker = "SPILLSTORE_TEST_CHILD"
 
 // runInChild runs a test's body in a process of its own, where it can lower limits and where a crash is a failure.
 func runInChild(t *testing.T, body func()) {

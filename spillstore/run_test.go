@@ -13,6 +13,8 @@ import (
 	"pgsmj/internal/base/memory"
 )
 
+const childMarker = "SPILLSTORE_TEST_CHILD"
+
 func TestMain(m *testing.M) {
 	if os.Getenv(childMarker) != "" { // Badger leaves goroutines behind when it fails to open.
 		os.Exit(m.Run())

@@ -200,10 +200,16 @@ func (e *example) check(t *testing.T, rig *exectest.Rig) {
 	}
 }
 
+// stride thins out the seeded cases for the quick run, with the tag serverless. long_test.go sets it to 1.
+var stride = 11
+
 // eachVariety runs a test for every kind of join, with either input buffered, with and without a residual.
 func eachVariety(t *testing.T, test func(t *testing.T, e *example, random *rand.Rand)) {
 	for i, kind := range kinds {
 		for variety := range 4 {
+			if (4*i+variety)%stride != 0 {
+				continue
+			}
 			e := &example{kind: kind, buffered: variety % 2, residual: variety >= 2, partitions: 1, seed: uint64(4*i + variety)}
 			t.Run(fmt.Sprintf("%s/buffered=%d/residual=%t", kind.name, e.buffered, e.residual), func(t *testing.T) {
 				test(t, e, rand.New(rand.NewPCG(e.seed, 0)))

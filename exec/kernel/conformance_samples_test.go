@@ -1,3 +1,5 @@
+//go:build !serverless
+
 // The conformance tests compare every kernel and every codec with a real PostgreSQL, on the samples in testdata.
 //
 // testdata/samples/TYPE.txt holds a type's samples, one text input per line. Codecs get them all, and kernels those that

@@ -1,3 +1,5 @@
+//go:build !serverless
+
 package kernel_test
 
 import (

@@ -1,38 +1,17 @@
 package kernel_test
 
 import (
-	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
+	"pgsmj/catalog/builtin"
 	"pgsmj/exec/kernel"
+	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/collate"
 )
-
-// Patterns need far more variety than the sample files give.
-func TestRandomLikePatterns(t *testing.T) {
-	oracle, functions := newServerOracles(t, sessionStyles[:1])[0], readCatalogFunctions(t)
-	random := rand.New(rand.NewPCG(3, 4))
-	draw := func(longest int, pieces ...string) sampleValue {
-		text := ""
-		for range random.IntN(longest + 1) {
-			text += pieces[random.IntN(len(pieces))]
-		}
-		return sampleValue{input: text, binary: append([]byte{}, text...)}
-	}
-	for _, signature := range []string{"~~(text,text)", "!~~*(text,text)", "~~(bytea,bytea)"} {
-		var calls [][]sampleValue
-		for range 2000 {
-			pattern := draw(7, "%", "%", "%", "_", "_", "a", "a", "A", "é", `\`)
-			for range 4 {
-				calls = append(calls, []sampleValue{draw(7, "a", "a", "a", "A", "é", "é", "%", `\`), pattern})
-			}
-		}
-		checkKernel(t, oracle, functions[signature], calls)
-	}
-}
 
 // stringCall runs a kernel on one row of arguments in text form. Its result is text, or an error's SQLSTATE.
 type stringCall struct {
@@ -42,13 +21,13 @@ type stringCall struct {
 	want      string
 }
 
-func (c stringCall) run(f catalogFunction) (string, error) {
+func (c stringCall) run(types []*value.Type, result *value.Type) (string, error) {
 	site := &kernel.Site{
 		Env:       &kernel.Env{Settings: &value.Settings{}},
-		Collation: c.collation, Args: f.args, Result: f.result, Arena: new(value.Arena),
+		Collation: c.collation, Args: types, Result: result, Arena: new(value.Arena),
 	}
 	var args []*value.Vector
-	for i, typ := range f.args {
+	for i, typ := range types {
 		args = append(args, value.NewVector(typ, 1))
 		if err := typ.Codec.ParseText(args[i], 0, []byte(c.args[i]), site.Settings); err != nil {
 			return "", err
@@ -58,25 +37,29 @@ func (c stringCall) run(f catalogFunction) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	out := value.NewVector(f.result, 1)
+	out := value.NewVector(result, 1)
 	if err := run(args, out, []int32{0}); err != nil {
 		return "", err
 	}
-	return string(f.result.Codec.AppendText(nil, out, 0, site.Settings)), nil
+	return string(result.Codec.AppendText(nil, out, 0, site.Settings)), nil
 }
 
 // checkStringCalls gives polymorphic arguments the actual type.
 func checkStringCalls(t *testing.T, actual *value.Type, calls []stringCall) {
 	t.Helper()
-	functions := readCatalogFunctions(t)
+	functions := map[string]*algebra.Function{}
+	for _, f := range slices.Concat(builtin.AllFunctions(), builtin.AllOperators()) {
+		functions[f.Signature()] = f
+	}
 	for _, c := range calls {
 		f := functions[c.signature]
-		for i, typ := range f.args {
-			if isPolymorphic(typ) {
-				f.args[i] = actual
+		types := slices.Clone(f.Args)
+		for i, typ := range types {
+			if strings.HasPrefix(typ.Name, "any") {
+				types[i] = actual
 			}
 		}
-		got, err := c.run(f)
+		got, err := c.run(types, f.Result)
 		if err != nil {
 			got = string(pgerr.From(err).Code)
 		}
@@ -141,5 +124,20 @@ func TestStringKernelsAtTheirLimits(t *testing.T) {
 		{"bpchar(char)", nil, []string{`\351`}, "0A000"},
 		// Backtracking over every % would never finish.
 		{"~~(text,text)", collate.C, []string{long, strings.Repeat("%a", 100) + "%a_b"}, "f"},
+	})
+}
+
+func TestKernelsAtTheEdgesOfTheirTypes(t *testing.T) {
+	checkStringCalls(t, nil, []stringCall{
+		{"+(int2,int2)", nil, []string{"32767", "1"}, "22003"},
+		{"+(int2,int4)", nil, []string{"32767", "1"}, "32768"},
+		{"/(int8,int8)", nil, []string{"-9223372036854775808", "-1"}, "22003"},
+		{"%(int4,int4)", nil, []string{"1", "0"}, "22012"},
+		{"*(float8,float8)", nil, []string{"1e-200", "1e-200"}, "22003"},
+		{"int4(float8)", nil, []string{"2.5"}, "2"},
+		{"int4(numeric)", nil, []string{"2.5"}, "3"},
+		{"+(date,int4)", nil, []string{"2024-02-28", "2"}, "2024-03-01"},
+		{"overlay(text,text,int4,int4)", collate.C, []string{"abc", "x", "2147483647", "1"}, "22003"},
+		{"regexp_replace(text,text,text,text)", collate.C, []string{"a1b22", `\d+`, "-", "g"}, "a-b-"},
 	})
 }

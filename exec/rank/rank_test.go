@@ -74,8 +74,11 @@ func check(t *testing.T, values []value.Datum, requestBytes int) *caseless {
 	return ranker
 }
 
+// stride thins out the seeded cases for the quick run, with the tag serverless. long_test.go sets it to 1.
+var stride = 5
+
 func TestRanksMatchOneRequest(t *testing.T) {
-	for seed := range uint64(24) {
+	for seed := uint64(0); seed < 24; seed += uint64(stride) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			values := make([]value.Datum, []int{0, 1, 50, 700}[seed%4])

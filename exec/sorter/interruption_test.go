@@ -104,7 +104,7 @@ func TestCancellationAtAnyStage(t *testing.T) {
 	keys := randomWords.keys(7, 30_000)
 	for _, background := range []bool{false, true} {
 		setup := exectest.Setup{Budget: 1, Tuning: exec.Tuning{FanIn: 2, BackgroundMerge: background}}
-		for at := int64(1); at < 400_000; at += 39_000 {
+		for at := int64(1); at < 400_000; at += 39_000 * int64(stride) {
 			t.Run(fmt.Sprintf("background=%t/comparison %d", background, at), func(t *testing.T) {
 				var tr *trial
 				var comparisons atomic.Int64

@@ -1,0 +1,5 @@
+//go:build !serverless
+
+package join
+
+func init() { stride = 1 }

@@ -1,0 +1,5 @@
+//go:build !serverless
+
+package rank
+
+func init() { stride = 1 }
