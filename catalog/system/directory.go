@@ -213,9 +213,10 @@ func (d *directory) addTable(table *algebra.Table) *class {
 		object: d.object(table.OID, table.Schema, table.Name), kind: 'r', attributes: table.Attributes, table: table,
 	})
 	d.addComment("pg_class", c.oid, table.Comment)
-	if table.IsView {
+	switch {
+	case table.IsView:
 		c.kind = 'v'
-	} else if table.Stored != nil {
+	case table.Stored != nil:
 		c.kind = 'm'
 	}
 	if !table.IsSystem() {

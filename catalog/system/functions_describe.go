@@ -156,10 +156,8 @@ func (c *Call) column(of *class, i int) (*algebra.Attribute, error) {
 	if c.Types[i] != value.Text {
 		return of.attribute(int16(c.Args[i].Int)), nil
 	}
-	for _, a := range of.attributes {
-		if a.Name == c.text(i) {
-			return a, nil
-		}
+	if a := lists.Find(of.attributes, func(a *algebra.Attribute) bool { return a.Name == c.text(i) }); a != nil {
+		return a, nil
 	}
 	return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, c.text(i), of.name)
 }

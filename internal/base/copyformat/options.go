@@ -2,6 +2,7 @@
 package copyformat
 
 import (
+	"cmp"
 	"strings"
 
 	"pgsmj/internal/base/charset"
@@ -12,7 +13,6 @@ import (
 // Format is the value of the FORMAT option.
 type Format uint8
 
-// The formats.
 const (
 	Text Format = iota
 	CSV
@@ -59,8 +59,8 @@ func (o *Options) SetMarkers(given Markers) error {
 	if o.Format == CSV {
 		delimiter, null = ",", ""
 	}
-	delimiter, null, quote = or(given.Delimiter, delimiter), or(given.Null, null), or(given.Quote, quote)
-	escape, marker := or(given.Escape, quote), or(given.Default, "")
+	delimiter, null, quote = *cmp.Or(given.Delimiter, &delimiter), *cmp.Or(given.Null, &null), *cmp.Or(given.Quote, &quote)
+	escape, marker := *cmp.Or(given.Escape, &quote), *cmp.Or(given.Default, new(""))
 	csv, binary := o.Format == CSV, o.Format == Binary
 	const syntax, unsupported, invalid = pgerr.SyntaxError, pgerr.FeatureNotSupported, pgerr.InvalidParameterValue
 	for _, rule := range []struct {
@@ -95,13 +95,6 @@ func (o *Options) SetMarkers(given Markers) error {
 	}
 	o.Delimiter, o.Quote, o.Escape, o.Null, o.Default = delimiter[0], quote[0], escape[0], null, given.Default
 	return nil
-}
-
-func or(given *string, otherwise string) string {
-	if given == nil {
-		return otherwise
-	}
-	return *given
 }
 
 // The binary format is the signature, a word of flags, the length of a header extension and its bytes. Each row is a

@@ -81,15 +81,15 @@ func (r *Row) locate(err error, place string) error {
 	}
 	located := known.Within("COPY %s, line %d%s", r.reader.table, r.Line, place)
 	if r.reader.Format != Binary && located.Hint == "" && strings.HasPrefix(string(located.Code), "22") {
-		located.Hint = r.suspicion(located.Code)
+		located.Hint = r.likelyCause(located.Code)
 	}
 	return located
 }
 
 const byteOrderMark = "\xEF\xBB\xBF"
 
-// suspicion names what in the way that a file was saved is likely to have caused an error in the row, if anything.
-func (r *Row) suspicion(code pgerr.Code) string {
+// likelyCause returns a hint if the way that the file was saved probably caused an error in the row.
+func (r *Row) likelyCause(code pgerr.Code) string {
 	options, start := r.reader.Options, string(r.reader.start)
 	switch {
 	case len(start) > 1 && (start[:2] == "\xFF\xFE" || start[:2] == "\xFE\xFF" || (start[0] == 0) != (start[1] == 0)):

@@ -45,7 +45,7 @@ func (w *Writer) AppendHeader(dst []byte) (_ []byte, err error) {
 		if i > 0 {
 			dst = append(dst, w.Delimiter)
 		}
-		dst, err = w.protect(append(dst, column.Name...), len(dst), false)
+		dst, err = w.escapeField(append(dst, column.Name...), len(dst), false)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +73,7 @@ func (w *Writer) AppendRow(dst []byte, b *value.Batch, row int) (_ []byte, err e
 		if v.Nulls[row] {
 			dst, err = w.Encoding.Encode(dst, []byte(w.Null))
 		} else {
-			dst, err = w.protect(v.AppendText(dst, row, w.settings), len(dst), w.Columns[i].ForceQuote)
+			dst, err = w.escapeField(v.AppendText(dst, row, w.settings), len(dst), w.Columns[i].ForceQuote)
 		}
 		if err != nil {
 			return nil, err
@@ -82,8 +82,8 @@ func (w *Writer) AppendRow(dst []byte, b *value.Batch, row int) (_ []byte, err e
 	return append(dst, '\n'), nil
 }
 
-// protect rewrites the field that dst ends with, if it needs encoding, escapes or quotes. Most need none.
-func (w *Writer) protect(dst []byte, start int, quote bool) (_ []byte, err error) {
+// escapeField rewrites the field that dst ends with, if it needs encoding, escapes or quotes. Most need none.
+func (w *Writer) escapeField(dst []byte, start int, quote bool) (_ []byte, err error) {
 	field := dst[start:]
 	if w.Format == CSV && !quote { // Bare, these would read as NULL and as the end of the data.
 		quote = string(field) == w.Null || len(w.Columns) == 1 && string(field) == `\.`

@@ -25,8 +25,6 @@ const (
 	InvalidArgumentForNtile      Code = "22014"
 	IntervalFieldOverflow        Code = "22015"
 	InvalidArgumentForNthValue   Code = "22016"
-	InvalidEscapeCharacter       Code = "22019"
-	InvalidRegularExpression     Code = "2201B"
 	InvalidArgumentForLogarithm  Code = "2201E"
 	InvalidArgumentForPower      Code = "2201F"
 	InvalidArgumentForBucket     Code = "2201G"

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 )
 
@@ -172,10 +173,8 @@ func otherBuiltin(oid OID, t *Type) bool {
 }
 
 func nativeName(oid OID) string {
-	for _, t := range native {
-		if t.OID == oid {
-			return t.SQLName
-		}
+	if t := lists.Find(native, func(t *Type) bool { return t.OID == oid }); t != nil {
+		return t.SQLName
 	}
 	return "???"
 }

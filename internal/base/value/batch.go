@@ -1,5 +1,7 @@
 package value
 
+import "pgsmj/internal/base/lists"
+
 // A batch is cut at whichever limit comes first. It then stays in the CPU's cache from one operator to the next.
 const (
 	BatchRows  = 1024
@@ -14,11 +16,7 @@ type Batch struct {
 
 // NewBatch returns an empty batch of the given column types.
 func NewBatch(types []*Type) *Batch {
-	b := &Batch{Columns: make([]*Vector, len(types))}
-	for i, t := range types {
-		b.Columns[i] = &Vector{Type: t}
-	}
-	return b
+	return &Batch{Columns: lists.Map(types, func(t *Type) *Vector { return &Vector{Type: t} })}
 }
 
 // Resize sets the number of rows, as Vector.Resize does.
@@ -37,13 +35,9 @@ func (b *Batch) Gather(from *Batch, rows []int32) {
 	}
 }
 
-// Slice returns a batch that shares the rows of b from one index up to another.
+// Slice returns a batch that shares the rows of b from one index up to another. It is valid for as long as they are.
 func (b *Batch) Slice(from, to int) *Batch {
-	part := &Batch{Rows: to - from, Columns: make([]*Vector, len(b.Columns))}
-	for i, column := range b.Columns {
-		part.Columns[i] = column.slice(from, to)
-	}
-	return part
+	return &Batch{Rows: to - from, Columns: lists.Map(b.Columns, func(column *Vector) *Vector { return column.slice(from, to) })}
 }
 
 // Extend makes room for the row at index b.Rows, counts it, and returns its index. The vectors grow ahead of the count,

@@ -2,7 +2,6 @@ package value
 
 import "slices"
 
-// Numbers.
 var (
 	Int2     = builtin(21, "int2", "smallint", IntLayout, &integerCodec{name: "smallint", size: 2})
 	Int4     = builtin(23, "int4", "integer", IntLayout, &integerCodec{name: "integer", size: 4})
@@ -13,7 +12,6 @@ var (
 	Numeric  = builtin(1700, "numeric", "numeric", NumericLayout, numericCodec{})
 )
 
-// Dates and times.
 var (
 	Date        = builtin(1082, "date", "date", IntLayout, dateCodec{})
 	Time        = builtin(1083, "time", "time without time zone", IntLayout, timeCodec{})

@@ -16,7 +16,7 @@ func (dateCodec) ParseText(v *Vector, row int, text []byte, s *Settings) (err er
 
 func (dateCodec) ParseBinary(v *Vector, row int, data []byte) error {
 	if len(data) != 4 {
-		return numberSizeError(data, 4)
+		return wrongByteCount(len(data), 4)
 	}
 	v.Ints[row] = int64(int32(binary.BigEndian.Uint32(data)))
 	return datetime.CheckDate(v.Ints[row])
@@ -30,8 +30,8 @@ func (dateCodec) AppendBinary(dst []byte, v *Vector, row int) []byte {
 	return binary.BigEndian.AppendUint32(dst, uint32(v.Ints[row]))
 }
 
-// timeCodec is for a time of day, whose binary form is 64 bits of microseconds.
-type timeCodec struct{}
+// timeCodec is for a time of day, whose binary form is a timestamp's, with a narrower range.
+type timeCodec struct{ timestampCodec }
 
 func (timeCodec) ParseText(v *Vector, row int, text []byte, s *Settings) (err error) {
 	v.Ints[row], err = datetime.ParseTime(text, &s.Settings)
@@ -40,7 +40,7 @@ func (timeCodec) ParseText(v *Vector, row int, text []byte, s *Settings) (err er
 
 func (timeCodec) ParseBinary(v *Vector, row int, data []byte) error {
 	if len(data) != 8 {
-		return numberSizeError(data, 8)
+		return wrongByteCount(len(data), 8)
 	}
 	v.Ints[row] = int64(binary.BigEndian.Uint64(data))
 	return datetime.CheckTime(v.Ints[row])
@@ -48,10 +48,6 @@ func (timeCodec) ParseBinary(v *Vector, row int, data []byte) error {
 
 func (timeCodec) AppendText(dst []byte, v *Vector, row int, _ *Settings) []byte {
 	return datetime.AppendTime(dst, v.Ints[row])
-}
-
-func (timeCodec) AppendBinary(dst []byte, v *Vector, row int) []byte {
-	return binary.BigEndian.AppendUint64(dst, uint64(v.Ints[row]))
 }
 
 // timestampCodec is for a timestamp, whose binary form is 64 bits of microseconds.
@@ -64,7 +60,7 @@ func (timestampCodec) ParseText(v *Vector, row int, text []byte, s *Settings) (e
 
 func (timestampCodec) ParseBinary(v *Vector, row int, data []byte) error {
 	if len(data) != 8 {
-		return numberSizeError(data, 8)
+		return wrongByteCount(len(data), 8)
 	}
 	v.Ints[row] = int64(binary.BigEndian.Uint64(data))
 	return datetime.CheckTimestamp(v.Ints[row])
@@ -100,7 +96,7 @@ func (intervalCodec) ParseText(v *Vector, row int, text []byte, s *Settings) (er
 
 func (intervalCodec) ParseBinary(v *Vector, row int, data []byte) error {
 	if len(data) != 16 {
-		return numberSizeError(data, 16)
+		return wrongByteCount(len(data), 16)
 	}
 	v.Intervals[row] = datetime.Interval{
 		Micros: int64(binary.BigEndian.Uint64(data)),

@@ -53,7 +53,7 @@ func (jsonbCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) (err e
 
 func (c jsonbCodec) ParseBinary(v *Vector, row int, data []byte) error {
 	if len(data) == 0 {
-		return pgerr.New(pgerr.ProtocolViolation, "insufficient data left in message")
+		return errShortMessage
 	}
 	if data[0] != jsonbVersion {
 		return pgerr.New(pgerr.InternalError, "unsupported jsonb version number %d", data[0])
@@ -74,7 +74,7 @@ func (jsonbCodec) AppendKey(dst, b []byte, c *collate.Collator) []byte {
 	return json.AppendKey(dst, b, c)
 }
 
-// TrustingCodec returns t's codec for reading what PostgreSQL itself has written, which needs no second look.
+// TrustingCodec returns t's codec for reading what PostgreSQL itself has written, which need not be validated again.
 func (t *Type) TrustingCodec() Codec {
 	switch t.Codec.(type) {
 	case jsonCodec:

@@ -49,7 +49,7 @@ func (c *floatCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) err
 		number := bytes.TrimLeft(text[:len(text)-len(rest)], numberSpace)
 		return pgerr.New(pgerr.NumericValueOutOfRange, `"%s" is out of range for type %s`, number, c.name)
 	case size == 0 || !onlyNumberSpace(rest):
-		return numberSyntaxError(c.name, text)
+		return syntaxError(c.name, text)
 	case negative:
 		f = math.Copysign(f, -1)
 	}
@@ -118,7 +118,7 @@ func cutFloatExponent(text []byte, marker byte) (rest []byte, found bool) {
 func (c *floatCodec) ParseBinary(v *Vector, row int, data []byte) error {
 	switch {
 	case 8*len(data) != c.bitSize:
-		return numberSizeError(data, c.bitSize/8)
+		return wrongByteCount(len(data), c.bitSize/8)
 	case len(data) == 8:
 		v.Floats[row] = math.Float64frombits(binary.BigEndian.Uint64(data))
 	default:

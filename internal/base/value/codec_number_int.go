@@ -12,20 +12,12 @@ import (
 // numberSpace is what may surround a number's text.
 const numberSpace = " \t\n\v\f\r"
 
-func numberSyntaxError(typeName string, text []byte) error {
+func syntaxError(typeName string, text []byte) error {
 	return pgerr.New(pgerr.InvalidTextRepresentation, `invalid input syntax for type %s: "%s"`, typeName, text)
 }
 
 func integerRangeError(typeName string, text []byte) error {
 	return pgerr.New(pgerr.NumericValueOutOfRange, `value "%s" is out of range for type %s`, text, typeName)
-}
-
-// numberSizeError reports binary data that is not of the given size.
-func numberSizeError(data []byte, size int) error {
-	if len(data) < size {
-		return pgerr.New(pgerr.ProtocolViolation, "insufficient data left in message")
-	}
-	return pgerr.New(pgerr.InvalidBinaryRepresentation, "incorrect binary data format")
 }
 
 // cutNumberSign returns text without leading space and sign.
@@ -57,15 +49,8 @@ func firstDigitValue(text []byte, base uint64) (digit uint64, ok bool) {
 	if len(text) == 0 {
 		return 0, false
 	}
-	switch c, lower := text[0], text[0]|0x20; {
-	case c >= '0' && c <= '9':
-		digit = uint64(c - '0')
-	case lower >= 'a' && lower <= 'f':
-		digit = uint64(lower-'a') + 10
-	default:
-		return 0, false
-	}
-	return digit, digit < base
+	value, ok := hexDigitValue(text[0])
+	return uint64(value), ok && uint64(value) < base
 }
 
 func onlyNumberSpace(text []byte) bool { return len(bytes.TrimLeft(text, numberSpace)) == 0 }
@@ -98,7 +83,7 @@ func (c *integerCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) e
 	}
 	switch {
 	case digits == 0 || !onlyNumberSpace(rest):
-		return numberSyntaxError(c.name, text)
+		return syntaxError(c.name, text)
 	case magnitude > limit || magnitude == limit && !negative:
 		return integerRangeError(c.name, text)
 	case negative:
@@ -111,7 +96,7 @@ func (c *integerCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) e
 func (c *integerCodec) ParseBinary(v *Vector, row int, data []byte) error {
 	switch {
 	case len(data) != c.size:
-		return numberSizeError(data, c.size)
+		return wrongByteCount(len(data), c.size)
 	case len(data) == 8:
 		v.Ints[row] = int64(binary.BigEndian.Uint64(data))
 	case len(data) == 4:
@@ -148,11 +133,11 @@ func (oidCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) error {
 	}
 	rest, digits := cutNumberDigits(rest, base)
 	if len(digits) == 0 {
-		return numberSyntaxError("oid", text)
+		return syntaxError("oid", text)
 	}
 	magnitude, err := strconv.ParseUint(string(digits), int(base), 64)
 	if err == nil && !onlyNumberSpace(rest) {
-		return numberSyntaxError("oid", text)
+		return syntaxError("oid", text)
 	}
 	if negative {
 		magnitude = -magnitude
@@ -175,7 +160,7 @@ func cutNumberDigits(text []byte, base uint64) (rest, digits []byte) {
 
 func (oidCodec) ParseBinary(v *Vector, row int, data []byte) error {
 	if len(data) != 4 {
-		return numberSizeError(data, 4)
+		return wrongByteCount(len(data), 4)
 	}
 	v.Ints[row] = int64(binary.BigEndian.Uint32(data))
 	return nil

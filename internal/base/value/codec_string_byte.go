@@ -20,7 +20,7 @@ var boolWords = [...]struct {
 }
 
 func (boolCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) error {
-	given := bytes.Trim(text, " \t\n\v\f\r")
+	given := bytes.Trim(text, numberSpace)
 	for _, w := range boolWords {
 		// The lengths in bytes are equal, so no letter outside ASCII can fold to a match.
 		if n := len(given); n >= w.shortest && n <= len(w.word) && bytes.EqualFold(given, []byte(w.word[:n])) {
@@ -28,7 +28,7 @@ func (boolCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) error {
 			return nil
 		}
 	}
-	return pgerr.New(pgerr.InvalidTextRepresentation, `invalid input syntax for type boolean: "%s"`, text)
+	return syntaxError("boolean", text)
 }
 
 func (boolCodec) ParseBinary(v *Vector, row int, data []byte) error {
@@ -97,6 +97,6 @@ func wrongByteCount(got, want int) error {
 	case want == 1:
 		return pgerr.New(pgerr.ProtocolViolation, "no data left in message")
 	default:
-		return pgerr.New(pgerr.ProtocolViolation, "insufficient data left in message")
+		return errShortMessage
 	}
 }

@@ -75,11 +75,12 @@ func AppendUnescaped(dst, text []byte) ([]byte, error) {
 			return append(dst, text...), nil
 		}
 		dst, text = append(dst, text[:plain]...), text[plain:]
-		if code, ok := octalEscape(text); ok && code <= 0xff {
+		switch code, isOctal := octalEscape(text); {
+		case isOctal && code <= 0xff:
 			dst, text = append(dst, byte(code)), text[octalEscapeLength:]
-		} else if bytes.HasPrefix(text, []byte(`\\`)) {
+		case bytes.HasPrefix(text, []byte(`\\`)):
 			dst, text = append(dst, '\\'), text[2:]
-		} else {
+		default:
 			return nil, pgerr.New(pgerr.InvalidTextRepresentation, "invalid input syntax for type bytea")
 		}
 	}

@@ -1,10 +1,6 @@
 package value
 
-import (
-	"encoding/hex"
-
-	"pgsmj/internal/base/pgerr"
-)
+import "encoding/hex"
 
 // UUIDLength is the size of a uuid, in bytes.
 const UUIDLength = 16
@@ -14,7 +10,7 @@ type uuidCodec struct{ verbatimBinary }
 func (uuidCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) error {
 	id, ok := parseUUID(text)
 	if !ok {
-		return pgerr.New(pgerr.InvalidTextRepresentation, `invalid input syntax for type uuid: "%s"`, text)
+		return syntaxError("uuid", text)
 	}
 	v.Bytes[row] = id
 	return nil

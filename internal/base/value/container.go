@@ -13,7 +13,7 @@ import (
 // a 4-byte length (-1 for NULL) and then the value's own binary form. A part of opaque type is its text instead.
 //
 // A container has been checked by the time it is in a Vector, so reading one cannot fail. Its Type says what the parts
-// are: the OIDs inside it are only put right on the way out, and so relabelling a container copies nothing.
+// are: the OIDs inside it are corrected only on output, and so relabelling a container copies nothing.
 const nullPart = 0xFFFFFFFF
 
 var errShortMessage = pgerr.New(pgerr.ProtocolViolation, "insufficient data left in message")
@@ -183,7 +183,7 @@ func (c *cell) receive(t *Type, data []byte) (rest []byte, err error) {
 	return rest, nil
 }
 
-// received returns the container in the cell's buffer. What a source sends is the same already, and is not copied.
+// received returns the container in the cell's buffer: data itself if that is the same, as a source's is, and otherwise a copy.
 func (c *cell) received(data []byte) []byte {
 	if bytes.Equal(c.buffer, data) {
 		return data
@@ -191,7 +191,7 @@ func (c *cell) received(data []byte) []byte {
 	return bytes.Clone(c.buffer)
 }
 
-// appendSent appends a part with the OIDs inside it put right.
+// appendSent appends the first part of data, with the OIDs inside it replaced by those of t's own parts.
 func (c *cell) appendSent(dst []byte, t *Type, data []byte) (_, rest []byte) {
 	part, rest := cutPart(data)
 	t = t.Underlying()

@@ -101,7 +101,6 @@ type KeyEncoder struct {
 	keys   [][]byte
 }
 
-// Encoder returns a new encoder.
 func (k Key) Encoder() *KeyEncoder { return &KeyEncoder{key: k, framed: k.Comparator() != nil} }
 
 // Encode returns each row's key. They are valid until the next call.

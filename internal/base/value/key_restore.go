@@ -1,6 +1,9 @@
 package value
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Restores reports whether a key is one column that can be read back from it, so that a sort need not hold it twice.
 func (k Key) Restores(types []*Type) bool {
@@ -49,10 +52,7 @@ func NewKeyedUnpacker(types []*Type, key Key) *KeyedUnpacker {
 	u.packed = u.Batch.Columns
 	if key.Restores(types) {
 		u.field, u.packed = &key[0], key.Packed(nil, u.Batch)
-		u.hasBytes = false
-		for _, v := range u.packed {
-			u.hasBytes = u.hasBytes || v.Type.Layout == BytesLayout
-		}
+		u.hasBytes = slices.ContainsFunc(u.packed, func(v *Vector) bool { return v.Type.Layout == BytesLayout })
 	}
 	return u
 }

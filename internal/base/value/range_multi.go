@@ -113,7 +113,8 @@ func (m multirangeCodec) ParseText(v *Vector, row int, text []byte, s *Settings)
 		rest = trimContainerSpace(rest)
 		if len(rest) == 0 {
 			return malformed(early)
-		} else if rest[0] != ',' && rest[0] != '}' {
+		}
+		if rest[0] != ',' && rest[0] != '}' {
 			return malformed("Expected comma or end of multirange.")
 		}
 	}

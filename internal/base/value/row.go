@@ -134,7 +134,6 @@ type Unpacker struct {
 	size     int
 }
 
-// NewUnpacker returns an empty unpacker.
 func NewUnpacker(types []*Type) *Unpacker {
 	hasBytes := slices.ContainsFunc(types, func(t *Type) bool { return t.Layout == BytesLayout })
 	return &Unpacker{Batch: NewBatch(types), hasBytes: hasBytes}

@@ -31,7 +31,6 @@ type Category byte
 // The categories that type resolution singles out.
 const (
 	ArrayCategory     Category = 'A'
-	BooleanCategory   Category = 'B'
 	CompositeCategory Category = 'C'
 	DatetimeCategory  Category = 'D'
 	EnumCategory      Category = 'E'
@@ -40,8 +39,6 @@ const (
 	RangeCategory     Category = 'R'
 	StringCategory    Category = 'S'
 	TimespanCategory  Category = 'T'
-	UserCategory      Category = 'U'
-	UnknownCategory   Category = 'X'
 )
 
 // Type describes a SQL type. There is one per type, so pointers compare.

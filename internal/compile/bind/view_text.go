@@ -130,12 +130,9 @@ func (b *binder) noteStar(s *scope, target *pg.ResTarget, fields []field) {
 	if draft == nil || draft.text == nil || ref == nil || target.Name != "" || len(fields) == 0 {
 		return
 	}
-	references := make([]string, len(fields))
-	for i, f := range fields {
-		references[i] = b.referenceTo(s, f)
-		if references[i] == "" {
-			return
-		}
+	references := lists.Map(fields, func(f field) string { return b.referenceTo(s, f) })
+	if slices.Contains(references, "") {
+		return
 	}
 	if star := draft.text.token(ref.Location, 2*(len(ref.Fields)-1)); star != nil {
 		list := strings.Join(references, ", ")
@@ -229,10 +226,8 @@ func (b *binder) plainText(e *algebra.Expr) string {
 		return string(v.AppendText(nil, 0, &value.Settings{ExtraFloatDigits: 1}))
 	}
 	if e.Type == value.RegClass {
-		for _, table := range b.Catalog.Tables() {
-			if int64(table.OID) == e.Value.Int {
-				return quoteNames([]string{table.Schema, table.Name}, ".")
-			}
+		if table := lists.Find(b.Catalog.Tables(), func(t *algebra.Table) bool { return int64(t.OID) == e.Value.Int }); table != nil {
+			return quoteNames([]string{table.Schema, table.Name}, ".")
 		}
 	}
 	return ""

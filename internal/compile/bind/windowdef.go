@@ -7,6 +7,7 @@ import (
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -220,12 +221,8 @@ func (b *binder) rangeOffsetType(key *value.Type, offset *algebra.Expr) *value.T
 	if key == value.Varchar {
 		key = value.Text // whose order it borrows
 	}
-	var types []*value.Type
-	for _, f := range builtin.Functions("in_range") {
-		if f.Args[0] == key {
-			types = append(types, f.Args[2])
-		}
-	}
+	functions := lists.Filter(builtin.Functions("in_range"), func(f *algebra.Function) bool { return f.Args[0] == key })
+	types := lists.Map(functions, func(f *algebra.Function) *value.Type { return f.Args[2] })
 	if len(types) == 0 {
 		failAt(start(offset), pgerr.FeatureNotSupported, refusal+"is not supported for column type %s", key)
 	}

@@ -9,7 +9,6 @@ import (
 // Provider is the library behind a collation, in pg_collation's letters.
 type Provider byte
 
-// The providers.
 const (
 	Libc    Provider = 'c'
 	ICU     Provider = 'i'

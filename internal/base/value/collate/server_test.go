@@ -1,3 +1,5 @@
+//go:build !serverless
+
 package collate
 
 import (

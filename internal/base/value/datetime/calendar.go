@@ -24,7 +24,6 @@ const (
 	unixEpoch    = unixEpochDay * microsPerDay
 )
 
-// The infinities.
 const (
 	DateInfinity         = math.MaxInt32
 	DateNegInfinity      = math.MinInt32

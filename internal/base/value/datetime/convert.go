@@ -130,7 +130,7 @@ func infiniteTimestamp(positive bool) int64 {
 	return TimestampNegInfinity
 }
 
-// timestamp vets the result of a computation on finite values.
+// timestamp returns the result of a computation on finite values, or an error if it overflowed or is out of range.
 func (c *checked) timestamp(ts int64) (int64, error) {
 	if c.overflow || !timestampInRange(ts) {
 		return 0, errTimestampRange

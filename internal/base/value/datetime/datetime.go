@@ -24,7 +24,6 @@ type Settings struct {
 // DateStyle is the output half of the DateStyle setting.
 type DateStyle uint8
 
-// The date output formats.
 const (
 	ISO DateStyle = iota
 	SQL
@@ -35,7 +34,6 @@ const (
 // DateOrder is the half of the DateStyle setting that says how to read 01/02/03.
 type DateOrder uint8
 
-// The field orders.
 const (
 	MDY DateOrder = iota
 	DMY
@@ -45,7 +43,6 @@ const (
 // IntervalStyle is the IntervalStyle setting.
 type IntervalStyle uint8
 
-// The interval output formats.
 const (
 	IntervalPostgres IntervalStyle = iota
 	IntervalPostgresVerbose

@@ -26,7 +26,7 @@ func infiniteInterval(positive bool) Interval {
 	return intervalNegInfinity
 }
 
-// interval vets the result of a computation on finite values.
+// interval returns the result of a computation on finite values, or an error if it overflowed or is out of range.
 func (c *checked) interval(iv Interval) (Interval, error) {
 	if c.overflow || !iv.IsFinite() {
 		return Interval{}, errIntervalRange

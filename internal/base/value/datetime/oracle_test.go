@@ -1,8 +1,8 @@
+//go:build !serverless
+
 package datetime
 
 import (
-	"flag"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -11,8 +11,6 @@ import (
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/dev/pgcluster/pgtest"
 )
-
-var rounds = flag.Int("rounds", 1500, "how many random values to try per type and style")
 
 // oracle is a PostgreSQL session, and the Settings that match it.
 type oracle struct {
@@ -97,5 +95,3 @@ func compareText[T any](t *testing.T, o *oracle, typeName string, inputs []strin
 		return format(nil, v, &o.Settings), nil
 	})
 }
-
-func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }

@@ -241,19 +241,17 @@ func (r *reading) readWord(word string) error {
 }
 
 func (r *reading) readAbbrev(word string) bool {
-	if minutes, ok := standardAbbrevs[word]; ok {
-		r.mark(zonePart)
-		r.offset = minutes * 60
-	} else if minutes, ok := summerAbbrevs[word]; ok {
-		r.mark(zonePart | summerPart)
-		r.offset = minutes * 60
-	} else if zone := shiftingZone(word); zone != nil {
+	if offset, kind, found := fixedAbbrev(word); found {
+		r.mark(kind)
+		r.offset = offset
+		return true
+	}
+	zone := shiftingZone(word)
+	if zone != nil {
 		r.mark(zonePart | shiftingPart)
 		r.zone = zone
-	} else {
-		return false
 	}
-	return true
+	return zone != nil
 }
 
 func (r *reading) readMonthName(month int64) {

@@ -149,9 +149,12 @@ func tokenize(text []byte, room int) ([]token, error) {
 			t = token{numberShape, c.since(start)}
 		case c.accept("+-"):
 			c.run(spaces)
-			if isDigit(c.peek()) {
+			switch {
+			case isDigit(c.peek()):
 				t = token{signedShape, string(first) + c.run(digits+":.-")}
-			} else if t = (token{wordShape, string(first) + c.run(letters)}); len(t.text) == 1 {
+			case isLetter(c.peek()):
+				t = token{wordShape, string(first) + c.run(letters)}
+			default:
 				return nil, errSyntax
 			}
 		case ' ' < first && first <= '~':

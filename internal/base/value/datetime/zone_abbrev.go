@@ -41,15 +41,21 @@ var shiftingAbbrevs = bySpelling(map[string]string{
 	"Pacific/Kiritimati": "lint", "Pacific/Kosrae": "kost", "Pacific/Niue": "nut", "Pacific/Rarotonga": "ckt",
 })
 
+// fixedAbbrev returns the seconds east of an abbreviation that has only ever had one offset, and what it specifies in a text.
+func fixedAbbrev(word string) (offset int64, kind parts, found bool) {
+	if minutes, isSummer := summerAbbrevs[word]; isSummer {
+		return minutes * 60, zonePart | summerPart, true
+	}
+	minutes, found := standardAbbrevs[word]
+	return minutes * 60, zonePart, found
+}
+
 // LookupZone returns the zone that AT TIME ZONE means by a name. Unlike in the TimeZone setting, abbreviations count,
 // and come first.
 func LookupZone(name string) (*Zone, error) {
 	word := lowerASCII(name)
-	if minutes, ok := standardAbbrevs[word]; ok {
-		return fixedZone(name, name, minutes*60), nil
-	}
-	if minutes, ok := summerAbbrevs[word]; ok {
-		return fixedZone(name, name, minutes*60), nil
+	if offset, _, found := fixedAbbrev(word); found {
+		return fixedZone(name, name, offset), nil
 	}
 	z := shiftingZone(word)
 	if z == nil {

@@ -1,9 +1,8 @@
+//go:build !serverless
+
 package datetime
 
-import (
-	"strings"
-	"testing"
-)
+import "testing"
 
 var oddZoneNames = []string{
 	"US/Eastern", "us/eastern", "europe/kiev", "Europe/Kyiv", "ASIA/CALCUTTA", "america/argentina/comodrivadavia", "nz-chat", "w-su", "gb-eire",
@@ -40,25 +39,5 @@ func TestOddZoneNames(t *testing.T) {
 			ts, _ := ParseTimestampTZ([]byte("2024-07-15 12:00Z"), &o.Settings)
 			return AppendTimestampTZ([]byte(z.Name()+" "), ts, &Settings{Zone: z}), err
 		})
-	}
-}
-
-// Whether PostgreSQL has these folders depends on how it was built.
-func TestZoneFolders(t *testing.T) {
-	for name, want := range map[string]string{
-		"POSIX/us/eastern":   "posix/US/Eastern 1999-12-31 19:00:00-05",
-		"posix/Europe/Paris": "posix/Europe/Paris 2000-01-01 01:00:00+01",
-		"right/europe/paris": "appears to use leap seconds",
-		"right/Etc/GMT+3":    "appears to use leap seconds",
-	} {
-		var got string
-		if z, err := LoadZone(name); err != nil {
-			got = err.Error()
-		} else {
-			got = string(AppendTimestampTZ([]byte(z.Name()+" "), 0, &Settings{Zone: z}))
-		}
-		if !strings.HasSuffix(got, want) {
-			t.Errorf("%s: got %s, want %s", name, got, want)
-		}
 	}
 }

@@ -12,24 +12,24 @@ const defaultDSTRules = ",M3.2.0,M11.1.0"
 // parsePOSIXZone reads a specification such as CET-1CEST,M3.5.0,M10.5.0/3, whose offsets count west. It returns nil if
 // that is not what spec is.
 func parsePOSIXZone(spec string) *Zone {
-	r := posixReader{rest: spec}
+	r := posixReader{cursor: cursor(spec)}
 	standard := period{abbrev: r.abbrev(), offset: -r.duration()}
 	if r.failed {
 		return nil
 	}
-	if r.rest == "" {
+	if r.cursor == "" {
 		return newZone(spec, []period{standard})
 	}
 	summer := period{abbrev: r.abbrev(), offset: standard.offset + 3600, dst: true}
-	if r.rest != "" && r.rest[0] != ',' && r.rest[0] != ';' {
+	if r.cursor != "" && r.cursor[0] != ',' && r.cursor[0] != ';' {
 		summer.offset = -r.duration()
 	}
-	r.rest = cmp.Or(r.rest, defaultDSTRules)
+	r.cursor = cmp.Or(r.cursor, defaultDSTRules)
 	if r.accept(";") { // as in System V
-		r.rest = "," + r.rest
+		r.cursor = "," + r.cursor
 	}
 	begin, end := r.rule(), r.rule()
-	if r.failed || r.rest != "" || summer.abbrev == "" {
+	if r.failed || r.cursor != "" || summer.abbrev == "" {
 		return nil
 	}
 
@@ -49,25 +49,19 @@ func parsePOSIXZone(spec string) *Zone {
 
 // posixReader consumes a specification from the left. After a failure its results are arbitrary.
 type posixReader struct {
-	rest   string
+	cursor
 	failed bool
 }
 
-func (r *posixReader) accept(prefix string) (found bool) {
-	r.rest, found = strings.CutPrefix(r.rest, prefix)
-	return found
-}
-
-func (r *posixReader) expect(prefix string) { r.failed = !r.accept(prefix) || r.failed }
+func (r *posixReader) expect(character string) { r.failed = !r.accept(character) || r.failed }
 
 // until consumes everything before the first of the given characters.
-func (r *posixReader) until(stops string) (text string) {
-	n := strings.IndexAny(r.rest, stops)
-	if n < 0 {
-		n = len(r.rest)
+func (r *posixReader) until(stops string) string {
+	start := r.cursor
+	for r.cursor != "" && strings.IndexByte(stops, r.peek()) < 0 {
+		r.cursor = r.cursor[1:]
 	}
-	text, r.rest = r.rest[:n], r.rest[n:]
-	return text
+	return r.since(start)
 }
 
 func (r *posixReader) abbrev() string {
@@ -79,12 +73,11 @@ func (r *posixReader) abbrev() string {
 }
 
 func (r *posixReader) number(low, high int64) (n int64) {
-	digits := len(r.rest) - len(strings.TrimLeft(r.rest, "0123456789"))
-	for _, digit := range r.rest[:digits] {
+	text := r.run(digits)
+	for _, digit := range text {
 		n = min(10*n+int64(digit-'0'), high+1)
 	}
-	r.rest = r.rest[digits:]
-	r.failed = r.failed || digits == 0 || n < low || n > high
+	r.failed = r.failed || text == "" || n < low || n > high
 	return n
 }
 

@@ -1,13 +1,10 @@
+//go:build !serverless
+
 package datetime
 
 import (
-	"fmt"
-	"maps"
 	"math/rand/v2"
-	"slices"
-	"strings"
 	"testing"
-	"time"
 
 	"pgsmj/internal/dev/pgcluster/pgtest"
 )
@@ -54,32 +51,4 @@ func TestAbbreviationsArePostgreSQLs(t *testing.T) {
 		t.Errorf("%d abbreviations, want %d", ours, len(inputs)/2)
 	}
 	compareText(t, o, "timestamptz", inputs, ParseTimestampTZ, AppendTimestampTZ)
-}
-
-// TestGuessedSpellings checks that any letter case would find a zone even without the system's database.
-func TestGuessedSpellings(t *testing.T) {
-	for _, key := range slices.Sorted(maps.Keys(systemZoneNames())) {
-		name := systemZoneNames()[key]
-		isZone := name[0] != key[0] && !strings.Contains(name, ".")
-		if isZone && !slices.Contains(guessSpellings(key), name) {
-			t.Errorf("%s is not among %q", name, guessSpellings(key))
-		}
-	}
-}
-
-func TestCalendarMatchesGo(t *testing.T) {
-	random := rand.New(rand.NewPCG(4, 4))
-	for range 10 * *rounds {
-		date := julianDay0 + random.Int64N(pick[int64](random, 3_000_000, endDate-julianDay0))
-		want := time.Unix((date-unixEpochDay)*secondsPerDay, 0).UTC()
-		_, isoWeek := want.ISOWeek()
-		c := civilOf(date)
-		got := fmt.Sprint(c.year, c.month, c.day, weekday(date), calendarField(week, date), c.date())
-		if want := fmt.Sprint(want.Year(), int(want.Month()), want.Day(), int(want.Weekday()), isoWeek, date); got != want {
-			t.Fatalf("got %s, want %s", got, want)
-		}
-	}
-	if got := FromTime(time.Date(2000, 1, 1, 0, 0, 1, 0, time.UTC)); got != microsPerSecond {
-		t.Errorf("a second into 2000 is %d", got)
-	}
 }

@@ -12,7 +12,6 @@ import "bytes"
 // Kind is the type of a JSON value. The constants are in jsonb's order.
 type Kind uint8
 
-// The kinds.
 const (
 	Null Kind = iota
 	String

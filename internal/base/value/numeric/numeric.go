@@ -65,7 +65,6 @@ func infinity(sign int) Numeric {
 // IsFinite reports whether n is neither NaN nor an infinity.
 func (n Numeric) IsFinite() bool { return n.form == finite }
 
-// IsNaN reports whether n is NaN.
 func (n Numeric) IsNaN() bool { return n.form == notANumber }
 
 // Scale returns the number of digits shown after the point.

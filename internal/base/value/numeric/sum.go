@@ -15,10 +15,8 @@ type Sum struct {
 	form    form
 }
 
-// AddInt adds i.
 func (s *Sum) AddInt(i int64) { s.Add(FromInt(i)) }
 
-// Add adds n.
 func (s *Sum) Add(n Numeric) {
 	if n.scale == s.scale && n.narrow() {
 		if sum, ok := s.running.plus(int128From(n.coef)); ok {

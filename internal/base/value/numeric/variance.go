@@ -15,7 +15,6 @@ type PowerSums struct {
 // Count returns how many values were added.
 func (p *PowerSums) Count() int64 { return p.count }
 
-// Add adds n.
 func (p *PowerSums) Add(n Numeric) {
 	p.count++
 	p.sum.Add(n)
