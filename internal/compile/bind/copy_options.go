@@ -28,17 +28,17 @@ func (t *Transfer) readOptions(node *pg.CopyStmt) map[string]*pg.DefElem {
 		case "format":
 			t.Format = copyformat.Format(copyChoice(option, "format", func(s string) string { return s }, "text", "csv", "binary"))
 		case "freeze": // Rows of a temporary table have nothing to freeze.
-			freeze = copyBoolean(option, "")
+			freeze = optionBoolean(option, "")
 		case "delimiter":
-			markers.Delimiter = new(copyText(option))
+			markers.Delimiter = new(optionText(option))
 		case "null":
-			markers.Null = new(copyText(option))
+			markers.Null = new(optionText(option))
 		case "default":
-			markers.Default = new(copyText(option))
+			markers.Default = new(optionText(option))
 		case "quote":
-			markers.Quote = new(copyText(option))
+			markers.Quote = new(optionText(option))
 		case "escape":
-			markers.Escape = new(copyText(option))
+			markers.Escape = new(optionText(option))
 		case "header":
 			t.Header = copyHeader(option, node.IsFrom)
 		case "force_quote", "force_not_null", "force_null":
@@ -49,7 +49,7 @@ func (t *Transfer) readOptions(node *pg.CopyStmt) map[string]*pg.DefElem {
 		case "encoding":
 			t.Encoding, t.NamesEncoding = copyEncoding(option), true
 		case "on_error":
-			copyText(option)
+			optionText(option)
 			if !node.IsFrom {
 				failAt(option.Location, pgerr.InvalidParameterValue, "COPY ON_ERROR cannot be used with COPY TO")
 			}
@@ -127,7 +127,7 @@ func (t *Transfer) force(option *pg.DefElem, mark func(*copyformat.Column)) {
 	}
 }
 
-func copyText(option *pg.DefElem) string {
+func optionText(option *pg.DefElem) string {
 	switch arg := option.Arg.GetNode().(type) {
 	case *pg.Node_String_:
 		return arg.String_.Sval
@@ -149,19 +149,19 @@ func copyText(option *pg.DefElem) string {
 
 // copyChoice returns the index of the option's value among the choices.
 func copyChoice(option *pg.DefElem, title string, fold func(string) string, choices ...string) int {
-	i := slices.Index(choices, fold(copyText(option)))
+	i := slices.Index(choices, fold(optionText(option)))
 	if i < 0 {
-		failAt(option.Location, pgerr.InvalidParameterValue, `COPY %s "%s" not recognized`, title, copyText(option))
+		failAt(option.Location, pgerr.InvalidParameterValue, `COPY %s "%s" not recognized`, title, optionText(option))
 	}
 	return i
 }
 
-// copyBoolean fails with a message that ends in orElse.
-func copyBoolean(option *pg.DefElem, orElse string) bool {
+// optionBoolean reads an option of COPY or EXPLAIN. If that is no truth value, it fails with a message that ends in orElse.
+func optionBoolean(option *pg.DefElem, orElse string) bool {
 	if option.Arg == nil {
 		return true
 	}
-	text, isNumber := strings.ToLower(copyText(option)), option.Arg.GetInteger() != nil
+	text, isNumber := strings.ToLower(optionText(option)), option.Arg.GetInteger() != nil
 	isTrue := text == "true" || text == "on" || isNumber && text == "1"
 	if isFalse := text == "false" || text == "off" || isNumber && text == "0"; !isTrue && !isFalse {
 		failAt(algebra.Nowhere, pgerr.SyntaxError, "%s requires a Boolean value%s", option.Defname, orElse)
@@ -171,12 +171,12 @@ func copyBoolean(option *pg.DefElem, orElse string) bool {
 
 func copyHeader(option *pg.DefElem, from bool) copyformat.Header {
 	switch {
-	case option.Arg != nil && strings.EqualFold(copyText(option), "match"):
+	case option.Arg != nil && strings.EqualFold(optionText(option), "match"):
 		if !from {
-			failAt(algebra.Nowhere, pgerr.FeatureNotSupported, `cannot use "%s" with HEADER in COPY TO`, copyText(option))
+			failAt(algebra.Nowhere, pgerr.FeatureNotSupported, `cannot use "%s" with HEADER in COPY TO`, optionText(option))
 		}
 		return copyformat.MatchHeader
-	case copyBoolean(option, ` or "match"`):
+	case optionBoolean(option, ` or "match"`):
 		return copyformat.AnyHeader
 	default:
 		return copyformat.NoHeader
@@ -184,7 +184,7 @@ func copyHeader(option *pg.DefElem, from bool) copyformat.Header {
 }
 
 func copyEncoding(option *pg.DefElem) *charset.Encoding {
-	encoding, proper, err := charset.Lookup(copyText(option))
+	encoding, proper, err := charset.Lookup(optionText(option))
 	check(err, option.Location)
 	if proper == "" {
 		failAt(option.Location, pgerr.InvalidParameterValue, `argument to option "encoding" must be a valid encoding name`)

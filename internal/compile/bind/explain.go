@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -19,15 +18,11 @@ func explainOptions(statement *pg.ExplainStmt) *Explain {
 	given := map[string]bool{"costs": true}
 	for _, node := range statement.Options {
 		option := node.GetDefElem()
-		word := strings.ToLower(option.Arg.GetString_().GetSval())
-		if number := option.Arg.GetInteger(); number != nil {
-			word = strconv.Itoa(int(number.Ival))
-		}
 		switch option.Defname {
 		case "analyze", "verbose", "costs", "timing", "summary", "buffers", "settings", "wal", "memory":
-			given[option.Defname] = isOn(option, word)
+			given[option.Defname] = optionBoolean(option, "")
 		case "format":
-			switch word {
+			switch word := strings.ToLower(optionText(option)); word {
 			case "text", "json":
 				given["json"] = word == "json"
 			case "xml", "yaml":
@@ -53,14 +48,4 @@ func explainOptions(statement *pg.ExplainStmt) *Explain {
 		Analyze: given["analyze"], Verbose: given["verbose"], Costs: given["costs"],
 		Timing: given["timing"], Summary: given["summary"], JSON: given["json"],
 	}
-}
-
-func isOn(option *pg.DefElem, word string) bool {
-	switch {
-	case option.Arg == nil || word == "true" || word == "on" || word == "1":
-		return true
-	case word != "false" && word != "off" && word != "0":
-		fail(pgerr.New(pgerr.SyntaxError, "%s requires a Boolean value", option.Defname))
-	}
-	return false
 }

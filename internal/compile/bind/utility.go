@@ -79,7 +79,8 @@ func (Unlisten) Tag() string { return "UNLISTEN" }
 
 // Utility returns the statement in typed form, or nil if it is a query for the engine: SELECT, VALUES, TABLE, or
 // EXPLAIN of one, or a statement that writes rows. It refuses other writes, and statements that pgsmj does not have.
-func (s *Statement) Utility() (Utility, error) {
+func (s *Statement) Utility() (_ Utility, err error) {
+	defer catch(&err)
 	if utility := tableUtility(s.tree); utility != nil || isWrite(s.tree) {
 		return utility, nil
 	}

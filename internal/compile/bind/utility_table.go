@@ -67,7 +67,8 @@ func tableUtility(tree *pg.Node) Utility {
 		}
 	case *pg.Node_DropStmt:
 		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_TABLE {
-			return dropTable(node.DropStmt)
+			tables := lists.Map(node.DropStmt.Objects, func(object *pg.Node) catalog.Name { return dottedName(names(object.GetList().Items)) })
+			return DropTable{Tables: tables, IfExists: node.DropStmt.MissingOk}
 		}
 	case *pg.Node_TruncateStmt:
 		return Truncate{relationNames(node.TruncateStmt.Relations)}
@@ -97,16 +98,6 @@ func tableUtility(tree *pg.Node) Utility {
 		}
 	}
 	return nil
-}
-
-func dropTable(node *pg.DropStmt) DropTable {
-	drop := DropTable{IfExists: node.MissingOk}
-	for _, object := range node.Objects {
-		parts := append([]string{"", ""}, names(object.GetList().Items)...)
-		parts = parts[len(parts)-3:]
-		drop.Tables = append(drop.Tables, catalog.Name{Catalog: parts[0], Schema: parts[1], Table: parts[2]})
-	}
-	return drop
 }
 
 func relationName(ref *pg.RangeVar) catalog.Name {
