@@ -20,9 +20,9 @@ func normalized(t *testing.T, text []byte) string {
 
 func TestCanonicalText(t *testing.T) {
 	for text, want := range map[string]string{
-		` { "bb":1, "c":[ ], "a":2, "bb":3 } `: `{"a": 2, "c": [], "bb": 3}`,
-		`[1e2,1.50,-0,{"b":null,"a":true}]`:    `[100, 1.50, 0, {"a": true, "b": null}]`,
-		`"\u00e9\/\ud83d\ude00\u000a\u0001"`:   `"é/😀\n\u0001"`,
+		`{ "bb":1, "c":[ ], "a":2, "bb":3 }`: `{"a": 2, "c": [], "bb": 3}`,
+		`[1e2,1.50,-0,{"b":null,"a":true}]`:  `[100, 1.50, 0, {"a": true, "b": null}]`,
+		`"\u00e9\/\ud83d\ude00\u000a\u0001"`: `"é/😀\n\u0001"`,
 	} {
 		if got := normalized(t, []byte(text)); got != want {
 			t.Errorf("%s became %s, want %s", text, got, want)
