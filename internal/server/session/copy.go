@@ -8,13 +8,12 @@ import (
 	"slices"
 	"strconv"
 
-	"pgsmj/internal/sink"
-
 	"pgsmj/internal/base/copyformat"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/compile/bind"
 	"pgsmj/internal/engine"
+	"pgsmj/internal/sink"
 )
 
 // Copier is the part of an Output that COPY needs.

@@ -4,13 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"pgsmj/internal/sink"
-
 	"pgsmj/exec/eval"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/compile/bind"
 	"pgsmj/internal/engine"
+	"pgsmj/internal/sink"
 )
 
 // heldLevel is the level of a cursor WITH HOLD whose transaction has committed. No rollback reaches it.

@@ -4,13 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"pgsmj/internal/sink"
-
 	"pgsmj/internal/base/charset"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/compile/bind"
 	"pgsmj/internal/engine"
+	"pgsmj/internal/sink"
 )
 
 // portal is a statement with its arguments, and its place in the result. A cursor is one too. Unless that is WITH HOLD, it

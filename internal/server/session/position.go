@@ -5,10 +5,9 @@ import (
 	"encoding/binary"
 	"math"
 
-	"pgsmj/internal/sink"
-
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/compile/bind"
+	"pgsmj/internal/sink"
 	"pgsmj/spillstore"
 )
 

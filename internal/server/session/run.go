@@ -4,9 +4,8 @@ import (
 	"context"
 	"strconv"
 
-	"pgsmj/internal/sink"
-
 	"pgsmj/internal/compile/bind"
+	"pgsmj/internal/sink"
 )
 
 // run carries out a portal's statement. It sends at most limit rows, if that is positive.

@@ -5,13 +5,12 @@ import (
 	"context"
 	"encoding/binary"
 
-	"pgsmj/internal/sink"
-
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/compile/bind"
 	"pgsmj/internal/engine"
 	"pgsmj/internal/server/settings"
+	"pgsmj/internal/sink"
 )
 
 // runUtility carries out a statement that returns no rows. A case sets tag if its completion says more than its name.
