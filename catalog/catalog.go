@@ -190,6 +190,9 @@ func (c *Catalog) Type(schemaName, name string) (*value.Type, error) {
 		return t, nil
 	}
 	candidates := c.types[name]
+	if len(candidates) == 1 && candidates[0].Base != nil && c.schemas[schemaName] != nil { // A domain's constraints are its source's own.
+		return c.typeIn(schemaName, name), nil
+	}
 	if len(candidates) > 1 { // Type.Schema names only the first source that defined the type, so ask the schema itself.
 		if own := c.typeIn(schemaName, name); own != nil {
 			return own, nil
@@ -206,6 +209,14 @@ func (c *Catalog) Type(schemaName, name string) (*value.Type, error) {
 	}
 	return nil, pgerr.New(pgerr.AmbiguousAlias, `type name "%s" is ambiguous: schemas %s and %s define it differently`,
 		name, candidates[0].Schema, candidates[1].Schema).WithHint("Qualify the name.")
+}
+
+// Redefined returns a domain as a schema now has it, since other constraints make it another type. Any other type stays as it is.
+func (c *Catalog) Redefined(schemaName string, t *value.Type) *value.Type {
+	if now := c.typeIn(schemaName, t.Name); now != nil && t.Base != nil && now.Base == t.Base && now.BaseTypmod == t.BaseTypmod {
+		return now
+	}
+	return t
 }
 
 // typeIn returns the type that a source defines in a schema, or nil. schemaName is the one that clients see.

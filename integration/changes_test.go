@@ -256,6 +256,7 @@ func TestNextStatementSeesANewDefinition(t *testing.T) {
 	data := sourcesOnly(t, "", `CREATE TYPE pair AS (x int, y int); CREATE TYPE mood AS ENUM ('a', 'b'); CREATE DOMAIN small AS numeric(2, 0);
 		CREATE COLLATION local (provider = icu, locale = 'sv'); CREATE TABLE t AS SELECT (1, 2)::pair AS pair, 1 AS n;
 		CREATE FUNCTION f(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT 1';
+		CREATE FUNCTION one(mood) RETURNS int IMMUTABLE RETURN 1; CREATE CAST (mood AS int) WITH FUNCTION one;
 		CREATE FUNCTION g(numeric) RETURNS text IMMUTABLE LANGUAGE sql AS $$SELECT 'numeric'$$`, "", "")
 	conn, upstream := startProxy(t, data, defaultBudget).connect(t), pgtest.ConnectTo(t, data.a)
 	for _, c := range []struct{ list, before, change, after string }{
@@ -264,6 +265,8 @@ func TestNextStatementSeesANewDefinition(t *testing.T) {
 		{"g(n)", "numeric", "CREATE FUNCTION g(int) RETURNS text IMMUTABLE LANGUAGE sql AS $$SELECT 'int'$$", "int"},
 		{"enum_range(NULL::mood)", "{a,b}", "ALTER TYPE mood ADD VALUE 'c'", "{a,b,c}"},
 		{"1.25::small", "1", "DROP DOMAIN small; CREATE DOMAIN small AS numeric(2, 1)", "1.3"},
+		{"'a'::mood::int", "1", `DROP CAST (mood AS int); CREATE FUNCTION two(mood) RETURNS int IMMUTABLE RETURN 2;
+			CREATE CAST (mood AS int) WITH FUNCTION two`, "2"},
 		{"'ä' < 'z' COLLATE local", "f", "DROP COLLATION local; CREATE COLLATION local (provider = icu, locale = 'de')", "t"},
 	} {
 		sql := noPushdown + "SELECT " + c.list + " FROM a.t"
@@ -271,4 +274,22 @@ func TestNextStatementSeesANewDefinition(t *testing.T) {
 		pgtest.Exec(t, upstream, c.change)
 		expectRows(t, conn, sql, c.after)
 	}
+}
+
+func TestAlteredDomainBindsWhatWasMadeBefore(t *testing.T) {
+	t.Parallel()
+	const domain = "CREATE DOMAIN positive AS int CHECK (VALUE > 0); CREATE TABLE t (n positive);"
+	data := sourcesOnly(t, "", domain+"CREATE DOMAIN solo AS int", "", domain)
+	conn := startProxy(t, data, defaultBudget).connect(t)
+	pgtest.Exec(t, conn, `CREATE TEMP TABLE of_a (n a.positive); CREATE TEMP TABLE of_b (n b.positive);
+		CREATE TEMP TABLE copied AS TABLE b.t; CREATE TEMP TABLE alike (LIKE b.t); PREPARE next(solo) AS SELECT $1 + 1`)
+	pgtest.Exec(t, pgtest.ConnectTo(t, data.b), "ALTER DOMAIN positive ADD CHECK (VALUE > 9)")
+	pgtest.Exec(t, pgtest.ConnectTo(t, data.a), "ALTER DOMAIN solo ADD CHECK (VALUE > 9)")
+	for _, table := range []string{"of_b", "copied", "alike"} {
+		expectError(t, conn, "INSERT INTO "+table+" VALUES (5)", "23514")
+		expectRows(t, conn, "INSERT INTO "+table+" VALUES (15); TABLE "+table, "15")
+	}
+	expectRows(t, conn, "INSERT INTO of_a VALUES (5); TABLE of_a", "5")
+	expectRows(t, conn, "SELECT 15::solo; EXECUTE next(15)", "15, 16")
+	expectError(t, conn, "SELECT 15::b.solo", pgerr.UndefinedObject)
 }

@@ -27,7 +27,7 @@ const (
 // Acquire gets the query what it needs to run into a sink. If a table has changed, it plans again.
 func (q *Query) Acquire(ctx context.Context, to sink.Sink) (*Execution, error) {
 	for plans := 1; ; plans++ {
-		began, x := time.Now(), &Execution{query: q, to: to}
+		x := &Execution{query: q, to: to}
 		failure := x.acquire(ctx)
 		if failure == nil {
 			return x, nil
@@ -36,7 +36,7 @@ func (q *Query) Acquire(ctx context.Context, to sink.Sink) (*Execution, error) {
 		if !errors.Is(failure, source.ErrStale) {
 			return nil, failure
 		}
-		if err := q.refreshSources(ctx, began); err != nil {
+		if err := q.refreshSources(ctx); err != nil {
 			return nil, err
 		}
 		if q.client.catalog() == q.prepared.catalog && !q.isLookup() { // The catalog was not at fault.
@@ -65,8 +65,9 @@ func (q *Query) sourceNames() []string {
 
 func (q *Query) reads(source string) bool { return slices.Contains(q.sourceNames(), source) }
 
-func (q *Query) refreshSources(ctx context.Context, since time.Time) error {
-	return q.client.engine.catalogs.Refresh(ctx, q.prepared.catalog, since, q.reads)
+// refreshSources does not settle for a reading that began while the query was being acquired, since the change may have come after that.
+func (q *Query) refreshSources(ctx context.Context) error {
+	return q.client.engine.catalogs.Refresh(ctx, q.prepared.catalog, time.Now(), q.reads)
 }
 
 // acquire takes a connection to each source, then the plan's memory, and then the snapshots. So nobody waits for a

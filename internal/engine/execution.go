@@ -46,15 +46,14 @@ func (q *Query) Run(ctx context.Context, to sink.Sink) error {
 
 // Run gives the sink all the rows, and releases the execution. It may be called on any goroutine.
 func (x *Execution) Run() (err error) {
-	began := time.Now()
 	defer pgerr.Recover(&err)
-	defer func() { x.refreshIfStale(err, began) }()
+	defer func() { x.refreshIfStale(err) }()
 	defer x.Release()
 	q := x.query
 	shape := sink.Shape{Types: algebra.Types(q.prepared.bound.Output), Key: q.prepared.bound.Key, Settings: q.env.Settings}
 	if q.prepared.Explain {
 		shape.Types = []*value.Type{q.prepared.Columns[0].Type}
-		return sink.Fill(x.to, shape, func() error { return x.explain(shape.Types[0], began) })
+		return sink.Fill(x.to, shape, func() error { return x.explain(shape.Types[0]) })
 	}
 	return sink.Fill(x.to, shape, func() error { return x.writeTo(x.to) })
 }
@@ -74,7 +73,8 @@ func (x *Execution) writeTo(to sink.Sink) error {
 }
 
 // explain writes the plan as rows of a type. With ANALYZE it first runs the plan and discards what that returns.
-func (x *Execution) explain(t *value.Type, began time.Time) error {
+func (x *Execution) explain(t *value.Type) error {
+	began := time.Now()
 	q := x.query
 	options := q.prepared.bound.Explain
 	explanation := plan.Explanation{Costs: options.Costs, Timing: options.Timing, JSON: options.JSON}
@@ -114,11 +114,11 @@ func (x *Execution) Release() {
 }
 
 // refreshIfStale reads the catalogs again after a query has met a change too late to start over, so that a retry succeeds.
-func (x *Execution) refreshIfStale(failure error, began time.Time) {
+func (x *Execution) refreshIfStale(failure error) {
 	if !errors.Is(failure, source.ErrStale) {
 		return
 	}
-	if err := x.query.refreshSources(x.query.ctx, began); err != nil {
+	if err := x.query.refreshSources(x.query.ctx); err != nil {
 		x.query.client.engine.log.Warn("could not read a catalog again", "error", err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"pgsmj/exec/eval"
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/charset"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/compile/bind"
@@ -115,7 +116,7 @@ func (p *Prepared) revalidate(current *catalog.Catalog, options *Options) error 
 	if current == p.catalog {
 		return nil
 	}
-	fresh, err := prepare(p.statement, p.Params, current, options)
+	fresh, err := prepare(p.statement, p.paramsIn(current), current, options)
 	if err != nil {
 		return err
 	}
@@ -125,6 +126,11 @@ func (p *Prepared) revalidate(current *catalog.Catalog, options *Options) error 
 	}
 	*p = *fresh
 	return nil
+}
+
+// paramsIn returns the parameters' types, with their domains as a catalog has them.
+func (p *Prepared) paramsIn(current *catalog.Catalog) []*value.Type {
+	return lists.Map(p.Params, func(t *value.Type) *value.Type { return current.Redefined(t.Schema, t) })
 }
 
 // SameResult reports whether a client that was told p's columns can read other's rows.
@@ -147,7 +153,7 @@ type Argument struct {
 func (c *Client) Evaluate(ctx context.Context, execute bind.Execute, p *Prepared, options *Options) ([]Argument, error) {
 	var exprs []*algebra.Expr
 	if err := c.resolve(ctx, func() (err error) {
-		exprs, err = execute.Arguments(options.bindEnv(c.catalog()), p.Params)
+		exprs, err = execute.Arguments(options.bindEnv(c.catalog()), p.paramsIn(c.catalog()))
 		return err
 	}); err != nil {
 		return nil, err

@@ -114,6 +114,7 @@ type Attribute struct {
 
 	// The rest only describes the column to clients.
 	Domain              *value.Type // that it is declared as, of which Type is the base
+	DomainSchema        string      // of a temporary table's Domain: where to look for its present constraints
 	Default, Comment    string
 	PrettyDefault       string    // with fewer parentheses
 	Sequence            *Sequence // that it owns

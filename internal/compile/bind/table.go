@@ -94,6 +94,8 @@ func (b *binder) columnDefinition(def *pg.ColumnDef, table string) *algebra.Attr
 	a.Type, a.Typmod = b.typeName(def.TypeName)
 	if a.Type.Base != nil {
 		a.Domain, a.Type, a.Typmod = a.Type, a.Type.Base, a.Type.BaseTypmod
+		schema, _ := splitName(def.TypeName.Names)
+		a.DomainSchema = cmp.Or(schema, a.Domain.Schema)
 	}
 	a.Collation = b.finish(algebra.NewNull(a.Type), algebra.Nowhere).Collation
 	if clause := def.CollClause; clause != nil {
@@ -175,11 +177,20 @@ func (b *binder) like(table *NewTable, clause *pg.TableLikeClause) {
 		refuseIf(from.Identity != 0, likeIdentity, "identity columns")
 		refuseIf(from.Default != "" && from.DefaultValue == nil && from.Generated == 0, likeDefaults, "a source's defaults")
 		a := &algebra.Attribute{
-			Name: from.Name, Type: from.Type, Typmod: from.Typmod, Domain: from.Domain, NotNull: from.NotNull, Collation: from.Collation,
+			Name: from.Name, Type: from.Type, Typmod: from.Typmod, NotNull: from.NotNull, Collation: from.Collation,
+			Domain: from.Domain, DomainSchema: b.domainSchema(model, from),
 		}
 		if clause.Options&likeDefaults != 0 && from.DefaultValue != nil {
 			a.Default, a.DefaultValue = from.Default, from.DefaultValue
 		}
 		table.add(a)
 	}
+}
+
+// domainSchema returns where the domain of a table's column is defined, if it has one.
+func (b *binder) domainSchema(table *algebra.Table, a *algebra.Attribute) string {
+	if a.Domain == nil || a.DomainSchema != "" {
+		return a.DomainSchema
+	}
+	return b.Catalog.SchemaOfType(a.Domain, []*algebra.Table{table})
 }

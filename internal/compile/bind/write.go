@@ -92,7 +92,7 @@ func (b *binder) createAs(command string, tree *pg.SelectStmt, into *pg.IntoClau
 		}
 		a := &algebra.Attribute{Name: name, Type: c.Type, Typmod: c.Typmod, Collation: c.Collation}
 		if c.Attribute != nil {
-			a.Domain = c.Attribute.Domain
+			a.Domain, a.DomainSchema = c.Attribute.Domain, b.domainSchema(c.Table, c.Attribute)
 		}
 		table.add(a)
 	}
@@ -195,7 +195,11 @@ func appendTarget(targets []*algebra.Attribute, table *algebra.Table, name strin
 
 // assignTo converts e for storing in a column. what is e's name in the error.
 func (b *binder) assignTo(a *algebra.Attribute, e *algebra.Expr, what string) *algebra.Expr {
-	to := cmp.Or(a.Domain, a.Type)
+	to := a.Type
+	if a.Domain != nil {
+		to = b.Catalog.Redefined(a.DomainSchema, a.Domain)
+		b.noteType(to)
+	}
 	converted := b.convert(e, to, a.Typmod, builtin.Assignment, start(e))
 	if converted == nil {
 		fail(pgerr.New(pgerr.DatatypeMismatch, `column "%s" is of type %s but %s is of type %s`, a.Name, to, what, e.Type).

@@ -71,6 +71,7 @@ func TestHostAddressesPairWithHosts(t *testing.T) {
 
 func TestMalformedStringsKeepTheirPasswords(t *testing.T) {
 	for connection, reason := range map[string]string{
+		"host=db dbname= password=secret":              "no value",
 		"postgres://ann:secret@db:port/crm":            "port",
 		"postgres://ann:secret/secret@db/crm":          "percent-encode",
 		"postgres://ann:secret@secret@db/crm":          "percent-encode",

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 )
 
@@ -83,10 +84,9 @@ func (g *callGraph) defineTypes(types []typeInfo) {
 			text += fmt.Sprintf(" %q %s %d", field.Name, names[field.Type], field.Typmod)
 		}
 		if t.Domain != nil {
-			text += fmt.Sprintf(" %t", t.Domain.NotNull)
-			for _, check := range t.Domain.Checks {
-				text += fmt.Sprintf(" %q %s", check.Name, check.Definition)
-			}
+			checks := lists.Map(t.Domain.Checks, func(check *algebra.Constraint) string { return check.Definition })
+			slices.Sort(checks)
+			text += fmt.Sprint(" ", t.Domain.NotNull, checks)
 		}
 		g.types[t.OID] = g.define(t.Name, text)
 	}

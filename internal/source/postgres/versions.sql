@@ -7,6 +7,7 @@ SELECT ARRAY(
     UNION ALL SELECT version::text FROM pg_type t, LATERAL (
         SELECT t.xmin
         UNION ALL SELECT xmin FROM pg_enum WHERE enumtypid = t.oid
+        UNION ALL SELECT xmin FROM pg_cast WHERE t.oid IN (castsource, casttarget)
         UNION ALL SELECT xmin FROM pg_constraint WHERE contypid = t.oid
         UNION ALL SELECT xmin FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0) parts(version)
     WHERE typname = name ORDER BY 1)

@@ -24,18 +24,24 @@ var (
 	Scheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+:.-]*://`)
 	// afterUser captures a URL's hosts and database, which follow the first @ unless a / comes before it.
 	afterUser = regexp.MustCompile(`^postgres(?:ql)?://(?:[^@/]*@)?([^?]*)`)
+	// swallowed matches a password that would be read as the value of the key before it.
+	swallowed = regexp.MustCompile(`=\s+(?:ssl)?password\s*=`)
 	urlSign   = regexp.MustCompile(`[:/@]`)
 	quoted    = regexp.MustCompile(`(?s):?\s*".*"`)
 
-	errStrayAt = errors.New("the URL has a stray @: it " + encodingAdvice + ", such as @ as %40 and / as %2F")
-	errMisread = errors.New("invalid connection string: a URL starts with postgres://, and " + encodingAdvice)
-	errMySQL   = errors.New("invalid URL: it should be mysql://user@host:port/database, and " + encodingAdvice)
+	errStrayAt    = errors.New("the URL has a stray @: it " + encodingAdvice + ", such as @ as %40 and / as %2F")
+	errMisread    = errors.New("invalid connection string: a URL starts with postgres://, and " + encodingAdvice)
+	errEmptyValue = errors.New("invalid connection string: the key before the password has no value; leave it out, or write ''")
+	errMySQL      = errors.New("invalid URL: it should be mysql://user@host:port/database, and " + encodingAdvice)
 )
 
 // ParsePostgres reads a URL or key=value pairs as libpq does.
 func ParsePostgres(connection string) (*pgconn.Config, error) {
 	if parts := afterUser.FindStringSubmatch(connection); parts != nil && strings.Contains(parts[1], "@") {
 		return nil, errStrayAt
+	}
+	if swallowed.MatchString(connection) {
+		return nil, errEmptyValue
 	}
 	config, err := pgconn.ParseConfig(connection)
 	if err != nil {
