@@ -293,3 +293,13 @@ func TestAlteredDomainBindsWhatWasMadeBefore(t *testing.T) {
 	expectRows(t, conn, "SELECT 15::solo; EXECUTE next(15)", "15, 16")
 	expectError(t, conn, "SELECT 15::b.solo", pgerr.UndefinedObject)
 }
+
+func TestLimitKeepsTheTransactionsSnapshot(t *testing.T) {
+	t.Parallel()
+	conn := startProxy(t, sourcesOnly(t, "", wideRows, "", ""), defaultBudget).connect(t)
+	pgtest.Exec(t, conn, parallelScans+noPushdown+"BEGIN ISOLATION LEVEL REPEATABLE READ")
+	for range 40 { // The limit may stop a stream just as it asks for its range.
+		pgtest.Exec(t, conn, "SELECT FROM a.wide LIMIT 1")
+	}
+	expectRows(t, conn, "SELECT count(*) FROM a.wide; COMMIT", "30000")
+}

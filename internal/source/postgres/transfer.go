@@ -69,7 +69,9 @@ func (t *transfer) watch(ctx context.Context) {
 	interrupted := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		defer close(interrupted)
-		_ = t.socket.SetDeadline(time.Now()) // It fails only on a closed socket, whose reads fail too.
+		// A request gets time to go out whole, or the connection and its snapshot would be lost. These fail only on a closed socket.
+		_ = t.socket.SetWriteDeadline(time.Now().Add(cleanupTimeout))
+		_ = t.socket.SetReadDeadline(time.Now())
 	})
 	t.ctx, t.unwatch = ctx, sync.OnceFunc(func() {
 		if !stop() {
@@ -167,12 +169,18 @@ func (t *transfer) stop() {
 		return
 	}
 	t.unwatch()
-	t.conn.cancel()
-	err := t.socket.SetDeadline(time.Now().Add(cleanupTimeout))
-	for t.conn != nil && err == nil {
-		_, err = t.receive()
+	// A server ignores a cancel request that overtakes the command, so it is repeated.
+	for deadline := time.Now().Add(cleanupTimeout); time.Now().Before(deadline); {
+		t.conn.cancel()
+		err := t.socket.SetReadDeadline(time.Now().Add(cancelInterval))
+		for t.conn != nil && err == nil {
+			_, err = t.receive()
+		}
+		if !errors.Is(err, os.ErrDeadlineExceeded) {
+			break
+		}
 	}
-	if err != nil {
+	if t.conn != nil {
 		t.Abandon()
 	}
 }
