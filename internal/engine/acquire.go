@@ -139,6 +139,7 @@ func (x *Execution) openReaders(ctx context.Context, shared *exec.Query, snapsho
 	q := x.query
 	shared.Readers = map[string]source.Reader{}
 	unmetered := map[string]source.Reader{}
+	x.onRelease(func() { closeReaders(unmetered) })
 	var mu sync.Mutex
 	open := func(name string) (err error) {
 		defer pgerr.Recover(&err)
@@ -149,7 +150,6 @@ func (x *Execution) openReaders(ctx context.Context, shared *exec.Query, snapsho
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		x.onRelease(reader.Close)
 		shared.Readers[name], unmetered[name] = m.wrap(reader), reader
 		if answer, is := reader.(source.Answer); is {
 			x.instant = answer.Instant()
@@ -170,6 +170,19 @@ func (x *Execution) openReaders(ctx context.Context, shared *exec.Query, snapsho
 	}
 	q.env.Delegator.Readers = unmetered
 	return nil
+}
+
+// closeReaders closes them all at once, since each may need a round trip to end its transaction.
+func closeReaders(readers map[string]source.Reader) {
+	var closing sync.WaitGroup
+	for _, reader := range readers {
+		if len(readers) == 1 { // A lookup is too quick to be worth a goroutine.
+			reader.Close()
+		} else {
+			closing.Go(reader.Close)
+		}
+	}
+	closing.Wait()
 }
 
 // statement returns what the query reads from one source.

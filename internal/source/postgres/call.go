@@ -15,7 +15,10 @@ import (
 // poolerPatience is how long a call waits for a pooler to find it a server, while its own statement may be holding the last.
 const poolerPatience = 500 * time.Millisecond
 
-var errStarved = errors.New("the pooler has no server free")
+var (
+	errStarved = errors.New("the pooler has no server free")
+	errEnded   = errors.New("the statement's transaction has ended")
+)
 
 // request is a statement with binary parameters. each must not wait for anything: that is what makes it safe to queue for the
 // reserve connection.
@@ -45,12 +48,8 @@ func (s *Source) callOnce(ctx context.Context, caller *source.Delegator, q reque
 		r.starved.Store(true)
 	}
 	if reading {
-		retained := r.retain()
-		if retained {
-			defer r.release()
-		}
-		if retained || !r.Alone {
-			return s.translate(ctx, r.callWithin(ctx, q))
+		if err := r.callWithin(ctx, q); !errors.Is(err, errEnded) {
+			return s.translate(ctx, err)
 		}
 	}
 	err := s.callApart(ctx, caller, q, caller.Patience)
@@ -96,12 +95,22 @@ func (s *Source) callApart(ctx context.Context, caller *source.Delegator, q requ
 }
 
 // callWithin runs a request on one of the reader's connections. A scan that is waiting for the answer drains to free one.
+// It fails with errEnded once the statement's last read has given the pooler its server back.
 func (r *reader) callWithin(ctx context.Context, q request) error {
+	retained := r.retain()
+	if retained {
+		defer r.release()
+	} else if r.Alone {
+		return errEnded
+	}
 	c, err := r.snapshot.Await(ctx, r.extras.idle, nil)
 	if err != nil {
 		return err
 	}
 	defer r.giveBack(c)
+	if c.ended {
+		return errEnded
+	}
 	c.sendRequest(c.resumption(r.settings), q)
 	err = c.receive(ctx, 2, q.take)
 	c.failed = err != nil

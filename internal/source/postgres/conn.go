@@ -28,6 +28,7 @@ type conn struct {
 	*pgconn.PgConn
 	settings string // the SET LOCAL commands in force
 	failed   bool   // a command has failed since the savepoint
+	ended    bool   // a transfer has left it outside a transaction, whatever pgconn last saw
 
 	// Once probed, direct says that the server knows the connection by the PID that we do. Through a pooler it does not, and
 	// each transaction may meet another backend.
@@ -57,7 +58,7 @@ func opener(configure func() (*pgconn.Config, error)) pool.Opener[*conn] {
 
 // Rest implements pool.Conn.
 func (c *conn) Rest() bool {
-	if !c.IsClosed() && c.TxStatus() != 'I' {
+	if !c.IsClosed() && !c.ended && c.TxStatus() != 'I' {
 		ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 		defer cancel()
 		if c.Exec(ctx, "ROLLBACK").Close() != nil {
@@ -152,6 +153,7 @@ func (c *conn) exchange(ctx context.Context, script string, describe ...string) 
 // receive flushes what has been sent, and reads until so many ReadyForQuery messages have come. It passes the other messages to
 // each, with how many are left to wait for, until the first error. That is the source's or each's, and it is returned.
 func (c *conn) receive(ctx context.Context, left int, each func(message pgproto3.BackendMessage, left int) error) (first error) {
+	c.ended = false
 	defer func() {
 		if left > 0 {
 			c.abandon(ctx)

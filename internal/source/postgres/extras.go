@@ -64,9 +64,12 @@ func (e *extras) close() {
 		time.AfterFunc(drain.Stall, cancel)
 	}
 	e.mu.Unlock()
+	var resting sync.WaitGroup // Each takes a round trip.
 	for len(e.idle) > 0 {
-		e.pool.Put(<-e.idle)
+		c := <-e.idle
+		resting.Go(func() { e.pool.Put(c) })
 	}
+	resting.Wait()
 }
 
 // recruit starts joining another connection to the snapshot. The channel is closed once that is idle, or has failed.

@@ -164,7 +164,17 @@ func (s *scan) claim(ctx context.Context, mayWait bool) (c *conn, statement stri
 	if at == len(s.parts)-1 {
 		close(s.claimed)
 	}
-	return c, s.parts[at] + ";" + s.check, nil
+	statement = s.parts[at] + ";" + s.check
+	if r.isLastRead(c) {
+		statement += "ROLLBACK"
+	}
+	return c, statement, nil
+}
+
+// isLastRead reports whether the range that is being claimed can end the transaction too, which saves a round trip. The range
+// and the claim are then all that is unfinished.
+func (r *reader) isLastRead(c *conn) bool {
+	return r.Alone && c == r.snapshot.main && r.unfinished.Load() == 2
 }
 
 // retain adds to the count of unfinished work, unless it has reached zero.

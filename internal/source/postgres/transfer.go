@@ -123,6 +123,7 @@ func (t *transfer) receive() ([]byte, error) {
 			case 'E':
 				t.conn.parsed = nil
 			case 'Z':
+				t.conn.ended = message[wanted-1] == 'I'
 				t.finish(message[wanted-1] != 'T')
 				return data[:whole], nil
 			}
