@@ -58,6 +58,8 @@ type Select struct {
 	Table, SQL string
 	// Materialized, if set, gives the same rows. It is slower, but right even where a view would lose the repeated hour.
 	Materialized string
+	// Last says that only Rest will follow, so the transaction may end with the statement's last row.
+	Last bool
 }
 
 // Fidelity is how like PostgreSQL a database is, when it compares a column or tests a condition.

@@ -137,6 +137,7 @@ func (s *scan) Read(ctx context.Context, emit func(*value.Batch) error) error {
 		t := &transfer{snapshot: s.snapshot, statement: part, types: algebra.Types(s.query.Columns), arrived: func() {}}
 		if i == len(s.parts)-1 {
 			t.arrived = arrived
+			t.statement.Last = s.Alone && !s.query.Repeated && s.unfinished.Load() == 1
 		}
 		if err := t.run(ctx, s.Store, emit); err != nil {
 			return err

@@ -38,6 +38,7 @@ func parseURL(text string, role source.Role) (*driver.Config, error) {
 	}
 	config := driver.NewConfig()
 	config.AllowCleartextPasswords = true // cleartextPlugin insists on TLS.
+	config.MultiStatements = true         // See script.go.
 	config.Logger, config.ConnectionAttributes = new(driver.NopLogger), "program_name:pgsmj"
 	config.DBName = strings.TrimPrefix(address.Path, "/")
 	if config.DBName == "" {

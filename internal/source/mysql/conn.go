@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	sql "database/sql/driver"
 	"errors"
+	"io"
 	"net"
 	"strings"
 	"sync"
@@ -51,6 +52,9 @@ type conn struct {
 	zone, serverZone    string // the session's time_zone, and the one that it began with
 	settled             string // the counts of statements when settle last waited
 	deadlocked          bool   // which has cost it its snapshot, and so it has been severed
+
+	// hasJSON has the tables whose fields have needed SHOW CREATE TABLE, and got it.
+	hasJSON map[string]bool
 	transaction
 }
 
@@ -95,7 +99,7 @@ func (f *flavor) connect(ctx context.Context, dial pool.Dial) (*conn, error) {
 		ctx, cancel = context.WithTimeout(ctx, config.Timeout)
 		defer cancel()
 	}
-	c := &conn{flavor: f, dial: dial}
+	c := &conn{flavor: f, dial: dial, hasJSON: map[string]bool{}}
 	config.DialFunc = func(ctx context.Context, network, address string) (_ net.Conn, err error) {
 		c.socket, err = dial(ctx, network, address)
 		return c.socket, err
@@ -168,6 +172,14 @@ func (c *conn) Discard() {
 }
 
 func (c *conn) Query(ctx context.Context, statement string) (sql.Rows, error) {
+	rows, err := c.query(ctx, statement)
+	if err != nil {
+		return nil, err
+	}
+	return rows, nil
+}
+
+func (c *conn) query(ctx context.Context, statement string) (*result, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -225,10 +237,13 @@ type result struct {
 	sql.Rows
 	conn  *conn
 	ended func()
+	// rollsBack says that a ROLLBACK was sent after the statement. The server runs it only if the statement is complete.
+	rollsBack, complete bool
 }
 
 func (r *result) Next(values []sql.Value) error {
 	if err := r.Rows.Next(values); err != nil {
+		r.complete = errors.Is(err, io.EOF)
 		return r.conn.explain(err)
 	}
 	return nil
@@ -236,7 +251,11 @@ func (r *result) Next(values []sql.Value) error {
 
 func (r *result) Close() error {
 	defer r.ended()
-	return r.Rows.Close()
+	err := r.Rows.Close()
+	if err == nil && r.rollsBack && r.complete {
+		r.conn.started = false
+	}
+	return err
 }
 
 var codes = map[uint16]pgerr.Code{

@@ -53,11 +53,15 @@ func (c *conn) inspect(ctx context.Context, sql string) ([][]string, error) {
 // byTable runs a query whose first column names a table, and returns the rest of each row under that name.
 func (c *conn) byTable(ctx context.Context, sql string) (map[string][][]string, error) {
 	rows, err := c.inspect(ctx, sql)
+	return groupByTable(rows), err
+}
+
+func groupByTable(rows [][]string) map[string][][]string {
 	grouped := map[string][][]string{}
 	for _, row := range rows {
 		grouped[row[0]] = append(grouped[row[0]], row[1:])
 	}
-	return grouped, err
+	return grouped
 }
 
 // number reads a figure of the server's. NULL is 0.
@@ -152,7 +156,7 @@ func (c *conn) tables(ctx context.Context) (all []*adapter.Table, checksum strin
 		for _, view := range views[name] {
 			table.Definition = view[0]
 		}
-		table.Fields, err = c.fieldsOf(ctx, name, table.IsView, fields[name])
+		table.Fields, err = c.fieldsOf(ctx, name, table.IsView, fields[name], nil)
 		if err != nil {
 			return nil, "", err
 		}
@@ -164,19 +168,37 @@ func (c *conn) tables(ctx context.Context) (all []*adapter.Table, checksum strin
 	return all, strconv.FormatInt(sum, 10), nil
 }
 
-func (c *conn) Fields(ctx context.Context, table string) ([]adapter.Field, error) {
-	named := " AND table_name = " + literal(table)
-	kinds, err := c.byTable(ctx, "SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = DATABASE()"+named)
-	if err != nil {
-		return nil, err
+// description is what the server says of one table: the rows of kindSQL, of fieldsOfSQL and, if it has been asked, of createdSQL.
+type description struct{ kind, fields, created [][]string }
+
+func kindSQL(table string) string {
+	return "SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = " + literal(table)
+}
+
+func fieldsOfSQL(table string) string {
+	return fieldsSQL + " AND table_name = " + literal(table) + fieldsOrder
+}
+
+func createdSQL(table string) string { return "SHOW CREATE TABLE " + adapter.QuoteName(table) }
+
+func (c *conn) Fields(ctx context.Context, table string) (_ []adapter.Field, err error) {
+	d, fetched := c.fetched[table]
+	delete(c.fetched, table)
+	if !fetched {
+		d.kind, err = c.inspect(ctx, kindSQL(table))
+		if err != nil {
+			return nil, err
+		}
+		d.fields, err = c.inspect(ctx, fieldsOfSQL(table))
+		if err != nil {
+			return nil, err
+		}
 	}
-	rows, err := c.byTable(ctx, fieldsSQL+named+fieldsOrder)
-	if err != nil {
-		return nil, err
-	}
-	isView := slices.Contains(adapter.Across(kinds[table], 0), "VIEW")
-	c.computed[table] = isComputed(isView, rows[table])
-	return c.fieldsOf(ctx, table, isView, rows[table])
+	// The server may have matched names in another case too.
+	isView := slices.Contains(adapter.Across(groupByTable(d.kind)[table], 0), "VIEW")
+	rows := groupByTable(d.fields)[table]
+	c.computed[table] = isComputed(isView, rows)
+	return c.fieldsOf(ctx, table, isView, rows, d.created)
 }
 
 // isComputed reports whether reading a table computes some of its columns, so that the session's time zone may matter.
@@ -188,10 +210,11 @@ func isComputed(isView bool, fields [][]string) bool {
 // a user who can merely read.
 const mariaJSON = "longtext utf8mb4_bin"
 
-func (c *conn) fieldsOf(ctx context.Context, table string, isView bool, rows [][]string) (fields []adapter.Field, err error) {
-	var created [][]string
-	if slices.ContainsFunc(rows, func(row []string) bool { return row[1] == mariaJSON }) {
-		created, err = adapter.Texts(ctx, c, "SHOW CREATE TABLE "+adapter.QuoteName(table))
+// fieldsOf asks for the rows of createdSQL if it needs them, and has not been given them.
+func (c *conn) fieldsOf(ctx context.Context, table string, isView bool, rows, created [][]string) (fields []adapter.Field, err error) {
+	if created == nil && slices.ContainsFunc(rows, func(row []string) bool { return row[1] == mariaJSON }) {
+		created, err = adapter.Texts(ctx, c, createdSQL(table))
+		c.hasJSON[table] = err == nil
 		if fault, is := errors.AsType[*adapter.ReportedError](err); err != nil && (!is || fault.Code == pgerr.QueryCanceled || fault.Code == pgerr.LockNotAvailable) {
 			return nil, err
 		}

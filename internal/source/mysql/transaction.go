@@ -20,13 +20,26 @@ type transaction struct {
 	locked   []string        // tables; none until there is a snapshot
 	baseline baseline        // unless its statement is alone
 	computed map[string]bool // whether a table has columns that are computed as they are read
+
+	scripted bool                   // it was begun by a script, so the server takes those
+	fetched  map[string]description // by that script, until Fields asks for them
 }
+
+const (
+	startSQL  = "START TRANSACTION READ ONLY"
+	grantsSQL = "SHOW GRANTS"
+)
 
 var errDeadlock = &adapter.ReportedError{Code: pgerr.SerializationFailure, Message: "the statement deadlocked with a change to its tables"}
 
 func (c *conn) Lock(ctx context.Context, tables []string, alone bool) error {
 	if c.locked != nil {
 		return c.lockMore(ctx, tables)
+	}
+	if alone && !c.deadlocked {
+		if err := c.beginByScript(ctx, tables); !errors.Is(err, errStepByStep) {
+			return err
+		}
 	}
 	if err := c.renew(ctx); err != nil {
 		return err
@@ -49,7 +62,7 @@ func (c *conn) begin(ctx context.Context, tables []string, alone bool) (err erro
 			return err
 		}
 	}
-	if _, err := c.ask(ctx, "START TRANSACTION READ ONLY"); err != nil {
+	if _, err := c.ask(ctx, startSQL); err != nil {
 		return err
 	}
 	if err := c.lockTables(ctx, tables); err != nil {
@@ -66,13 +79,17 @@ func (c *conn) begin(ctx context.Context, tables []string, alone bool) (err erro
 
 // lockTables keeps tables, and those that views read, from being altered or renamed. It takes no snapshot.
 func (c *conn) lockTables(ctx context.Context, tables []string) error {
+	_, err := c.ask(ctx, lockSQL(tables))
+	return err
+}
+
+func lockSQL(tables []string) string {
 	// The function keeps this from the query cache. With only LIMIT 0, MySQL would compute a view that has one row.
 	statement := "SELECT CONNECTION_ID() FROM DUAL WHERE 0"
 	for _, table := range tables {
 		statement += " AND EXISTS (SELECT 1 FROM " + adapter.QuoteName(table) + ")"
 	}
-	_, err := c.ask(ctx, statement)
-	return err
+	return statement
 }
 
 // takeSnapshot reads a row, since InnoDB takes the snapshot at the first read and the statement may turn out to need none.
@@ -115,7 +132,7 @@ func (c *conn) countStatements(ctx context.Context, kinds string) (string, error
 	return c.show(ctx, "SHOW GLOBAL STATUS WHERE Variable_name IN ("+kinds+")")
 }
 
-func (c *conn) readGrants(ctx context.Context) (string, error) { return c.show(ctx, "SHOW GRANTS") }
+func (c *conn) readGrants(ctx context.Context) (string, error) { return c.show(ctx, grantsSQL) }
 
 // show returns all that a statement gives, to be compared with what it gives later. A proxy may refuse it, which is an answer too.
 func (c *conn) show(ctx context.Context, statement string) (string, error) {
@@ -123,8 +140,10 @@ func (c *conn) show(ctx context.Context, statement string) (string, error) {
 	if refusal, is := errors.AsType[*adapter.ReportedError](err); is && refusal.Code != pgerr.QueryCanceled {
 		return refusal.Message, nil
 	}
-	return fmt.Sprintf("%q", rows), err
+	return shown(rows), err
 }
+
+func shown(rows [][]string) string { return fmt.Sprintf("%q", rows) }
 
 // renew logs in again if the user's privileges have changed: a session keeps those that it had on the database and the server.
 // It also replaces a session that a deadlock has ended.

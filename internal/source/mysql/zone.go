@@ -13,19 +13,36 @@ func (c *conn) Read(ctx context.Context, statement adapter.Select) (sql.Rows, er
 	if c.computed[statement.Table] {
 		zone = c.serverZone
 	}
-	if err := c.setZone(ctx, zone); err != nil {
-		return nil, err
+	text := statement.SQL
+	asksZone := statement.Materialized != "" && !c.isMariaDB()
+	if asksZone || !c.scripted {
+		if err := c.setZone(ctx, zone); err != nil {
+			return nil, err
+		}
 	}
-	if statement.Materialized == "" || c.isMariaDB() {
-		return c.Query(ctx, statement.SQL)
+	if asksZone {
+		isFixed, err := c.ask(ctx, isFixedZoneSQL)
+		if err != nil {
+			return nil, err
+		} else if isFixed != "1" {
+			text = statement.Materialized
+		}
 	}
-	isFixed, err := c.ask(ctx, isFixedZoneSQL)
+	if !c.scripted {
+		return c.Query(ctx, text)
+	}
+	if !asksZone && !c.isInZone(zone) {
+		c.zone, text = "", zoneSQL(zone)+";"+text
+	}
+	if statement.Last {
+		text += ";ROLLBACK"
+	}
+	rows, err := c.query(ctx, text)
 	if err != nil {
 		return nil, err
-	} else if isFixed == "1" {
-		return c.Query(ctx, statement.SQL)
 	}
-	return c.Query(ctx, statement.Materialized)
+	c.zone, rows.rollsBack = zone, statement.Last
+	return rows, nil
 }
 
 // isFixedZoneSQL asks whether the session's zone is sure to repeat no hour.
@@ -37,12 +54,17 @@ const (
 	globalZone = "DEFAULT"
 )
 
+func zoneSQL(zone string) string { return "SET time_zone = " + zone }
+
+// isInZone is never sure of the global zone, which may have been changed.
+func (c *conn) isInZone(zone string) bool { return zone == c.zone && zone != globalZone }
+
 func (c *conn) setZone(ctx context.Context, zone string) error {
-	if zone == c.zone && zone != globalZone { // That one may have been changed.
+	if c.isInZone(zone) {
 		return nil
 	}
 	c.zone = "" // A statement that is cancelled may still take effect.
-	if _, err := c.ask(ctx, "SET time_zone = "+zone); err != nil {
+	if _, err := c.ask(ctx, zoneSQL(zone)); err != nil {
 		return err
 	}
 	c.zone = zone
