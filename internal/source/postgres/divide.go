@@ -44,6 +44,7 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 		sql, _ := r.restricted(query, restrictions, searched, bounds...) // Each has been tried.
 		return copyOut(sql)
 	}
+	streams := min(query.Streams, r.snapshot.source.pool.Size()) // More could not all have a connection.
 	lists := 0
 	for i, one := range restrictions {
 		if one.Keys == nil {
@@ -53,7 +54,7 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 		if one.Keys.Len() == 0 && scan != nil {
 			return nil
 		} else if scan != nil && scan.Sample == nil && one.SuitsIndex(scan.Table) {
-			return inBatches(&restrictions[i], query.Streams, func() string { return discouraging("seqscan", write(&restrictions[i])) })
+			return inBatches(&restrictions[i], streams, func() string { return discouraging("seqscan", write(&restrictions[i])) })
 		}
 	}
 	if query.FirstRows {
@@ -71,7 +72,7 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 	pages := r.pages[scan.Table]
 	// A range always names the table itself, never a partition, so its row security applies. On a partitioned table, each reads
 	// the same pages of every partition.
-	scripts := make([]string, min(max(pages/rangePages, query.Streams), query.Streams*perStream, pages))
+	scripts := make([]string, min(max(pages/rangePages, streams), streams*perStream, pages))
 	for i := range scripts {
 		bounds := fmt.Sprintf("ctid >= '(%d,0)'", pages*i/len(scripts))
 		if i < len(scripts)-1 {
