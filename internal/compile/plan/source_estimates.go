@@ -14,7 +14,8 @@ type scanEstimate struct {
 	rows       float64 // 0 if it has not said
 }
 
-// askSources gets the sources' estimates for the scans of a plan that joins, in one round trip to each.
+// askSources gets the sources' estimates for the scans of a plan that joins, in one round trip to each. A source is not
+// asked about a scan that a unique key limits to one row, so it may not be asked at all.
 func (p *planner) askSources(root algebra.Node) {
 	isJoinOnCondition := func(n algebra.Node) bool { return len(algebra.Exprs(n)) > 0 && len(n.Inputs()) == 2 }
 	if !algebra.ContainsNode(root, isJoinOnCondition) {
@@ -34,7 +35,12 @@ func (p *planner) askSources(root algebra.Node) {
 		name := scan.Table.Source
 		pushed, local, _ := p.divideConditions(name, conditions)
 		exact, inexact := without(pushed, isLate), p.inexactFilters(name, local)
-		p.scanEstimates[scan] = scanEstimate{conditions: slices.Concat(exact, inexact)}
+		sent := slices.Concat(exact, inexact)
+		if fixesUniqueKey(scan.Table, sent) {
+			p.scanEstimates[scan] = scanEstimate{conditions: sent, rows: 1}
+			return
+		}
+		p.scanEstimates[scan] = scanEstimate{conditions: sent}
 		if query, err := p.query(name, filtered(scan, exact...), nil, inexact...); err == nil {
 			queries[name] = append(queries[name], query)
 		}
@@ -53,4 +59,21 @@ func (p *planner) askSources(root algebra.Node) {
 		})
 	}
 	asking.Wait()
+}
+
+// fixesUniqueKey reports whether conditions equate each column of one of a table's unique indexes with a constant.
+func fixesUniqueKey(table *algebra.Table, conditions []*algebra.Expr) bool {
+	var fixed []int16
+	for _, e := range matching(conditions, isEquality) {
+		for side, arg := range e.Args {
+			key := arg.Unwidened()
+			if key.Op == algebra.ColumnRef && key.Column.Attribute != nil && isConst(e.Args[1-side]) {
+				fixed = append(fixed, key.Column.Attribute.Number)
+			}
+		}
+	}
+	isFixed := func(number int16) bool { return slices.Contains(fixed, number) }
+	return !table.Inherited && slices.ContainsFunc(table.Indexes, func(index *algebra.Index) bool {
+		return index.Unique && index.Valid && index.Predicate == "" && all(index.Columns[:index.Keys], isFixed)
+	})
 }
