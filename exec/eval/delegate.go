@@ -31,10 +31,14 @@ func (p *Program) prepare(e *algebra.Expr, cause error) (source.Routine, error) 
 		}
 		return nil, refusal(e, obstacles)
 	}
+	p.noteDelegation(name, e)
+	return routine, nil
+}
+
+func (p *Program) noteDelegation(name string, e *algebra.Expr) {
 	if delegation := (Delegation{name, describe(e)}); !slices.Contains(p.delegations, delegation) {
 		p.delegations = append(p.delegations, delegation)
 	}
-	return routine, nil
 }
 
 // remote returns a kernel that has a source compute e from its arguments' values.
@@ -43,12 +47,16 @@ func (p *Program) remote(e *algebra.Expr, cause error) (kernel.Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p.kernelOf(routine), nil
+}
+
+func (p *Program) kernelOf(routine source.Routine) kernel.Kernel {
 	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
 		if len(rows) == 0 {
 			return nil
 		}
 		return routine.Compute(p.env.Delegator.Ctx, args, rows, out, &p.arena)
-	}, nil
+	}
 }
 
 // orRemote returns a kernel that hands a source the batches which native cannot compute.

@@ -43,6 +43,13 @@ type Routine interface {
 	Generate(ctx context.Context, args []*value.Vector, rows []int32, skip int, page *Page) error
 }
 
+// Nester is a Routine of a call, whose source can compute the calls in its arguments in the same round trip.
+type Nester interface {
+	// Nest returns the routine for a tree of calls, each of which the source has been able to Prepare. Its arguments are the
+	// tree's leaves, which are whatever is not a Call, from left to right.
+	Nest(tree *algebra.Expr) (Routine, error)
+}
+
 // Page is a bounded part of a set-returning function's results.
 type Page struct {
 	Values *value.Vector

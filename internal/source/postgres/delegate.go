@@ -26,25 +26,44 @@ func (s *Source) Fitness() int {
 
 // Prepare implements source.Evaluator.
 func (s *Source) Prepare(e *algebra.Expr, caller *source.Delegator) (source.Routine, error) {
+	return s.prepare(e, caller, false)
+}
+
+// Nest implements source.Nester.
+func (r *routine) Nest(tree *algebra.Expr) (source.Routine, error) {
+	return r.source.prepare(tree, r.caller, true)
+}
+
+// prepare writes e's statement. If nested, the calls in e's arguments are part of that, and their own arguments the routine's.
+func (s *Source) prepare(e *algebra.Expr, caller *source.Delegator, nested bool) (source.Routine, error) {
 	w := s.dialect.Load().newWriter()
 	if err := w.obstacle(e); err != nil {
 		return nil, err
 	}
 	r := &routine{source: s, dialect: w.dialect, caller: caller, binary: e.Type.HasBinary()}
-	args, columns := slices.Clone(e.Args), []string{"n"}
+	columns := []string{"n"}
 	var arrays, names []string
 	addArray := func() string {
 		names = append(names, fmt.Sprint("p", len(names)+1))
 		arrays = append(arrays, fmt.Sprintf("pg_catalog.unnest($%d::pg_catalog.text[])", len(names)))
 		return names[len(names)-1]
 	}
-	for i, arg := range e.Args {
-		if arg.Op != algebra.Const || holdsRecords(arg.Type) && !arg.Value.Null {
-			name := addArray()
-			args[i], r.varying = namedColumn(name, arg.Type), append(r.varying, i)
-			columns = append(columns, w.read(name, arg.Type)+" AS "+name)
+	leaves := 0
+	var withParameters func(*algebra.Expr) *algebra.Expr
+	withParameters = func(arg *algebra.Expr) *algebra.Expr {
+		if nested && arg.Op == algebra.Call {
+			return arg.WithArgs(algebra.MapExprs(arg.Args, withParameters)...)
 		}
+		leaves++
+		if arg.Op == algebra.Const && (!holdsRecords(arg.Type) || arg.Value.Null) {
+			return arg
+		}
+		name := addArray()
+		r.varying = append(r.varying, leaves-1)
+		columns = append(columns, w.read(name, arg.Type)+" AS "+name)
+		return namedColumn(name, arg.Type)
 	}
+	args := algebra.MapExprs(e.Args, withParameters)
 	if len(names) == 0 {
 		addArray() // of NULLs, only to give the number of rows
 	}
