@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"pgsmj/integration/querygen"
+	"pgsmj/internal/engine"
 )
 
 func TestRoundTrips(t *testing.T) {
@@ -17,7 +18,7 @@ func TestRoundTrips(t *testing.T) {
 		CREATE TABLE documents (id int PRIMARY KEY, body json); INSERT INTO documents VALUES (1, '[7]');
 		CREATE VIEW v AS SELECT id, next FROM t`}})
 	g := newGate(t)
-	p := startProxy(t, data, defaultBudget, g.before(t))
+	p := startProxy(t, data, defaultBudget, g.before(t), func(c *engine.Config) { c.Policy.Computes = true })
 	conn := p.connect(t)
 	for _, c := range []struct{ sql, want, trips string }{
 		{"SELECT next FROM a.t WHERE id = 1", "2", "a"},
@@ -29,6 +30,8 @@ func TestRoundTrips(t *testing.T) {
 		{"SELECT y.next FROM a.t x JOIN m.t y ON y.id = x.next WHERE x.id = 1", "3", "a m, a, m"},
 		{"SELECT y.next FROM m.t x JOIN b.t y ON y.id = x.next WHERE x.id = 1", "3", "b, b m, m, b"},
 		{"SELECT z.next FROM a.t x JOIN b.t y ON y.id = x.next JOIN m.t z ON z.id = y.next WHERE x.id = 1", "4", "b, a b m, a, b, m"},
+		// The read, and then all three calls.
+		{"SELECT round(ln(exp(ln(next::numeric))) * 100) FROM m.t WHERE id = 1", "69", "m, m, a"},
 		// The keys leave nothing to estimate.
 		{"SELECT x.next + y.next FROM a.t x JOIN b.t y USING (id) WHERE id = 1", "4", "a b, b, a"},
 	} {

@@ -126,6 +126,10 @@ func (p *Program) compile(e *algebra.Expr) (evaluator, error) {
 		return p.in(e)
 	case algebra.MapArray:
 		return p.mapArray(e)
+	case algebra.Call:
+		if nested, err := p.nested(e); nested != nil {
+			return nested, err
+		}
 	}
 	args, err := p.compileAll(e.Args)
 	if err != nil {
