@@ -94,10 +94,16 @@ func (w *Writer) Add(key, payload []byte) error {
 
 // AddRecord appends a record that is already encoded.
 func (w *Writer) AddRecord(record []byte) error {
-	// A short record is copied as a fixed size, which takes no call. What follows it is then written over.
-	const short = 64
+	// A short record is copied in pieces of a fixed size, which take no call. What follows it is then written over.
+	const short, piece = 64, 16
 	if at := len(w.block); len(record) <= short && cap(record) >= short && at+short <= min(cap(w.block), w.blockSize) {
-		*(*[short]byte)(w.block[at : at+short]) = [short]byte(record[:short])
+		to, from := (*[short]byte)(w.block[at:at+short]), (*[short]byte)(record[:short])
+		*(*[piece]byte)(to[:]) = [piece]byte(from[:])
+		*(*[piece]byte)(to[piece:]) = [piece]byte(from[piece:])
+		if len(record) > 2*piece {
+			*(*[piece]byte)(to[2*piece:]) = [piece]byte(from[2*piece:])
+			*(*[piece]byte)(to[3*piece:]) = [piece]byte(from[3*piece:])
+		}
 		w.block = w.block[:at+len(record)]
 		w.run.records++
 		return nil
@@ -162,6 +168,12 @@ type Reader struct {
 
 // Reader returns a reader that stands before the first record.
 func (r *Run) Reader() *Reader { return &Reader{run: r} }
+
+// Blocks returns how many blocks the run has.
+func (r *Run) Blocks() int { return r.blocks }
+
+// Seek moves to just before a block's first record. The caller must then stop at the run's last record, or sooner.
+func (r *Reader) Seek(block int) { r.next, r.rest = block, nil }
 
 // Next moves to the next record. It reports false at the end, or on a failure that Err then returns.
 func (r *Reader) Next() bool {

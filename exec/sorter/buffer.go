@@ -127,8 +127,8 @@ func (b *buffer) touch(entries []entry) {
 	b.touched = sum
 }
 
-func (b *buffer) sort(compare func(a, b []byte) int) {
-	entries := b.entries()
+func (b *buffer) sort(config Config) {
+	entries, compare := b.entries(), config.Compare
 	slices.Reverse(entries) // into arrival order, which may be sorted already
 	if compare != nil {
 		slices.SortFunc(entries, func(x, y entry) int {
@@ -139,5 +139,9 @@ func (b *buffer) sort(compare func(a, b []byte) int) {
 		})
 		return
 	}
-	b.radixSort(entries, b.slots[len(b.slots)-2*b.count:][:b.count], 0)
+	scratch := b.slots[len(b.slots)-2*b.count:][:b.count]
+	sorted := config.Integers && sortDense(entries, scratch)
+	if !sorted {
+		b.radixSort(entries, scratch, 0)
+	}
 }

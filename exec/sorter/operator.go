@@ -37,7 +37,7 @@ func (op *Sort) Open(s *exec.Scope) ([]exec.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	sorter := New(s, Config{Writers: len(inputs), Partitions: op.Partitions, Compare: op.Key.Comparator()})
+	sorter := New(s, Config{Writers: len(inputs), Partitions: op.Partitions, Compare: op.Key.Comparator(), Integers: op.Key.IsInteger(op.Types)})
 	sorter.ReportAs(op)
 	return sorter.Run(inputs,
 		func(input exec.Stream, w *Writer) error { return op.write(s, input, w) },

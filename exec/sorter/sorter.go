@@ -30,6 +30,8 @@ type Config struct {
 	Partitions int
 	// Compare orders keys. If it is nil they are ordered as bytes, and then none may be a prefix of another.
 	Compare func(a, b []byte) int
+	// Integers says that each key is one integer; see value.Key.IsInteger.
+	Integers bool
 }
 
 // Sorter sorts records by key. Records with equal keys come out in no particular order.
@@ -171,7 +173,7 @@ func each[T any](s *exec.Scope, items <-chan T, work func(T) error) error {
 func (s *Sorter) sortStage() error {
 	return each(s.scope, s.unsorted, func(b *buffer) error {
 		start := time.Now()
-		b.sort(s.Compare)
+		b.sort(s.Config)
 		s.record(func(stats *Stats) { stats.SortTime += time.Since(start) })
 		if !s.cache.TryGrow(int64(b.used)) {
 			s.sorted <- b

@@ -181,6 +181,21 @@ func Prefix(key []byte) (prefix uint64) {
 	return prefix
 }
 
+// IsInteger reports whether the key is one integer, ascending and with NULLs last.
+func (k Key) IsInteger(types []*Type) bool {
+	return len(k) == 1 && !k[0].Descending && !k[0].NullsFirst && k[0].Collator == nil && types[k[0].Column].Layout == IntLayout
+}
+
+// NaturalOfPrefix returns the value of such a key, given its Prefix. It is math.MaxUint64 if that is negative, or not all there.
+func NaturalOfPrefix(prefix uint64) (n uint64, isNull bool) {
+	size := prefix>>56 - 0x80
+	n = prefix << 8 >> (64 - 8*size)
+	if size > 7 {
+		n = math.MaxUint64
+	}
+	return n, prefix>>56 == nullLast
+}
+
 // Append appends one row's key to dst.
 func (e *KeyEncoder) Append(dst []byte, b *Batch, row int) []byte {
 	for i := range e.key {
