@@ -83,7 +83,7 @@ func run(ctx context.Context, out io.Writer, o options) (err error) {
 	if o.stored {
 		return measureStored(ctx, out, proxy, o.runs)
 	}
-	r := &race{cluster: cluster}
+	r := &race{cluster: cluster, proxy: proxy}
 	for who, url := range map[int]string{pgsmj: proxy.url, whole: cluster.URL(wholeDatabase), bridge: cluster.URL(bridgeDatabase)} {
 		r.conns[who], err = pgconn.Connect(ctx, url)
 		if err != nil {

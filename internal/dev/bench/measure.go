@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"hash/maphash"
 	"io"
+	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -27,8 +29,9 @@ var contenderNames = [contenders]string{"floor", "pgsmj", "one PostgreSQL", "pos
 
 // result is each contender's median time for a query. The floor's is 0 if there is none.
 type result struct {
-	name  string
-	times [contenders]time.Duration
+	name      string
+	times     [contenders]time.Duration
+	cpuPerRow time.Duration // pgsmj's, for each row that the floor copies
 }
 
 // digest stands for a result's rows in any order.
@@ -39,6 +42,7 @@ var seed = maphash.MakeSeed()
 // race has a connection to each contender that answers queries.
 type race struct {
 	cluster *pgcluster.Cluster
+	proxy   *server
 	conns   [contenders]*pgconn.PgConn
 }
 
@@ -50,6 +54,8 @@ func (r *race) measure(ctx context.Context, q query, runs int) (result, error) {
 	}
 	var digests [contenders]digest
 	var times [contenders][]time.Duration
+	var inputRows int64
+	cpuBefore := r.proxy.cpuTime()
 	for run := range 1 + runs {
 		for who, conn := range r.conns {
 			var err error
@@ -58,7 +64,7 @@ func (r *race) measure(ctx context.Context, q query, runs int) (result, error) {
 			case who == floor && q.floor == nil:
 				continue
 			case who == floor:
-				err = r.copyOut(ctx, q.floor)
+				inputRows, err = r.copyOut(ctx, q.floor)
 			case run == 0:
 				err = read(ctx, conn, q.sql, digests[who].add)
 			default:
@@ -76,6 +82,9 @@ func (r *race) measure(ctx context.Context, q query, runs int) (result, error) {
 		}
 	}
 	medians := result{name: q.name}
+	if inputRows > 0 {
+		medians.cpuPerRow = (r.proxy.cpuTime() - cpuBefore) / time.Duration(inputRows*int64(1+runs))
+	}
 	for who, all := range times {
 		slices.Sort(all)
 		if all != nil {
@@ -104,19 +113,33 @@ func read(ctx context.Context, conn *pgconn.PgConn, sql string, visit func(row [
 	return err
 }
 
-// copyOut copies all the scans at once, in binary, and throws them away.
-func (r *race) copyOut(ctx context.Context, scans []scan) error {
+// copyOut copies all the scans at once, each in a range of pages per core, and throws them away. It returns their rows.
+func (r *race) copyOut(ctx context.Context, scans []scan) (int64, error) {
+	var rows atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for _, s := range scans {
-		group.Go(func() error {
-			conn, err := r.cluster.Connect(ctx, s.source)
-			if err != nil {
+		for part := range runtime.NumCPU() {
+			group.Go(func() error {
+				copied, err := r.copyPart(ctx, s, part, runtime.NumCPU())
+				rows.Add(copied)
 				return err
-			}
-			defer conn.Close(ctx)
-			_, err = conn.CopyTo(ctx, io.Discard, "COPY ("+s.sql+") TO STDOUT (FORMAT binary)")
-			return err
-		})
+			})
+		}
 	}
-	return group.Wait()
+	err := group.Wait()
+	return rows.Load(), err
+}
+
+func (r *race) copyPart(ctx context.Context, s scan, part, parts int) (rows int64, err error) {
+	conn, err := r.cluster.Connect(ctx, s.source)
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close(ctx)
+	start := func(part int) string {
+		return fmt.Sprintf("(SELECT format('(%%s,0)', pg_relation_size('%s') / 8192 * %d / %d)::tid)", s.table, part, parts)
+	}
+	sql := fmt.Sprintf("COPY (SELECT %s FROM %s WHERE ctid >= %s AND ctid < %s) TO STDOUT (FORMAT binary)", s.columns, s.table, start(part), start(part+1))
+	tag, err := conn.CopyTo(ctx, io.Discard, sql)
+	return tag.RowsAffected(), err
 }

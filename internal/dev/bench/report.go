@@ -10,7 +10,7 @@ import (
 )
 
 func tableHeading() string {
-	return "| Query | " + strings.Join(contenderNames[:], " | ") + " |\n|---|" + strings.Repeat("--:|", contenders)
+	return "| Query | " + strings.Join(contenderNames[:], " | ") + " | CPU per input row, ns |\n|---|" + strings.Repeat("--:|", contenders+1)
 }
 
 // String returns a row of a Markdown table, in seconds.
@@ -22,7 +22,10 @@ func (r result) String() string {
 		}
 		row += " |"
 	}
-	return row
+	if r.cpuPerRow > 0 {
+		row += fmt.Sprintf(" %d", r.cpuPerRow.Nanoseconds())
+	}
+	return row + " |"
 }
 
 func fullScans(results []result) []result {
@@ -39,7 +42,7 @@ func tableFoot(results []result) string {
 		}
 		row += fmt.Sprintf(" %.2f |", math.Exp(logs/float64(len(scans))))
 	}
-	return row
+	return row + " |"
 }
 
 // The chart's measures, in pixels.

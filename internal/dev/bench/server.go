@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -65,6 +66,19 @@ func (s *server) memoryKB() int64 {
 	}
 	size, _ := strconv.ParseInt(string(match[1]), 10, 64)
 	return size
+}
+
+// cpuTime returns what the process has used, or 0 if that is not known.
+func (s *server) cpuTime() time.Duration {
+	const userField, systemField, tick = 13, 14, 10 * time.Millisecond
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.process.Process.Pid))
+	fields := strings.Fields(string(stat))
+	if len(fields) <= systemField {
+		return 0
+	}
+	user, _ := strconv.Atoi(fields[userField])
+	system, _ := strconv.Atoi(fields[systemField])
+	return time.Duration(user+system) * tick
 }
 
 func (s *server) watchMemory(ctx context.Context) {

@@ -25,7 +25,7 @@ const (
 )
 
 // scan is some columns of a table.
-type scan struct{ source, sql string }
+type scan struct{ source, table, columns string }
 
 type query struct {
 	name, sql string
@@ -36,27 +36,27 @@ type query struct {
 var queries = []query{
 	{
 		"all rows", `SELECT b.handle, p.weight, p.sent FROM shop.buyers b JOIN depot.parcels p ON p.buyer = b.id`,
-		[]scan{{"shop", "SELECT id, handle FROM buyers"}, {"depot", "SELECT buyer, weight, sent FROM parcels"}},
+		[]scan{{"shop", "buyers", "id, handle"}, {"depot", "parcels", "buyer, weight, sent"}},
 	},
 	{
 		"grouped", `SELECT b.country, avg(p.weight), max(p.sent) FROM shop.buyers b JOIN depot.parcels p ON p.buyer = b.id GROUP BY 1`,
-		[]scan{{"shop", "SELECT id, country FROM buyers"}, {"depot", "SELECT buyer, weight, sent FROM parcels"}},
+		[]scan{{"shop", "buyers", "id, country"}, {"depot", "parcels", "buyer, weight, sent"}},
 	},
 	{
 		"text key", `SELECT c.channel, count(*), min(b.since) FROM shop.buyers b LEFT JOIN depot.contacts c USING (handle) GROUP BY 1`,
-		[]scan{{"shop", "SELECT handle, since FROM buyers"}, {"depot", "SELECT handle, channel FROM contacts"}},
+		[]scan{{"shop", "buyers", "handle, since"}, {"depot", "contacts", "handle, channel"}},
 	},
 	{
 		"full join", `SELECT * FROM shop.charges c FULL JOIN depot.settlements s USING (token) WHERE (c.total = s.total) IS NOT TRUE`,
-		[]scan{{"shop", "SELECT token, total FROM charges"}, {"depot", "SELECT token, total FROM settlements"}},
+		[]scan{{"shop", "charges", "token, total"}, {"depot", "settlements", "token, total"}},
 	},
 	{
 		"not exists", `SELECT handle FROM shop.buyers b WHERE NOT EXISTS (SELECT FROM depot.parcels p WHERE p.buyer = b.id)`,
-		[]scan{{"shop", "SELECT id, handle FROM buyers"}, {"depot", "SELECT buyer FROM parcels"}},
+		[]scan{{"shop", "buyers", "id, handle"}, {"depot", "parcels", "buyer"}},
 	},
 	{
 		"hot key", `SELECT s.gate, count(*) FROM shop.buyers b JOIN depot.scans s ON s.buyer = b.id AND s.gate <> b.country GROUP BY 1`,
-		[]scan{{"shop", "SELECT id, country FROM buyers"}, {"depot", "SELECT buyer, gate FROM scans"}},
+		[]scan{{"shop", "buyers", "id, country"}, {"depot", "scans", "buyer, gate"}},
 	},
 	{
 		"few keys", `SELECT b.handle, p.sent FROM shop.buyers b JOIN depot.parcels p ON p.buyer = b.id WHERE b.since = '2019-06-01'`, nil,
