@@ -81,21 +81,47 @@ func (b *Buffer) Peak() int64 { return b.meter.Account.Peak() }
 
 // Replay emits all the rows, using out as its batch. A batch points into one block, so it ends where that does.
 func (b *Buffer) Replay(out *value.Batch, emit Emit) error {
-	reader := b.run.Reader()
-	out.Rows = 0
-	for reader.Next() {
-		value.ReadRow(reader.Payload, out.Columns, out.Extend())
-		if out.Rows < value.BatchRows && !reader.EndsBlock() {
+	reader := b.Reader(out)
+	for block := range b.Blocks() {
+		if err := reader.Replay(block, emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Blocks returns how many blocks the rows are in.
+func (b *Buffer) Blocks() int { return b.run.Blocks() }
+
+// BlockReader reads a finished buffer's blocks, in any order.
+type BlockReader struct {
+	scope   *Scope
+	records *spillstore.Reader
+	out     *value.Batch
+}
+
+// Reader returns a reader that uses out as its batch.
+func (b *Buffer) Reader(out *value.Batch) BlockReader {
+	return BlockReader{b.scope, b.run.Reader(), out}
+}
+
+// Replay emits the rows of one block.
+func (r BlockReader) Replay(block int, emit Emit) error {
+	r.records.Seek(block)
+	r.out.Rows = 0
+	for r.records.Next() {
+		value.ReadRow(r.records.Payload, r.out.Columns, r.out.Extend())
+		if r.out.Rows < value.BatchRows && !r.records.EndsBlock() {
 			continue
 		}
-		if err := b.scope.Err(); err != nil {
+		if err := r.scope.Err(); err != nil {
 			return err
 		}
-		out.Trim()
-		if err := emit(out); err != nil {
+		r.out.Trim()
+		if err := emit(r.out); err != nil || r.records.EndsBlock() {
 			return err
 		}
-		out.Rows = 0
+		r.out.Rows = 0
 	}
-	return reader.Err()
+	return r.records.Err()
 }

@@ -90,18 +90,26 @@ func (a *arrayBuilder) stack(item value.Datum, elements *value.Vector, first boo
 
 func subscript(e *algebra.Expr, args []evaluator) evaluator {
 	elements := elementsOf(e.Args[0].Type)
+	var dims []value.Dimension
 	return computed(func(args []*value.Vector, out *value.Vector, rows []int32) error {
+		var unpacked *byte // A join or an unnest repeats one array for many rows, and it is read only once.
 		for _, row := range rows {
-			dims := value.ReadArray(args[0].Bytes[row], elements)
+			array := args[0].Bytes[row]
+			dims = value.AppendDimensions(dims[:0], array)
 			at, inside := int64(0), len(dims) == len(args)-1
 			for i := 0; inside && i < len(dims); i++ {
 				offset, length := args[i+1].Ints[row]-int64(dims[i].Lower), int64(dims[i].Length)
 				at, inside = at*length+offset, offset >= 0 && offset < length
 			}
 			out.Nulls[row] = true
-			if inside {
-				out.Set(int(row), elements.Datum(int(at)))
+			if !inside || value.ReadFixedElement(array, int(at), out, int(row)) {
+				continue
 			}
+			if unpacked != &array[0] {
+				value.ReadElements(array, elements)
+				unpacked = &array[0]
+			}
+			out.Set(int(row), elements.Datum(int(at)))
 		}
 		return nil
 	}, true, e.Type, args)

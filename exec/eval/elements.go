@@ -51,6 +51,9 @@ func (p *Program) quantified(e *algebra.Expr, args []evaluator) (evaluator, erro
 	if !e.Args[1].Type.IsArray() {
 		return nil, pgerr.Unsupported("ANY and ALL over a value of type %s", e.Args[1].Type).At(e.Location)
 	}
+	if e.Op == algebra.AnyOf && isSameForAllRows(e.Args[1]) && isHashable(e, e.Args[1].Type.Element.Underlying()) {
+		return p.anyOfSet(e, args[0]), nil
+	}
 	arrays, decided := newUnnester(e.Args[1].Type), value.Truth(e.Op == algebra.AnyOf)
 	operator, err := p.function(e, value.Bool, e.Args[0], algebra.NewExpr(algebra.Subject, arrays.batch.Type))
 	pair := []*value.Vector{{Type: e.Args[0].Type}, arrays.batch}

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"hash/maphash"
 	"math/bits"
+	"slices"
 	"sync"
 
 	"pgsmj/exec"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 )
 
@@ -111,37 +113,83 @@ func (j *broadcast) finish(m *matcher) error {
 type prober struct {
 	*broadcast
 	*matcher
-	encoder *value.KeyEncoder
-	codes   []uint64
-	chains  []int32
+	encoder   *value.KeyEncoder
+	codes     []uint64
+	chains    []int32
+	probeKeys [][]byte // nil if keys is
+	links     []int32  // in place of the entries' next, for markSmall
 }
 
 func (p *prober) probe(b *value.Batch) error {
-	keys := p.findChains(b)
+	p.probeKeys = p.findChains(b)
 	p.streamed.start(b)
-	// A semi or anti join with no residual can stop at a pair that is already decided: all the rest with this key are too.
-	marksOnly := !p.pairs && p.residual == nil
+	switch {
+	case p.pairs:
+		p.pairAll()
+		return p.flush()
+	case p.streamed.keep == KeepNone:
+		p.markSmall()
+	default:
+		p.markStreamed()
+	}
+	p.finishStreamed(whole(b))
+	return p.flush()
+}
+
+func (p *prober) equal(streamed, small int32) bool {
+	return p.entries[small].code == p.codes[streamed] && (p.probeKeys == nil || bytes.Equal(p.keys[small], p.probeKeys[streamed]))
+}
+
+func (p *prober) pairAll() {
 	for row, next := range p.chains {
 		s := int32(row)
 		for ; next != 0; next = p.entries[next-1].next {
-			at := next - 1
-			if p.entries[at].code != p.codes[s] || keys != nil && !bytes.Equal(p.keys[at], keys[s]) {
-				continue
+			if p.equal(s, next-1) {
+				p.queue(s, next-1)
 			}
-			if p.pairs {
-				p.queue(s, at)
-				continue
-			}
-			if marksOnly && !p.undecided(s, at) {
-				break
-			}
-			p.cross(span{s, s + 1}, span{at, at + 1})
 		}
 		if p.streamed.keep != KeepNone {
 			p.queue(s, none)
 		}
 	}
-	return p.flush()
+}
+
+// markStreamed finds a match for each streamed row that has one. Those that have none yet try one partner, then two more, and so on.
+func (p *prober) markStreamed() {
+	p.searching = append(p.searching[:0], value.AllRows(len(p.chains))...)
+	for width := 1; len(p.searching) > 0 && p.err == nil; width *= 2 {
+		for _, s := range p.searching {
+			for tried := 0; tried < width && p.chains[s] != 0; p.chains[s] = p.entries[p.chains[s]-1].next {
+				if at := p.chains[s] - 1; p.equal(s, at) {
+					p.cross(span{s, s + 1}, span{at, at + 1})
+					tried++
+				}
+			}
+		}
+		p.err = p.flush()
+		p.searching = slices.DeleteFunc(p.searching, func(s int32) bool { return p.chains[s] == 0 || p.streamed.hasMatched(s) })
+	}
+}
+
+// markSmall marks the small input's rows that match. It takes those out of this stream's chains, so that a common key costs little.
+func (p *prober) markSmall() {
+	if p.links == nil {
+		p.links = lists.Map(p.entries, func(e entry) int32 { return e.next })
+	}
+	for row := range p.chains {
+		s := int32(row)
+		for link := &p.chains[s]; *link != 0; {
+			at := *link - 1
+			if link != &p.chains[s] && p.buffered.hasMatched(at) {
+				*link = p.links[at]
+				continue
+			}
+			if p.equal(s, at) {
+				p.cross(span{s, s + 1}, span{at, at + 1})
+			}
+			link = &p.links[at]
+		}
+	}
 }
 
 // findChains looks all of a batch's rows up before any is followed, so that the misses in the CPU's cache overlap.

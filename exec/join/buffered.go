@@ -12,6 +12,8 @@ type bufferedRows struct {
 	buffer  *exec.Buffer
 	batch   *value.Batch
 	matched marks
+	rows    int
+	settled int             // how many of the first rows are known to have matched
 	account *memory.Account // for the marks, at a bit per row
 }
 
@@ -26,6 +28,7 @@ func (h *bufferedRows) start(m *matcher, rows int64) {
 	if m.buffered.keep == KeepNone {
 		return
 	}
+	h.rows, h.settled = int(rows), 0
 	before := cap(h.matched)
 	h.matched = h.matched.cleared(int(rows))
 	if cap(h.matched) != before {
@@ -33,26 +36,44 @@ func (h *bufferedRows) start(m *matcher, rows int64) {
 	}
 }
 
-// replay points the matcher at each batch of the buffer in turn for visit to queue items, and then back where it was.
-func (h *bufferedRows) replay(m *matcher, visit func(span)) error {
+// replay points the matcher at each batch of the buffer in turn for visit to queue items, and then back where it was. It stops
+// early once done says so.
+func (h *bufferedRows) replay(m *matcher, visit func(span), done func() bool) error {
 	if err := m.flush(); err != nil {
 		return err
 	}
 	c := &m.buffered
 	defer func(batch *value.Batch, matched marks) { c.batch, c.matched, c.base = batch, matched, 0 }(c.batch, c.matched)
 	c.matched, c.base = h.matched, 0
-	return h.buffer.Replay(h.batch, func(b *value.Batch) error {
-		c.batch = b
-		visit(whole(b))
-		err := m.flush()
-		c.base += b.Rows
-		return err
-	})
+	reader := h.buffer.Reader(h.batch)
+	for block := 0; block < h.buffer.Blocks() && !done(); block++ {
+		err := reader.Replay(block, func(b *value.Batch) error {
+			c.batch = b
+			visit(whole(b))
+			err := m.flush()
+			c.base += b.Rows
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // cross makes every pair of the streamed rows and the held rows a candidate. The buffer is read once for all of them.
 func (h *bufferedRows) cross(m *matcher, streamed span) error {
-	return h.replay(m, func(buffered span) { m.cross(streamed, buffered) })
+	done := func() bool {
+		return m.allMatched(streamed) || !m.pairs && m.buffered.keep != KeepNone && h.allMatched()
+	}
+	return h.replay(m, func(buffered span) { m.cross(streamed, buffered) }, done)
+}
+
+func (h *bufferedRows) allMatched() bool {
+	for h.settled < h.rows && h.matched.has(h.settled) {
+		h.settled++
+	}
+	return h.settled == h.rows
 }
 
 // finish says that the held rows have met all their candidates.
@@ -60,7 +81,7 @@ func (h *bufferedRows) finish(m *matcher) error {
 	if m.buffered.keep == KeepNone {
 		return nil
 	}
-	return h.replay(m, m.finishBuffered)
+	return h.replay(m, m.finishBuffered, func() bool { return false })
 }
 
 // report notes for EXPLAIN ANALYZE what the buffers held, once the scope is closed.

@@ -1,4 +1,4 @@
-// Package join implements the sort-merge join, the broadcast join and the block nested loop.
+// Package join implements the sort-merge join, the broadcast join, the range join and the block nested loop.
 //
 // All stream one input and buffer the other. They differ only in which pairs of rows they
 // consider. Testing those pairs, remembering which rows found a partner and building the output is the matcher's job,

@@ -91,12 +91,14 @@ func (e *example) matches(left, right exectest.Row) bool {
 	return !e.residual || !left[weight].Null && !right[weight].Null && left[weight].Int < right[weight].Int
 }
 
-// naive tries every pair of rows.
-func (e *example) naive() (out []exectest.Row) {
+func (e *example) naive() []exectest.Row { return e.naiveBy(e.matches) }
+
+// naiveBy tries every pair of rows.
+func (e *example) naiveBy(matches func(left, right exectest.Row) bool) (out []exectest.Row) {
 	matched := [2][]bool{make([]bool, len(e.rows[0])), make([]bool, len(e.rows[1]))}
 	for i, left := range e.rows[0] {
 		for j, right := range e.rows[1] {
-			if !e.matches(left, right) {
+			if !matches(left, right) {
 				continue
 			}
 			matched[0][i], matched[1][j] = true, true

@@ -65,6 +65,7 @@ type matcher struct {
 	residual           *eval.Program
 	tested, output     view
 	candidates         []int32
+	searching          []int32 // see searchInRounds
 	err                error
 }
 
@@ -134,6 +135,10 @@ func (m *matcher) cross(streamed, buffered span) {
 		m.streamed.rows, m.buffered.rows = lefts, rights
 		return
 	}
+	if !m.pairs && int(streamed.to-streamed.from)*int(buffered.to-buffered.from) > fewPairs {
+		m.searchInRounds(streamed, buffered)
+		return
+	}
 	for s := streamed.from; s < streamed.to && m.err == nil; s++ {
 		for b := buffered.from; b < buffered.to; b++ {
 			if m.pairs || m.undecided(s, b) {
@@ -141,6 +146,53 @@ func (m *matcher) cross(streamed, buffered span) {
 			}
 		}
 	}
+}
+
+// fewPairs is how many a semi or anti join tests all at once, rather than stop to see which rows have matched.
+const fewPairs = 64
+
+// searchInRounds is cross for a semi or anti join, which needs only one match for a row. Each row that has none yet is tried
+// with one partner, then with two more, then four, and so on.
+func (m *matcher) searchInRounds(streamed, buffered span) {
+	kept, rows, partners := &m.streamed, streamed, buffered
+	if m.streamed.keep == KeepNone {
+		kept, rows, partners = &m.buffered, buffered, streamed
+	}
+	m.searching = m.searching[:0]
+	for row := rows.from; row < rows.to; row++ {
+		m.searching = append(m.searching, row)
+	}
+	for width := int32(1); partners.from < partners.to && m.err == nil; width *= 2 {
+		m.searching = slices.DeleteFunc(m.searching, kept.hasMatched)
+		if len(m.searching) == 0 {
+			return
+		}
+		end := min(partners.from+width, partners.to)
+		for _, row := range m.searching {
+			for partner := partners.from; partner < end; partner++ {
+				if kept == &m.streamed {
+					m.queue(row, partner)
+				} else {
+					m.queue(partner, row)
+				}
+			}
+		}
+		partners.from = end
+		m.err = m.flush()
+	}
+}
+
+// allMatched reports whether a semi or anti join has nothing more to learn about some streamed rows.
+func (m *matcher) allMatched(streamed span) bool {
+	if m.pairs || m.streamed.keep == KeepNone {
+		return false
+	}
+	for row := streamed.from; row < streamed.to; row++ {
+		if !m.streamed.hasMatched(row) {
+			return false
+		}
+	}
+	return true
 }
 
 // undecided reports whether a semi or anti join has anything to learn from a pair.

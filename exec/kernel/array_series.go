@@ -1,7 +1,9 @@
 package kernel
 
 import (
+	"bytes"
 	"cmp"
+	"slices"
 
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
@@ -16,6 +18,7 @@ func init() {
 	registerGenerator(timeSeries, "generate_series(timestamp,timestamp,interval)",
 		"generate_series(timestamptz,timestamptz,interval)", "generate_series(timestamptz,timestamptz,interval,text)")
 	registerGenerator(unnestArray, "unnest(anyarray)")
+	registerGenerator(distinctElements, "distinct_elements(anyarray)")
 	registerGenerator(subscriptSeries, "generate_subscripts(anyarray,int4)", "generate_subscripts(anyarray,int4,bool)")
 }
 
@@ -108,6 +111,30 @@ func unnestArray(site *Site) (Generator, error) {
 	return func(args []*value.Vector, row int, yield func(value.Datum) error) error {
 		value.ReadElements(args[0].Bytes[row], elements)
 		for i := range elements.Len() {
+			if err := yield(elements.Datum(i)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, err
+}
+
+// distinctElements is unnest without NULLs and repeats, for a join on = ANY.
+func distinctElements(site *Site) (Generator, error) {
+	elements, err := newElements(site.Args[0])
+	batch, encoder := &value.Batch{Columns: []*value.Vector{elements}}, value.Key{{}}.Encoder()
+	var order []int
+	return func(args []*value.Vector, row int, yield func(value.Datum) error) error {
+		value.ReadElements(args[0].Bytes[row], elements)
+		batch.Rows, order = elements.Len(), order[:0]
+		for i, isNull := range elements.Nulls {
+			if !isNull {
+				order = append(order, i)
+			}
+		}
+		keys := encoder.Encode(batch)
+		slices.SortFunc(order, func(a, b int) int { return bytes.Compare(keys[a], keys[b]) })
+		for _, i := range slices.CompactFunc(order, func(a, b int) bool { return bytes.Equal(keys[a], keys[b]) }) {
 			if err := yield(elements.Datum(i)); err != nil {
 				return err
 			}

@@ -27,7 +27,7 @@ var combinationLimit = flag.Int("combinations", 400, "the most combinations of s
 // incomparable matches the kernels that are pgsmj's own, those that need a session, and those that deal in records, sets
 // of arrays or types that a database defines, which the integration tests compare.
 var incomparable = regexp.MustCompile(
-	`^(comparable_|check_|current_|set_config|session_user|version\(|pg_sleep|pg_\w*backend|pg_client_encoding|` +
+	`^(comparable_|distinct_elements|check_|current_|set_config|session_user|version\(|pg_sleep|pg_\w*backend|pg_client_encoding|` +
 		`array_to_json|jsonb?_each|regexp_matches)|\((citext|anyenum|record)`)
 
 // reportedDisagreements bounds what one signature prints.

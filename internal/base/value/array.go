@@ -81,6 +81,17 @@ func ReadElements(data []byte, elements *Vector) {
 	}
 }
 
+// ReadFixedElement reads the element at a position in constant time, if the elements are numbers of one width and none is NULL.
+func ReadFixedElement(data []byte, at int, v *Vector, row int) bool {
+	if hasNulls := data[7] != 0; hasNulls || v.Type.Layout != IntLayout && v.Type.Layout != FloatLayout {
+		return false
+	}
+	data = data[elementsStart(data):]
+	part, _ := cutPart(data[at*(4+int(int32At(data, 0))):])
+	readPart(v, row, part)
+	return true
+}
+
 // AppendArray appends the array with the dimensions and all of the elements. If there are none, it is the empty array.
 func AppendArray(dst []byte, dims []Dimension, elements *Vector) []byte {
 	start := len(dst)
