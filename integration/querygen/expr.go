@@ -225,6 +225,9 @@ func (g *generator) link(left, right []expr, strict bool) string {
 	if pairs == nil {
 		return ""
 	}
+	if !strict && g.chance(15) {
+		return g.unequalLink(pairs)
+	}
 	pair, operator := pick(g, pairs...), "="
 	if !strict {
 		if g.chance(25) {

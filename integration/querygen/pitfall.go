@@ -9,7 +9,9 @@ import "fmt"
 func (g *generator) pitfall() source {
 	defer g.node()()
 	table := pick(g, g.schema.tables...)
-	switch kind := g.roll(10); {
+	switch kind := g.roll(14); {
+	case kind >= 10 && g.has(subqueries) && g.has(laterals):
+		return g.unequalSubquery()
 	case kind < 6 && g.has(twins):
 		return g.twinPitfall()
 	case kind < 7:

@@ -21,8 +21,8 @@ import (
 //	WITH d AS (SELECT row_number() OVER () AS n, * FROM dept)
 //	SELECT top FROM d LEFT JOIN (SELECT n, max(pay) AS top FROM d JOIN emp ON dept = d.id GROUP BY n) USING (n)
 //
-// This is Neumann and Kemper's "Unnesting Arbitrary Queries", with row numbers in place of their distinct outer values.
-// Numbers work for every type, and never confuse 1.0 with 1.00. One pass removes one level of nesting.
+// This is Neumann and Kemper's "Unnesting Arbitrary Queries", with row numbers, which work for every type and never confuse 1.0 with
+// 1.00. Where it is safe and may pay, the rows that are numbered are the distinct ones; see correlation.go. One pass removes one level.
 
 // hasSubqueries reports whether decorrelate has anything to do.
 func hasSubqueries(n algebra.Node) bool {
@@ -254,10 +254,17 @@ func (x *extraction) result(e *algebra.Expr, guards []*algebra.Expr) *algebra.Ex
 		result = orNull(some(builtin.CountRows().FilteredBy(test.Column.Ref())), some(builtin.CountRows()))
 	}
 	x.input, plan = withInvocations(x.input, plan)
-	outer := spool(x.input)
-	tagged := outer.domain(algebra.OuterColumns(plan), guards).push(plan)
-	summary.Input, summary.Keys = tagged.node, []algebra.Assignment{assignment(tagged.number.Ref())}
-	x.input = outer.join(algebra.LeftJoin, dependent{node: summary, number: summary.Keys[0].Column})
+	summarize := func(rows, plan algebra.Node, guards []*algebra.Expr) algebra.Node {
+		outer := spool(rows)
+		tagged := outer.domain(algebra.OuterColumns(plan), guards).push(plan)
+		summary.Input, summary.Keys = tagged.node, []algebra.Assignment{assignment(tagged.number.Ref())}
+		return outer.join(algebra.LeftJoin, dependent{node: summary, number: summary.Keys[0].Column})
+	}
+	if sharesResults(x.input, plan) {
+		x.input = oncePerValue(x.input, plan, guards, func(values, plan algebra.Node) algebra.Node { return summarize(values, plan, nil) })
+	} else {
+		x.input = summarize(x.input, plan, guards)
+	}
 	return result
 }
 

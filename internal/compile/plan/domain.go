@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -237,7 +238,7 @@ func (d *domain) pushJoin(join algebra.Join) dependent {
 }
 
 func (d *domain) pushGroup(n *algebra.Group) dependent {
-	t := d.push(n.Input)
+	t := d.push(d.nearestExtreme(n))
 	group := withInput(n, t.node, d.local(t)).(*algebra.Group)
 	number := assignment(t.number.Ref())
 	group.Keys = append([]algebra.Assignment{number}, group.Keys...)
@@ -263,6 +264,13 @@ func (d *domain) pushGroup(n *algebra.Group) dependent {
 // pushLimit numbers each outer row's rows, and keeps those in range.
 func (d *domain) pushLimit(n *algebra.Limit) dependent {
 	input, order := withoutSort(n.Input)
+	if count := rowsWanted(n); count > 0 {
+		cut := d.nearest(input, order, count)
+		if cut != nil && count == 1 && n.Count.Value.Int == 1 {
+			return d.push(cut)
+		}
+		input = cmp.Or(cut, input)
+	}
 	t := d.push(input)
 	position := assignment(algebra.NewRanking(builtin.Exact("row_number")))
 	window := &algebra.Window{Input: t.node, Partition: []*algebra.Column{t.number}, Order: order, Functions: []algebra.Assignment{position}}

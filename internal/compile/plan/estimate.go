@@ -59,6 +59,9 @@ func (p *planner) estimate(n algebra.Node) float64 {
 	case *algebra.Join:
 		left, right := p.rows(n.Left), p.rows(n.Right)
 		pairs := pairs(left, right, n.Conditions)
+		if len(n.Conditions) > 1 && len(band(p.inequalities(n, n.Conditions))) == 2 { // A band is narrow, or it would not be written.
+			pairs = min(pairs, max(left, right))
+		}
 		switch n.Kind {
 		case algebra.InnerJoin:
 			return pairs

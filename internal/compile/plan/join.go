@@ -26,6 +26,7 @@ type joinBuilder struct {
 	*planner
 	kind     algebra.JoinKind
 	keys     []joinKey
+	bounds   []inequality // that a range join would have
 	residual []*algebra.Expr
 	inputs   [2]*step
 	buffered int                // which input should be the smaller, and is read first; the other is streamed
@@ -46,6 +47,11 @@ func (p *planner) join(n *algebra.Join, needed algebra.ColumnSet) *step {
 	if n.Kind == algebra.NotInJoin && len(j.keys) == 0 {
 		j.kind, j.residual = algebra.AntiJoin, algebra.MapExprs(j.residual, isNotFalse)
 	}
+	j.bounds = band(p.inequalities(n, j.residual))
+	isRange := j.wantsRange(n)
+	if isRange {
+		j.residual = n.Conditions
+	}
 	j.carried = needed.With(j.residual...)
 	needed = needed.With(n.Conditions...)
 	inputs := n.Inputs()
@@ -56,13 +62,19 @@ func (p *planner) join(n *algebra.Join, needed algebra.ColumnSet) *step {
 	if j.sizes[1] <= j.sizes[0] {
 		j.buffered = 1
 	}
+	if len(j.keys) == 0 && p.mayBeEndless(inputs[j.buffered]) && !p.mayBeEndless(inputs[1-j.buffered]) {
+		j.buffered = 1 - j.buffered
+	}
 	j.inputs[j.buffered] = p.build(inputs[j.buffered], needed)
 	streamed := inputs[1-j.buffered]
 	if len(j.keys) > 0 && !j.keepsOrder(j.buffered) {
 		streamed = j.addRuntimeFilters(streamed)
 	}
 	j.inputs[1-j.buffered] = p.build(streamed, needed)
-	if len(j.keys) == 0 {
+	switch {
+	case isRange:
+		return j.rangeJoin()
+	case len(j.keys) == 0:
 		return j.loop()
 	}
 	return j.merge()
@@ -101,4 +113,25 @@ func (j *joinBuilder) loop() *step {
 	op := &join.Loop{Spec: j.spec()}
 	j.hold(exec.BufferMinimum(j.inputs[1-j.buffered].streams))
 	return j.step("Nested Loop", op, &op.Spec)
+}
+
+// withColumns cuts an input down to what the join needs, with a column for each expression, and returns where those are.
+func (j *joinBuilder) withColumns(side int, exprs []*algebra.Expr) []int {
+	columns, kept := make([]*algebra.Column, len(exprs)), j.carried.With()
+	var computed []algebra.Assignment
+	for i, e := range exprs {
+		if e.Op == algebra.Relabel && e.Args[0].Op == algebra.ColumnRef && e.Type.Comparable(e.Args[0].Type) {
+			e = e.Args[0]
+		}
+		if e.Op == algebra.ColumnRef {
+			columns[i] = e.Column
+			kept[e.Column] = true
+		} else {
+			computed = append(computed, assignment(e))
+			columns[i] = computed[len(computed)-1].Column
+		}
+	}
+	input := j.project(j.inputs[side], kept.Filter(j.inputs[side].columns), computed)
+	j.inputs[side] = input
+	return algebra.Map(columns, func(c *algebra.Column) int { return slices.Index(input.columns, c) })
 }

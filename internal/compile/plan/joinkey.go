@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/value"
@@ -23,16 +24,15 @@ func equates(e *algebra.Expr) bool { return isEquality(e) || e.Op == algebra.Sam
 // joinKeys separates the conditions that a merge can be keyed on from the rest.
 func joinKeys(n *algebra.Join) (keys []joinKey, residual []*algebra.Expr) {
 	left, right := columnsOf(n.Left), columnsOf(n.Right)
-	within := func(side algebra.ColumnSet, e *algebra.Expr) bool { return side.Covers(e) && side.Touches(e) }
 	for _, e := range n.Conditions {
 		var a, b *algebra.Expr
 		if equates(e) && !e.IsVolatile() {
 			a, b = toCommonTimeType(e.Args[0], e.Args[1])
-			if within(right, a) {
+			if isWithin(right, a) {
 				a, b = b, a
 			}
 		}
-		if a == nil || !within(left, a) || !within(right, b) || !a.Type.Comparable(b.Type) {
+		if a == nil || !isWithin(left, a) || !isWithin(right, b) || !a.Type.Comparable(b.Type) {
 			residual = append(residual, e)
 			continue
 		}
@@ -60,6 +60,11 @@ func toCommonTimeType(a, b *algebra.Expr) (*algebra.Expr, *algebra.Expr) {
 		}, e)
 	}
 	return convert(a, b.Type), convert(b, a.Type)
+}
+
+// isConvertedTime reports whether e comes from toCommonTimeType, and so may lie beyond the values that a source accepts.
+func isConvertedTime(e *algebra.Expr) bool {
+	return e.Op == algebra.Call && strings.HasPrefix(e.Func.NativeName(), "comparable_")
 }
 
 // isScrambled reports whether the key is text, which a join sorts by its hash if it has the choice.

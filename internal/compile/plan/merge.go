@@ -165,24 +165,9 @@ func (j *joinBuilder) keyExprs(side int) []*algebra.Expr {
 
 // withKeys cuts an input down to what the join needs, with a column for each key.
 func (j *joinBuilder) withKeys(side int) value.Key {
-	columns, kept := make([]*algebra.Column, len(j.keys)), j.carried.With()
-	var computed []algebra.Assignment
-	for i, e := range j.keyExprs(side) {
-		if e.Op == algebra.Relabel && e.Args[0].Op == algebra.ColumnRef && e.Type.Comparable(e.Args[0].Type) {
-			e = e.Args[0]
-		}
-		if e.Op == algebra.ColumnRef {
-			columns[i] = e.Column
-			kept[e.Column] = true
-		} else {
-			computed = append(computed, assignment(e))
-			columns[i] = computed[len(computed)-1].Column
-		}
-	}
-	j.inputs[side] = j.project(j.inputs[side], kept.Filter(j.inputs[side].columns), computed)
 	fields := make(value.Key, len(j.keys))
-	for i, key := range j.keys {
-		fields[i] = value.KeyField{Column: slices.Index(j.inputs[side].columns, columns[i]), Collator: key.collator, Scrambled: key.isScrambled()}
+	for i, position := range j.withColumns(side, j.keyExprs(side)) {
+		fields[i] = value.KeyField{Column: position, Collator: j.keys[i].collator, Scrambled: j.keys[i].isScrambled()}
 	}
 	return fields
 }

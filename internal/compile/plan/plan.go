@@ -3,12 +3,15 @@
 // It rewrites the logical plan in passes, each in its own file, and then builds the physical one:
 //
 //	simplify      fill in parameters, and compute what is constant
+//	partial       compute grouping sets from the finest grouping
 //	normalize     turn subqueries into joins, and move computed columns above joins and filters
 //	pushdown      move each condition as near to its tables as it may go
 //	decorrelate   turn the remaining subqueries into joins with their numbered outer rows, and start again
 //	infer         add the conditions that others imply
 //	reorder       choose the order of inner joins, with the sources' estimates
 //	preaggregate  move aggregates below joins
+//	subscript     take elements from arrays before they are joined
+//	keyless       turn joins on OR, ANY and NOT IN into joins on keys
 //	build         give sources what they can run, and choose operators for the rest, reusing orders that exist
 //
 // A query that one source can run as it is goes from pushdown straight to build.
@@ -26,6 +29,7 @@ import (
 	"pgsmj/exec"
 	"pgsmj/exec/eval"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/source"
 	"pgsmj/spillstore"
@@ -48,8 +52,10 @@ type Options struct {
 	// Eager ignores the sizes below which partitions, runtime filters, rounds and early aggregation do not pay.
 	Eager bool
 
-	generic    bool
-	paramTypes []*value.Type // of a generic plan, which leaves its parameters to the source
+	// trustsSource gives a source a query that it would be slow at, because pgsmj cannot run that.
+	trustsSource bool
+	generic      bool
+	paramTypes   []*value.Type // of a generic plan, which leaves its parameters to the source
 }
 
 // Plan is a query that is ready to run.
@@ -86,12 +92,23 @@ type planner struct {
 	scanEstimates map[*algebra.Scan]scanEstimate
 
 	shipsWhole  bool       // one source runs the whole query
+	unnests     bool       // it could, but would be slow at a subquery
+	hasLimit    bool       // somewhere in the query
 	repeating   bool       // what is being built may run many times
 	storedParts func() int // storedStreams, which is computed only if the plan has a materialized view
 }
 
 // New plans a query.
-func New(query *algebra.Query, options Options) (plan *Plan, err error) {
+func New(query *algebra.Query, options Options) (*Plan, error) {
+	plan, err := newPlan(query, options)
+	if pgerr.Is(err, pgerr.FeatureNotSupported) && options.Pushdown && algebra.ContainsExpr(query.Root, (*algebra.Expr).IsSubquery) {
+		options.trustsSource = true
+		return newPlan(query, options)
+	}
+	return plan, err
+}
+
+func newPlan(query *algebra.Query, options Options) (plan *Plan, err error) {
 	defer catch(&err)
 	p := &planner{
 		Options: options, plan: new(Plan),
@@ -111,8 +128,11 @@ func New(query *algebra.Query, options Options) (plan *Plan, err error) {
 			root, output[i] = p.withSendForm(root, c)
 		}
 	}
-	root = p.rewrite(algebra.MapPlan(root, p.simplify))
+	root = p.rewrite(finestFirst(algebra.MapPlan(root, p.simplify)))
 	p.shipsWhole = p.canShip(root, algebra.SetOf(output...))
+	if p.shipsWhole && !p.trustsSource && p.isSlowAtSource(root) {
+		p.shipsWhole, p.unnests = false, true
+	}
 	if !p.shipsWhole {
 		p.ruleOutGeneric()
 		root = p.optimize(root)
@@ -134,12 +154,16 @@ func (p *planner) optimize(n algebra.Node) algebra.Node {
 		check(context.Cause(p.Env.Delegator.Ctx))
 		n = p.rewrite(decorrelate(n))
 	}
+	p.hasLimit = algebra.ContainsNode(n, func(n algebra.Node) bool {
+		limit, is := n.(*algebra.Limit)
+		return is && !limit.Fence
+	})
 	n = infer(p.rankJoins(n))
 	if !p.Pushdown {
-		return spoolInvariants(p.reorder(n))
+		return spoolInvariants(p.findKeys(p.subscriptEarly(p.reorder(n))))
 	}
 	p.askSources(n)
-	return spoolInvariants(p.preaggregate(p.reorder(n)))
+	return spoolInvariants(p.findKeys(p.subscriptEarly(p.preaggregate(p.reorder(n)))))
 }
 
 func (p *planner) rewrite(n algebra.Node) algebra.Node {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"pgsmj/catalog/builtin"
@@ -21,6 +22,9 @@ func (p *planner) preaggregate(n algebra.Node) algebra.Node {
 	group, is := n.(*algebra.Group)
 	if !is || p.sourceOf(n) != noSingleSource || len(group.Carried) > 0 || algebra.CallsVolatile(n) {
 		return n
+	}
+	if union, is := group.Input.(*algebra.Append); is {
+		return cmp.Or(p.groupBranches(group, union), n)
 	}
 	best, saved := n, 0.0
 	for _, in := range p.joinedInputs(joined{node: group.Input, above: algebra.Sources(group.Keys)}) {
@@ -60,7 +64,7 @@ func (p *planner) aggregateEarly(group *algebra.Group, in joined) (early *algebr
 	own := columnsOf(in.node)
 	final := &algebra.Group{Keys: group.Keys}
 	early = &algebra.Group{Input: in.node}
-	var results []algebra.Assignment
+	var steps twoSteps
 	for _, a := range group.Aggregates {
 		name := a.Expr.Func.NativeName()
 		if (name == "min" || name == "max") && !own.Touches(a.Expr) { // Repeats do not matter to these.
@@ -71,33 +75,41 @@ func (p *planner) aggregateEarly(group *algebra.Group, in joined) (early *algebr
 			return nil, nil
 		}
 		partial := assignment(a.Expr)
-		total := assignment(combination(a.Expr, partial.Column.Ref()))
-		early.Aggregates, final.Aggregates = append(early.Aggregates, partial), append(final.Aggregates, total)
-		result := cast(total.Column.Ref(), a.Expr.Type)
-		if name == "count" {
-			result = algebra.NewExpr(algebra.Coalesce, value.Int8, result, bigint(0))
+		read := partial.Column.Ref()
+		if name == "count" && a.Expr.Aggregation.Arguments == 0 { // A padded row counts as one.
+			read = algebra.NewExpr(algebra.Coalesce, value.Int8, read, bigint(1))
 		}
-		results = append(results, algebra.Assignment{Column: a.Column, Expr: result})
+		steps.add(a, partial, read)
 	}
+	early.Aggregates, final.Aggregates = steps.partials, append(final.Aggregates, steps.finals...)
 	kept := algebra.ReadBy(in.above...).Filter(in.node.Columns())
 	for _, c := range kept {
 		early.Keys = append(early.Keys, algebra.Assignment{Column: c.Copy(), Expr: c.Ref()})
 	}
-	if len(kept) == 0 || slices.ContainsFunc(kept, (*algebra.Column).EqualValuesMayDiffer) || !p.Eager && p.rows(early)*minShrink > p.rows(in.node) || !p.canRun(early, columnsOf(early)) {
+	if len(kept) == 0 || slices.ContainsFunc(kept, (*algebra.Column).EqualValuesMayDiffer) || !p.shrinks(early) || !p.canRun(early, columnsOf(early)) {
 		return nil, nil
 	}
 	// The early group still reads the old columns, so it is put in after the others have been renamed.
 	place := &algebra.Replay{Output: early.Columns()}
 	final.Input = replaced(group.Input, in.node, place)
 	renamed := algebra.MapPlan(final, renaming(kept, algebra.Targets(early.Keys)))
-	return early, projected(replaced(renamed, place, early), results...)
+	return early, projected(replaced(renamed, place, early), steps.results...)
+}
+
+func (p *planner) shrinks(group *algebra.Group) bool {
+	return p.Eager || p.rows(group)*minShrink <= p.rows(group.Input)
 }
 
 // isCombinable reports whether an aggregate can be computed in parts, over rows that the join might have dropped.
 func isCombinable(call *algebra.Expr, own algebra.ColumnSet, padded bool) bool {
-	a, args := call.Aggregation, call.Arguments()
-	if a.Distinct || len(a.Order) > 0 || !own.Covers(call) || padded && (a.Filtered || !all(args, func(e *algebra.Expr) bool { return isNullFor(e, own) })) ||
-		!all(call.Args, func(e *algebra.Expr) bool { return cannotFail(withoutExactArithmetic(e)) }) {
+	ignoresPadding := !call.Aggregation.Filtered && all(call.Arguments(), func(e *algebra.Expr) bool { return isNullFor(e, own) })
+	return hasPartialResults(call) && own.Covers(call) && (!padded || ignoresPadding) &&
+		all(call.Args, func(e *algebra.Expr) bool { return cannotFail(withoutExactArithmetic(e)) })
+}
+
+// hasPartialResults reports whether an aggregate's results over parts of its rows can be combined exactly.
+func hasPartialResults(call *algebra.Expr) bool {
+	if call.Aggregation.Distinct || len(call.Aggregation.Order) > 0 {
 		return false
 	}
 	switch call.Func.NativeName() {
@@ -123,13 +135,8 @@ func withoutExactArithmetic(e *algebra.Expr) *algebra.Expr {
 
 // combination returns the aggregate that combines a call's partial results.
 func combination(call, partial *algebra.Expr) *algebra.Expr {
-	switch call.Func.NativeName() {
-	case "min", "max":
+	if name := call.Func.NativeName(); name == "min" || name == "max" {
 		return algebra.NewAggregate(call.Func, call.Type, partial)
-	case "count":
-		if call.Aggregation.Arguments == 0 { // A padded row counts as one.
-			partial = algebra.NewExpr(algebra.Coalesce, value.Int8, partial, bigint(1))
-		}
 	}
 	return algebra.NewAggregate(builtin.Exact("sum", partial.Type), value.Numeric, partial)
 }

@@ -58,7 +58,7 @@ func (j *joinBuilder) addRuntimeFilters(streamed algebra.Node) algebra.Node {
 		// An input that is about to be read first anyway may turn out smaller than expected.
 		wanted := fraction <= selectiveKeys || j.mayBroadcast() && !j.certain[j.buffered] || j.Eager
 		listed := listType(key.sides[side].Type)
-		if !j.Pushdown || key.nullSafe || key.collator != nil || !wanted || listed == nil {
+		if !j.Pushdown || key.nullSafe || key.collator != nil || !wanted || listed == nil || isConvertedTime(key.sides[j.buffered]) {
 			continue
 		}
 		f := runtimeFilter{planner: j.planner, listed: listed, fraction: fraction, equality: key.condition, definition: new(algebra.Definition)}
@@ -79,6 +79,12 @@ func listType(t *value.Type) *value.Type {
 		return nil
 	}
 	return t
+}
+
+func asText(e *algebra.Expr) *algebra.Expr {
+	relabeled := algebra.NewExpr(algebra.Relabel, value.Text, e)
+	relabeled.Collation = e.Collation
+	return relabeled
 }
 
 // runtimeFilter applies one list of keys.
@@ -177,9 +183,7 @@ func (f *runtimeFilter) isPlainJoinInOneSource(n *algebra.Join) bool {
 func (f *runtimeFilter) condition(scan *algebra.Scan, rows algebra.Node, key *algebra.Expr) []*algebra.Expr {
 	key = key.Unwidened()
 	if key.Type == value.Varchar || key.Type == value.Name {
-		relabeled := algebra.NewExpr(algebra.Relabel, value.Text, key)
-		relabeled.Collation = key.Collation
-		key = relabeled
+		key = asText(key)
 	}
 	equal := builtin.Exact("=", key.Type, f.listed)
 	if equal == nil || !columnsOf(scan).Touches(key) || key.IsVolatile() || !cannotFail(key) ||

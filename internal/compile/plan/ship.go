@@ -25,6 +25,7 @@ var (
 	errPushdownOff    = errors.New("pgsmj.pushdown is off")
 	errSeveralSources = errors.New("its inputs are not all in one source")
 	errExpands        = errors.New("it would return more rows than its inputs have")
+	errSlowSubquery   = errors.New("its source would run a subquery once for each row, with no index")
 	errKeyNotUnique   = errors.New("does not keep the primary key unique, which the query groups by")
 )
 
@@ -158,6 +159,8 @@ func (p *planner) ship(n algebra.Node, needed algebra.ColumnSet) (*step, error) 
 		return nil, errPushdownOff
 	case !p.shipsAssignments(n, needed):
 		return nil, nil
+	case p.unnests && algebra.ContainsNode(n, isReplay):
+		return nil, errSlowSubquery
 	}
 	if !p.shipsWhole {
 		switch n.(type) {
@@ -199,6 +202,11 @@ func (p *planner) shipFirstRows(n algebra.Node, needed algebra.ColumnSet, count 
 
 func isScan(n algebra.Node) bool {
 	_, is := n.(*algebra.Scan)
+	return is
+}
+
+func isReplay(n algebra.Node) bool {
+	_, is := n.(*algebra.Replay)
 	return is
 }
 

@@ -1,0 +1,113 @@
+package plan
+
+import (
+	"slices"
+
+	"pgsmj/internal/base/algebra"
+)
+
+// A group can be made in two steps, a partial one and a final one that combines its results. That pays where the input would
+// otherwise be repeated or moved:
+//
+//	GROUP BY ROLLUP (a, b)       the rows are grouped by a and b once, and only those groups are paired with the three sets
+//	GROUP BY a over UNION ALL    each branch is grouped by its own source
+
+// twoSteps is a group's aggregates, divided between the steps.
+type twoSteps struct {
+	partials, finals []algebra.Assignment
+	results          []algebra.Assignment // the group's own columns, from the finals
+}
+
+// inTwoSteps returns nil unless all the aggregates can be divided.
+func inTwoSteps(aggregates []algebra.Assignment) *twoSteps {
+	steps := new(twoSteps)
+	for _, a := range aggregates {
+		if !hasPartialResults(a.Expr) {
+			return nil
+		}
+		partial := assignment(a.Expr)
+		steps.add(a, partial, partial.Column.Ref())
+	}
+	return steps
+}
+
+// add divides an aggregate. read is how the final step gets the partial's result.
+func (s *twoSteps) add(a, partial algebra.Assignment, read *algebra.Expr) {
+	final := assignment(combination(a.Expr, read))
+	result := cast(final.Column.Ref(), a.Expr.Type)
+	if a.Expr.Func.NativeName() == "count" {
+		result = algebra.NewExpr(algebra.Coalesce, result.Type, result, bigint(0))
+	}
+	s.partials = append(s.partials, partial)
+	s.finals = append(s.finals, final)
+	s.results = append(s.results, algebra.Assignment{Column: a.Column, Expr: result})
+}
+
+// finestFirst computes grouping sets from the finest grouping. The binder has written them as a join with a list of the sets.
+func finestFirst(n algebra.Node) algebra.Node {
+	n = n.Map(finestFirst, algebra.Keep)
+	group, is := n.(*algebra.Group)
+	if !is || algebra.CallsVolatile(n) || slices.ContainsFunc(algebra.Exprs(n), (*algebra.Expr).HasSubquery) {
+		return n
+	}
+	pairs, conditions := group.Input, []*algebra.Expr(nil)
+	if filter, is := pairs.(*algebra.Filter); is {
+		pairs, conditions = filter.Input, filter.Conditions
+	}
+	join, is := pairs.(*algebra.Join)
+	if !is || !isWithList(join) || !all(conditions, canInline) {
+		return n
+	}
+	own, split := columnsOf(join.Right), splitAggregates(group)
+	var computed []algebra.Assignment
+	if project, is := split.(*algebra.Project); is {
+		split, computed = project.Input, project.Assignments
+	}
+	group = split.(*algebra.Group)
+	steps := inTwoSteps(group.Aggregates)
+	ignoresList := func(a algebra.Assignment) bool {
+		return own.Covers(a.Expr) && (join.Kind == algebra.InnerJoin || a.Expr.Condition() != nil && rejects(a.Expr.Condition(), own))
+	}
+	kept := algebra.ReadBy(slices.Concat(conditions, algebra.Sources(group.Keys), algebra.Sources(group.Carried))...).Filter(join.Right.Columns())
+	if steps == nil || !all(group.Aggregates, ignoresList) || len(kept) == 0 || slices.ContainsFunc(kept, (*algebra.Column).EqualValuesMayDiffer) {
+		return n
+	}
+	copies := algebra.Copies(kept)
+	rename := renaming(kept, copies)
+	finest := &algebra.Group{Input: join.Right, Keys: algebra.Renames(kept, copies), Aggregates: steps.partials}
+	final := &algebra.Group{
+		Input: filtered(&algebra.Join{Kind: join.Kind, Left: join.Left, Right: finest}, algebra.MapExprs(conditions, rename)...),
+		Keys:  algebra.MapAssignments(group.Keys, rename), Carried: algebra.MapAssignments(group.Carried, rename), Aggregates: steps.finals,
+	}
+	return projected(projected(final, steps.results...), computed...)
+}
+
+// isWithList reports whether a join repeats each row of its right input for each row of a list.
+func isWithList(n *algebra.Join) bool {
+	list, is := n.Left.(*algebra.Values)
+	return is && len(list.Rows) > 1 && len(n.Conditions) == 0 && !n.Lateral && (n.Kind == algebra.InnerJoin || n.Kind == algebra.LeftJoin)
+}
+
+// groupBranches returns a group of a union with a partial group in each branch, or nil unless a source gains by that.
+func (p *planner) groupBranches(group *algebra.Group, union *algebra.Append) algebra.Node {
+	steps := inTwoSteps(group.Aggregates)
+	if steps == nil || slices.ContainsFunc(algebra.Targets(group.Keys), (*algebra.Column).EqualValuesMayDiffer) {
+		return nil
+	}
+	keys := algebra.Copies(algebra.Targets(group.Keys))
+	partials := &algebra.Append{Output: slices.Concat(keys, algebra.Targets(steps.partials))}
+	gains := false
+	for _, branch := range union.Branches {
+		input, lifted := lift(branch.Input, false)
+		own := func(a algebra.Assignment) algebra.Assignment {
+			return algebra.Assignment{Column: a.Column.Copy(), Expr: substitution(lifted)(renaming(union.Output, branch.Columns)(a.Expr))}
+		}
+		partial := &algebra.Group{Input: input, Keys: algebra.Map(group.Keys, own), Aggregates: algebra.Map(steps.partials, own)}
+		gains = gains || p.hasOneSource(partial) && p.shrinks(partial) && p.canRun(partial, columnsOf(partial))
+		partials.Branches = append(partials.Branches, algebra.Branch{Input: partial, Columns: partial.Columns()})
+	}
+	if !gains {
+		return nil
+	}
+	return projected(&algebra.Group{Input: partials, Keys: algebra.Renames(keys, algebra.Targets(group.Keys)), Aggregates: steps.finals}, steps.results...)
+}
