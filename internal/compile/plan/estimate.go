@@ -188,3 +188,29 @@ func width(columns []*algebra.Column) (bytes int) {
 	}
 	return bytes
 }
+
+// tinyRows is the most that an input may have for a nested loop to beat any other join.
+const tinyRows = 16
+
+// isTiny reports whether a plan is sure to have very few rows.
+func isTiny(n algebra.Node) bool {
+	switch n := n.(type) {
+	case *algebra.Values:
+		return len(n.Rows) <= tinyRows
+	case *algebra.Group:
+		return len(n.Keys) == 0 || isTiny(n.Input)
+	case *algebra.Limit:
+		return isConst(n.Count) && !n.Count.Value.Null && n.Count.Value.Int <= tinyRows || isTiny(n.Input)
+	case *algebra.Project, *algebra.Filter, *algebra.Sort:
+		return isTiny(n.Inputs()[0])
+	}
+	return false
+}
+
+// mayBeEndless reports whether a plan has a recursive query that only a limit may stop, so that it must not be read to its end.
+func (p *planner) mayBeEndless(n algebra.Node) bool {
+	return p.hasLimit && algebra.ContainsNode(n, func(n algebra.Node) bool {
+		_, is := n.(*algebra.Recursion)
+		return is
+	})
+}

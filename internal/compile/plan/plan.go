@@ -159,11 +159,13 @@ func (p *planner) optimize(n algebra.Node) algebra.Node {
 		return is && !limit.Fence
 	})
 	n = infer(p.rankJoins(n))
-	if !p.Pushdown {
-		return spoolInvariants(p.findKeys(p.subscriptEarly(p.reorder(n))))
+	if p.Pushdown {
+		p.askSources(n)
+		n = p.preaggregate(p.reorder(n))
+	} else {
+		n = p.reorder(n)
 	}
-	p.askSources(n)
-	return spoolInvariants(p.findKeys(p.subscriptEarly(p.preaggregate(p.reorder(n)))))
+	return spoolInvariants(p.findKeys(p.subscriptEarly(n)))
 }
 
 func (p *planner) rewrite(n algebra.Node) algebra.Node {

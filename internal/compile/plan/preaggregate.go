@@ -104,7 +104,7 @@ func (p *planner) shrinks(group *algebra.Group) bool {
 func isCombinable(call *algebra.Expr, own algebra.ColumnSet, padded bool) bool {
 	ignoresPadding := !call.Aggregation.Filtered && all(call.Arguments(), func(e *algebra.Expr) bool { return isNullFor(e, own) })
 	return hasPartialResults(call) && own.Covers(call) && (!padded || ignoresPadding) &&
-		all(call.Args, func(e *algebra.Expr) bool { return cannotFail(withoutExactArithmetic(e)) })
+		all(call.Args, func(e *algebra.Expr) bool { return cannotFail(withoutOperations(e, isExactArithmetic)) })
 }
 
 // hasPartialResults reports whether an aggregate's results over parts of its rows can be combined exactly.
@@ -123,14 +123,9 @@ func hasPartialResults(call *algebra.Expr) bool {
 	return false
 }
 
-// withoutExactArithmetic leaves out sums and products of numerics, which overflow only past 100,000 digits.
-func withoutExactArithmetic(e *algebra.Expr) *algebra.Expr {
-	return e.Replace(func(e *algebra.Expr) *algebra.Expr {
-		if e.Op != algebra.Call || e.Type != value.Numeric || !slices.Contains([]string{"+", "-", "*"}, e.Func.NativeName()) {
-			return nil
-		}
-		return algebra.NewExpr(algebra.Coalesce, e.Type, algebra.MapExprs(e.Args, withoutExactArithmetic)...)
-	})
+// isExactArithmetic is true for sums and products of numerics, which overflow only past 100,000 digits.
+func isExactArithmetic(e *algebra.Expr) bool {
+	return e.Op == algebra.Call && e.Type == value.Numeric && slices.Contains([]string{"+", "-", "*"}, e.Func.NativeName())
 }
 
 // combination returns the aggregate that combines a call's partial results.

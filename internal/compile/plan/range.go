@@ -3,7 +3,6 @@ package plan
 import (
 	"slices"
 
-	"pgsmj/catalog/builtin"
 	"pgsmj/exec"
 	"pgsmj/exec/join"
 	"pgsmj/exec/sorter"
@@ -90,57 +89,6 @@ func isNullWith(e, x *algebra.Expr) bool {
 	return x != nil && e.Equal(x)
 }
 
-func isWidening(e *algebra.Expr) bool {
-	if e.Op != algebra.Call || !e.Func.Cast || len(e.Args) != 1 {
-		return false
-	}
-	cast, _ := builtin.FindCast(e.Args[0].Type, e.Type)
-	return cast.Function == e.Func && cast.Context == builtin.Implicit
-}
-
-// behindGuards returns an expression of one input that is NULL, and so cannot fail, for the rows that the join's conditions on that
-// input alone rule out. An outer join cannot drop those rows first.
-func behindGuards(e *algebra.Expr, side algebra.ColumnSet, conditions []*algebra.Expr) *algebra.Expr {
-	guards := matching(conditions, func(guard *algebra.Expr) bool { return side.Covers(guard) && canInline(guard) })
-	if len(guards) == 0 || cannotFail(e) {
-		return e
-	}
-	choice := algebra.NewExpr(algebra.Case, e.Type, algebra.Conjunction(guards), e, algebra.NewNull(e.Type))
-	choice.Collation = e.Collation
-	return choice
-}
-
-// safeFunctions fail only on overflow, for numbers, times and text.
-var safeFunctions = []string{"+", "-", "*", "||", "abs", "lower", "upper", "btrim", "date", "textcat"}
-
-// isSafeEarly reports whether e may be computed for every row of an input, though another condition may be there to guard it.
-func isSafeEarly(e *algebra.Expr) bool {
-	var withoutSafeCalls func(*algebra.Expr) *algebra.Expr
-	withoutSafeCalls = func(e *algebra.Expr) *algebra.Expr {
-		return e.Replace(func(e *algebra.Expr) *algebra.Expr {
-			isFlatArray := e.Op == algebra.Array && !slices.ContainsFunc(algebra.TypesOf(e.Args), (*value.Type).IsArray)
-			isSafeCall := e.Op == algebra.Call && slices.Contains(safeFunctions, e.Func.NativeName()) && all(e.Func.Args, isPlainType)
-			if !isFlatArray && !isWidening(e) && !isSafeCall {
-				return nil
-			}
-			return algebra.NewExpr(algebra.Coalesce, e.Type, algebra.MapExprs(e.Args, withoutSafeCalls)...)
-		})
-	}
-	return !e.IsVolatile() && cannotFail(withoutSafeCalls(e))
-}
-
-func isPlainType(t *value.Type) bool {
-	return t.Layout != value.BytesLayout || t == value.Text || t == value.Varchar || t == value.Bpchar
-}
-
-// mayBeEndless reports whether a plan has a recursive query that only a limit may stop, so that it must not be read to its end.
-func (p *planner) mayBeEndless(n algebra.Node) bool {
-	return p.hasLimit && algebra.ContainsNode(n, func(n algebra.Node) bool {
-		_, is := n.(*algebra.Recursion)
-		return is
-	})
-}
-
 // band returns the inequalities to bound a join by: two that face each other, best if they share an expression, or else one.
 func band(all []inequality) []inequality {
 	best := all[:min(1, len(all))]
@@ -172,24 +120,6 @@ func (j *joinBuilder) wantsRange(n *algebra.Join) bool {
 		equalities := algebra.Map(j.keys, func(key joinKey) *algebra.Expr { return key.condition })
 		return j.Eager || all(j.keys, isUnmeasured) || pairs(left, right, equalities) > maxPairsPerRow*(left+right)
 	}
-}
-
-// tinyRows is the most that an input may have for a nested loop to beat any other join.
-const tinyRows = 16
-
-// isTiny reports whether a plan is sure to have very few rows.
-func isTiny(n algebra.Node) bool {
-	switch n := n.(type) {
-	case *algebra.Values:
-		return len(n.Rows) <= tinyRows
-	case *algebra.Group:
-		return len(n.Keys) == 0 || isTiny(n.Input)
-	case *algebra.Limit:
-		return isConst(n.Count) && !n.Count.Value.Null && n.Count.Value.Int <= tinyRows || isTiny(n.Input)
-	case *algebra.Project, *algebra.Filter, *algebra.Sort:
-		return isTiny(n.Inputs()[0])
-	}
-	return false
 }
 
 // streamedOfRange returns the input to stream: one whose rows are kept, or else the one that has points, or else the larger.

@@ -151,20 +151,3 @@ func (p *planner) plainScan(n *algebra.Scan, conditions []*algebra.Expr, needed 
 }
 
 var comparisons = []string{"=", "<>", "<", "<=", ">", ">="}
-
-// cannotFail reports whether e raises no error, whatever the row.
-func cannotFail(e *algebra.Expr) bool {
-	return !e.Contains(func(e *algebra.Expr) bool {
-		switch {
-		case e.Op == algebra.ConvertIO:
-			return e.Args[0].Op != algebra.Const
-		case e.Plan != nil || e.Op == algebra.Array:
-			return true
-		case e.Func == nil || e.Func.Leakproof:
-			return false
-		case e.Func.NativeName() == "~~" || e.Func.NativeName() == "!~~": // A pattern is bad only if it ends in its escape.
-			return e.Args[1].Op != algebra.Const || strings.HasSuffix(string(e.Args[1].Value.Bytes), `\`)
-		}
-		return !slices.Contains(comparisons, e.Func.NativeName())
-	})
-}
