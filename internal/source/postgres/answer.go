@@ -181,14 +181,12 @@ func (a *answer) Read(ctx context.Context, emit func(*value.Batch) error) error 
 		t.watch(ctx)
 	}
 	d := newRowDecoder(a.Queries[0], a.dialect, a.Settings)
-	d.begun = true
 	for {
 		kind, body, err := a.next()
 		if err == nil && kind == 'D' {
 			err = a.decode(d, body)
 		}
 		if err == nil && d.batch.Rows > 0 && (d.batch.Rows == value.BatchRows || len(a.unread) == 0) {
-			d.batch.Trim()
 			err = emit(d.batch)
 			d.batch.Rows = 0
 		}
@@ -204,8 +202,8 @@ func (a *answer) decode(d *decoder, row []byte) error {
 	if end < 2 || int(binary.BigEndian.Uint16(row)) != len(d.fields)+a.padding {
 		return errMalformed
 	}
-	binary.BigEndian.PutUint16(row, uint16(len(d.fields)))
-	return d.decode(row[:end])
+	d.rows = append(d.rows, extent{2, end})
+	return d.decode(row)
 }
 
 // Close implements source.Reader.

@@ -28,12 +28,14 @@ func BenchmarkDecodeCopy(b *testing.B) {
 			}
 			d := newDecoder(query, nil, nil)
 			d.begun = true
+			var messages []byte
+			for _, row := range rows {
+				messages = append(append(append(messages, 'd'), words(4+len(row))...), row...)
+			}
 			for b.Loop() {
-				d.batch.Rows = 0
-				for _, row := range rows {
-					if err := d.decode(row); err != nil {
-						b.Fatal(err)
-					}
+				d.addPlainRows(messages, 0)
+				if err := d.flush(messages, func(*value.Batch) error { return nil }); err != nil || d.batch.Rows != len(rows) {
+					b.Fatalf("got %d rows: %v", d.batch.Rows, err)
 				}
 			}
 			exectest.ReportPerRow(b, len(rows))

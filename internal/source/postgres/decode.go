@@ -33,7 +33,8 @@ type decoder struct {
 	dialect  *dialect
 	settings *value.Settings
 
-	begun, ended bool // the header, and the trailer, have been seen
+	rows         []extent // that are not in the batch yet
+	begun, ended bool     // the header, and the trailer, have been seen
 }
 
 type fieldDecoder struct {
@@ -42,8 +43,10 @@ type fieldDecoder struct {
 	asText bool        // the value has an opaque part, so it comes as text for the codec to read
 	// userType is set for a value in a binary form that may hold the source's OIDs.
 	userType *value.Type
-	intSize  int // of a type that is a plain integer of 4 or 8 bytes; otherwise -1
 }
+
+// extent is the part of some messages that holds a row's fields which have yet to be read.
+type extent struct{ at, end int }
 
 func newDecoder(query *source.Query, d *dialect, settings *value.Settings) *decoder {
 	size := value.BatchBytes
@@ -61,13 +64,10 @@ func newRowDecoder(query *source.Query, d *dialect, settings *value.Settings) *d
 	fields := make([]fieldDecoder, len(query.Columns))
 	for i, c := range query.Columns {
 		f := &fields[i]
-		f.intSize = -1
 		f.vector, f.codec = batch.Columns[i], c.Type.TrustingCodec()
 		switch {
 		case query.SendForm[c]:
 			f.codec, f.userType = nil, c.Attribute.Type
-		case c.Type == value.Int4 || c.Type == value.Int8 || c.Type == value.Date || c.Type == value.Timestamp || c.Type == value.TimestampTZ:
-			f.intSize = int(c.Type.Size)
 		case c.Type == value.Text || c.Type == value.Varchar || c.Type == value.Bpchar:
 			f.codec = nil
 		case !c.Type.HasBinary():
@@ -81,7 +81,7 @@ func newRowDecoder(query *source.Query, d *dialect, settings *value.Settings) *d
 
 // run emits all of a transfer's rows. It succeeds only if the source said that they were all.
 func (d *decoder) run(t *transfer, emit func(*value.Batch) error) error {
-	d.begun, d.ended = false, false
+	d.rows, d.begun, d.ended = d.rows[:0], false, false
 	completed := false
 	for {
 		messages, err := t.next()
@@ -91,23 +91,24 @@ func (d *decoder) run(t *transfer, emit func(*value.Batch) error) error {
 			}
 			return errMalformed
 		}
-		for err == nil && len(messages) > 0 {
-			end := 1 + binary.BigEndian.Uint32(messages[1:])
-			switch body := messages[messageHeader:end]; messages[0] {
-			case 'd':
-				err = d.decode(body)
-			case 'C':
-				completed = d.ended
-			case 'D':
-				err = t.objection(body)
-			case 'E':
-				err = t.refusal(body)
+		for at := 0; err == nil && at < len(messages); {
+			at = d.addPlainRows(messages, at)
+			if at < len(messages) && len(d.rows) < value.BatchRows {
+				start, end := at+messageHeader, at+1+int(binary.BigEndian.Uint32(messages[at+1:]))
+				switch messages[at] {
+				case 'd':
+					err = d.add(messages[:end], start)
+				case 'C':
+					completed = d.ended
+				case 'D':
+					err = t.objection(messages[start:end])
+				case 'E':
+					err = t.refusal(messages[start:end])
+				}
+				at = end
 			}
-			messages = messages[end:]
-			if err == nil && d.batch.Rows > 0 && (d.batch.Rows == value.BatchRows || len(messages) == 0) {
-				d.batch.Trim()
-				err = emit(d.batch)
-				d.batch.Rows = 0
+			if err == nil && len(d.rows) > 0 && (len(d.rows) == value.BatchRows || at == len(messages)) {
+				err = d.flush(messages, emit)
 			}
 		}
 		if err != nil {
@@ -116,8 +117,28 @@ func (d *decoder) run(t *transfer, emit func(*value.Batch) error) error {
 	}
 }
 
-// decode adds the row in one CopyData message to the batch.
-func (d *decoder) decode(data []byte) error {
+// addPlainRows is add for the messages from an offset on, for as long as they are rows and no more. It returns where it stopped.
+func (d *decoder) addPlainRows(messages []byte, at int) int {
+	const header = messageHeader + 2
+	if !d.begun || d.ended {
+		return at
+	}
+	rows, count := d.rows, uint16(len(d.fields))
+	for len(rows) < value.BatchRows && at+header <= len(messages) {
+		message := messages[at : at+header]
+		end := at + 1 + int(binary.BigEndian.Uint32(message[1:]))
+		if message[0] != 'd' || end < at+header || binary.BigEndian.Uint16(message[messageHeader:]) != count {
+			break
+		}
+		rows, at = append(rows, extent{at + header, end}), end
+	}
+	d.rows = rows
+	return at
+}
+
+// add notes the row, if any, in the CopyData message whose body is the end of messages from an offset on.
+func (d *decoder) add(messages []byte, start int) error {
+	data := messages[start:]
 	if !d.begun {
 		rest, signed := bytes.CutPrefix(data, []byte(copySignature))
 		if !signed || len(rest) < 8 || int(binary.BigEndian.Uint32(rest[4:])) > len(rest)-8 {
@@ -138,48 +159,70 @@ func (d *decoder) decode(data []byte) error {
 		}
 		return errMalformed
 	}
-	data = data[2:]
-	row := d.batch.Extend()
+	d.rows = append(d.rows, extent{len(messages) - len(data) + 2, len(messages)})
+	return nil
+}
+
+// flush emits the rows that have been noted in some messages.
+func (d *decoder) flush(messages []byte, emit func(*value.Batch) error) error {
+	d.batch.Rows = 0
+	if err := d.decode(messages); err != nil {
+		return err
+	}
+	return emit(d.batch)
+}
+
+// decode adds the rows that have been noted to the batch, a column at a time, and forgets them.
+func (d *decoder) decode(messages []byte) error {
+	rows, first := d.rows, d.batch.Rows
+	d.rows = d.rows[:0]
+	d.batch.Resize(first + len(rows))
 	for i := range d.fields {
-		if len(data) < 4 {
-			return errMalformed
-		}
-		f, size := &d.fields[i], int(int32(binary.BigEndian.Uint32(data)))
-		data = data[4:]
-		f.vector.Nulls[row] = size == -1
-		if size == -1 {
-			continue
-		}
-		if uint(size) > uint(len(data)) {
-			return errMalformed
-		}
-		field := data[:size:size]
-		var err error
-		data = data[size:]
-		switch {
-		case size == f.intSize: // The commonest types go without a call.
-			if size == 8 {
-				f.vector.Ints[row] = int64(binary.BigEndian.Uint64(field))
-			} else {
-				f.vector.Ints[row] = int64(int32(binary.BigEndian.Uint32(field)))
+		f := &d.fields[i]
+		clear(f.vector.Nulls[first:])
+		for done := 0; done < len(rows); done++ {
+			done += f.decodeUsual(messages, rows[done:], first+done)
+			if done == len(rows) {
+				break
 			}
-		case f.userType != nil && !d.dialect.renumber(f.userType, field):
-			err = errMalformed
-		case f.codec == nil:
-			f.vector.Bytes[row] = field
-		case f.asText:
-			err = f.codec.ParseText(f.vector, row, field, d.settings)
-		default:
-			err = f.codec.ParseBinary(f.vector, row, field)
-		}
-		if err != nil {
-			return misread(f.vector.Type, err)
+			if err := d.decodeField(f, messages, &rows[done], first+done); err != nil {
+				return misread(f.vector.Type, err)
+			}
 		}
 	}
-	if len(data) > 0 {
-		return errMalformed
+	for _, row := range rows {
+		if row.at != row.end {
+			return errMalformed
+		}
 	}
 	return nil
+}
+
+// decodeField reads a row's next field, whatever it is.
+func (d *decoder) decodeField(f *fieldDecoder, messages []byte, from *extent, row int) error {
+	if from.end-from.at < 4 {
+		return errMalformed
+	}
+	start, size := from.at+4, int(int32(binary.BigEndian.Uint32(messages[from.at:])))
+	if size == -1 {
+		f.vector.Nulls[row], from.at = true, start
+		return nil
+	}
+	if uint(size) > uint(from.end-start) {
+		return errMalformed
+	}
+	from.at = start + size
+	switch field := messages[start:from.at:from.at]; {
+	case f.userType != nil && !d.dialect.renumber(f.userType, field):
+		return errMalformed
+	case f.codec == nil:
+		f.vector.Bytes[row] = field
+		return nil
+	case f.asText:
+		return f.codec.ParseText(f.vector, row, field, d.settings)
+	default:
+		return f.codec.ParseBinary(f.vector, row, field)
+	}
 }
 
 // misread explains a failure to read what a source sent. An enum or a composite can be altered without a change to any

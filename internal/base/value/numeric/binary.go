@@ -63,6 +63,42 @@ func ParseBinary(data []byte) (Numeric, error) {
 	return fromWide(coef, scale), nil
 }
 
+// ReadShort is ParseBinary for the usual value, of at most four groups that end within a few digits of its scale. It reports
+// false for any other. With so few digits nothing overflows, and there is no branch on their number.
+func (n *Numeric) ReadShort(data []byte) bool {
+	const size = binaryHeaderSize + 4*2
+	if len(data) < binaryHeaderSize || len(data) > size || cap(data) < size {
+		return false
+	}
+	whole := (*[size]byte)(data[:size])
+	header := binary.BigEndian.Uint64(whole[:])
+	count, weight, scale := int(header>>48), int(int16(header>>32)), int(uint16(header))
+	groups := binary.BigEndian.Uint64(whole[binaryHeaderSize:]) >> uint(64-16*count)
+	places := (weight+1-count)*groupDigits + scale
+	const highBits, toHighBit = 0x8000_8000_8000_8000, (0x8000 - groupBase) * 0x0001_0001_0001_0001
+	unsound := (groups|(groups+toHighBit))&highBits | header>>16&(0xFFFF&^signNegative)
+	if unsound != 0 || len(data) != binaryHeaderSize+2*count || uint(places+3) > 3+2 || scale > maxScale {
+		return false
+	}
+	halves := groups>>16&0xFFFF_0000_FFFF*groupBase + groups&0xFFFF_0000_FFFF
+	coef := halves>>32*(groupBase*groupBase) + halves&0xFFFF_FFFF
+	switch places {
+	case -3:
+		coef /= 1000
+	case -2:
+		coef /= 100
+	case -1:
+		coef /= 10
+	case 1:
+		coef *= 10
+	case 2:
+		coef *= 100
+	}
+	sign := -int64(header >> 16 & signNegative / signNegative)
+	*n = Numeric{coef: int64(coef) ^ sign - sign, scale: int32(scale)}
+	return true
+}
+
 // narrowFromGroups reports false for whatever is too large, malformed or unusual.
 func narrowFromGroups(groups []byte, places int32) (coef int64, ok bool) {
 	for ; len(groups) >= 2; groups = groups[2:] {

@@ -42,11 +42,15 @@ func FromInt(i int64) Numeric { return Numeric{coef: i} }
 
 // FromScaled returns coef × 10^-scale. A negative scale appends zeros.
 func FromScaled(coef int64, scale int32) Numeric {
+	n := Numeric{coef: coef, scale: scale}
 	if scale < 0 {
-		return Numeric{coef: coef, scale: scale}.extended(0)
+		return n.extended(0)
 	}
-	return Numeric{coef: coef, scale: scale}
+	return n
 }
+
+// Scaled is the reverse of FromScaled. It reports false for a value that is not finite, or whose coefficient is too wide.
+func (n Numeric) Scaled() (coef int64, scale int32, ok bool) { return n.coef, n.scale, n.narrow() }
 
 // NaN returns the value that is not a number.
 func NaN() Numeric { return Numeric{form: notANumber} }

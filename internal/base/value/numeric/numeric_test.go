@@ -2,9 +2,11 @@ package numeric
 
 import (
 	"bytes"
+	"encoding/binary"
 	"flag"
 	"math"
 	"math/big"
+	"math/rand/v2"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -188,5 +190,32 @@ func BenchmarkHotPaths(b *testing.B) {
 				step()
 			}
 		})
+	}
+}
+
+func TestReadShortAgreesWithParseBinary(t *testing.T) {
+	random, taken := rand.New(rand.NewPCG(1, 0)), 0
+	for range 50_000 {
+		count := random.IntN(6)
+		header := []int{count, random.IntN(7) - 3, []int{0, 0, signNegative, 0xC000, 1}[random.IntN(5)], random.IntN(12)}
+		var data []byte
+		for _, field := range header {
+			data = binary.BigEndian.AppendUint16(data, uint16(field))
+		}
+		for range count + random.IntN(20)/19 {
+			data = binary.BigEndian.AppendUint16(data, uint16([]int{0, 9999, random.IntN(10_100), random.IntN(1 << 16)}[random.IntN(4)]))
+		}
+		data = append(data, "trailing bytes"...)[:len(data)]
+		var got Numeric
+		if !got.ReadShort(data) {
+			continue
+		}
+		taken++
+		if want, err := ParseBinary(data); err != nil || got != want {
+			t.Fatalf("%x: got %s, want %s or %v", data, got, want, err)
+		}
+	}
+	if taken < 1000 {
+		t.Errorf("only %d values were short", taken)
 	}
 }

@@ -61,12 +61,18 @@ func (n Numeric) appendNarrowText(dst []byte) []byte {
 	return dst
 }
 
+var digitPairs = func() (pairs [100][2]byte) {
+	for n := range byte(100) {
+		pairs[n] = [2]byte{'0' + n/10, '0' + n%10}
+	}
+	return pairs
+}()
+
 // putDigits fills text with the last digits of m, and returns the others.
 func putDigits(text []byte, m uint64) uint64 {
 	i := len(text)
 	for ; i >= 2; i -= 2 {
-		pair := byte(m % 100)
-		text[i-2], text[i-1], m = '0'+pair/10, '0'+pair%10, m/100
+		*(*[2]byte)(text[i-2 : i : i]), m = digitPairs[m%100], m/100
 	}
 	if i == 1 {
 		text[0], m = '0'+byte(m%10), m/10
