@@ -83,14 +83,7 @@ func (p *partial) add(b *value.Batch) error {
 	keys := p.encoder.Encode(b)
 	p.groups = append(p.groups[:0], make([]int32, b.Rows)...)
 	if len(p.op.Key) > 0 {
-		for row, key := range keys {
-			group, added := p.table.find(key)
-			p.groups[row] = group
-			if added {
-				p.payload = value.AppendRow(p.payload[:0], b.Columns[:p.op.Groups], row)
-				p.table.describe(p.payload)
-			}
-		}
+		p.findGroups(b, keys)
 	}
 	size := p.table.size()
 	sequence := p.sequence.Add(uint64(b.Rows)) - uint64(b.Rows)
@@ -115,6 +108,21 @@ func (p *partial) add(b *value.Batch) error {
 	}
 	defer p.reset()
 	return p.flush()
+}
+
+func (p *partial) findGroups(b *value.Batch, keys [][]byte) {
+	for row := 0; row < len(keys); row++ {
+		row += p.table.findKnown(keys[row:], p.groups[row:])
+		if row == len(keys) {
+			break
+		}
+		group, added := p.table.find(keys[row])
+		p.groups[row] = group
+		if added {
+			p.payload = value.AppendRow(p.payload[:0], b.Columns[:p.op.Groups], row)
+			p.table.describe(p.payload)
+		}
+	}
 }
 
 // choose finds the call's arguments in b, and returns the rows that pass its filter.

@@ -179,25 +179,41 @@ func extreme(env *eval.Env, t *value.Type, collation *collate.Collation, directi
 		return best(datetime.CompareIntervals, direction), nil
 	}
 	collator, err := t.OrderCollator(collation, env.DefaultCollation)
-	replaces := func(state, next []byte) bool {
-		order := t.CompareBytes(next, state, collator)
-		return order == direction || order == 0 && t != value.Bpchar // Of equals, PostgreSQL keeps the last.
-	}
-	return func() Accumulator { return keepBytes(replaces) }, err
+	compare, keepsLast := t.BytesComparer(collator), t != value.Bpchar // Of equals, PostgreSQL keeps the last.
+	return func() Accumulator { return newBytesKeeper(compare, direction, keepsLast) }, err
 }
 
-// keepBytes returns an Accumulator that holds a copy of the first value, and then of each that replaces it.
-func keepBytes(replaces func(state, next []byte) bool) Accumulator {
-	r := &reducer[[]byte, []byte, []byte]{finish: itself[[]byte]}
-	r.step = func(state *[]byte, first bool, next []byte) error {
-		if first || replaces(*state, next) {
-			r.heap -= int64(cap(*state))
-			*state = append((*state)[:0], next...)
-			r.heap += int64(cap(*state))
+// bytesKeeper holds a copy of each group's first value, and then of each that lies further in one direction.
+type bytesKeeper struct {
+	reducer[[]byte, []byte, []byte]
+	compare   func(a, b []byte) int
+	direction int
+	keepsLast bool // of equal values
+}
+
+func newBytesKeeper(compare func(a, b []byte) int, direction int, keepsLast bool) Accumulator {
+	k := &bytesKeeper{compare: compare, direction: direction, keepsLast: keepsLast}
+	k.finish = itself[[]byte]
+	return k
+}
+
+func (k *bytesKeeper) Add(groups []int32, args []*value.Vector) error {
+	nulls, values := args[0].Nulls[:len(groups)], args[0].Bytes[:len(groups)]
+	for row, group := range groups {
+		if nulls[row] {
+			continue
 		}
-		return nil
+		state := &k.states[group]
+		if k.seen[group] {
+			if order := k.compare(values[row], *state); order == -k.direction || order == 0 && !k.keepsLast {
+				continue
+			}
+		}
+		k.heap -= int64(cap(*state))
+		*state, k.seen[group] = append((*state)[:0], values[row]...), true
+		k.heap += int64(cap(*state))
 	}
-	return r
+	return nil
 }
 
 func best[T value.Element](compare func(a, b T) int, direction int) func() Accumulator {
@@ -221,7 +237,7 @@ func anyValue(t *value.Type) func() Accumulator {
 	case value.IntervalLayout:
 		return reduce(former[datetime.Interval])
 	}
-	return func() Accumulator { return keepBytes(func(_, _ []byte) bool { return false }) }
+	return func() Accumulator { return newBytesKeeper(func(_, _ []byte) int { return 0 }, 1, false) }
 }
 
 func former[T value.Element](state, _ T) (T, error) { return state, nil }

@@ -17,16 +17,17 @@ import (
 // adaptive builds the join as the planner does. The streamed input goes through a Bloom filter if it may lose rows.
 func (e *example) adaptive(threshold int64) *Adaptive {
 	op := &Adaptive{Threshold: threshold, Streams: e.partitions}
-	collect := &Collect{Input: e.input(e.buffered, exectest.Deal(e.rows[e.buffered], 2)), Bloom: e.key(), Rows: 100}
+	key := e.key().Hashed()
+	collect := &Collect{Input: e.input(e.buffered, exectest.Deal(e.rows[e.buffered], 2)), Bloom: key, Rows: 100}
 	op.Inputs = [2]exec.Operator{collect, e.input(1-e.buffered, exectest.Deal(e.rows[1-e.buffered], 3))}
 	spec := e.spec(func(side int) exec.Operator {
 		var input exec.Operator = &Tap{Of: op, Input: side ^ e.buffered}
 		if side != e.buffered && e.keep[side] != KeepUnmatched {
-			input = &BloomFilter{Input: input, Types: inputTypes, Key: e.key(), Of: collect}
+			input = &BloomFilter{Input: input, Types: inputTypes, Key: key, Of: collect}
 		}
-		return &sorter.Sort{Input: input, Types: inputTypes, Key: e.key(), Partitions: e.partitions}
+		return &sorter.HashSort{Input: input, Types: inputTypes, Key: key, Partitions: e.partitions}
 	})
-	op.Merge = &Merge{Spec: spec, StreamedKey: e.key(), BufferedKey: e.key(), NullSafe: e.nullSafe}
+	op.Merge = &Merge{Spec: spec, StreamedKey: key, BufferedKey: key, NullSafe: e.nullSafe}
 	return op
 }
 

@@ -2,7 +2,6 @@ package join
 
 import (
 	"bytes"
-	"hash/maphash"
 	"math/bits"
 	"slices"
 	"sync"
@@ -23,9 +22,9 @@ type broadcast struct {
 	probeKey value.Key
 
 	shift   uint
-	slots   []int32  // each the first row of a chain, plus one
-	entries []entry  // by row
-	keys    [][]byte // by row; nil if the key is one integer, which is then its own code
+	slots   []int32 // each the first row of a chain, plus one
+	entries []entry // by row
+	keys    value.SplitKeys
 
 	mu      sync.Mutex
 	matched marks // by all the streams that have ended
@@ -33,39 +32,29 @@ type broadcast struct {
 }
 
 type entry struct {
-	code uint64 // the key's hash, or the key itself if that is one integer
-	next int32  // the chain's next row, plus one; 0 ends the chain
+	hash uint64
+	next int32 // the chain's next row, plus one; 0 ends the chain
 }
 
 func newBroadcast(s *exec.Scope, spec Spec, small *sample, key, probeKey value.Key, nullSafe []bool) *broadcast {
 	rows := small.rows
 	width := bits.Len(uint(2 * rows.Rows))
 	j := &broadcast{
-		scope: s, spec: spec, small: small, probeKey: probeKey, matched: marks(nil).cleared(rows.Rows),
+		scope: s, spec: spec, small: small, probeKey: probeKey.Hashed(), matched: marks(nil).cleared(rows.Rows),
 		shift: uint(64 - width), slots: make([]int32, 1<<width), entries: make([]entry, rows.Rows),
 	}
-	if len(key) > 1 || nullSafe[0] || rows.Columns[key[0].Column].Type.Layout != value.IntLayout {
-		j.keys = append([][]byte{}, key.Encoder().Encode(rows)...)
-	}
+	j.keys = key.Hashed().Encoder().Split(rows)
+	blocked := blockedRows(nil, rows, key, nullSafe)
 	// Backwards, so that each chain has its rows in the order that they came.
-	for row := rows.Rows - 1; row >= 0; row-- {
-		if hasBlockingNull(rows, key, nullSafe, int32(row)) {
-			continue
+	for row, hash := range slices.Backward(j.keys.Prefixes) {
+		if !blocked[row] {
+			slot := &j.slots[hash>>j.shift]
+			j.entries[row], *slot = entry{hash: hash, next: *slot}, int32(row+1)
 		}
-		e := &j.entries[row]
-		if j.keys == nil {
-			e.code = uint64(rows.Columns[key[0].Column].Ints[row])
-		} else {
-			e.code = maphash.Bytes(seed, j.keys[row])
-		}
-		slot := j.slot(e.code)
-		e.next, *slot = *slot, int32(row+1)
 	}
+	j.keys.Prefixes = nil // The entries have them.
 	return j
 }
-
-// slot multiplies by the golden ratio, which spreads runs of integers evenly.
-func (j *broadcast) slot(code uint64) *int32 { return &j.slots[code*0x9E3779B97F4A7C15>>j.shift] }
 
 func (j *broadcast) join(streams []exec.Stream) []exec.Stream {
 	if j.small.rows.Rows == 0 && j.spec.Streamed.Keep != KeepUnmatched {
@@ -103,7 +92,7 @@ func (j *broadcast) finish(m *matcher) error {
 		return nil
 	}
 	defer j.small.release()
-	j.slots, j.entries, j.keys = nil, nil, nil
+	j.slots, j.entries, j.keys = nil, nil, value.SplitKeys{}
 	m.streamed.batch, m.buffered.matched = nil, j.matched
 	m.finishBuffered(whole(j.small.rows))
 	return m.flush()
@@ -114,14 +103,14 @@ type prober struct {
 	*broadcast
 	*matcher
 	encoder   *value.KeyEncoder
-	codes     []uint64
 	chains    []int32
-	probeKeys [][]byte // nil if keys is
-	links     []int32  // in place of the entries' next, for markSmall
+	probeKeys value.SplitKeys
+	hasRests  bool    // whether equal hashes leave anything to compare
+	links     []int32 // in place of the entries' next, for markSmall
 }
 
 func (p *prober) probe(b *value.Batch) error {
-	p.probeKeys = p.findChains(b)
+	p.findChains(b)
 	p.streamed.start(b)
 	switch {
 	case p.pairs:
@@ -137,18 +126,28 @@ func (p *prober) probe(b *value.Batch) error {
 }
 
 func (p *prober) equal(streamed, small int32) bool {
-	return p.entries[small].code == p.codes[streamed] && (p.probeKeys == nil || bytes.Equal(p.keys[small], p.probeKeys[streamed]))
+	return p.entries[small].hash == p.probeKeys.Prefixes[streamed] && (!p.hasRests || p.equalRests(streamed, small))
+}
+
+func (p *prober) equalRests(streamed, small int32) bool {
+	return bytes.Equal(p.keys.Rest(small), p.probeKeys.Rest(streamed))
 }
 
 func (p *prober) pairAll() {
+	marks := p.residual == nil && p.buffered.keep != KeepNone
 	for row, next := range p.chains {
-		s := int32(row)
+		s, paired := int32(row), false
 		for ; next != 0; next = p.entries[next-1].next {
-			if p.equal(s, next-1) {
-				p.queue(s, next-1)
+			if !p.equal(s, next-1) {
+				continue
+			}
+			p.queue(s, next-1)
+			paired = true
+			if marks {
+				p.buffered.mark(next - 1)
 			}
 		}
-		if p.streamed.keep != KeepNone {
+		if p.streamed.keep != KeepNone && (!paired || p.residual != nil) {
 			p.queue(s, none)
 		}
 	}
@@ -193,24 +192,11 @@ func (p *prober) markSmall() {
 }
 
 // findChains looks all of a batch's rows up before any is followed, so that the misses in the CPU's cache overlap.
-func (p *prober) findChains(b *value.Batch) (keys [][]byte) {
-	p.codes, p.chains = p.codes[:0], p.chains[:0]
-	column := b.Columns[p.probeKey[0].Column]
-	if p.keys == nil {
-		for _, n := range column.Ints {
-			p.codes = append(p.codes, uint64(n))
-		}
-	} else {
-		keys = p.encoder.Encode(b)
-		for _, key := range keys {
-			p.codes = append(p.codes, maphash.Bytes(seed, key))
-		}
+func (p *prober) findChains(b *value.Batch) {
+	p.probeKeys = p.encoder.Split(b)
+	p.hasRests = p.keys.Rests != nil || p.probeKeys.Rests != nil
+	p.chains = slices.Grow(p.chains[:0], b.Rows)[:b.Rows]
+	for row, hash := range p.probeKeys.Prefixes {
+		p.chains[row] = p.slots[hash>>p.shift]
 	}
-	for row, code := range p.codes {
-		p.chains = append(p.chains, *p.slot(code))
-		if keys == nil && column.Nulls[row] {
-			p.chains[row] = 0
-		}
-	}
-	return keys
 }

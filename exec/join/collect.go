@@ -1,7 +1,6 @@
 package join
 
 import (
-	"hash/maphash"
 	"math/bits"
 	"slices"
 	"sync"
@@ -35,7 +34,7 @@ const (
 type Collect struct {
 	Input exec.Operator
 	Lists []List
-	// Bloom is the key to make a filter of, if any, and Rows how many there may be.
+	// Bloom is the hashed key to make a filter of, if any, and Rows how many there may be.
 	Bloom value.Key
 	Rows  float64
 }
@@ -109,7 +108,7 @@ func (op *Collect) Open(s *exec.Scope) ([]exec.Stream, error) {
 
 func (c *collection) add(b *value.Batch, encoder *value.KeyEncoder) {
 	if filter := c.bloom.Load(); filter != nil {
-		filter.add(encoder.Encode(b))
+		filter.add(encoder.Split(b).Prefixes)
 		if filter.full() {
 			c.dropBloom()
 		}
@@ -186,23 +185,20 @@ func (set *keySet) vector() *value.Vector {
 	return keys
 }
 
-var seed = maphash.MakeSeed()
-
 // bloom is a Bloom filter whose three bits for a key lie in one word, so that a test is one access to memory.
 type bloom struct {
 	words []atomic.Uint64
 	keys  atomic.Int64
 }
 
-func (f *bloom) locate(key []byte) (word *atomic.Uint64, mask uint64) {
-	hash := maphash.Bytes(seed, key)
-	return &f.words[hash>>18&uint64(len(f.words)-1)], 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63)
+func (f *bloom) locate(hash uint64) (word *atomic.Uint64, mask uint64) {
+	return &f.words[hash>>16&uint64(len(f.words)-1)], 1<<(hash>>58) | 1<<(hash>>52&63) | 1<<(hash>>46&63)
 }
 
-func (f *bloom) add(keys [][]byte) {
+func (f *bloom) add(hashes []uint64) {
 	added := int64(0)
-	for _, key := range keys {
-		if word, mask := f.locate(key); word.Load()&mask != mask {
+	for _, hash := range hashes {
+		if word, mask := f.locate(hash); word.Load()&mask != mask {
 			word.Or(mask)
 			added++
 		}
@@ -216,7 +212,7 @@ func (f *bloom) full() bool { return f.keys.Load()*fullBloomBits >= int64(64*len
 type BloomFilter struct {
 	Input exec.Operator
 	Types []*value.Type
-	Key   value.Key
+	Key   value.Key // hashed
 	Of    *Collect
 }
 
@@ -233,8 +229,8 @@ func (op *BloomFilter) Open(s *exec.Scope) ([]exec.Stream, error) {
 		var kept []int32
 		return exec.Selecting(op.Types, emit, func(b *value.Batch) ([]int32, error) {
 			kept = kept[:0]
-			for row, key := range encoder.Encode(b) {
-				if word, mask := filter.locate(key); word.Load()&mask == mask {
+			for row, hash := range encoder.Split(b).Prefixes {
+				if word, mask := filter.locate(hash); word.Load()&mask == mask {
 					kept = append(kept, int32(row))
 				}
 			}

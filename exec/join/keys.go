@@ -6,59 +6,58 @@ import (
 	"pgsmj/internal/base/value"
 )
 
-// key is an encoded key, and its first bytes as a number, which decides most comparisons.
+// key is one of a batch's value.SplitKeys.
 type key struct {
 	prefix uint64
-	bytes  []byte
+	rest   []byte
 }
 
 func (k key) equals(other key) bool {
-	return k.prefix == other.prefix && (len(k.bytes) <= 8 || bytes.Equal(k.bytes, other.bytes))
+	return k.prefix == other.prefix && bytes.Equal(k.rest, other.rest)
 }
 
 // keyBatch is the keys of a batch that is in their order.
 type keyBatch struct {
-	encoder  *value.KeyEncoder
-	prefixes []uint64
-	bytes    [][]byte
+	value.SplitKeys
+	encoder *value.KeyEncoder
 }
 
-func (k *keyBatch) encode(b *value.Batch) {
-	k.bytes, k.prefixes = k.encoder.Encode(b), k.prefixes[:0]
-	for _, encoded := range k.bytes {
-		k.prefixes = append(k.prefixes, value.Prefix(encoded))
-	}
-}
+func (k *keyBatch) len() int32 { return int32(len(k.Prefixes)) }
 
-func (k *keyBatch) at(row int32) key { return key{k.prefixes[row], k.bytes[row]} }
+func (k *keyBatch) at(row int32) key { return key{k.Prefixes[row], k.Rest(row)} }
 
 // endOf returns the first row, from the given one on, that does not have a key.
 func (k *keyBatch) endOf(same key, row int32) int32 {
-	for int(row) < len(k.prefixes) && k.prefixes[row] == same.prefix && (len(same.bytes) <= 8 || bytes.Equal(k.bytes[row], same.bytes)) {
+	for row < k.len() && k.at(row).equals(same) {
 		row++
 	}
 	return row
 }
 
 // seek returns the first row, from the given one on, whose key is not less than the one sought, and how the two compare. If
-// there is none, it returns the number of rows and -1.
+// there is none, it returns the number of rows and -1. compare orders the rests.
 func (k *keyBatch) seek(sought key, row int32, compare func(a, b []byte) int) (_ int32, order int) {
-	for ; int(row) < len(k.prefixes); row++ {
-		switch prefix := k.prefixes[row]; {
-		case compare != nil:
-			order = compare(k.bytes[row], sought.bytes)
+	for ; row < k.len(); row++ {
+		switch prefix := k.Prefixes[row]; {
 		case prefix < sought.prefix:
 			continue
 		case prefix > sought.prefix:
 			return row, 1
-		case len(sought.bytes) <= 8:
-			return row, 0
-		default:
-			order = bytes.Compare(k.bytes[row], sought.bytes)
 		}
+		order = compare(k.Rest(row), sought.rest)
 		if order >= 0 {
 			return row, order
 		}
 	}
 	return row, -1
+}
+
+// allHave reports whether some rows all have a rest.
+func (k *keyBatch) allHave(rest []byte, rows span) bool {
+	for row := rows.from; row < rows.to; row++ {
+		if !bytes.Equal(k.Rest(row), rest) {
+			return false
+		}
+	}
+	return true
 }

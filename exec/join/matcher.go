@@ -6,6 +6,7 @@ import (
 	"pgsmj/exec"
 	"pgsmj/exec/eval"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 )
 
@@ -17,14 +18,20 @@ type cursor struct {
 	keep    Keep
 	batch   *value.Batch
 	matched marks
-	base    int     // the mark of the batch's first row
-	rows    []int32 // this input's half of each item
+	base    int                    // the mark of the batch's first row
+	rows    [value.BatchRows]int32 // this input's half of each item
 }
 
 func (c *cursor) hasMatched(row int32) bool { return c.matched.has(c.base + int(row)) }
 
 func (c *cursor) mark(row int32) {
 	if c.keep != KeepNone {
+		c.matched.set(c.base + int(row))
+	}
+}
+
+func (c *cursor) markAll(rows span) {
+	for row := rows.from; row < rows.to && c.keep != KeepNone; row++ {
 		c.matched.set(c.base + int(row))
 	}
 }
@@ -36,16 +43,24 @@ type view struct {
 	batch   *value.Batch
 	sides   []*cursor
 	columns []int
+	vectors []*value.Vector // its own
+	shared  []int           // where the tested view has each column, or -1
 }
 
-func (v *view) gather(rows int) *value.Batch {
-	v.batch.Rows = rows
+// gather returns the view of the first items. It takes what columns it can from same, a view of the same items, unless that is nil.
+func (v *view) gather(items int, same *view) *value.Batch {
+	v.batch.Rows = items
 	for i, side := range v.sides {
-		from := v.batch.Columns[i] // With no batch yet, every row is none.
+		if same != nil && v.shared[i] >= 0 {
+			v.batch.Columns[i] = same.batch.Columns[v.shared[i]]
+			continue
+		}
+		from := v.vectors[i] // With no batch yet, every row is none.
 		if side.batch != nil {
 			from = side.batch.Columns[v.columns[i]]
 		}
-		v.batch.Columns[i].Gather(from, side.rows)
+		v.vectors[i].Gather(from, side.rows[:items])
+		v.batch.Columns[i] = v.vectors[i]
 	}
 	return v.batch
 }
@@ -54,7 +69,8 @@ func (v *view) gather(rows int) *value.Batch {
 //
 // It queues items. (s, b) is a candidate pair. (s, none) says that streamed row s has now met all its candidates, and
 // (none, b) says the same of a buffered row. A flush tests the pairs, and then keeps each lone row or not according to
-// whether it matched. Lone rows thus come out exactly where they belong in the key order.
+// whether it matched. Lone rows thus come out exactly where they belong in the key order. With no residual there is nothing to
+// test, so rows are marked at once, and only the output is queued.
 //
 // Flush before changing either cursor's batch. Errors are sticky, and flush returns them.
 type matcher struct {
@@ -62,6 +78,7 @@ type matcher struct {
 	emit               exec.Emit
 	pairs              bool
 	streamed, buffered cursor
+	queued             int
 	residual           *eval.Program
 	tested, output     view
 	candidates         []int32
@@ -78,6 +95,7 @@ func newMatcher(s *exec.Scope, spec *Spec, emit exec.Emit) (*matcher, error) {
 	}
 	tested := algebra.ColumnSet{}.With(spec.Residual...).Filter(slices.Concat(spec.Streamed.Columns, spec.Buffered.Columns))
 	m.tested = m.newView(spec, tested)
+	m.output.shared = lists.Map(spec.Output, func(c *algebra.Column) int { return slices.Index(tested, c) })
 	var err error
 	m.residual, err = eval.Compile(s.Env, tested, spec.Residual...)
 	return m, err
@@ -85,6 +103,7 @@ func newMatcher(s *exec.Scope, spec *Spec, emit exec.Emit) (*matcher, error) {
 
 func (m *matcher) newView(spec *Spec, columns []*algebra.Column) view {
 	v := view{batch: value.NewBatch(algebra.Types(columns))}
+	v.vectors = slices.Clone(v.batch.Columns)
 	for _, c := range columns {
 		side, at := &m.streamed, slices.Index(spec.Streamed.Columns, c)
 		if at < 0 {
@@ -101,10 +120,18 @@ func (c *cursor) start(b *value.Batch) {
 }
 
 func (m *matcher) queue(streamed, buffered int32) {
-	m.streamed.rows, m.buffered.rows = append(m.streamed.rows, streamed), append(m.buffered.rows, buffered)
-	if len(m.streamed.rows) == value.BatchRows {
-		m.err = m.flush()
+	m.streamed.rows[m.queued], m.buffered.rows[m.queued] = streamed, buffered
+	m.queued++
+	if m.queued == value.BatchRows {
+		m.drain()
 	}
+}
+
+// drain is flush in a form that leaves queue small enough to be inlined.
+//
+//go:noinline
+func (m *matcher) drain() {
+	m.err = m.flush()
 }
 
 // span is the rows of a batch from one index up to another.
@@ -112,38 +139,54 @@ type span struct{ from, to int32 }
 
 func whole(b *value.Batch) span { return span{0, int32(b.Rows)} }
 
-// cross makes every pair of the two spans a candidate.
+// cross makes every pair of the two spans a candidate. Neither may be empty.
 func (m *matcher) cross(streamed, buffered span) {
-	if !m.pairs && m.residual == nil {
-		// A semi or anti join needs only to know that there are pairs.
-		for s := streamed.from; s < streamed.to; s++ {
-			m.streamed.mark(s)
-		}
-		for b := buffered.from; b < buffered.to; b++ {
-			m.buffered.mark(b)
-		}
-		return
+	if m.residual == nil {
+		m.streamed.markAll(streamed)
+		m.buffered.markAll(buffered)
 	}
-	if count := int(streamed.to-streamed.from) * int(buffered.to-buffered.from); m.pairs && len(m.streamed.rows)+count < value.BatchRows {
-		// They all fit before the next flush, as is usual.
-		lefts, rights := m.streamed.rows, m.buffered.rows
+	switch {
+	case m.pairs:
+		m.pair(streamed, buffered)
+	case m.residual == nil: // A semi or anti join needs only to know that there are pairs.
+	case int(streamed.to-streamed.from)*int(buffered.to-buffered.from) > fewPairs:
+		m.searchInRounds(streamed, buffered)
+	default:
 		for s := streamed.from; s < streamed.to; s++ {
 			for b := buffered.from; b < buffered.to; b++ {
-				lefts, rights = append(lefts, s), append(rights, b)
+				if m.undecided(s, b) {
+					m.queue(s, b)
+				}
 			}
 		}
-		m.streamed.rows, m.buffered.rows = lefts, rights
+	}
+}
+
+// crossAndFinish is cross for rows that have no other candidates.
+func (m *matcher) crossAndFinish(streamed, buffered span) {
+	if !m.pairs || m.residual != nil {
+		m.cross(streamed, buffered)
+		m.finishStreamed(streamed)
+		m.finishBuffered(buffered)
 		return
 	}
-	if !m.pairs && int(streamed.to-streamed.from)*int(buffered.to-buffered.from) > fewPairs {
-		m.searchInRounds(streamed, buffered)
+	m.pair(streamed, buffered) // They all match, so none is output on its own.
+}
+
+// pair queues every pair of the two spans.
+func (m *matcher) pair(streamed, buffered span) {
+	if buffered.to-buffered.from == 1 && m.queued+int(streamed.to-streamed.from) < value.BatchRows {
+		at := m.queued // One partner is the usual case, and these need no test for a full queue.
+		for s := streamed.from; s < streamed.to; s++ {
+			m.streamed.rows[at], m.buffered.rows[at] = s, buffered.from
+			at++
+		}
+		m.queued = at
 		return
 	}
 	for s := streamed.from; s < streamed.to && m.err == nil; s++ {
 		for b := buffered.from; b < buffered.to; b++ {
-			if m.pairs || m.undecided(s, b) {
-				m.queue(s, b)
-			}
+			m.queue(s, b)
 		}
 	}
 }
@@ -206,17 +249,26 @@ func (m *matcher) undecided(streamed, buffered int32) bool {
 // finishStreamed says that these streamed rows have met all their candidates.
 func (m *matcher) finishStreamed(rows span) {
 	if m.streamed.keep != KeepNone {
-		for s := rows.from; s < rows.to; s++ {
-			m.queue(s, none)
-		}
+		m.queueLone(&m.streamed, rows)
 	}
 }
 
 // finishBuffered says that these buffered rows have met all their candidates.
 func (m *matcher) finishBuffered(rows span) {
 	if m.buffered.keep != KeepNone {
-		for b := rows.from; b < rows.to; b++ {
-			m.queue(none, b)
+		m.queueLone(&m.buffered, rows)
+	}
+}
+
+// queueLone queues those of an input's rows that may be output on their own.
+func (m *matcher) queueLone(side *cursor, rows span) {
+	for row := rows.from; row < rows.to; row++ {
+		switch {
+		case m.residual == nil && !side.keeps(row):
+		case side == &m.streamed:
+			m.queue(row, none)
+		default:
+			m.queue(none, row)
 		}
 	}
 }
@@ -225,21 +277,25 @@ func (m *matcher) flush() error {
 	if m.err == nil {
 		m.err = m.scope.Err()
 	}
-	if m.err == nil && len(m.streamed.rows) > 0 {
+	var same *view
+	if items := m.queued; m.err == nil && items > 0 && m.residual != nil {
 		m.err = m.decide()
+		if m.queued == items {
+			same = &m.tested
+		}
 	}
-	if count := len(m.streamed.rows); m.err == nil && count > 0 {
-		m.err = m.emit(m.output.gather(count))
+	if m.err == nil && m.queued > 0 {
+		m.err = m.emit(m.output.gather(m.queued, same))
 	}
-	m.streamed.rows, m.buffered.rows = m.streamed.rows[:0], m.buffered.rows[:0]
+	m.queued = 0
 	return m.err
 }
 
 // decide cuts the queue down to the items to output.
 func (m *matcher) decide() error {
-	streamed, buffered := m.streamed.rows, m.buffered.rows
-	if m.residual == nil && m.streamed.keep == KeepNone && m.buffered.keep == KeepNone {
-		return nil
+	streamed, buffered := m.streamed.rows[:m.queued], m.buffered.rows[:m.queued]
+	if m.streamed.keep == KeepNone && m.buffered.keep == KeepNone {
+		return m.decidePairs()
 	}
 	m.candidates = m.candidates[:0]
 	for i, s := range streamed {
@@ -247,13 +303,9 @@ func (m *matcher) decide() error {
 			m.candidates = append(m.candidates, int32(i))
 		}
 	}
-	matches := m.candidates
-	if m.residual != nil {
-		var err error
-		matches, err = m.residual.Select(m.tested.gather(len(streamed)), matches)
-		if err != nil {
-			return err
-		}
+	matches, err := m.residual.Select(m.tested.gather(m.queued, nil), m.candidates)
+	if err != nil {
+		return err
 	}
 	count := 0
 	for i, s := range streamed {
@@ -273,6 +325,19 @@ func (m *matcher) decide() error {
 			count++
 		}
 	}
-	m.streamed.rows, m.buffered.rows = streamed[:count], buffered[:count]
+	m.queued = count
 	return nil
+}
+
+// decidePairs is decide for an inner join, all of whose items are pairs.
+func (m *matcher) decidePairs() error {
+	matches, err := m.residual.Select(m.tested.gather(m.queued, nil), value.AllRows(m.queued))
+	if len(matches) == m.queued {
+		return err
+	}
+	for i, item := range matches {
+		m.streamed.rows[i], m.buffered.rows[i] = m.streamed.rows[item], m.buffered.rows[item]
+	}
+	m.queued = len(matches)
+	return err
 }

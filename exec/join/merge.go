@@ -1,6 +1,7 @@
 package join
 
 import (
+	"bytes"
 	"errors"
 	"iter"
 
@@ -40,6 +41,9 @@ func (op *Merge) Open(s *exec.Scope) ([]exec.Stream, error) {
 				return err
 			}
 			j := &merge{Merge: op, matcher: m, large: large, compare: op.StreamedKey.Comparator()}
+			if j.compare == nil {
+				j.compare = bytes.Compare
+			}
 			j.probes.encoder, j.keys.encoder = op.StreamedKey.Encoder(), op.BufferedKey.Encoder()
 			return j.run(streamed, buffered[i])
 		}
@@ -52,15 +56,17 @@ func (op *Merge) Open(s *exec.Scope) ([]exec.Stream, error) {
 type merge struct {
 	*Merge
 	*matcher
-	compare func(a, b []byte) int // nil if the keys' bytes compare
+	compare func(a, b []byte) int // of the keys' rests
 	probes  keyBatch              // of the streamed batch
+	blocked []bool                // its rows that can match nothing
 
 	pull      func() (*value.Batch, error, bool)
 	keys      keyBatch // of the buffered batch
 	next      int32    // the first of its rows that is neither passed over nor in the group
 	exhausted bool
 
-	groupKey key  // empty if there is no group
+	hasGroup bool
+	groupKey key
 	group    span // empty if the group is in large
 	large    *bufferedRows
 }
@@ -87,7 +93,7 @@ func (j *merge) run(streamed, buffered exec.Stream) error {
 		if err := j.joinBatch(b); err != nil {
 			return err
 		}
-		over = j.exhausted && len(j.groupKey.bytes) == 0 && j.Streamed.Keep != KeepUnmatched
+		over = j.exhausted && !j.hasGroup && j.Streamed.Keep != KeepUnmatched
 		if over {
 			return errStopped
 		}
@@ -104,7 +110,7 @@ func (j *merge) run(streamed, buffered exec.Stream) error {
 		return err
 	}
 	for j.Buffered.Keep == KeepUnmatched && !j.exhausted {
-		j.finishBuffered(span{j.next, int32(len(j.keys.prefixes))})
+		j.finishBuffered(span{j.next, j.keys.len()})
 		if err := j.nextBatch(); err != nil {
 			return err
 		}
@@ -114,37 +120,102 @@ func (j *merge) run(streamed, buffered exec.Stream) error {
 
 func (j *merge) joinBatch(b *value.Batch) error {
 	j.streamed.start(b)
-	j.probes.encode(b)
-	for rows := (span{}); int(rows.to) < b.Rows; {
-		key := j.probes.at(rows.to)
-		rows = span{rows.to, j.probes.endOf(key, rows.to+1)}
-		if len(j.groupKey.bytes) == 0 || !key.equals(j.groupKey) {
-			if err := j.findGroup(key, !hasBlockingNull(b, j.StreamedKey, j.NullSafe, rows.from)); err != nil {
-				return err
-			}
+	j.probes.SplitKeys = j.probes.encoder.Split(b)
+	j.blocked = blockedRows(j.blocked, b, j.StreamedKey, j.NullSafe)
+	for row := int32(0); row < j.probes.len(); {
+		key := j.probes.at(row)
+		rows := span{row, j.probes.endOf(key, row+1)}
+		if err := j.joinKey(key, rows); err != nil {
+			return err
 		}
-		switch {
-		case len(j.groupKey.bytes) == 0:
-		case j.group.from < j.group.to:
-			j.cross(rows, j.group)
-		default:
-			if err := j.large.cross(j.matcher, rows); err != nil {
-				return err
-			}
+		if rows.to == j.probes.len() {
+			break // The next batch may have more rows for the group.
 		}
-		j.finishStreamed(rows)
+		if err := j.dropGroup(); err != nil {
+			return err
+		}
+		row = j.joinPlainKeys(rows.to)
 	}
 	return j.flush()
 }
 
-// hasBlockingNull reports whether a row's key has a NULL that equals nothing.
-func hasBlockingNull(b *value.Batch, key value.Key, nullSafe []bool, row int32) bool {
-	for i, safe := range nullSafe {
-		if !safe && b.Columns[key[i].Column].Nulls[row] {
-			return true
+// joinKey joins the streamed rows of one key, whatever their group.
+func (j *merge) joinKey(key key, rows span) error {
+	if !j.hasGroup || !key.equals(j.groupKey) {
+		if err := j.findGroup(key, !j.blocked[rows.from]); err != nil {
+			return err
 		}
 	}
-	return false
+	switch {
+	case !j.hasGroup:
+	case j.group.from < j.group.to:
+		j.cross(rows, j.group)
+	default:
+		if err := j.large.cross(j.matcher, rows); err != nil {
+			return err
+		}
+	}
+	j.finishStreamed(rows)
+	return nil
+}
+
+// joinPlainKeys does the work of joinKey and dropGroup in one loop, for as long as keys end within both batches, and those
+// with one prefix are equal. It returns the first streamed row that it leaves.
+func (j *merge) joinPlainKeys(row int32) int32 {
+	probes, keys, next := j.probes.Prefixes, j.keys.Prefixes, j.next
+	if len(keys) == 0 {
+		return row
+	}
+	last, hasRests := min(probes[len(probes)-1], keys[len(keys)-1]), j.probes.Rests != nil || j.keys.Rests != nil
+	// Both batches have a row whose prefix is last or more, so no loop can run off their ends.
+	for prefix := probes[row]; prefix < last; prefix = probes[row] {
+		rows, group := span{row, row + 1}, span{from: next}
+		for probes[rows.to] == prefix {
+			rows.to++
+		}
+		for keys[group.from] < prefix {
+			group.from++
+		}
+		for group.to = group.from; keys[group.to] == prefix; {
+			group.to++
+		}
+		if hasRests && !j.shareRest(rows, group) {
+			break
+		}
+		if j.blocked[row] {
+			group.to = group.from
+		}
+		j.finishBuffered(span{next, group.from})
+		if group.from < group.to {
+			j.crossAndFinish(rows, group)
+		} else {
+			j.finishStreamed(rows)
+		}
+		row, next = rows.to, group.to
+	}
+	j.next = next
+	return row
+}
+
+func (j *merge) shareRest(streamed, buffered span) bool {
+	rest := j.probes.Rest(streamed.from)
+	return j.probes.allHave(rest, span{streamed.from + 1, streamed.to}) && j.keys.allHave(rest, buffered)
+}
+
+// blockedRows says for each row whether its key has a NULL that equals nothing. It reuses dst.
+func blockedRows(dst []bool, b *value.Batch, key value.Key, nullSafe []bool) []bool {
+	if len(key) == 1 && !nullSafe[0] {
+		return append(dst[:0], b.Columns[key[0].Column].Nulls...)
+	}
+	dst = append(dst[:0], make([]bool, b.Rows)...)
+	for i, safe := range nullSafe {
+		for row, null := range b.Columns[key[i].Column].Nulls {
+			if null && !safe {
+				dst[row] = true
+			}
+		}
+	}
+	return dst
 }
 
 // findGroup passes over the buffered rows before key and, if wanted, makes those at key the group.
@@ -171,10 +242,11 @@ func (j *merge) findGroup(key key, wanted bool) error {
 }
 
 func (j *merge) takeGroup(key key) error {
-	j.groupKey.prefix, j.groupKey.bytes = key.prefix, append(j.groupKey.bytes, key.bytes...)
+	j.hasGroup = true
+	j.groupKey.prefix, j.groupKey.rest = key.prefix, append(j.groupKey.rest[:0], key.rest...)
 	j.group = span{j.next, j.keys.endOf(key, j.next+1)}
 	j.next = j.group.to
-	if int(j.next) < len(j.keys.prefixes) {
+	if j.next < j.keys.len() {
 		return nil
 	}
 	buffer := j.large.buffer
@@ -183,7 +255,7 @@ func (j *merge) takeGroup(key key) error {
 		if err := buffer.Add(j.buffered.batch, int(from), int(j.next)); err != nil {
 			return err
 		}
-		if int(j.next) < len(j.keys.prefixes) {
+		if j.next < j.keys.len() {
 			break
 		}
 		if err := j.nextBatch(); err != nil {
@@ -197,10 +269,10 @@ func (j *merge) takeGroup(key key) error {
 }
 
 func (j *merge) dropGroup() error {
-	if len(j.groupKey.bytes) == 0 {
+	if !j.hasGroup {
 		return nil
 	}
-	j.groupKey.bytes = j.groupKey.bytes[:0]
+	j.hasGroup = false
 	if j.group.from < j.group.to {
 		j.finishBuffered(j.group)
 		return nil
@@ -214,11 +286,11 @@ func (j *merge) nextBatch() error {
 	}
 	b, err, more := j.pull()
 	j.exhausted = !more
-	j.buffered.batch, j.keys.prefixes, j.next = nil, j.keys.prefixes[:0], 0
+	j.buffered.batch, j.keys.SplitKeys, j.next = nil, value.SplitKeys{}, 0
 	if !more || err != nil {
 		return err
 	}
 	j.buffered.start(b)
-	j.keys.encode(b)
+	j.keys.SplitKeys = j.keys.encoder.Split(b)
 	return nil
 }

@@ -1,13 +1,11 @@
 package kernel
 
 import (
-	"cmp"
-
 	"pgsmj/internal/base/value"
 )
 
 func init() {
-	registerComparisons(always(cmp.Compare[int64]), "bool,bool")
+	registerIntComparisons("bool,bool")
 	register(unaryAt(func(site *Site, truth int64) ([]byte, error) {
 		return site.Arena.Copy([]byte(boolAsText[truth])), nil
 	}), "text(bool)")

@@ -30,6 +30,22 @@ func registerComparisons[A, B value.Element](order func(site *Site, equalityOnly
 	}
 }
 
+// registerIntComparisons is registerComparisons for types that order as their integers do. It makes no call for each row.
+func registerIntComparisons(pairs ...string) {
+	for symbol, outcomes := range comparisons {
+		kernel := func(args []*value.Vector, out *value.Vector, rows []int32) error {
+			a, b, results := args[0].Ints, args[1].Ints, out.Ints
+			for _, row := range rows {
+				results[row] = outcomes[value.Truth(a[row] >= b[row])+value.Truth(a[row] > b[row])]
+			}
+			return nil
+		}
+		for _, pair := range pairs {
+			register(func(*Site) (Kernel, error) { return kernel, nil }, symbol+"("+pair+")")
+		}
+	}
+}
+
 // always adapts an order that depends on neither settings nor collation.
 func always[A, B value.Element](compare func(A, B) int) func(*Site, bool) (func(A, B) int, error) {
 	return func(*Site, bool) (func(A, B) int, error) { return compare, nil }

@@ -8,8 +8,7 @@ import (
 )
 
 func init() {
-	registerComparisons(always(cmp.Compare[int64]),
-		"date,date", "time,time", "timestamp,timestamp", "timestamptz,timestamptz")
+	registerIntComparisons("date,date", "time,time", "timestamp,timestamp", "timestamptz,timestamptz")
 	registerComparisons(always(datetime.CompareIntervals), "interval,interval")
 
 	registerWidening("date", "timestamp", func(_ *datetime.Zone, date int64) int64 {

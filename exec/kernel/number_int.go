@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"cmp"
 	"math"
 
 	"pgsmj/internal/base/pgerr"
@@ -25,7 +24,7 @@ var (
 )
 
 func init() {
-	registerComparisons(always(cmp.Compare[int64]), "oid,oid")
+	registerIntComparisons("oid,oid")
 	for _, left := range integerTypes {
 		left.registerOwn()
 		for _, right := range integerTypes {
@@ -33,7 +32,7 @@ func init() {
 			if right.bits > left.bits {
 				result = right
 			}
-			registerComparisons(always(cmp.Compare[int64]), pair)
+			registerIntComparisons(pair)
 			register(binary(result.add), "+("+pair+")")
 			register(binary(result.subtract), "-("+pair+")")
 			register(binary(result.multiply), "*("+pair+")")

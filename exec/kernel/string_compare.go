@@ -2,14 +2,13 @@ package kernel
 
 import (
 	"bytes"
-	"cmp"
 
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
 
 func init() {
-	registerComparisons(always(cmp.Compare[int64]), "char,char")
+	registerIntComparisons("char,char")
 	registerComparisons(always(bytes.Compare), "bytea,bytea", "uuid,uuid")
 	registerComparisons(textOrder, "text,text", "name,name", "name,text", "text,name")
 	registerComparisons(bpcharOrder, "bpchar,bpchar")

@@ -23,6 +23,8 @@ func BenchmarkSort(b *testing.B) {
 			}
 			input := exectest.NewTable(keyType, benchRows, func(int) uint32 { return spread * random.Uint32N(benchRows) })
 			op := &Sort{Input: input, Types: input.Types, Key: value.Key{{Column: 0}}, Partitions: 1}
+			byHash := &HashSort{Input: input, Types: input.Types, Key: op.Key.Hashed(), Partitions: 1}
+			b.Run("by hash", func(b *testing.B) { exectest.Benchmark(b, exectest.Setup{}, byHash, benchRows) })
 			b.Run("in memory", func(b *testing.B) { exectest.Benchmark(b, exectest.Setup{}, op, benchRows) })
 			b.Run("spilling", func(b *testing.B) { exectest.Benchmark(b, exectest.Setup{Budget: 8 * memory.MB}, op, benchRows) })
 		})

@@ -26,10 +26,6 @@ type Sort struct {
 	Ranges *algebra.Ranges
 	// Best, if not 0, says that only so many of the first rows will be read.
 	Best int
-	// Hot has keys that are too common for one partition. Their rows are dealt out among all, or, for the other input of a
-	// join, copied to all.
-	Hot     [][]byte
-	CopyHot bool
 }
 
 func (op *Sort) Open(s *exec.Scope) ([]exec.Stream, error) {
@@ -39,9 +35,13 @@ func (op *Sort) Open(s *exec.Scope) ([]exec.Stream, error) {
 	}
 	sorter := New(s, Config{Writers: len(inputs), Partitions: op.Partitions, Compare: op.Key.Comparator(), Integers: op.Key.IsInteger(op.Types)})
 	sorter.ReportAs(op)
+	return op.run(s, sorter, inputs), nil
+}
+
+func (op *Sort) run(s *exec.Scope, sorter *Sorter, inputs []exec.Stream) []exec.Stream {
 	return sorter.Run(inputs,
 		func(input exec.Stream, w *Writer) error { return op.write(s, input, w) },
-		func(m *Merger, emit exec.Emit) error { return op.read(s, m, emit) }), nil
+		func(m *Merger, emit exec.Emit) error { return op.read(s, m, emit) })
 }
 
 // Run starts feeding every input to write, in the background. It returns a stream per partition, which waits for the
@@ -101,7 +101,7 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 	encoder := op.Key.Encoder()
 	var best *topN
 	if op.Best > 0 {
-		best = newTopN(s, op.Best, op.Key.Comparator())
+		best = newTopN(s, op)
 		defer best.close()
 	}
 	var spreader *value.KeyEncoder
@@ -110,8 +110,11 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 	}
 	var payload []byte
 	var packed []*value.Vector
-	dealt, restores := 0, op.Key.Restores(op.Types)
+	restores := op.Key.Restores(op.Types)
 	err := input(func(b *value.Batch) error {
+		if best != nil {
+			b = best.contenders(b)
+		}
 		keys := encoder.Encode(b)
 		hashed := keys
 		if spreader != nil {
@@ -130,22 +133,8 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 			if best != nil && best.offer(key, payload) {
 				continue
 			}
-			first := op.partitionOf(hashed[row])
-			last := first
-			for _, hot := range op.Hot {
-				switch {
-				case !bytes.Equal(key, hot):
-				case op.CopyHot:
-					first, last = 0, op.Partitions-1
-				default:
-					dealt++
-					first, last = dealt%op.Partitions, dealt%op.Partitions
-				}
-			}
-			for partition := first; partition <= last; partition++ {
-				if err := w.Add(partition, key, payload); err != nil {
-					return err
-				}
+			if err := w.Add(op.partitionOf(hashed[row]), key, payload); err != nil {
+				return err
 			}
 		}
 		return nil

@@ -143,33 +143,6 @@ func TestCancellationDuringTheFinalMerge(t *testing.T) {
 	}
 }
 
-func TestHotKeysAreDealtOutOrCopied(t *testing.T) {
-	const partitions, hotRows = 3, 600
-	hot := exectest.Row{exectest.Text("hot"), exectest.Int(0), exectest.Text("")}
-	rows := slices.Concat(sampleRows(2000, 1), slices.Repeat([]exectest.Row{hot}, hotRows))
-	one := value.NewBatch(rowTypes[:1])
-	one.Columns[0].Resize(1)
-	one.Rows, one.Columns[0].Bytes[0] = 1, hot[0].Bytes
-	for copied, share := range map[bool]int{false: hotRows / partitions, true: hotRows} {
-		op, _ := byName(rows, 1, nil)
-		op.Key, op.Partitions, op.CopyHot = op.Key[:1], partitions, copied
-		op.Hot = [][]byte{op.Key.Encoder().Append(nil, one, 0)}
-		got, err := exectest.NewRig(t, exectest.Setup{}).Run(op)
-		if err != nil {
-			t.Fatal(err)
-		}
-		var others []exectest.Row
-		for partition, all := range got {
-			cold := slices.DeleteFunc(slices.Clone(all), func(row exectest.Row) bool { return row.String() == hot.String() })
-			others = append(others, cold...)
-			if len(all)-len(cold) != share {
-				t.Errorf("copied=%t: partition %d has %d hot rows, want %d", copied, partition, len(all)-len(cold), share)
-			}
-		}
-		exectest.CheckSameRows(t, others, rows[:len(rows)-hotRows])
-	}
-}
-
 func TestGatherMergesOrderedStreams(t *testing.T) {
 	for _, count := range []int{0, 2, 8000} {
 		sort, want := byName(sampleRows(count, 100), 1, nil)

@@ -6,6 +6,7 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/internal/base/memory"
+	"pgsmj/internal/base/value"
 )
 
 // TopNMinimum is the memory that each input stream of a Sort with Best needs, besides the sort's.
@@ -21,6 +22,12 @@ type topN struct {
 	size    int64
 	meter   memory.Meter
 	limit   int64
+
+	first        value.KeyField
+	compareFirst func(a *value.Vector, i int, b *value.Vector, j int) int
+	worst        *value.KeyedUnpacker
+	rows         []int32
+	left         *value.Batch
 }
 
 type kept struct {
@@ -32,12 +39,41 @@ const keptSize = 64 // a kept, with the slack in its slice and its allocation
 
 func (k kept) key() []byte { return k.data[:k.keySize] }
 
-func newTopN(s *exec.Scope, wanted int, compare func(a, b []byte) int) *topN {
+func newTopN(s *exec.Scope, op *Sort) *topN {
+	compare, first := op.Key.Comparator(), op.Key[0]
 	if compare == nil {
 		compare = bytes.Compare
 	}
 	meter := memory.Meter{Account: s.Grant.Spillable(TopNMinimum)}
-	return &topN{wanted: wanted, compare: compare, meter: meter, limit: max(s.Share, TopNMinimum)}
+	return &topN{
+		wanted: op.Best, compare: compare, meter: meter, limit: max(s.Share, TopNMinimum),
+		first: first, compareFirst: value.NewComparer(op.Types[first.Column], first.Collator),
+		worst: value.NewKeyedUnpacker(op.Types, op.Key), left: value.NewBatch(op.Types),
+	}
+}
+
+// contenders returns b without the rows that are excluded by their first field alone, which spares them a key. The batch is valid
+// until the next call.
+func (t *topN) contenders(b *value.Batch) *value.Batch {
+	if len(t.records) < t.wanted {
+		return b
+	}
+	top := t.records[0]
+	t.worst.Reset()
+	t.worst.Add(top.key(), top.data[top.keySize:])
+	column, bound := b.Columns[t.first.Column], t.worst.Batch.Columns[t.first.Column]
+	if bound.Nulls[0] {
+		return b
+	}
+	worse := 1 - 2*int(value.Truth(t.first.Descending))
+	t.rows = t.rows[:0]
+	for row, null := range column.Nulls {
+		if null && t.first.NullsFirst || !null && t.compareFirst(column, row, bound, 0) != worse {
+			t.rows = append(t.rows, int32(row))
+		}
+	}
+	t.left.Gather(b, t.rows)
+	return t.left
 }
 
 func (t *topN) excludes(key []byte) bool {

@@ -21,24 +21,33 @@ func setLength(buffer []byte, start int) []byte {
 
 // DataRows returns an encoder of DataRow messages: a count of fields, and each one's length and bytes. isBinary has an entry per column.
 func DataRows(isBinary []bool, settings *value.Settings) Encoder {
-	return func(dst []byte, b *value.Batch, row int) ([]byte, error) {
-		start := len(dst)
-		dst = binary.BigEndian.AppendUint16(append(dst, 'D', 0, 0, 0, 0), uint16(len(b.Columns)))
-		for i, v := range b.Columns {
-			dst = append(dst, 0xFF, 0xFF, 0xFF, 0xFF) // the length of NULL
-			if v.Nulls[row] {
-				continue
-			}
-			field := len(dst)
-			if isBinary[i] {
-				dst = v.Type.Codec.AppendBinary(dst, v, row)
-			} else {
-				dst = v.AppendText(dst, row, settings)
-			}
-			binary.BigEndian.PutUint32(dst[field-4:], uint32(len(dst)-field))
+	return (&dataRows{isBinary, settings}).append
+}
+
+type dataRows struct {
+	isBinary []bool
+	settings *value.Settings
+}
+
+func (d *dataRows) append(dst []byte, b *value.Batch, row int) ([]byte, error) {
+	start := len(dst)
+	dst = append(dst, 'D', 0, 0, 0, 0, byte(len(b.Columns)>>8), byte(len(b.Columns)))
+	for i, v := range b.Columns {
+		dst = append(dst, 0xFF, 0xFF, 0xFF, 0xFF) // the length of NULL
+		field := len(dst)
+		switch codec := v.Type.Codec; {
+		case v.Nulls[row]:
+			continue
+		case d.isBinary[i]:
+			dst = codec.AppendBinary(dst, v, row)
+		case codec == nil || v.Type == value.Text:
+			dst = append(dst, v.Bytes[row]...)
+		default:
+			dst = codec.AppendText(dst, v, row, d.settings)
 		}
-		return setLength(dst, start), nil
+		binary.BigEndian.PutUint32(dst[field-4:field:field], uint32(len(dst)-field))
 	}
+	return setLength(dst, start), nil
 }
 
 // CopyData returns an encoder of the CopyData messages of a COPY TO.

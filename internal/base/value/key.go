@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"hash/maphash"
 	"math"
 	"math/bits"
 
@@ -41,14 +40,9 @@ type KeyField struct {
 	Collator   *collate.Collator // nil orders text by its bytes
 	// Type is the column's. It matters only with a Collator, and may then be left out for text.
 	Type *Type
-	// Scrambled puts a hash in front of plain text, for an order that only has to bring equal values together. Their first
-	// bytes then tell keys apart, however alike they begin.
-	Scrambled bool
+	// Hashed, on a key's first field, orders rows by a hash of the whole key. See Key.Hashed.
+	Hashed bool
 }
-
-const scrambleSize = 7
-
-var scrambleSeed = maphash.MakeSeed()
 
 // A record's fields have their own collators, any of which may lack keys.
 func (f *KeyField) needsComparator() bool {
@@ -92,83 +86,6 @@ func cutKeyField(key []byte) (field, rest []byte) {
 	return key[4:end], key[end:]
 }
 
-// KeyEncoder encodes batches under one Key. It is not safe for concurrent use.
-type KeyEncoder struct {
-	key    Key
-	framed bool
-	buffer []byte
-	ends   []int
-	keys   [][]byte
-}
-
-func (k Key) Encoder() *KeyEncoder { return &KeyEncoder{key: k, framed: k.Comparator() != nil} }
-
-// Encode returns each row's key. They are valid until the next call.
-func (e *KeyEncoder) Encode(b *Batch) [][]byte {
-	e.buffer, e.ends, e.keys = e.buffer[:0], resized(e.ends, b.Rows), resized(e.keys, b.Rows)
-	switch v := e.plainColumn(b); {
-	case v != nil && v.Type.Layout == IntLayout:
-		return e.encodeInts(v)
-	case v != nil && (v.Type == Text || v.Type == Varchar || v.Type == UUID):
-		e.encodeStrings(v)
-	default:
-		for row := range e.ends {
-			e.buffer = e.Append(e.buffer, b, row)
-			e.ends[row] = len(e.buffer)
-		}
-	}
-	start := 0
-	for row, end := range e.ends {
-		e.keys[row], start = e.buffer[start:end], end
-	}
-	return e.keys
-}
-
-// plainColumn returns the key's column if the key is the commonest kind: one field, ascending, with NULLs last and no collator.
-func (e *KeyEncoder) plainColumn(b *Batch) *Vector {
-	if len(e.key) != 1 || e.key[0].Descending || e.key[0].NullsFirst || e.key[0].Collator != nil {
-		return nil
-	}
-	return b.Columns[e.key[0].Column]
-}
-
-// encodeInts gives each key a slot of its own, so no row waits for the length of the one before.
-func (e *KeyEncoder) encodeInts(v *Vector) [][]byte {
-	const slot = 1 + 8
-	e.buffer = resized(e.buffer, slot*len(e.keys))
-	for row, n := range v.Ints[:len(e.keys)] {
-		key, sign := e.buffer[slot*row:][:slot], n>>63
-		size := (bits.Len64(uint64(n^sign)) + 7) / 8
-		binary.BigEndian.PutUint64(key[1:], uint64(n)<<(64-8*size))
-		key[0] = byte(0x80+size) ^ byte(sign)
-		if v.Nulls[row] {
-			key[0], size = nullLast, 0
-		}
-		e.keys[row] = key[:1+size]
-	}
-	return e.keys
-}
-
-// encodeStrings is Append for every row, with the choices made once.
-func (e *KeyEncoder) encodeStrings(v *Vector) {
-	buffer, fixed, scrambled := e.buffer, v.Type == UUID, e.key[0].Scrambled
-	for row, b := range v.Bytes[:len(e.ends)] {
-		switch {
-		case v.Nulls[row]:
-			buffer = append(buffer, nullLast)
-		case fixed:
-			buffer = append(append(buffer, notNull), b[:16]...)
-		case scrambled:
-			buffer = binary.BigEndian.AppendUint64(buffer, notNull<<(8*scrambleSize)|maphash.Bytes(scrambleSeed, b)>>8)
-			buffer = append(append(buffer, b...), 0)
-		default:
-			buffer = append(append(append(buffer, notNull), b...), 0)
-		}
-		e.ends[row] = len(buffer)
-	}
-	e.buffer = buffer
-}
-
 // Prefix returns the first eight bytes of a key as a number that orders as they do. No key is the start of another, so two
 // that have the same Prefix are equal if either is that short.
 func Prefix(key []byte) (prefix uint64) {
@@ -183,7 +100,7 @@ func Prefix(key []byte) (prefix uint64) {
 
 // IsInteger reports whether the key is one integer, ascending and with NULLs last.
 func (k Key) IsInteger(types []*Type) bool {
-	return len(k) == 1 && !k[0].Descending && !k[0].NullsFirst && k[0].Collator == nil && types[k[0].Column].Layout == IntLayout
+	return k.Restores(types) && !k[0].NullsFirst && types[k[0].Column].Layout == IntLayout
 }
 
 // NaturalOfPrefix returns the value of such a key, given its Prefix. It is math.MaxUint64 if that is negative, or not all there.
@@ -196,27 +113,9 @@ func NaturalOfPrefix(prefix uint64) (n uint64, isNull bool) {
 	return n, prefix>>56 == nullLast
 }
 
-// Append appends one row's key to dst.
-func (e *KeyEncoder) Append(dst []byte, b *Batch, row int) []byte {
-	for i := range e.key {
-		f := &e.key[i]
-		if !e.framed {
-			dst = f.append(dst, b.Columns[f.Column], row)
-			continue
-		}
-		at := len(dst)
-		dst = f.append(append(dst, 0, 0, 0, 0), b.Columns[f.Column], row)
-		binary.LittleEndian.PutUint32(dst[at:], uint32(len(dst)-at-4))
-	}
-	return dst
-}
-
 func (f *KeyField) append(dst []byte, v *Vector, row int) []byte {
 	if v.Nulls[row] {
-		if f.NullsFirst {
-			return append(dst, nullFirst)
-		}
-		return append(dst, nullLast)
+		return append(dst, f.null())
 	}
 	start := len(dst)
 	switch v.Type.Layout {
@@ -235,11 +134,22 @@ func (f *KeyField) append(dst []byte, v *Vector, row int) []byte {
 		}
 	}
 	if f.Descending {
-		for i := start; i < len(dst); i++ {
-			dst[i] = ^dst[i]
-		}
+		invert(dst[start:])
 	}
 	return dst
+}
+
+func (f *KeyField) null() byte {
+	if f.NullsFirst {
+		return nullFirst
+	}
+	return nullLast
+}
+
+func invert(key []byte) {
+	for i := range key {
+		key[i] = ^key[i]
+	}
 }
 
 func appendIntKey(dst []byte, n int64) []byte {
@@ -273,9 +183,6 @@ func (f *KeyField) appendBytes(dst []byte, t *Type, b []byte) []byte {
 	case Bpchar:
 		b = TrimPadding(b)
 	case Text, Varchar, Name:
-		if f.Scrambled {
-			dst = binary.BigEndian.AppendUint64(dst, maphash.Bytes(scrambleSeed, b))[:len(dst)+scrambleSize]
-		}
 	default:
 		if order := t.order(); order != nil && !f.needsComparator() {
 			return order.AppendKey(dst, b, f.Collator)

@@ -7,7 +7,7 @@ import (
 
 // Restores reports whether a key is one column that can be read back from it, so that a sort need not hold it twice.
 func (k Key) Restores(types []*Type) bool {
-	if len(k) != 1 || k[0].Descending || k[0].Collator != nil {
+	if len(k) != 1 || k[0].Descending || k[0].Hashed || k[0].Collator != nil {
 		return false
 	}
 	t := types[k[0].Column]
@@ -32,8 +32,6 @@ func (f *KeyField) restore(key []byte, v *Vector, row int) {
 		v.Ints[row] = sign<<bits | int64(word>>(64-bits))
 	case v.Type == UUID:
 		v.Bytes[row] = body
-	case f.Scrambled:
-		v.Bytes[row] = body[scrambleSize : len(body)-1]
 	default:
 		v.Bytes[row] = body[:len(body)-1]
 	}

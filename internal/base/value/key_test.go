@@ -135,7 +135,7 @@ func TestAKeyRestoresItsColumn(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		types := []*Type{Numeric, rapid.SampledFrom([]*Type{Int2, Int8, Bool, Text, UUID}).Draw(t, "type"), Text}
 		b := drawBatch(t, types)
-		key := Key{{Column: 1, NullsFirst: rapid.Bool().Draw(t, "first"), Scrambled: rapid.Bool().Draw(t, "scrambled")}}
+		key := Key{{Column: 1, NullsFirst: rapid.Bool().Draw(t, "first")}}
 		out := NewKeyedUnpacker(types, key)
 		for row, encoded := range key.Encoder().Encode(b) {
 			if alone := key.Encoder().Append(nil, b, row); !bytes.Equal(alone, encoded) {

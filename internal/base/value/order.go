@@ -52,8 +52,11 @@ func (t *Type) Orderable() bool {
 // NewComparer returns a function that yields -1, 0 or 1 for two values of an Orderable type, neither of them NULL.
 func NewComparer(t *Type, c *collate.Collator) func(a *Vector, i int, b *Vector, j int) int {
 	t = t.Underlying()
-	if t.Layout == IntLayout {
+	switch t.Layout {
+	case IntLayout:
 		return func(a *Vector, i int, b *Vector, j int) int { return cmp.Compare(a.Ints[i], b.Ints[j]) }
+	case NumericLayout:
+		return func(a *Vector, i int, b *Vector, j int) int { return numeric.Compare(a.Numerics[i], b.Numerics[j]) }
 	}
 	return func(a *Vector, i int, b *Vector, j int) int { return t.compare(a, i, b, j, c) }
 }
@@ -84,4 +87,12 @@ func (t *Type) CompareBytes(a, b []byte, c *collate.Collator) int {
 		return order.Compare(a, b, c)
 	}
 	return bytes.Compare(a, b)
+}
+
+// BytesComparer returns CompareBytes for one collator, with the choices made once.
+func (t *Type) BytesComparer(c *collate.Collator) func(a, b []byte) int {
+	if c == nil && t != Bpchar && t.order() == nil {
+		return bytes.Compare
+	}
+	return func(a, b []byte) int { return t.CompareBytes(a, b, c) }
 }

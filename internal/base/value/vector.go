@@ -1,6 +1,7 @@
 package value
 
 import (
+	"bytes"
 	"unsafe"
 
 	"pgsmj/internal/base/value/datetime"
@@ -76,31 +77,47 @@ func resized[T any](s []T, n int) []T {
 	return append(s[:cap(s)], make([]T, n-cap(s))...)
 }
 
+// HasNulls reports whether any row is NULL.
+func (v *Vector) HasNulls() bool {
+	flags := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v.Nulls))), len(v.Nulls)) // IndexByte tests 32 at a time.
+	return bytes.IndexByte(flags, 1) >= 0
+}
+
 // Gather makes v the given rows of from, in that order. A negative row stands for NULL.
 func (v *Vector) Gather(from *Vector, rows []int32) {
+	const searchedPerRow = 32 // Searching so many rows for a NULL takes less time than gathering one flag.
 	v.Resize(len(rows))
-	for i, row := range rows {
-		v.Nulls[i] = row < 0 || from.Nulls[row]
+	nulls := v.Nulls[:len(rows)]
+	if from.Len() <= searchedPerRow*len(rows) && !from.HasNulls() {
+		clear(nulls)
+	} else {
+		gather(nulls, from.Nulls, rows, nulls)
 	}
 	switch v.Type.Layout {
 	case IntLayout:
-		gather(v.Ints, from.Ints, rows)
+		gather(v.Ints, from.Ints, rows, nulls)
 	case FloatLayout:
-		gather(v.Floats, from.Floats, rows)
+		gather(v.Floats, from.Floats, rows, nulls)
 	case NumericLayout:
-		gather(v.Numerics, from.Numerics, rows)
+		gather(v.Numerics, from.Numerics, rows, nulls)
 	case IntervalLayout:
-		gather(v.Intervals, from.Intervals, rows)
+		gather(v.Intervals, from.Intervals, rows, nulls)
 	case BytesLayout:
-		gather(v.Bytes, from.Bytes, rows)
+		gather(v.Bytes, from.Bytes, rows, nulls)
 	}
 }
 
-func gather[T Element](to, from []T, rows []int32) {
-	to = to[:len(rows)]
+//go:noinline
+func gather[T any](to, from []T, rows []int32, nulls []bool) {
+	to, nulls = to[:len(rows)], nulls[:len(rows)]
 	for i, row := range rows {
-		if row >= 0 {
-			to[i] = from[row]
+		switch at := int(row); {
+		case uint(at) < uint(len(from)):
+			to[i] = from[at]
+		case at < 0:
+			nulls[i] = true
+		default:
+			panic("a gathered row is past the vector's end")
 		}
 	}
 }

@@ -31,7 +31,9 @@ type joinBuilder struct {
 	inputs   [2]*step
 	buffered int                // which input should be the smaller, and is read first; the other is streamed
 	ranges   *rangePartitioning // that both inputs are to be divided by; nil for a hash
-	// sizes is the inputs' estimated bytes, which are certain for a whole table.
+	hashed   bool               // whether both inputs are in the order of their keys' hash
+	// counts and sizes are the inputs' estimated rows and bytes, which are certain for a whole table.
+	counts  [2]float64
 	sizes   [2]float64
 	certain [2]bool
 	// The runtime filters that the buffered input is to collect for the streamed one: lists of keys, and a Bloom filter.
@@ -56,7 +58,8 @@ func (p *planner) join(n *algebra.Join, needed algebra.ColumnSet) *step {
 	needed = needed.With(n.Conditions...)
 	inputs := n.Inputs()
 	for side, input := range inputs {
-		j.sizes[side] = p.rows(input) * float64(1+width(needed.Filter(input.Columns())))
+		j.counts[side] = p.rows(input)
+		j.sizes[side] = j.counts[side] * float64(1+width(needed.Filter(input.Columns())))
 		j.certain[side] = isScan(input)
 	}
 	if j.sizes[1] <= j.sizes[0] {

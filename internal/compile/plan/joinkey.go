@@ -15,7 +15,6 @@ type joinKey struct {
 	nullSafe  bool
 	collator  *collate.Collator
 	condition *algebra.Expr
-	stored    bool // an input is in the order of a materialized view
 }
 
 // equates reports whether e is = or IS NOT DISTINCT FROM, by an operator that a join can be keyed on.
@@ -65,9 +64,4 @@ func toCommonTimeType(a, b *algebra.Expr) (*algebra.Expr, *algebra.Expr) {
 // isConvertedTime reports whether e comes from toCommonTimeType, and so may lie beyond the values that a source accepts.
 func isConvertedTime(e *algebra.Expr) bool {
 	return e.Op == algebra.Call && strings.HasPrefix(e.Func.NativeName(), "comparable_")
-}
-
-// isScrambled reports whether the key is text, which a join sorts by its hash if it has the choice.
-func (k joinKey) isScrambled() bool {
-	return !k.stored && k.collator == nil && k.sides[0].Type.Comparable(value.Text)
 }

@@ -20,7 +20,11 @@ import (
 //
 // A join that is expected to be large has an ordering. A step above that relies on it rules the broadcast out.
 
-const mergeLabel = "Sort Merge Join"
+const (
+	mergeLabel = "Sort Merge Join"
+	// plainSortCost is how many times as long it takes to sort rows by their keys as by their keys' hash.
+	plainSortCost = 2
+)
 
 // mayBroadcast reports whether the join should look for a small input when it runs.
 func (j *joinBuilder) mayBroadcast() bool {
@@ -35,19 +39,32 @@ func (j *joinBuilder) expectsBroadcast() bool {
 
 // keepsOrder reports whether an input is in an order that the join will use.
 func (j *joinBuilder) keepsOrder(side int) bool {
-	return !j.expectsBroadcast() && j.inputs[side].order.arrange(j.keys, side) != nil
+	order := j.inputs[side].order
+	if j.expectsBroadcast() || order.arrange(j.keys, side) == nil {
+		return false
+	}
+	if wanted := j.isOrderWanted(j.keys); wanted || order.isHashed() {
+		return wanted != order.isHashed()
+	}
+	return order.ranges() != nil || j.counts[side]+j.counts[1-side] >= plainSortCost*j.counts[1-side]
 }
 
 func (j *joinBuilder) merge() *step {
 	partitions := j.partitions(j.inputs[0].rows + j.inputs[1].rows)
+	j.hashed = !j.isOrderWanted(j.keys)
 	// An input that is in order already sets the sequence of the keys and the partitions; of two, the larger.
 	for _, side := range []int{j.buffered, 1 - j.buffered} {
 		if j.keepsOrder(side) {
 			input := j.inputs[side]
 			j.keys, partitions, j.ranges = input.order.arrange(j.keys, side), input.streams, input.order.ranges()
+			j.hashed = input.order.isHashed()
 		}
 	}
 	fields := [2]value.Key{j.withKeys(0), j.withKeys(1)}
+	j.hashed = j.hashed && fields[0].Comparator() == nil
+	if j.hashed {
+		fields = [2]value.Key{fields[0].Hashed(), fields[1].Hashed()}
+	}
 	subject := j.inputs[0].columns[fields[0][0].Column]
 	var census *join.Census
 	if j.kind == algebra.NotInJoin {
@@ -62,19 +79,19 @@ func (j *joinBuilder) merge() *step {
 	if j.mayBroadcast() {
 		adaptive.Threshold = j.BroadcastThreshold
 	}
-	unsorted, sorts := j.inputs, [2]*sorter.Sort{}
+	unsorted, sorts := j.inputs, [2]*sorter.HashSort{}
 	for i, side := range []int{j.buffered, 1 - j.buffered} {
 		input := j.inputs[side]
 		adaptive.Inputs[i] = input.op
 		j.inputs[side] = j.over(input, "", &join.Tap{Of: adaptive, Input: i})
-		if j.keepsOrder(side) && input.streams == partitions && input.order.serves(j.keys, side) &&
+		if j.keepsOrder(side) && input.streams == partitions && input.order.serves(j.keys, side) && input.order.isHashed() == j.hashed &&
 			(partitions == 1 || j.ranges.align(input.order.ranges())) {
 			input.relyOnOrder()
 			adaptive.Threshold = -1
 			continue
 		}
 		if i == 1 && collect != nil && collect.Bloom != nil {
-			bloom := &join.BloomFilter{Input: j.inputs[side].op, Types: algebra.Types(input.columns), Key: fields[side], Of: collect}
+			bloom := &join.BloomFilter{Input: j.inputs[side].op, Types: algebra.Types(input.columns), Key: fields[side].Hashed(), Of: collect}
 			j.inputs[side] = j.over(j.inputs[side], "Bloom Filter", bloom)
 		}
 		sorts[side] = j.sortByKeys(side, fields[side], partitions)
@@ -129,7 +146,7 @@ func (j *joinBuilder) collect(fields value.Key) *join.Collect {
 	input := j.inputs[j.buffered]
 	op := &join.Collect{Input: input.op, Rows: input.rows}
 	if j.bloom {
-		op.Bloom = fields
+		op.Bloom = fields.Hashed()
 	}
 	for _, o := range j.keyLists {
 		o.Column = fields[slices.IndexFunc(j.keys, func(key joinKey) bool { return key.condition == o.key })].Column
@@ -142,7 +159,7 @@ func (j *joinBuilder) collect(fields value.Key) *join.Collect {
 
 // spreadHotKeys has every partition take a share of the streamed input's commonest keys. Each then needs a copy of the buffered
 // rows with those keys, which therefore must not be output on their own.
-func (j *joinBuilder) spreadHotKeys(sorts [2]*sorter.Sort, fields [2]value.Key) {
+func (j *joinBuilder) spreadHotKeys(sorts [2]*sorter.HashSort, fields [2]value.Key) {
 	streamed, buffered := sorts[1-j.buffered], sorts[j.buffered]
 	key := j.keys[0].sides[1-j.buffered].Unwidened()
 	if streamed == nil || buffered == nil || streamed.Partitions == 1 || len(j.keys) > 1 || key.Op != algebra.ColumnRef ||
@@ -150,12 +167,14 @@ func (j *joinBuilder) spreadHotKeys(sorts [2]*sorter.Sort, fields [2]value.Key) 
 		return
 	}
 	one := &value.Batch{Rows: 1, Columns: []*value.Vector{value.NewVector(key.Type, 1)}}
-	encoder := value.Key{{Collator: fields[0][0].Collator, Scrambled: fields[0][0].Scrambled}}.Encoder()
+	encoder := value.Key{{Collator: fields[0][0].Collator}}.Hashed().Encoder()
 	for _, text := range key.Column.Attribute.Frequent {
 		if key.Type.Codec.ParseText(one.Columns[0], 0, []byte(text), j.Env.Settings) == nil {
-			streamed.Hot = append(streamed.Hot, encoder.Append(nil, one, 0))
+			streamed.Hot = append(streamed.Hot, encoder.Split(one).Prefixes[0])
 		}
 	}
+	slices.Sort(streamed.Hot)
+	streamed.Hot = slices.Compact(streamed.Hot) // Values that look different can be equal.
 	buffered.Hot, buffered.CopyHot = streamed.Hot, true
 }
 
@@ -167,21 +186,30 @@ func (j *joinBuilder) keyExprs(side int) []*algebra.Expr {
 func (j *joinBuilder) withKeys(side int) value.Key {
 	fields := make(value.Key, len(j.keys))
 	for i, position := range j.withColumns(side, j.keyExprs(side)) {
-		fields[i] = value.KeyField{Column: position, Collator: j.keys[i].collator, Scrambled: j.keys[i].isScrambled()}
+		fields[i] = value.KeyField{Column: position, Collator: j.keys[i].collator}
 	}
 	return fields
 }
 
-func (j *joinBuilder) sortByKeys(side int, fields value.Key, partitions int) *sorter.Sort {
-	op := &sorter.Sort{Key: fields, Partitions: partitions}
-	input := j.sorted(j.inputs[side], op, j.list("Sort Key", j.keyExprs(side)))
+// sortByKeys sorts an input. It returns the operator if that sorts by hash.
+func (j *joinBuilder) sortByKeys(side int, fields value.Key, partitions int) (byHash *sorter.HashSort) {
+	input, keys := j.inputs[side], j.list("Sort Key", j.keyExprs(side))
+	if j.hashed {
+		byHash = &sorter.HashSort{Input: input.op, Types: algebra.Types(input.columns), Key: fields, Partitions: partitions, Bytes: j.sizes[side]}
+		j.hold(byHash.Minimum(input.streams))
+		input = j.sortStep(input, byHash, partitions, keys, note("Sort Order", "hash"))
+	} else {
+		op := &sorter.Sort{Key: fields, Partitions: partitions}
+		if j.ranges != nil {
+			op.Ranges = j.ranges.Ranges
+			j.ranges.settled = true
+		}
+		input = j.sorted(input, op, keys)
+	}
 	for _, key := range j.keys {
-		input.order = append(input.order, orderKey{exprs: []*algebra.Expr{key.sides[side]}, collator: key.collator, scrambled: key.isScrambled()})
+		input.order = append(input.order, orderKey{exprs: []*algebra.Expr{key.sides[side]}, collator: key.collator, hashed: j.hashed})
 	}
-	if j.ranges != nil {
-		op.Ranges, input.order[0].ranges = j.ranges.Ranges, j.ranges
-		j.ranges.settled = true
-	}
+	input.order[0].ranges = j.ranges
 	j.inputs[side] = input
-	return op
+	return byHash
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"pgsmj/internal/base/algebra"
@@ -15,15 +16,15 @@ import (
 // sorts only c. The group finds a.k, and needs no hash table.
 
 // ordering says that a step's streams are partitioned and sorted as a merge join's inputs are: by these keys, ascending,
-// with NULLs last, and with text in the order of its bytes or its hash. So it seldom serves an ORDER BY of text.
+// with NULLs last and with text in the order of its bytes; or else by their hash.
 type ordering []orderKey
 
 // orderKey is one key of an ordering. Each of its expressions has the key's value in every row.
 type orderKey struct {
-	exprs     []*algebra.Expr
-	collator  *collate.Collator
-	scrambled bool
-	ranges    *rangePartitioning // of the first key, unless the streams are divided by a hash of them all
+	exprs    []*algebra.Expr
+	collator *collate.Collator
+	hashed   bool               // of all the keys, if rows are in the order of their hash
+	ranges   *rangePartitioning // of the first key, unless the streams are divided by a hash of them all
 }
 
 func (o ordering) ranges() *rangePartitioning {
@@ -32,6 +33,8 @@ func (o ordering) ranges() *rangePartitioning {
 	}
 	return o[0].ranges
 }
+
+func (o ordering) isHashed() bool { return len(o) > 0 && o[0].hashed }
 
 // upTo returns the ordering by its first keys, where that holds too: rows that agree on them must be in one stream.
 func (o ordering) upTo(keys int) ordering {
@@ -42,7 +45,7 @@ func (o ordering) upTo(keys int) ordering {
 }
 
 func (k orderKey) serves(key joinKey, side int) bool {
-	return k.collator == key.collator && k.scrambled == key.isScrambled() && slices.ContainsFunc(k.exprs, func(e *algebra.Expr) bool { return sameKey(e, key.sides[side]) })
+	return k.collator == key.collator && slices.ContainsFunc(k.exprs, func(e *algebra.Expr) bool { return sameKey(e, key.sides[side]) })
 }
 
 // arrange returns the keys in the sequence in which one side is already ordered by them, or nil if it is not.
@@ -52,9 +55,6 @@ func (o ordering) arrange(keys []joinKey, side int) []joinKey {
 		return nil
 	}
 	keys = slices.Clone(keys)
-	for i := range keys {
-		keys[i].stored = o.ranges() != nil
-	}
 	for i, have := range o {
 		at := slices.IndexFunc(keys[i:], func(key joinKey) bool { return have.serves(key, side) })
 		if at < 0 {
@@ -119,4 +119,33 @@ func (p *planner) groups(order ordering, columns []*algebra.Column) bool {
 		all(columns, func(c *algebra.Column) bool {
 			return slices.ContainsFunc(order, func(k orderKey) bool { return follows(k, c) })
 		})
+}
+
+// wantOrder notes that the rows of n will be sorted by a column, so that the joins below whose key it is keep their keys' order.
+func (p *planner) wantOrder(n algebra.Node, column *algebra.Column) {
+	p.orderWanted[column] = true
+	want := func(exprs ...*algebra.Expr) { maps.Copy(p.orderWanted, algebra.ReadBy(exprs...)) }
+	follow := func(assignments []algebra.Assignment) {
+		for _, a := range neededOf(assignments, p.orderWanted) {
+			if e := a.Expr.Unwidened(); e.Op == algebra.ColumnRef || e.Op == algebra.Coalesce {
+				want(e)
+			}
+		}
+	}
+	algebra.WalkNodes(n, func(n algebra.Node) {
+		switch n := n.(type) {
+		case *algebra.Project:
+			follow(n.Assignments)
+		case *algebra.Group:
+			follow(n.Keys)
+		case *algebra.Join:
+			if keys, _ := joinKeys(n); p.isOrderWanted(keys) {
+				want(keys[0].sides[:]...)
+			}
+		}
+	})
+}
+
+func (p *planner) isOrderWanted(keys []joinKey) bool {
+	return len(keys) > 0 && slices.ContainsFunc(keys[0].sides[:], p.orderWanted.Touches)
 }

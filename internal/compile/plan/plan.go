@@ -83,6 +83,7 @@ type planner struct {
 	definitions map[*algebra.Column]*algebra.Expr // of computed columns, for EXPLAIN and for following an order through them
 	sendForm    algebra.ColumnSet                 // that a source is to return in binary form
 	ranks       algebra.ColumnSet                 // that stand for values which only a source can compare
+	orderWanted algebra.ColumnSet                 // that an ORDER BY begins with, and those that equal them
 	delegated   []eval.Delegation                 // that validate has found, for the next step to show
 	spools      map[*algebra.Definition]*spoolLayout
 	sources     map[algebra.Node]string // the results of sourceOf
@@ -116,6 +117,7 @@ func newPlan(query *algebra.Query, options Options) (plan *Plan, err error) {
 		estimates:     map[algebra.Node]float64{},
 		definitions:   map[*algebra.Column]*algebra.Expr{},
 		sendForm:      algebra.ColumnSet{},
+		orderWanted:   algebra.ColumnSet{},
 		ranks:         algebra.ColumnSet{},
 		spooledRows:   map[*algebra.Definition]float64{},
 		spools:        map[*algebra.Definition]*spoolLayout{},

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"pgsmj/exec"
 	"pgsmj/exec/sorter"
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/value"
@@ -17,6 +18,10 @@ const maxTopN = 100_000
 func (p *planner) sort(n *algebra.Sort, needed algebra.ColumnSet, limit int64) *step {
 	n = p.rankSort(n)
 	needed = withKeyColumns(needed, n.Keys)
+	// Under a limit, it costs less to keep the best rows of any order.
+	if limit == 0 && len(n.Keys) > 0 && isJoinOrder(p.sortKey(n.Keys[:1], nil)[0]) {
+		p.wantOrder(n.Input, n.Keys[0].Column)
+	}
 	input := p.narrow(p.build(n.Input, needed), needed)
 	op := &sorter.Sort{Key: p.sortKey(n.Keys, input.columns), Partitions: 1}
 	details := []detail{p.sortKeys(n.Keys)}
@@ -60,7 +65,7 @@ func equalityKey(columns, row []*algebra.Column) value.Key {
 // isInOrder reports whether each of a step's streams is sorted by a key already.
 func (p *planner) isInOrder(s *step, key value.Key) bool {
 	for i, field := range key {
-		if i >= len(s.order) || s.order[i].scrambled || field.Descending || field.NullsFirst || field.Collator != nil ||
+		if i >= len(s.order) || s.order[i].hashed || !isJoinOrder(field) ||
 			!p.follows(s.order[i], s.columns[field.Column].Ref(), nil) {
 			return false
 		}
@@ -68,12 +73,21 @@ func (p *planner) isInOrder(s *step, key value.Key) bool {
 	return true
 }
 
+// isJoinOrder reports whether a field's order is one that a merge join can have.
+func isJoinOrder(field value.KeyField) bool {
+	return !field.Descending && !field.NullsFirst && field.Collator == nil
+}
+
 // sorted returns the step for a sort of input. op needs only its Key and Partitions.
 func (p *planner) sorted(input *step, op *sorter.Sort, details ...detail) *step {
 	op.Input, op.Types = input.op, algebra.Types(input.columns)
 	p.hold(sorter.Config{Writers: input.streams, Partitions: op.Partitions}.Minimum())
-	s := p.over(input, "Sort", op, append(details, parallelism("Partitions", op.Partitions)...)...)
-	s.streams, s.order, s.pinOrder = op.Partitions, nil, nil
+	return p.sortStep(input, op, op.Partitions, details...)
+}
+
+func (p *planner) sortStep(input *step, op exec.Operator, partitions int, details ...detail) *step {
+	s := p.over(input, "Sort", op, append(details, parallelism("Partitions", partitions)...)...)
+	s.streams, s.order, s.pinOrder = partitions, nil, nil
 	return s
 }
 
