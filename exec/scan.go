@@ -55,6 +55,12 @@ func (op *Scan) restrictions(s *Scope) (known []source.Restriction) {
 			}
 			continue
 		}
+		if probe := late.Definition.Probe; probe != nil {
+			if outer, few := Shared[Spool](s, late.Definition).constants(algebra.Types(probe.Spooled), probe.MostRows); few {
+				known = append(known, source.Restriction{Late: late, Probe: probe, Outer: outer})
+			}
+			continue
+		}
 		list := Shared[KeyList](s, late.Definition)
 		if Await(s.Ctx, list.Ready) == nil && list.Keys != nil {
 			one.Keys, one.Fraction = list.Keys, list.Fraction
@@ -79,6 +85,8 @@ func (op *Scan) report(s *Scope, scan source.Scan, restrictions []source.Restric
 	for _, one := range restrictions {
 		if one.Keys != nil {
 			keysSent = max(keysSent, 0) + one.Keys.Len()
+		} else if one.Probe != nil {
+			keysSent = max(keysSent, 0) + len(one.Outer)
 		}
 	}
 	if keysSent >= 0 {

@@ -1,11 +1,14 @@
 package exec
 
 import (
+	"errors"
 	"slices"
 	"sync"
 
 	"pgsmj/exec/kernel"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value"
 )
 
@@ -66,6 +69,33 @@ func (s *Spool) onlyValue(types []*value.Type) (value.Datum, error) {
 		return nil
 	})
 	return d, err
+}
+
+// errNotFew stops the reading of a spool that has too many rows to send to a source.
+var errNotFew = errors.New("the rows are not few")
+
+// constants returns the spool's rows, unless it has failed or they are too many or too large to write into a statement.
+func (s *Spool) constants(types []*value.Type, most int) (rows [][]*algebra.Expr, few bool) {
+	const mostBytes = memory.MB
+	if s.Ready() != nil {
+		return nil, false
+	}
+	size := 0
+	err := s.Buffer.Replay(value.NewBatch(types), func(b *value.Batch) error {
+		for row := range b.Rows {
+			rows = append(rows, lists.Map(b.Columns, func(v *value.Vector) *algebra.Expr {
+				d := v.Datum(row)
+				d.Bytes = slices.Clone(d.Bytes)
+				size += len(d.Bytes)
+				return algebra.NewConst(v.Type, d)
+			}))
+			if len(rows) > most || size > mostBytes {
+				return errNotFew
+			}
+		}
+		return nil
+	})
+	return rows, err == nil
 }
 
 // Replay reads a spool, in one stream.

@@ -20,6 +20,7 @@ func TestPlansMoveLittle(t *testing.T) {
 		b: `
 			CREATE TABLE sales AS SELECT n AS id, n % 30000 + 1 AS person, n % 20 + 1 AS shop, n % 97 AS amount FROM generate_series(1, 60000) n;
 			CREATE INDEX ON sales (person);
+			CREATE INDEX ON sales (shop, id);
 			CREATE TABLE tills AS SELECT n AS id FROM generate_series(1, 2000) n;
 			ALTER TABLE tills ADD PRIMARY KEY (id);
 			ANALYZE sales, tills`,
@@ -47,6 +48,10 @@ func TestPlansMoveLittle(t *testing.T) {
 			map[string]int{`Broadcast Hash Join`: 1, `Sort`: 0}},
 		"a small limit reads a few rows": {"", "SELECT p.id, name" + joined + "ORDER BY p.id LIMIT 10",
 			map[string]int{`Rounds: 1\n`: 1, `on b.sales s .*actual rows=\d{1,3} `: 1}},
+		"a few keys probe an index": {"", "SELECT id, (SELECT amount FROM b.sales s WHERE s.shop = h.id ORDER BY s.id DESC LIMIT 1) FROM a.shops h",
+			map[string]int{`Index Probe: s.id\n`: 1, `on b.sales s .*actual rows=20 `: 1}},
+		"many do not": {"", "SELECT id, (SELECT max(s.id) FROM b.sales s WHERE s.shop = p.id) FROM a.people p",
+			map[string]int{`Index Probe: s.id\n`: 1, `on b.sales s .*actual rows=60000 `: 1}},
 		"sixty tables": {"", chain, map[string]int{`Keys Sent: 20\n`: 1}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -159,15 +159,19 @@ type Reader struct {
 	Key, Payload []byte
 
 	run     *Run
-	next    int    // the block to load
-	rest    []byte // of the current block
-	buffer  []byte // for blocks from disk
+	supply  func() ([]byte, error) // of blocks, in place of a run
+	next    int                    // the block to load
+	rest    []byte                 // of the current block
+	buffer  []byte                 // for blocks from disk
 	records int64
 	err     error
 }
 
 // Reader returns a reader that stands before the first record.
 func (r *Run) Reader() *Reader { return &Reader{run: r} }
+
+// NewReader returns a reader of the blocks that supply returns, until one is empty.
+func NewReader(supply func() ([]byte, error)) *Reader { return &Reader{supply: supply} }
 
 // Blocks returns how many blocks the run has.
 func (r *Run) Blocks() int { return r.blocks }
@@ -193,6 +197,10 @@ func (r *Reader) EndsBlock() bool { return len(r.rest) == 0 }
 func (r *Reader) Err() error { return r.err }
 
 func (r *Reader) loadBlock() bool {
+	if r.supply != nil {
+		r.rest, r.err = r.supply()
+		return len(r.rest) > 0
+	}
 	run := r.run
 	id := newBlockID(run.id, r.next)
 	if r.next == run.blocks {

@@ -102,7 +102,7 @@ func TestBusyPortAndMemoryLimit(t *testing.T) {
 	if status != 1 || !strings.Contains(output.String(), "choose another address with --listen") {
 		t.Errorf("exit status %d: %s", status, &output)
 	}
-	if got, want := debug.SetMemoryLimit(-1), int64(256+32+32)<<20; got != want {
+	if got, want := debug.SetMemoryLimit(-1), int64(256+32+32+16)<<20; got != want {
 		t.Errorf("the memory limit is %d, want %d", got, want)
 	}
 }

@@ -58,8 +58,8 @@ type Aggregate struct {
 	Key        value.Key
 	Calls      []Call
 	Partitions int
-	// Presorted says that each group's rows come together, in one stream. If CanStream, there is then nothing to sort: each
-	// batch's partial results go straight to the second phase, and the output has the input's streams and order.
+	// Presorted says that each group's rows come together, in one stream. If CanStream, there is then nothing to look
+	// up or sort, and the output has the input's streams and order.
 	Presorted bool
 }
 
@@ -75,14 +75,7 @@ func (op *Aggregate) Open(s *exec.Scope) ([]exec.Stream, error) {
 	}
 	if op.Presorted {
 		for i, input := range inputs {
-			inputs[i] = func(emit exec.Emit) error {
-				f := newFinal(s, op, emit)
-				defer f.meter.Account.Close()
-				if err := newPartial(s, op, f, new(atomic.Uint64), 0).run(input); err != nil {
-					return err
-				}
-				return f.finish()
-			}
+			inputs[i] = func(emit exec.Emit) error { return newPresorted(op, emit).run(input) }
 		}
 		return inputs, nil
 	}

@@ -56,7 +56,7 @@ func newFinal(s *exec.Scope, op *Aggregate, emit exec.Emit) *final {
 func (f *final) run(m *sorter.Merger) error {
 	defer f.meter.Account.Close()
 	for m.Next() {
-		if err := f.Add(0, m.Key, m.Payload); err != nil {
+		if err := f.add(m.Key, m.Payload); err != nil {
 			return err
 		}
 	}
@@ -66,8 +66,8 @@ func (f *final) run(m *sorter.Merger) error {
 	return f.finish()
 }
 
-// Add takes the next record. Those of one group must come together.
-func (f *final) Add(_ int, key, payload []byte) error {
+// add takes the next record. Those of one group must come together.
+func (f *final) add(key, payload []byte) error {
 	tag, row := cutTag(payload)
 	switch repeat := bytes.Equal(key, f.previous); {
 	case repeat && tag != partialTag:

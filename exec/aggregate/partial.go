@@ -7,20 +7,16 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/exec/sorter"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value"
 )
-
-// recordSink is a sorter or, where the input is in order already, the second phase itself.
-type recordSink interface {
-	Add(partition int, key, payload []byte) error
-}
 
 // partial is the first phase for one input stream.
 type partial struct {
 	op     *Aggregate
 	scope  *exec.Scope
-	writer recordSink
+	writer *sorter.Writer
 	meter  memory.Meter
 	limit  int64
 
@@ -46,16 +42,19 @@ type partialCall struct {
 	passed       *value.Batch
 }
 
-func newPartial(s *exec.Scope, op *Aggregate, w recordSink, sequence *atomic.Uint64, share int64) *partial {
+func newPartial(s *exec.Scope, op *Aggregate, w *sorter.Writer, sequence *atomic.Uint64, share int64) *partial {
 	p := &partial{
 		op: op, scope: s, writer: w, limit: max(share, StreamMinimum), encoder: op.Key.Encoder(),
-		sequence: sequence, framed: op.comparator() != nil,
-	}
-	for _, call := range op.Calls {
-		p.calls = append(p.calls, partialCall{Call: &call, order: call.Order.Encoder(), passed: value.NewBatch(op.argumentTypes(&call))})
+		sequence: sequence, framed: op.comparator() != nil, calls: newCalls(op),
 	}
 	p.reset()
 	return p
+}
+
+func newCalls(op *Aggregate) []partialCall {
+	return lists.Map(op.Calls, func(call Call) partialCall {
+		return partialCall{Call: &call, order: call.Order.Encoder(), passed: value.NewBatch(op.argumentTypes(&call))}
+	})
 }
 
 func (p *partial) reset() {
@@ -103,7 +102,7 @@ func (p *partial) add(b *value.Batch) error {
 			}
 		}
 	}
-	if !p.op.Presorted && size <= p.limit && p.meter.Fits(size) {
+	if size <= p.limit && p.meter.Fits(size) {
 		return nil
 	}
 	defer p.reset()

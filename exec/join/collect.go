@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"pgsmj/exec"
+	"pgsmj/exec/sorter"
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value"
@@ -15,10 +16,11 @@ import (
 const (
 	// A list is given up once it has this fraction of all possible keys, or this many, since it would save the source less than
 	// it costs. A short one costs nothing, and the number of possible keys may be a bad guess.
-	maxFraction = 0.5
-	maxKeys     = 500_000
-	fewKeys     = 1000
-	keyOverhead = 96 // in a map, and then in a vector
+	maxFraction     = 0.5
+	maxKeys         = 500_000
+	fewKeys         = 1000
+	keyOverhead     = 96 // in a map, and then in a vector
+	integerOverhead = 40 // with what sorting it takes
 
 	// A Bloom filter is sized for bloomBits per expected key, and given up at fullBloomBits, where a third of absent keys pass.
 	bloomBits     = 16
@@ -68,7 +70,11 @@ type keySet struct {
 	List
 	exec.KeyList
 	ready chan struct{}
-	seen  map[string]struct{} // of packed values; nil once ready
+	done  bool
+	// Integers are collected with their repeats, which a sort takes out each time that they have doubled. Others are packed.
+	integers []int64
+	distinct int // how many of the keys are known to be
+	packed   map[string]struct{}
 }
 
 func (op *Collect) Open(s *exec.Scope) ([]exec.Stream, error) {
@@ -76,7 +82,7 @@ func (op *Collect) Open(s *exec.Scope) ([]exec.Stream, error) {
 	c.closeBloom = sync.OnceFunc(func() { close(c.bloomReady) })
 	s.Defer(c.meter.Account.Close)
 	for _, list := range op.Lists {
-		set := &keySet{List: list, ready: make(chan struct{}), seen: map[string]struct{}{}}
+		set := &keySet{List: list, ready: make(chan struct{}), packed: map[string]struct{}{}}
 		set.Ready = set.ready
 		c.lists = append(c.lists, set)
 		exec.Share(s, list.Definition, &set.KeyList)
@@ -115,29 +121,59 @@ func (c *collection) add(b *value.Batch, encoder *value.KeyEncoder) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var packed []byte
 	for _, set := range c.lists {
-		if set.seen == nil {
+		if set.done {
 			continue
 		}
-		column := b.Columns[set.Column : set.Column+1]
-		for row := range b.Rows {
-			packed = value.AppendRow(packed[:0], column, row)
-			if _, seen := set.seen[string(packed)]; !seen && !column[0].Nulls[row] {
-				set.seen[string(packed)] = struct{}{}
-				c.size += keyOverhead + 2*int64(len(packed))
-			}
-		}
-		useless := len(set.seen) > fewKeys && float64(len(set.seen)) > min(maxKeys, maxFraction*set.Domain)
-		if useless || c.size > max(c.scope.Share, memory.MeterStep)*2 || !c.meter.Fits(c.size) {
+		c.size += set.add(b.Columns[set.Column])
+		if set.isUseless() || c.size > max(c.scope.Share, memory.MeterStep)*2 || !c.meter.Fits(c.size) {
 			set.finish()
 		}
 	}
 }
 
+// add collects a column's keys, and returns the memory that this took.
+func (set *keySet) add(v *value.Vector) (size int64) {
+	if v.Type.Layout == value.IntLayout {
+		return set.addIntegers(v)
+	}
+	var packed []byte
+	for row, null := range v.Nulls {
+		packed = value.AppendRow(packed[:0], []*value.Vector{v}, row)
+		if _, seen := set.packed[string(packed)]; !seen && !null {
+			set.packed[string(packed)] = struct{}{}
+			size += keyOverhead + 2*int64(len(packed))
+		}
+	}
+	set.distinct = len(set.packed)
+	return size
+}
+
+func (set *keySet) addIntegers(v *value.Vector) (size int64) {
+	before := len(set.integers)
+	for row, null := range v.Nulls {
+		if !null {
+			set.integers = append(set.integers, v.Ints[row])
+		}
+	}
+	if len(set.integers) > 2*set.distinct+fewKeys {
+		set.compact()
+	}
+	return integerOverhead * int64(len(set.integers)-before)
+}
+
+func (set *keySet) compact() {
+	set.integers = slices.Compact(sorter.Integers(set.integers))
+	set.distinct = len(set.integers) + len(set.packed)
+}
+
+func (set *keySet) isUseless() bool {
+	return set.distinct > fewKeys && float64(set.distinct) > min(maxKeys, maxFraction*set.Domain)
+}
+
 func (set *keySet) finish() {
-	if set.seen != nil {
-		set.seen = nil
+	if !set.done {
+		set.done, set.integers, set.packed = true, nil, nil
 		close(set.ready)
 	}
 }
@@ -162,18 +198,20 @@ func (c *collection) publish() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, set := range c.lists {
-		if set.seen != nil {
+		set.compact()
+		if !set.done && !set.isUseless() {
 			set.Keys = set.vector()
 			set.Fraction = float64(set.Keys.Len()) / set.Domain
-			set.finish()
 		}
+		set.finish()
 	}
 }
 
-// vector returns the keys. Integers are put in order, as an index would have them, and those too large for the type dropped.
+// vector returns the keys. Integers are in order, as an index would have them, and those too large for the type dropped.
 func (set *keySet) vector() *value.Vector {
-	keys, row := value.NewVector(set.Type, len(set.seen)), 0
-	for packed := range set.seen {
+	keys, row := value.NewVector(set.Type, set.distinct), 0
+	copy(keys.Ints, set.integers)
+	for packed := range set.packed {
 		value.ReadRow([]byte(packed), []*value.Vector{keys}, row)
 		row++
 	}
@@ -181,7 +219,6 @@ func (set *keySet) vector() *value.Vector {
 		shift := 64 - 8*set.Type.Size
 		keys.Resize(len(slices.DeleteFunc(keys.Ints, func(n int64) bool { return n<<shift>>shift != n })))
 	}
-	slices.Sort(keys.Ints)
 	return keys
 }
 

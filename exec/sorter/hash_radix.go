@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 )
 
@@ -118,4 +119,14 @@ func firstDescent(keys *value.SplitKeys, order []int32, i int) int {
 		previous = prefix
 	}
 	return i
+}
+
+// Integers returns some integers in order. Identifiers are spread evenly enough to sort as hashes do.
+func Integers(ints []int64) []int64 {
+	if len(ints) == 0 {
+		return nil
+	}
+	least := slices.Min(ints)
+	keys := value.SplitKeys{Prefixes: lists.Map(ints, func(n int64) uint64 { return uint64(n - least) })}
+	return lists.Map(new(hashSorter).sort(&keys, 0, slices.Max(keys.Prefixes)), func(row int32) int64 { return ints[row] })
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -163,5 +164,18 @@ func TestHotKeysAreDealtOutOrCopied(t *testing.T) {
 			}
 		}
 		exectest.CheckSameRows(t, others, rows[:len(rows)-hotRows])
+	}
+}
+
+func TestIntegers(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 0))
+	for _, shift := range []int{0, 30, 55} {
+		ints := []int64{math.MinInt64 >> shift, math.MaxInt64 >> shift}
+		for range 2000 {
+			ints = append(ints, int64(random.Uint64())>>shift>>random.IntN(3))
+		}
+		if got := Integers(ints); !slices.Equal(got, slices.Sorted(slices.Values(ints))) {
+			t.Errorf("integers of %d bits are out of order", 64-shift)
+		}
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"math"
 	"math/bits"
+	"slices"
 
+	"pgsmj/exec"
 	"pgsmj/internal/base/value"
 	"pgsmj/spillstore"
 )
@@ -25,6 +27,7 @@ type Merger struct {
 
 	compare func(a, b []byte) int
 	readers []*spillstore.Reader // nil once exhausted
+	records int64                // of the runs
 	nodes   []contender          // the winner, then the inner nodes as a heap; reader i is leaf len(readers)+i
 	deep    bool                 // a key has been met that its prefix does not decide
 	err     error
@@ -42,10 +45,28 @@ func newMerger(compare func(a, b []byte) int, partition int, lists ...[]*run) *M
 		for _, r := range runs {
 			if part := r.parts[partition]; part.Records() > 0 {
 				m.readers = append(m.readers, part.Reader())
+				m.records += part.Records()
 			}
 		}
 	}
 	return m
+}
+
+// divide has each of so many goroutines merge a share of the runs, which leaves the merger few comparisons to make itself.
+func (m *Merger) divide(s *exec.Scope, shares int) {
+	runs := m.readers
+	m.readers = nil
+	for share := range slices.Chunk(runs, (len(runs)+shares-1)/shares) {
+		part := &Merger{compare: m.compare, readers: share}
+		m.readers = append(m.readers, startFeed(s, func(f *feed) error {
+			for part.Next() {
+				if err := f.add(part.Key, part.Payload); err != nil {
+					return err
+				}
+			}
+			return part.Err()
+		}))
+	}
 }
 
 // Next moves to the next record. It reports false at the end, or on a failure that Err then returns.

@@ -2,7 +2,6 @@ package sorter
 
 import (
 	"bytes"
-	"cmp"
 	"hash/maphash"
 	"math/bits"
 	"sort"
@@ -147,19 +146,8 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 
 func (op *Sort) read(s *exec.Scope, m *Merger, emit exec.Emit) error {
 	out := value.NewKeyedUnpacker(op.Types, op.Key)
-	for more := true; more; {
-		for out.Reset(); !out.Full(); out.Add(m.Key, m.Payload) {
-			more = m.Next()
-			if !more {
-				break
-			}
-		}
-		if err := cmp.Or(m.Err(), s.Err()); err != nil || out.Batch.Rows == 0 {
-			return err
-		}
-		if err := emit(out.Trimmed()); err != nil {
-			return err
-		}
+	if op.Partitions > 1 || m.records < int64(min(manyRecords, s.RunRows(0))) {
+		return unpack(s, m, out, emit)
 	}
-	return nil
+	return unpackAhead(s, m, [2]*value.KeyedUnpacker{out, value.NewKeyedUnpacker(op.Types, op.Key)}, emit)
 }

@@ -11,6 +11,8 @@ const (
 	maxBlock = 256 * memory.KB
 	// wantedFanIn is the number of runs that blocks are sized for.
 	wantedFanIn = 128
+	// maxSpillers write runs at once. Each has a block for each partition, which the ring leaves room for.
+	maxSpillers = 4
 	// leastCache keeps a sort of a few rows off the disk however busy the server is.
 	leastCache = 32 * memory.KB
 )

@@ -46,8 +46,8 @@ type Sorter struct {
 
 	empty, unsorted, sorted chan *buffer
 	crowded                 chan struct{} // wakes the merge stage
-	sorting                 []exec.Task
-	spilling, merging       exec.Task
+	sorting, spilling       []exec.Task
+	merging                 exec.Task
 
 	unread   atomic.Int32 // partitions that have not been merged yet
 	revoking sync.Mutex   // keeps a revocation from outliving the sorter
@@ -81,7 +81,9 @@ func New(s *exec.Scope, config Config) *Sorter {
 	for range config.Writers {
 		sorter.sorting = append(sorter.sorting, s.Go(sorter.sortStage))
 	}
-	sorter.spilling = s.Go(sorter.spillStage)
+	for range min(config.Writers, maxSpillers) {
+		sorter.spilling = append(sorter.spilling, s.Go(sorter.spillStage))
+	}
 	sorter.merging = s.Go(sorter.mergeStage)
 	return sorter
 }
@@ -130,13 +132,11 @@ func (w *Writer) Flush() {
 // Every writer must have flushed.
 func (s *Sorter) Finish() error {
 	close(s.unsorted)
-	for _, task := range s.sorting {
-		if err := task.Wait(); err != nil {
-			return err
-		}
+	if err := waitAll(s.sorting); err != nil {
+		return err
 	}
 	close(s.sorted)
-	if err := s.spilling.Wait(); err != nil {
+	if err := waitAll(s.spilling); err != nil {
 		return err
 	}
 	close(s.crowded)
@@ -150,6 +150,15 @@ func (s *Sorter) Finish() error {
 		return err
 	}
 	s.keepOnlyReadBuffers()
+	return nil
+}
+
+func waitAll(tasks []exec.Task) error {
+	for _, task := range tasks {
+		if err := task.Wait(); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -186,8 +195,11 @@ func (s *Sorter) sortStage() error {
 func (s *Sorter) spillStage() error {
 	return each(s.scope, s.sorted, func(b *buffer) error {
 		err := s.pack(b, false)
-		if s.scope.BackgroundMerge && len(s.crowded) == 0 {
-			s.crowded <- struct{}{}
+		if s.scope.BackgroundMerge {
+			select {
+			case s.crowded <- struct{}{}:
+			default: // It has been woken already.
+			}
 		}
 		return err
 	})
@@ -202,6 +214,11 @@ func (s *Sorter) Merge(partition int) *Merger {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	merger := newMerger(s.Compare, partition, s.cached, s.onDisk)
+	// A collation's comparisons take most of a merge's time.
+	shares := min(s.Writers, len(merger.readers)/2)
+	if s.Compare != nil && s.Partitions == 1 && shares > 1 && s.working.TryGrow(int64(shares)*FeedMinimum) {
+		merger.divide(s.scope, shares)
+	}
 	merger.done = func() {
 		if s.unread.Add(-1) == 0 {
 			s.release()

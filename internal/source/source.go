@@ -98,8 +98,8 @@ type Query struct {
 	InexactFilters []*algebra.Expr
 	// SendForm is those of Columns that want an opaque attribute's binary form, not its text.
 	SendForm algebra.ColumnSet
-	// Streams is how many goroutines will read. More than one needs a plan that only scans a splittable table,
-	// or a materialized view.
+	// Streams is how many goroutines will read. More than one needs a plan whose algebra.DivisibleScan is of a splittable
+	// table or a materialized view.
 	Streams int
 	// Ranges, for a materialized view, says which stream reads which keys. If it is nil, any division will do.
 	Ranges *algebra.Ranges
@@ -126,6 +126,9 @@ type Restriction struct {
 	Condition *algebra.Expr
 	Keys      *value.Vector
 	Fraction  float64
+	// Probe, if set, takes the place of all those. Only the rows that it finds for the constants of Outer are needed.
+	Probe *algebra.Probe
+	Outer [][]*algebra.Expr
 }
 
 // AnyOf returns the whole condition of a restriction that has Keys.

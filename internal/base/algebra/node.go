@@ -148,6 +148,8 @@ type Group struct {
 	// Carried values are not compared. They come from any one row of the group.
 	Carried    []Assignment
 	Aggregates []Assignment
+	// Partial lets a group have several rows, each for a part of the input, since another Group will combine them.
+	Partial bool
 }
 
 func (n *Group) Columns() []*Column { return Targets(slices.Concat(n.Keys, n.Carried, n.Aggregates)) }
@@ -159,6 +161,7 @@ func (n *Group) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
 		Keys:       MapAssignments(n.Keys, expr),
 		Carried:    MapAssignments(n.Carried, expr),
 		Aggregates: MapAssignments(n.Aggregates, expr),
+		Partial:    n.Partial,
 	}
 }
 

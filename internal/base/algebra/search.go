@@ -51,6 +51,14 @@ func OnlyScan(n Node) *Scan {
 	return nil
 }
 
+// DivisibleScan returns the scan for each part of whose rows a plan can be run on its own, or nil.
+func DivisibleScan(n Node) *Scan {
+	if group, is := n.(*Group); is && group.Partial && !UsesSubquery(n) {
+		n = group.Input
+	}
+	return OnlyScan(n)
+}
+
 // ReadColumns returns the columns whose values a query uses or returns. The others need not be read.
 func (q *Query) ReadColumns() ColumnSet {
 	read := SetOf(q.Output...)

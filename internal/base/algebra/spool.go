@@ -5,6 +5,21 @@ import "slices"
 // Definition names a spool: rows that are computed once and read in several places, as those of a WITH query are.
 type Definition struct {
 	Name string
+	// Probe, if set, is a subquery to run for each of the rows.
+	Probe *Probe
+}
+
+// Probe is a correlated subquery for a table's first few rows in an order. Only rows that it returns for some outer row are
+// needed of the table.
+type Probe struct {
+	Scan       *Scan
+	Conditions []*Expr
+	Order      []SortKey
+	Count      int64
+	// Outer is the outer rows' columns as the conditions read them, and Spooled as the Definition has them.
+	Outer, Spooled []*Column
+	// MostRows is how many outer rows are worth a probe each.
+	MostRows int
 }
 
 // Let returns Input's rows, and gives Definition the rows of Plan while it does. An error in Plan counts only if they are

@@ -71,11 +71,15 @@ func (t *Table) KeyHolds() bool {
 // IndexOn reports whether an index leads with the attributes, and so finds rows by them and returns rows in their order.
 func (t *Table) IndexOn(attributes ...*Attribute) bool {
 	return slices.ContainsFunc(t.Indexes, func(index *Index) bool {
-		// The definition would name a collation or an operator class that is not the column's own.
-		return index.Method == "btree" && index.Valid && index.Predicate == "" && index.Keys >= len(attributes) &&
-			!strings.Contains(index.Definition, " COLLATE ") && !strings.Contains(index.Definition, "_ops") &&
+		return index.IsPlain() && index.Keys >= len(attributes) &&
 			slices.EqualFunc(index.Columns[:len(attributes)], attributes, func(n int16, a *Attribute) bool { return n == a.Number })
 	})
+}
+
+// IsPlain reports whether the index has all the rows, in the order of its columns.
+func (i *Index) IsPlain() bool {
+	// The definition would name a collation or an operator class that is not the column's own.
+	return i.Method == "btree" && i.Valid && i.Predicate == "" && !strings.Contains(i.Definition, " COLLATE ") && !strings.Contains(i.Definition, "_ops")
 }
 
 // View is a query that is stored under a name.

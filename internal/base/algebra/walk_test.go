@@ -18,7 +18,7 @@ func TestMapKeepsEveryNodeWhole(t *testing.T) {
 		&Filter{left, conditions},
 		&Project{left, assignments},
 		&Join{LeftJoin, left, right, conditions, true},
-		&Group{left, assignments, assignments, assignments},
+		&Group{left, assignments, assignments, assignments, true},
 		&Sort{left, keys},
 		&Limit{left, integer(1), integer(2), true},
 		&Window{left, columns, keys, assignments},

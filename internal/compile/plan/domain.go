@@ -238,7 +238,7 @@ func (d *domain) pushJoin(join algebra.Join) dependent {
 }
 
 func (d *domain) pushGroup(n *algebra.Group) dependent {
-	t := d.push(d.nearestExtreme(n))
+	t := d.pushInput(n)
 	group := withInput(n, t.node, d.local(t)).(*algebra.Group)
 	number := assignment(t.number.Ref())
 	group.Keys = append([]algebra.Assignment{number}, group.Keys...)
@@ -264,6 +264,12 @@ func (d *domain) pushGroup(n *algebra.Group) dependent {
 // pushLimit numbers each outer row's rows, and keeps those in range.
 func (d *domain) pushLimit(n *algebra.Limit) dependent {
 	input, order := withoutSort(n.Input)
+	t, _ := d.withProbe(input, order, rowsWanted(n), func(input algebra.Node) dependent { return d.pushFirst(n, input, order) })
+	return t
+}
+
+// pushFirst is pushLimit, given the limit's input apart from its order.
+func (d *domain) pushFirst(n *algebra.Limit, input algebra.Node, order []algebra.SortKey) dependent {
 	if count := rowsWanted(n); count > 0 {
 		cut := d.nearest(input, order, count)
 		if cut != nil && count == 1 && n.Count.Value.Int == 1 {

@@ -195,9 +195,8 @@ func (j *joinBuilder) withKeys(side int) value.Key {
 func (j *joinBuilder) sortByKeys(side int, fields value.Key, partitions int) (byHash *sorter.HashSort) {
 	input, keys := j.inputs[side], j.list("Sort Key", j.keyExprs(side))
 	if j.hashed {
-		byHash = &sorter.HashSort{Input: input.op, Types: algebra.Types(input.columns), Key: fields, Partitions: partitions, Bytes: j.sizes[side]}
-		j.hold(byHash.Minimum(input.streams))
-		input = j.sortStep(input, byHash, partitions, keys, note("Sort Order", "hash"))
+		input = j.sortedByHash(input, fields, partitions, keys)
+		byHash = input.op.(*sorter.HashSort)
 	} else {
 		op := &sorter.Sort{Key: fields, Partitions: partitions}
 		if j.ranges != nil {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"pgsmj/catalog/builtin"
@@ -24,12 +25,7 @@ var opposite = map[string]string{"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 func (d *domain) nearest(n algebra.Node, order []algebra.SortKey, count int64) algebra.Node {
 	if _, is := n.(*algebra.Project); is {
 		input, lifted := lift(n, false)
-		order = algebra.Map(order, func(key algebra.SortKey) algebra.SortKey {
-			if e := substitution(lifted)(key.Column.Ref()); e.Op == algebra.ColumnRef {
-				key.Column = e.Column
-			}
-			return key
-		})
+		order = orderBelow(lifted, order)
 		if len(lifted) == 0 {
 			return nil
 		}
@@ -104,18 +100,24 @@ func rowsWanted(n *algebra.Limit) int64 {
 	return n.Count.Value.Int + n.Offset.Value.Int
 }
 
-// nearestExtreme returns the input of max(at) … WHERE at <= outer cut down in the same way, and any other group's as it is.
-func (d *domain) nearestExtreme(n *algebra.Group) algebra.Node {
+// pushInput is push for a group's input. That of max(at) … WHERE at <= outer is cut down as a limit's is.
+func (d *domain) pushInput(n *algebra.Group) dependent {
 	if len(n.Keys) > 0 || len(n.Aggregates) != 1 {
-		return n.Input
+		return d.push(n.Input)
 	}
 	call := n.Aggregates[0].Expr
 	name := call.Func.NativeName()
-	if name != "max" && name != "min" || len(call.Args) != 1 || call.Args[0].Op != algebra.ColumnRef {
-		return n.Input
+	if name != "max" && name != "min" || len(call.Args) != 1 || call.Args[0].Op != algebra.ColumnRef ||
+		call.Args[0].Type.Holds((*value.Type).IsRecord) || call.InputCollation != call.Args[0].Column.Collation {
+		return d.push(n.Input)
 	}
-	if cut := d.nearest(n.Input, []algebra.SortKey{{Column: call.Args[0].Column, Descending: name == "max"}}, 1); cut != nil {
-		return cut
+	order := []algebra.SortKey{{Column: call.Args[0].Column, Descending: name == "max"}}
+	push := func(input algebra.Node) dependent { return d.push(cmp.Or(d.nearest(input, order, 1), input)) }
+	t, probe := d.withProbe(n.Input, order, 1, push)
+	if probe != nil { // An index has its NULLs at the far end, and the aggregate ignores them.
+		first := &probe.Order[0]
+		first.NullsFirst = first.Descending
+		probe.Conditions = append(probe.Conditions, not(isNull(first.Column.Ref())))
 	}
-	return n.Input
+	return t
 }

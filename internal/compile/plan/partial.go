@@ -11,6 +11,7 @@ import (
 //
 //	GROUP BY ROLLUP (a, b)       the rows are grouped by a and b once, and only those groups are paired with the three sets
 //	GROUP BY a over UNION ALL    each branch is grouped by its own source
+//	GROUP BY a over a table      each range of a large table is grouped over a connection of its own
 
 // twoSteps is a group's aggregates, divided between the steps.
 type twoSteps struct {
@@ -68,8 +69,12 @@ func finestFirst(n algebra.Node) algebra.Node {
 	ignoresList := func(a algebra.Assignment) bool {
 		return own.Covers(a.Expr) && (join.Kind == algebra.InnerJoin || a.Expr.Condition() != nil && rejects(a.Expr.Condition(), own))
 	}
-	kept := algebra.ReadBy(slices.Concat(conditions, algebra.Sources(group.Keys), algebra.Sources(group.Carried))...).Filter(join.Right.Columns())
-	if steps == nil || !all(group.Aggregates, ignoresList) || len(kept) == 0 || slices.ContainsFunc(kept, (*algebra.Column).EqualValuesMayDiffer) {
+	tested := slices.Concat(conditions, algebra.Sources(group.Carried))
+	kept := algebra.ReadBy(slices.Concat(tested, algebra.Sources(group.Keys))...).Filter(join.Right.Columns())
+	// Any of some equal values may stand for a group, so only a key that passes one on may read such a column.
+	tested = append(tested, without(algebra.Sources(group.Keys), isKeyOfSets)...)
+	if steps == nil || !all(group.Aggregates, ignoresList) || len(kept) == 0 ||
+		slices.ContainsFunc(algebra.ReadBy(tested...).Filter(kept), (*algebra.Column).EqualValuesMayDiffer) {
 		return n
 	}
 	copies := algebra.Copies(kept)
@@ -80,6 +85,14 @@ func finestFirst(n algebra.Node) algebra.Node {
 		Keys:  algebra.MapAssignments(group.Keys, rename), Carried: algebra.MapAssignments(group.Carried, rename), Aggregates: steps.finals,
 	}
 	return projected(projected(final, steps.results...), computed...)
+}
+
+// isKeyOfSets reports whether e is a column, or else is that column in some sets and NULL in the others.
+func isKeyOfSets(e *algebra.Expr) bool {
+	if e.Op == algebra.Case && len(e.Args) == 3 && e.Args[0].Op == algebra.ColumnRef && e.Args[2].IsNullConst() && e.Collation == e.Args[1].Collation {
+		e = e.Args[1]
+	}
+	return e.Op == algebra.ColumnRef && e.Collation == e.Column.Collation
 }
 
 // isWithList reports whether a join repeats each row of its right input for each row of a list.
@@ -102,7 +115,7 @@ func (p *planner) groupBranches(group *algebra.Group, union *algebra.Append) alg
 		own := func(a algebra.Assignment) algebra.Assignment {
 			return algebra.Assignment{Column: a.Column.Copy(), Expr: substitution(lifted)(renaming(union.Output, branch.Columns)(a.Expr))}
 		}
-		partial := &algebra.Group{Input: input, Keys: algebra.Map(group.Keys, own), Aggregates: algebra.Map(steps.partials, own)}
+		partial := &algebra.Group{Input: input, Keys: algebra.Map(group.Keys, own), Aggregates: algebra.Map(steps.partials, own), Partial: true}
 		gains = gains || p.hasOneSource(partial) && p.shrinks(partial) && p.canRun(partial, columnsOf(partial))
 		partials.Branches = append(partials.Branches, algebra.Branch{Input: partial, Columns: partial.Columns()})
 	}
@@ -110,4 +123,56 @@ func (p *planner) groupBranches(group *algebra.Group, union *algebra.Append) alg
 		return nil
 	}
 	return projected(&algebra.Group{Input: partials, Keys: algebra.Renames(keys, algebra.Targets(group.Keys)), Aggregates: steps.finals}, steps.results...)
+}
+
+// inRanges returns a group of a large table with a partial group for each of its ranges, or nil. It also reports whether the source
+// would gain by making those. If not, it had better send the rows.
+func (p *planner) inRanges(group *algebra.Group) (_ algebra.Node, gains bool) {
+	if p.shipsWhole || !p.Pushdown || p.Workers == 1 || group.Partial || len(group.Carried) > 0 || algebra.OnlyScan(group.Input) == nil ||
+		!p.hasOneSource(group) || algebra.CallsVolatile(group) || !p.isWorthSplitting(group.Input) {
+		return nil, false
+	}
+	isPlain := func(a algebra.Assignment) bool { return hasPartialResults(a.Expr) || a.Expr.Func.NativeName() == "avg" }
+	if !all(group.Aggregates, isPlain) {
+		return nil, false
+	}
+	split, computed := lift(splitAggregates(group), false)
+	group, is := split.(*algebra.Group)
+	if !is {
+		return nil, false
+	}
+	steps := inTwoSteps(group.Aggregates)
+	if steps == nil || !all(algebra.Targets(slices.Concat(group.Keys, steps.partials)), p.isComparedHere) {
+		return nil, false
+	}
+	keys := algebra.Targets(group.Keys)
+	copies := algebra.Copies(keys)
+	partial := &algebra.Group{Input: group.Input, Aggregates: steps.partials, Partial: true}
+	for i, key := range group.Keys {
+		partial.Keys = append(partial.Keys, algebra.Assignment{Column: copies[i], Expr: key.Expr})
+	}
+	if slices.ContainsFunc(keys, (*algebra.Column).EqualValuesMayDiffer) || !p.canRun(partial, columnsOf(partial)) {
+		return nil, false
+	}
+	final := &algebra.Group{Input: partial, Keys: algebra.Renames(copies, keys), Aggregates: steps.finals}
+	return projected(projected(final, steps.results...), computed...), p.rows(partial) < manySourceGroups || p.shrinks(partial)
+}
+
+// isComparedHere reports whether a column's values can be grouped and ordered with no help from a source.
+func (p *planner) isComparedHere(c *algebra.Column) bool {
+	_, err := c.Type.OrderCollator(c.Collation, p.Env.DefaultCollation)
+	return c.Type.Orderable() && err == nil
+}
+
+// combinesRanges reports whether a plan only filters and computes from a group whose ranges are to be combined here.
+func (p *planner) combinesRanges(n algebra.Node) bool {
+	switch n := n.(type) {
+	case *algebra.Filter, *algebra.Project:
+		return !algebra.UsesSubquery(n) && p.combinesRanges(n.Inputs()[0])
+	case *algebra.Group:
+		partial, is := n.Input.(*algebra.Group)
+		divided, _ := p.inRanges(n)
+		return is && partial.Partial || divided != nil
+	}
+	return false
 }

@@ -9,8 +9,13 @@ import (
 	"pgsmj/internal/base/value"
 )
 
-// minShrink is how many rows must become one for a source to aggregate them first. It takes longer over a row than to send it.
-const minShrink = 8
+const (
+	// minShrink is how many rows must become one for a source to aggregate them first. It takes longer over a row than to send it.
+	minShrink = 8
+	// It takes longer still once its groups outgrow its memory, and their number is then mostly underestimated.
+	manySourceGroups = 250_000
+	minShrinkOfMany  = 20
+)
 
 // preaggregate has a source aggregate one input of a join, by the columns that the rest of the query needs of it:
 //
@@ -19,6 +24,9 @@ const minShrink = 8
 // reads SELECT customer, sum(amount) FROM e GROUP BY 1, and adds up those sums.
 func (p *planner) preaggregate(n algebra.Node) algebra.Node {
 	n = n.Map(p.preaggregate, algebra.Keep)
+	if join, is := n.(*algebra.Join); is && !join.Kind.ReturnsRight() && p.sourceOf(n) == noSingleSource {
+		return p.withoutRepeats(join)
+	}
 	group, is := n.(*algebra.Group)
 	if !is || p.sourceOf(n) != noSingleSource || len(group.Carried) > 0 || algebra.CallsVolatile(n) {
 		return n
@@ -33,6 +41,18 @@ func (p *planner) preaggregate(n algebra.Node) algebra.Node {
 		}
 	}
 	return best
+}
+
+// withoutRepeats has a source leave out the repeats from the input of a semi or anti join, to which they make no difference.
+func (p *planner) withoutRepeats(join *algebra.Join) algebra.Node {
+	kept := algebra.ReadBy(join.Conditions...).Filter(join.Right.Columns())
+	copies := algebra.Copies(kept)
+	distinct := &algebra.Group{Input: join.Right, Keys: algebra.Renames(kept, copies), Partial: true}
+	if len(kept) == 0 || algebra.OnlyScan(join.Right) == nil || !p.hasOneSource(join.Right) || algebra.CallsVolatile(join) ||
+		slices.ContainsFunc(kept, (*algebra.Column).EqualValuesMayDiffer) || !p.shrinks(distinct) || !p.canRun(distinct, columnsOf(distinct)) {
+		return join
+	}
+	return &algebra.Join{Kind: join.Kind, Left: join.Left, Right: distinct, Conditions: algebra.MapExprs(join.Conditions, renaming(kept, copies))}
 }
 
 // joined is a part of a tree of joins.
@@ -63,7 +83,7 @@ func (p *planner) joinedInputs(tree joined) []joined {
 func (p *planner) aggregateEarly(group *algebra.Group, in joined) (early *algebra.Group, rewritten algebra.Node) {
 	own := columnsOf(in.node)
 	final := &algebra.Group{Keys: group.Keys}
-	early = &algebra.Group{Input: in.node}
+	early = &algebra.Group{Input: in.node, Partial: true}
 	var steps twoSteps
 	for _, a := range group.Aggregates {
 		name := a.Expr.Func.NativeName()
@@ -97,7 +117,8 @@ func (p *planner) aggregateEarly(group *algebra.Group, in joined) (early *algebr
 }
 
 func (p *planner) shrinks(group *algebra.Group) bool {
-	return p.Eager || p.rows(group)*minShrink <= p.rows(group.Input)
+	shrink := p.rows(group.Input) / p.rows(group)
+	return p.Eager || shrink >= minShrinkOfMany || shrink >= minShrink && p.rows(group) < manySourceGroups
 }
 
 // isCombinable reports whether an aggregate can be computed in parts, over rows that the join might have dropped.

@@ -32,7 +32,7 @@ func (p *planner) scan(n *algebra.Scan, conditions []*algebra.Expr, needed algeb
 	}
 	p.validateConstants(conditions)
 	pushed, local, why := p.divideConditions(n.Table.Source, conditions)
-	plan := filtered(n, pushed...)
+	plan := filtered(n, append(pushed, p.probeFilter(n)...)...)
 	query, err := p.query(n.Table.Source, plan, needed.With(local...), p.inexactFilters(n.Table.Source, local)...)
 	if err != nil {
 		check(pgerr.Unsupported("this scan of %s", n.Table.Name).WithDetail("Source %q %v.", n.Table.Source, err))
@@ -91,11 +91,11 @@ func (p *planner) remote(query *source.Query) *step {
 	})
 	s := &step{op: op, columns: query.Columns, rows: p.rows(query.Plan), label: "Foreign Scan"}
 	s.details = []detail{note("Source", query.Source), note("Remote SQL", query.SQL)}
+	if p.isWorthSplitting(query.Plan) {
+		query.Streams = p.Workers
+	}
 	if scan := algebra.OnlyScan(query.Plan); scan != nil {
 		s.target = scanTarget(scan)
-		if p.isWorthSplitting(scan, query.Plan) {
-			query.Streams = p.Workers
-		}
 	} else {
 		names := algebra.Map(query.Tables, tableLabel)
 		s.details = slices.Insert(s.details, 0, note("Relations", strings.Join(names, ", ")))
@@ -114,20 +114,31 @@ func (p *planner) addQuery(query *source.Query) {
 }
 
 // runtimeFilterDetail has EXPLAIN list the keys that a scan waits for, if any.
-func (p *planner) runtimeFilterDetail(waiting []*algebra.Expr) []detail {
+func (p *planner) runtimeFilterDetail(waiting []*algebra.Expr) (details []detail) {
 	var keys []*algebra.Expr
 	for _, e := range waiting {
-		if e.Definition != nil {
+		switch {
+		case e.Definition == nil:
+		case e.Definition.Probe != nil:
+			details = append(details, p.list("Index Probe", algebra.Map(algebra.KeyColumns(e.Definition.Probe.Order), (*algebra.Column).Ref)))
+		default:
 			keys = append(keys, e.Args[0].Args[0])
 		}
 	}
-	if keys == nil {
-		return nil
+	if keys != nil {
+		details = append(details, p.list("Runtime Filter", keys))
 	}
-	return []detail{p.list("Runtime Filter", keys)}
+	return details
 }
 
-func (p *planner) isWorthSplitting(scan *algebra.Scan, plan algebra.Node) bool {
+func (p *planner) isWorthSplitting(plan algebra.Node) bool {
+	scan := algebra.DivisibleScan(plan)
+	if scan == nil {
+		return false
+	}
+	if group, is := plan.(*algebra.Group); is {
+		plan = group.Input
+	}
 	table, rows := scan.Table, p.rows(withoutLate(plan))
 	large := (table.Bytes == 0 || table.Bytes >= parallelBytes) && rows > max(lookupRows, lookupFraction*table.Rows)
 	return table.Splittable && scan.Sample == nil && (large || p.Eager)

@@ -26,6 +26,7 @@ var (
 	errSeveralSources = errors.New("its inputs are not all in one source")
 	errExpands        = errors.New("it would return more rows than its inputs have")
 	errSlowSubquery   = errors.New("its source would run a subquery once for each row, with no index")
+	errRanges         = errors.New("its table is read in ranges, over several connections")
 	errKeyNotUnique   = errors.New("does not keep the primary key unique, which the query groups by")
 )
 
@@ -76,9 +77,10 @@ func refusedBy(name string, err error) error {
 
 // because has EXPLAIN say why a step's work was not given to a source.
 func because(s *step, why error) *step {
-	if why != nil && s.label != "" {
+	const name = "Local Because"
+	if why != nil && s.label != "" && !slices.ContainsFunc(s.details, func(d detail) bool { return d.name == name }) {
 		for _, form := range s.withForms() {
-			form.details = append(slices.Clip(form.details), note("Local Because", why.Error()))
+			form.details = append(slices.Clip(form.details), note(name, why.Error()))
 		}
 	}
 	return s
@@ -159,6 +161,8 @@ func (p *planner) ship(n algebra.Node, needed algebra.ColumnSet) (*step, error) 
 		return nil, errPushdownOff
 	case !p.shipsAssignments(n, needed):
 		return nil, nil
+	case p.combinesRanges(n):
+		return nil, errRanges
 	case p.unnests && algebra.ContainsNode(n, isReplay):
 		return nil, errSlowSubquery
 	}

@@ -30,7 +30,7 @@ func (p *planner) sort(n *algebra.Sort, needed algebra.ColumnSet, limit int64) *
 		if input.streams == 1 {
 			return input
 		}
-		p.plan.Minimum += int64(input.streams) * sorter.GatherMinimum
+		p.plan.Minimum += int64(input.streams) * sorter.FeedMinimum
 		s := p.over(input, "Gather Merge", &sorter.Gather{Input: input.op, Types: algebra.Types(input.columns), Key: op.Key}, details...)
 		s.streams, s.order = 1, nil
 		return s
@@ -83,6 +83,15 @@ func (p *planner) sorted(input *step, op *sorter.Sort, details ...detail) *step 
 	op.Input, op.Types = input.op, algebra.Types(input.columns)
 	p.hold(sorter.Config{Writers: input.streams, Partitions: op.Partitions}.Minimum())
 	return p.sortStep(input, op, op.Partitions, details...)
+}
+
+// sortedByHash returns the step for a sort of input by a hashed key.
+func (p *planner) sortedByHash(input *step, key value.Key, partitions int, keys detail) *step {
+	op := &sorter.HashSort{
+		Input: input.op, Types: algebra.Types(input.columns), Key: key, Partitions: partitions, Bytes: input.rows * float64(1+width(input.columns)),
+	}
+	p.hold(op.Minimum(input.streams))
+	return p.sortStep(input, op, partitions, keys, note("Sort Order", "hash"))
 }
 
 func (p *planner) sortStep(input *step, op exec.Operator, partitions int, details ...detail) *step {

@@ -44,7 +44,7 @@ func newDialect(name string, info *databaseInfo, prober *prober) *dialect {
 		typeNames:      map[*value.Type]string{},
 		collationNames: map[collate.Spec]string{},
 		prober:         prober, knowsLag: info.KnowsLag, textSearch: info.TextSearch, monetary: source.PlainMoney,
-		catalogFirst: strings.LastIndex(strings.ToLower(strings.TrimLeft(info.SearchPath, ` "`)), "pg_catalog") <= 0,
+		catalogFirst: !catalogLater.MatchString(info.SearchPath),
 	}
 	// Money is stored as a count of the currency's smallest unit, so only a locale with as many decimals reads it rightly.
 	if info.MoneyScale != plainMoneyScale {

@@ -34,7 +34,7 @@ func discouraging(step, script string) string {
 
 // divide returns scripts that together read what the query does.
 func (r *reader) divide(query *source.Query, restrictions []source.Restriction) []string {
-	scan := algebra.OnlyScan(query.Plan)
+	scan := algebra.DivisibleScan(query.Plan)
 	restrictions = slices.DeleteFunc(slices.Clone(restrictions), func(one source.Restriction) bool {
 		_, err := r.restricted(query, []source.Restriction{one}, nil)
 		return err != nil
@@ -43,6 +43,9 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 	write := func(searched *source.Restriction, bounds ...string) string {
 		sql, _ := r.restricted(query, restrictions, searched, bounds...) // Each has been tried.
 		return copyOut(sql)
+	}
+	if slices.ContainsFunc(restrictions, func(one source.Restriction) bool { return one.Probe != nil }) {
+		return []string{write(nil)}
 	}
 	streams := min(query.Streams, r.snapshot.source.pool.Size()) // More could not all have a connection.
 	lists := 0
@@ -53,7 +56,7 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 		lists++
 		if one.Keys.Len() == 0 && scan != nil {
 			return nil
-		} else if scan != nil && scan.Sample == nil && one.SuitsIndex(scan.Table) {
+		} else if scan != nil && scan.Sample == nil && (one.SuitsIndex(scan.Table) || suitsIndexAlone(one, query)) {
 			return inBatches(&restrictions[i], streams, func() string { return discouraging("seqscan", write(&restrictions[i])) })
 		}
 	}
@@ -61,7 +64,7 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 		return []string{discouraging("sort", write(nil))}
 	}
 	perStream := rangesPerStream
-	if lists > 0 {
+	if lists > 0 || algebra.OnlyScan(query.Plan) == nil { // Each range returns its own groups.
 		perStream = 1
 	} else if query.Plan != algebra.Node(scan) {
 		perStream = filteredRangesPerStream
@@ -83,6 +86,16 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 	return scripts
 }
 
+// suitsIndexAlone is SuitsIndex for a query that reads nothing but the key, and so may never visit the table.
+func suitsIndexAlone(list source.Restriction, query *source.Query) bool {
+	const saving = 3
+	scan, key := algebra.DivisibleScan(query.Plan), list.Condition.Args[0].Plain()
+	read := algebra.SetOf(query.Columns...)
+	algebra.WalkNodes(query.Plan, func(n algebra.Node) { read = read.With(algebra.Exprs(n)...) })
+	list.Fraction /= saving
+	return slices.Equal(read.Filter(scan.Output), []*algebra.Column{key.Column}) && list.SuitsIndex(scan.Table)
+}
+
 // inBatches calls write with each batch of a list's keys in the list's place.
 func inBatches(list *source.Restriction, streams int, write func() string) []string {
 	whole, keys := *list, list.Keys.Len()
@@ -97,11 +110,16 @@ func inBatches(list *source.Restriction, streams int, write func() string) []str
 // restricted writes a query with its restrictions, and some conditions on its scan. In the scan of a table, lists other than
 // the one to be searched are hidden from the planner, which would estimate each key, and might use the wrong index.
 func (r *reader) restricted(query *source.Query, restrictions []source.Restriction, searched *source.Restriction, bounds ...string) (string, error) {
-	scan := algebra.OnlyScan(query.Plan)
+	scan := algebra.DivisibleScan(query.Plan)
 	w := r.dialect.newWriter()
 	w.scanConditions, w.late = bounds, map[*algebra.Expr]func() string{}
 	for _, one := range restrictions {
 		w.late[one.Late] = func() string {
+			if one.Probe != nil {
+				sql, err := r.dialect.probed(one.Probe, one.Outer)
+				w.RefuseIf(err != nil, "cannot run the probe")
+				return sql
+			}
 			if one.Keys == nil {
 				return w.Expression(one.Condition).sql
 			}

@@ -34,7 +34,7 @@ func (s *Source) Lookup(query *source.Query, params []*value.Type) *source.Looku
 		return nil
 	}
 	sql := "SELECT * FROM (" + query.SQL + ") q"
-	assumed := []string{isCatalogFirst, "pg_catalog.current_setting('transaction_isolation') = 'read committed'"}
+	assumed := []string{isCatalogNotLater, "pg_catalog.current_setting('transaction_isolation') = 'read committed'"}
 	groups := algebra.ContainsNode(query.Plan, isGroup) // which may rely on a primary key
 	for i, table := range query.Tables {
 		sql += " LEFT JOIN ONLY " + tableName(table) + " t" + strconv.Itoa(i) + " ON false"

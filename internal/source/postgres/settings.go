@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,12 @@ const catalogFirst = `SELECT WHERE NOT ` + isCatalogFirst + `
     pg_catalog.textcat('pg_catalog,', pg_catalog.current_setting('search_path')), ', '), true) IS NULL;`
 
 const isCatalogFirst = `pg_catalog.nameeq((pg_catalog.current_schemas(true))[1], 'pg_catalog')`
+
+// isCatalogNotLater is a stricter isCatalogFirst, which leaves a query free to use parallel workers. current_schemas does not.
+const isCatalogNotLater = `pg_catalog.texticnlike(pg_catalog.current_setting('search_path'), '%,%pg_catalog%')`
+
+// catalogLater matches the search paths that fail isCatalogNotLater.
+var catalogLater = regexp.MustCompile(`(?is),.*pg.catalog`)
 
 // setCommands passes on the settings that the text of values, and a view's or filter's results, depend on.
 func (s *Source) setCommands(v *value.Settings, lockTimeout time.Duration) string {
