@@ -196,7 +196,7 @@ func (a *answer) Read(ctx context.Context, emit func(*value.Batch) error) error 
 	}
 }
 
-// decode adds a DataRow to the batch. Less its padding, that is a row of a binary COPY.
+// decode adds a DataRow to the batch. It leaves out the padding.
 func (a *answer) decode(d *decoder, row []byte) error {
 	end := len(row) - 4*a.padding
 	if end < 2 || int(binary.BigEndian.Uint16(row)) != len(d.fields)+a.padding {

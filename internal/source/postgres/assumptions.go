@@ -14,7 +14,7 @@ import (
 // A plan relies on what the catalog said of its tables, which may have changed since. So each statement has the source test those
 // facts, under the statement's own locks. If one has changed, the catalog is read again and the statement is planned again.
 
-// checkColumns compares a table, as the source describes it under our lock, with the catalog. COPY carries no types, so a
+// checkColumns compares a table, as the source describes it under our lock, with the catalog. Rows are read by the catalog's types, so a
 // change would otherwise be misread.
 func checkColumns(table *algebra.Table, fields []field) error {
 	same := slices.EqualFunc(table.Attributes, fields, func(a *algebra.Attribute, f field) bool {

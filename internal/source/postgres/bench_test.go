@@ -27,13 +27,13 @@ func BenchmarkDecodeCopy(b *testing.B) {
 				}
 			}
 			d := newDecoder(query, nil, nil)
-			d.begun = true
+			d.stage = inRows
 			var messages []byte
 			for _, row := range rows {
-				messages = append(append(append(messages, 'd'), words(4+len(row))...), row...)
+				messages = append(append(append(messages, 'D'), words(4+len(row))...), row...)
 			}
 			for b.Loop() {
-				d.addPlainRows(messages, 0)
+				d.addRows(messages, 0)
 				if err := d.flush(messages, func(*value.Batch) error { return nil }); err != nil || d.batch.Rows != len(rows) {
 					b.Fatalf("got %d rows: %v", d.batch.Rows, err)
 				}

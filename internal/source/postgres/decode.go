@@ -1,31 +1,26 @@
 package postgres
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/jackc/pgx/v5/pgproto3"
+
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/source"
 )
 
-// A binary COPY is a header, then rows, then a field count of -1. The server sends each row as one CopyData message, and
-// the header with the first:
-//
-//	header   the signature, flags (4 bytes), the length of an extension (4 bytes), the extension
-//	row      field count (2 bytes), then for each field its length (4 bytes; -1 is NULL) and its bytes
-const (
-	copySignature = "PGCOPY\n\xff\r\n\x00"
-	copyTrailer   = 0xFFFF
-)
+// A scan's rows come as DataRow messages, between a RowDescription and a CommandComplete. A source takes a tenth less time over those
+// than over a COPY. Each is a count of fields (2 bytes), and then each field's length (4 bytes; -1 is NULL) and its bytes.
 
-var errMalformed = pgerr.New(pgerr.ProtocolViolation, "a source sent malformed COPY data")
+var errMalformed = pgerr.New(pgerr.ProtocolViolation, "a source sent malformed rows")
 
-// decoder turns COPY messages into batches, whose bytes point into the messages.
+// decoder turns DataRow messages into batches, whose bytes point into the messages.
 type decoder struct {
 	buffer   []byte
 	batch    *value.Batch
@@ -33,9 +28,18 @@ type decoder struct {
 	dialect  *dialect
 	settings *value.Settings
 
-	rows         []extent // that are not in the batch yet
-	begun, ended bool     // the header, and the trailer, have been seen
+	rows  []extent // that are not in the batch yet
+	stage stage
 }
+
+// stage is how far a scan's response has come.
+type stage uint8
+
+const (
+	beforeRows stage = iota
+	inRows
+	afterRows // A row is now an objection from the closingCheck.
+)
 
 type fieldDecoder struct {
 	vector *value.Vector
@@ -79,33 +83,32 @@ func newRowDecoder(query *source.Query, d *dialect, settings *value.Settings) *d
 	return &decoder{batch: batch, fields: fields, dialect: d, settings: settings}
 }
 
+// formats returns the form that each field is wanted in. Text is the same in both, and costs the source less as text.
+func (d *decoder) formats() []int16 {
+	return lists.Map(d.fields, func(f fieldDecoder) int16 {
+		if f.codec == nil && f.userType == nil {
+			return pgproto3.TextFormat
+		}
+		return pgproto3.BinaryFormat
+	})
+}
+
 // run emits all of a transfer's rows. It succeeds only if the source said that they were all.
 func (d *decoder) run(t *transfer, emit func(*value.Batch) error) error {
-	d.rows, d.begun, d.ended = d.rows[:0], false, false
-	completed := false
+	d.rows, d.stage = d.rows[:0], beforeRows
 	for {
 		messages, err := t.next()
 		if errors.Is(err, io.EOF) {
-			if completed {
+			if d.stage == afterRows {
 				return nil
 			}
 			return errMalformed
 		}
 		for at := 0; err == nil && at < len(messages); {
-			at = d.addPlainRows(messages, at)
+			at = d.addRows(messages, at)
 			if at < len(messages) && len(d.rows) < value.BatchRows {
-				start, end := at+messageHeader, at+1+int(binary.BigEndian.Uint32(messages[at+1:]))
-				switch messages[at] {
-				case 'd':
-					err = d.add(messages[:end], start)
-				case 'C':
-					completed = d.ended
-				case 'D':
-					err = t.objection(messages[start:end])
-				case 'E':
-					err = t.refusal(messages[start:end])
-				}
-				at = end
+				kind, body, rest := nextMessage(messages[at:])
+				at, err = len(messages)-len(rest), d.follow(t, kind, body)
 			}
 			if err == nil && len(d.rows) > 0 && (len(d.rows) == value.BatchRows || at == len(messages)) {
 				err = d.flush(messages, emit)
@@ -117,50 +120,40 @@ func (d *decoder) run(t *transfer, emit func(*value.Batch) error) error {
 	}
 }
 
-// addPlainRows is add for the messages from an offset on, for as long as they are rows and no more. It returns where it stopped.
-func (d *decoder) addPlainRows(messages []byte, at int) int {
+// follow takes a message that addRows has left.
+func (d *decoder) follow(t *transfer, kind byte, body []byte) error {
+	switch {
+	case kind == 'E':
+		return t.refusal(body)
+	case kind == 'T' && d.stage == beforeRows:
+		d.stage = inRows
+	case kind == 'C' && d.stage == inRows:
+		d.stage = afterRows
+	case kind == 'D' && d.stage == afterRows:
+		return t.objection(body)
+	case kind == 'D':
+		return errMalformed
+	}
+	return nil
+}
+
+// addRows notes the messages from an offset on, for as long as they are the scan's rows and fit a batch. It returns where it stopped.
+func (d *decoder) addRows(messages []byte, at int) int {
 	const header = messageHeader + 2
-	if !d.begun || d.ended {
+	if d.stage != inRows {
 		return at
 	}
 	rows, count := d.rows, uint16(len(d.fields))
 	for len(rows) < value.BatchRows && at+header <= len(messages) {
 		message := messages[at : at+header]
 		end := at + 1 + int(binary.BigEndian.Uint32(message[1:]))
-		if message[0] != 'd' || end < at+header || binary.BigEndian.Uint16(message[messageHeader:]) != count {
+		if message[0] != 'D' || end < at+header || binary.BigEndian.Uint16(message[messageHeader:]) != count {
 			break
 		}
 		rows, at = append(rows, extent{at + header, end}), end
 	}
 	d.rows = rows
 	return at
-}
-
-// add notes the row, if any, in the CopyData message whose body is the end of messages from an offset on.
-func (d *decoder) add(messages []byte, start int) error {
-	data := messages[start:]
-	if !d.begun {
-		rest, signed := bytes.CutPrefix(data, []byte(copySignature))
-		if !signed || len(rest) < 8 || int(binary.BigEndian.Uint32(rest[4:])) > len(rest)-8 {
-			return errMalformed
-		}
-		d.begun, data = true, rest[8+binary.BigEndian.Uint32(rest[4:]):]
-		if len(data) == 0 {
-			return nil
-		}
-	}
-	if len(data) < 2 || d.ended {
-		return errMalformed
-	}
-	if count := binary.BigEndian.Uint16(data); int(count) != len(d.fields) {
-		d.ended = count == copyTrailer && len(data) == 2
-		if d.ended {
-			return nil
-		}
-		return errMalformed
-	}
-	d.rows = append(d.rows, extent{len(messages) - len(data) + 2, len(messages)})
-	return nil
 }
 
 // flush emits the rows that have been noted in some messages.

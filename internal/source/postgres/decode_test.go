@@ -31,22 +31,21 @@ func message(kind byte, parts ...[]byte) []byte {
 	return slices.Concat([]byte{kind}, words(4+len(body)), body)
 }
 
-// copyRow is an int4 and a text.
-func copyRow(n int, text string) []byte {
+// dataRow is an int4 and a text.
+func dataRow(n int, text string) []byte {
 	return slices.Concat(twoFields, words(4, n, len(text)), []byte(text))
 }
 
 var (
-	twoFields  = []byte{0, 2}
-	copyHeader = append([]byte(copySignature), words(0, 0)...)
-	firstRow   = message('d', copyHeader, copyRow(1, "one"))
-	trailer    = message('d', []byte{0xFF, 0xFF})
-	complete   = message('C', []byte("COPY 1\x00"))
-	ready      = message('Z', []byte("T"))
-	ending     = slices.Concat(trailer, complete, ready)
+	twoFields = []byte{0, 2}
+	described = message('T', twoFields)
+	firstRow  = slices.Concat(described, message('D', dataRow(1, "one")))
+	complete  = message('C', []byte("SELECT 1\x00"))
+	ready     = message('Z', []byte("T"))
+	ending    = slices.Concat(complete, ready)
 )
 
-// decodeResponse has a pretend server answer a COPY in pieces of the given size, and then hang up.
+// decodeResponse has a pretend server answer a scan in pieces of the given size, and then hang up.
 func decodeResponse(t *testing.T, response []byte, pieceSize int) (rows []string, err error) {
 	t.Helper()
 	client, server := net.Pipe()
@@ -93,9 +92,9 @@ func hungUp() net.Conn {
 func TestDecodingInPiecesOfAnySize(t *testing.T) {
 	long := strings.Repeat("longer than the buffer ", 100)
 	response := slices.Concat(
-		message('H', []byte{1, 0, 2, 0, 1, 0, 1}), message('d', []byte(copySignature), words(0, 3), []byte("ext")),
-		message('d', copyRow(1, "")), message('N', []byte("Ma notice\x00\x00")), message('d', copyRow(-2, long)),
-		message('d', twoFields, words(4, 3, -1)), bytes.Repeat(message('d', copyRow(4, "four")), 20), ending)
+		message('C', []byte("SET\x00")), message('1'), message('2'), described,
+		message('D', dataRow(1, "")), message('N', []byte("Ma notice\x00\x00")), message('D', dataRow(-2, long)),
+		message('D', twoFields, words(4, 3, -1)), bytes.Repeat(message('D', dataRow(4, "four")), 20), ending)
 	want := append([]string{"1  false", "-2 " + long + " false", "3  true"}, slices.Repeat([]string{"4 four false"}, 20)...)
 	for _, size := range []int{1, 2, 3, 5, 7, 64, 1000, len(response)} {
 		if got, err := decodeResponse(t, response, size); err != nil || !slices.Equal(got, want) {
@@ -104,24 +103,20 @@ func TestDecodingInPiecesOfAnySize(t *testing.T) {
 	}
 }
 
-func TestMalformedCopyData(t *testing.T) {
-	second := func(parts ...[]byte) []byte { return slices.Concat(firstRow, message('d', parts...), ending) }
+func TestMalformedRows(t *testing.T) {
+	second := func(parts ...[]byte) []byte { return slices.Concat(firstRow, message('D', parts...), ending) }
 	for name, response := range map[string][]byte{
-		"no signature":            slices.Concat(message('d', copyRow(1, "one")), ending),
-		"a short header":          slices.Concat(message('d', copyHeader[:15]), ending),
-		"a long extension":        slices.Concat(message('d', []byte(copySignature), words(0, -1)), ending),
-		"an empty row":            second(),
-		"too few fields":          second([]byte{0, 1}, words(4, 1)),
-		"a missing field":         second(twoFields, words(4, 1)),
-		"a field beyond its row":  second(twoFields, words(4, 1, 9), []byte("short")),
-		"a negative length":       second(twoFields, words(4, 1, -2)),
-		"bytes after the row":     second(copyRow(1, "one"), []byte{0}),
-		"a row in the trailer":    slices.Concat(firstRow, message('d', []byte{0xFF, 0xFF}, copyRow(2, "two")), complete, ready),
-		"a row after the trailer": slices.Concat(firstRow, trailer, message('d', copyRow(2, "two")), complete, ready),
-		"no trailer":              slices.Concat(firstRow, complete, ready),
-		"no completion":           slices.Concat(firstRow, trailer, ready),
-		"a message of no length":  slices.Concat(firstRow, []byte{'d'}, words(3), ending),
-		"a garbled error":         slices.Concat(firstRow, message('E', []byte("Mno end")), ready),
+		"no description":             slices.Concat(message('D', dataRow(1, "one")), ending),
+		"an empty row":               second(),
+		"too few fields":             second([]byte{0, 1}, words(4, 1)),
+		"a missing field":            second(twoFields, words(4, 1)),
+		"a field beyond its row":     second(twoFields, words(4, 1, 9), []byte("short")),
+		"a negative length":          second(twoFields, words(4, 1, -2)),
+		"bytes after the row":        second(dataRow(1, "one"), []byte{0}),
+		"a row after the completion": slices.Concat(firstRow, complete, message('D', []byte{0, 1}, words(-1)), ready),
+		"no completion":              slices.Concat(firstRow, ready),
+		"a message of no length":     slices.Concat(firstRow, []byte{'D'}, words(3), ending),
+		"a garbled error":            slices.Concat(firstRow, message('E', []byte("Mno end")), ready),
 	} {
 		if _, err := decodeResponse(t, response, 1000); !pgerr.Is(err, pgerr.ProtocolViolation) {
 			t.Errorf("%s: got %v, want 08P01", name, err)
@@ -133,7 +128,7 @@ func TestMalformedCopyData(t *testing.T) {
 }
 
 func TestResponseCutShortIsAnError(t *testing.T) {
-	response := slices.Concat(firstRow, message('d', copyRow(2, "two")), ending)
+	response := slices.Concat(firstRow, message('D', dataRow(2, "two")), ending)
 	for length := range response {
 		if _, err := decodeResponse(t, response[:length], 1000); !pgerr.Is(err, pgerr.ConnectionFailure) {
 			t.Errorf("after %d bytes: got %v, want 08006", length, err)
@@ -141,7 +136,7 @@ func TestResponseCutShortIsAnError(t *testing.T) {
 	}
 }
 
-func TestErrorInTheMiddleOfCopy(t *testing.T) {
+func TestErrorAmongRows(t *testing.T) {
 	for fields, want := range map[string]pgerr.Code{
 		"VERROR\x00C22012\x00Mdivision by zero\x00\x00":       pgerr.DivisionByZero,
 		"VFATAL\x00C57P01\x00Mterminating connection\x00\x00": pgerr.ConnectionFailure,
@@ -184,19 +179,19 @@ func TestRenumberingNestedTypes(t *testing.T) {
 func TestRandomDamageGivesRowsOrAClearError(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	for range 500 {
-		first, second := slices.Concat(copyHeader, copyRow(1, "one")), copyRow(2, "two")
+		first, second := dataRow(1, "one"), dataRow(2, "two")
 		first[random.IntN(len(first))] ^= byte(random.IntN(2) * random.IntN(256))
 		second[random.IntN(len(second))] ^= byte(random.IntN(256))
-		rows, err := decodeResponse(t, slices.Concat(message('d', first), message('d', second), ending), 1000)
+		rows, err := decodeResponse(t, slices.Concat(described, message('D', first), message('D', second), ending), 1000)
 		if err == nil && len(rows) != 2 || err != nil && pgerr.From(err).Code == pgerr.InternalError {
 			t.Fatalf("%x and %x gave %q and %v", first, second, rows, err)
 		}
 	}
 }
 
-// FuzzCopy checks that whatever a source sends, the outcome does not depend on how it arrives.
-func FuzzCopy(f *testing.F) {
-	f.Add(slices.Concat(firstRow, message('d', copyRow(2, "two")), ending))
+// FuzzRows checks that whatever a source sends, the outcome does not depend on how it arrives.
+func FuzzRows(f *testing.F) {
+	f.Add(slices.Concat(firstRow, message('D', dataRow(2, "two")), ending))
 	f.Add(slices.Concat(firstRow, message('E', []byte("SERROR\x00VERROR\x00C22012\x00Mno\x00\x00")), ready))
 	f.Fuzz(func(t *testing.T, response []byte) {
 		for rest := response; len(rest) >= messageHeader; { // A source is trusted with the size of a row.

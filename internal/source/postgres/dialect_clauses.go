@@ -23,7 +23,7 @@ func (w *writer) statement(query *source.Query) (string, error) {
 	b := w.Node(query.Plan, algebra.SetOf(query.Columns...))
 	list := make([]string, len(query.Columns))
 	for i, c := range query.Columns {
-		// COPY carries no types, so one that has not been checked is made sure of.
+		// Rows are read by the types that the plan expects, so one that has not been checked is made sure of.
 		list[i] = w.Bound[c].sql
 		if !w.Bound[c].stored {
 			w.RefuseIf(c.Type.Category == value.PseudoCategory, "cannot return a value of type %s", c.Type)

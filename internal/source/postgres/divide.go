@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jackc/pgx/v5/pgproto3"
+
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/source"
 )
 
-// A scan is divided into parts, each one COPY, that any connection can take. A table is divided by its pages, unless an index
+// A scan is divided into parts, each one statement, that any connection can take. A table is divided by its pages, unless an index
 // can find the few keys that a join wants of it: then the keys are divided.
 const (
 	// There are more ranges than streams, so that they finish together whatever their speeds. Each range may repeat an index
@@ -24,16 +26,34 @@ const (
 	maxBatchKeys = 50_000
 )
 
-func copyOut(statement string) string { return "COPY (" + statement + ") TO STDOUT (FORMAT binary)" }
-
-// discouraging runs a script with the planner told to avoid something. The costs that this adds would set off the JIT.
-func discouraging(step, script string) string {
-	return fmt.Sprintf("SET LOCAL enable_%[1]s = off; SET LOCAL jit = off; %s; SET LOCAL enable_%[1]s TO DEFAULT; SET LOCAL jit TO DEFAULT",
-		step, script)
+// part is a statement for some of a scan's rows.
+type part struct {
+	sql string
+	// avoided, if set, is a step that the planner is told to avoid, such as seqscan.
+	avoided string
 }
 
-// divide returns scripts that together read what the query does.
-func (r *reader) divide(query *source.Query, restrictions []source.Restriction) []string {
+// request returns the messages that run a part and then some commands, whose results are in text. An error skips all that follow it.
+func (p part) request(formats []int16, commands []string) (messages []pgproto3.FrontendMessage) {
+	run := func(commands ...string) {
+		for _, sql := range commands {
+			messages = append(messages, &pgproto3.Parse{Query: sql}, &pgproto3.Bind{}, &pgproto3.Execute{})
+		}
+	}
+	if p.avoided != "" { // The costs that this adds would set off the JIT.
+		run("SET LOCAL enable_"+p.avoided+" = off", "SET LOCAL jit = off")
+	}
+	messages = append(messages,
+		&pgproto3.Parse{Query: p.sql}, &pgproto3.Bind{ResultFormatCodes: formats}, &pgproto3.Describe{ObjectType: 'P'}, &pgproto3.Execute{})
+	if p.avoided != "" {
+		run("SET LOCAL enable_"+p.avoided+" TO DEFAULT", "SET LOCAL jit TO DEFAULT")
+	}
+	run(commands...)
+	return append(messages, &pgproto3.Sync{})
+}
+
+// divide returns parts that together read what the query does.
+func (r *reader) divide(query *source.Query, restrictions []source.Restriction) []part {
 	scan := algebra.DivisibleScan(query.Plan)
 	restrictions = slices.DeleteFunc(slices.Clone(restrictions), func(one source.Restriction) bool {
 		_, err := r.restricted(query, []source.Restriction{one}, nil)
@@ -42,10 +62,10 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 	slices.SortStableFunc(restrictions, func(a, b source.Restriction) int { return cmp.Compare(a.Fraction, b.Fraction) })
 	write := func(searched *source.Restriction, bounds ...string) string {
 		sql, _ := r.restricted(query, restrictions, searched, bounds...) // Each has been tried.
-		return copyOut(sql)
+		return sql
 	}
 	if slices.ContainsFunc(restrictions, func(one source.Restriction) bool { return one.Probe != nil }) {
-		return []string{write(nil)}
+		return []part{{sql: write(nil)}}
 	}
 	streams := min(query.Streams, r.snapshot.source.pool.Size()) // More could not all have a connection.
 	lists := 0
@@ -57,11 +77,11 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 		if one.Keys.Len() == 0 && scan != nil {
 			return nil
 		} else if scan != nil && scan.Sample == nil && (one.SuitsIndex(scan.Table) || suitsIndexAlone(one, query)) {
-			return inBatches(&restrictions[i], streams, func() string { return discouraging("seqscan", write(&restrictions[i])) })
+			return inBatches(&restrictions[i], streams, func() part { return part{write(&restrictions[i]), "seqscan"} })
 		}
 	}
 	if query.FirstRows {
-		return []string{discouraging("sort", write(nil))}
+		return []part{{write(nil), "sort"}}
 	}
 	perStream := rangesPerStream
 	if lists > 0 || algebra.OnlyScan(query.Plan) == nil { // Each range returns its own groups.
@@ -70,20 +90,20 @@ func (r *reader) divide(query *source.Query, restrictions []source.Restriction) 
 		perStream = filteredRangesPerStream
 	}
 	if query.Streams == 1 || r.pages[scan.Table] < 2 {
-		return []string{write(nil)}
+		return []part{{sql: write(nil)}}
 	}
 	pages := r.pages[scan.Table]
 	// A range always names the table itself, never a partition, so its row security applies. On a partitioned table, each reads
 	// the same pages of every partition.
-	scripts := make([]string, min(max(pages/rangePages, streams), streams*perStream, pages))
-	for i := range scripts {
-		bounds := fmt.Sprintf("ctid >= '(%d,0)'", pages*i/len(scripts))
-		if i < len(scripts)-1 {
-			bounds += fmt.Sprintf(" AND ctid < '(%d,0)'", pages*(i+1)/len(scripts))
+	parts := make([]part, min(max(pages/rangePages, streams), streams*perStream, pages))
+	for i := range parts {
+		bounds := fmt.Sprintf("ctid >= '(%d,0)'", pages*i/len(parts))
+		if i < len(parts)-1 {
+			bounds += fmt.Sprintf(" AND ctid < '(%d,0)'", pages*(i+1)/len(parts))
 		}
-		scripts[i] = write(nil, bounds)
+		parts[i].sql = write(nil, bounds)
 	}
-	return scripts
+	return parts
 }
 
 // suitsIndexAlone is SuitsIndex for a query that reads nothing but the key, and so may never visit the table.
@@ -97,14 +117,14 @@ func suitsIndexAlone(list source.Restriction, query *source.Query) bool {
 }
 
 // inBatches calls write with each batch of a list's keys in the list's place.
-func inBatches(list *source.Restriction, streams int, write func() string) []string {
+func inBatches(list *source.Restriction, streams int, write func() part) []part {
 	whole, keys := *list, list.Keys.Len()
-	scripts := make([]string, max(1, min(keys/minBatchKeys, 2*streams), (keys+maxBatchKeys-1)/maxBatchKeys))
-	for i := range scripts {
-		*list = whole.Part(keys*i/len(scripts), keys*(i+1)/len(scripts))
-		scripts[i] = write()
+	parts := make([]part, max(1, min(keys/minBatchKeys, 2*streams), (keys+maxBatchKeys-1)/maxBatchKeys))
+	for i := range parts {
+		*list = whole.Part(keys*i/len(parts), keys*(i+1)/len(parts))
+		parts[i] = write()
 	}
-	return scripts
+	return parts
 }
 
 // restricted writes a query with its restrictions, and some conditions on its scan. In the scan of a table, lists other than

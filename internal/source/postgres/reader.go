@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -94,8 +95,8 @@ func (r *reader) release() {
 type scan struct {
 	reader  *reader
 	query   *source.Query
-	parts   []string      // scripts
-	check   string        // that follows each
+	parts   []part
+	check   []string      // that follows each
 	claimed chan struct{} // closed once every part has a connection
 	next    atomic.Int64
 	streams atomic.Int64
@@ -108,14 +109,14 @@ func (s *scan) Read(ctx context.Context, emit func(*value.Batch) error) error {
 	first := s.streams.Add(1) == 1
 	var decoder *decoder
 	for {
-		c, statement, err := s.claim(ctx, first)
+		c, claimed, commands, err := s.claim(ctx, first)
 		if c == nil {
 			return err
 		}
 		if decoder == nil {
 			decoder = newDecoder(s.query, r.dialect, r.Settings)
 		}
-		t := r.startTransfer(ctx, c, statement, decoder.buffer)
+		t := r.startTransfer(ctx, c, claimed.request(decoder.formats(), commands), decoder.buffer)
 		err = decoder.run(t, emit)
 		t.stop()
 		if err != nil {
@@ -134,16 +135,16 @@ func (s *scan) explain(err error) error {
 	return err
 }
 
-// claim returns a connection and a range to read on it, or no connection.
-func (s *scan) claim(ctx context.Context, mayWait bool) (c *conn, statement string, err error) {
+// claim returns a connection, a part to read on it and the commands to follow that, or no connection.
+func (s *scan) claim(ctx context.Context, mayWait bool) (c *conn, _ part, commands []string, err error) {
 	r := s.reader
 	// While we hold a count, the reader is not released under us.
 	if !r.retain() {
-		return nil, "", nil
+		return nil, part{}, nil, nil
 	}
 	defer r.release()
 	if int(s.next.Load()) >= len(s.parts) {
-		return nil, "", nil
+		return nil, part{}, nil, nil
 	}
 	c = r.idle()
 	switch {
@@ -154,21 +155,21 @@ func (s *scan) claim(ctx context.Context, mayWait bool) (c *conn, statement stri
 		c = r.awaitExtra(ctx, s.claimed)
 	}
 	if c == nil {
-		return nil, "", err
+		return nil, part{}, nil, err
 	}
 	at := int(s.next.Add(1)) - 1
 	if at >= len(s.parts) {
 		r.giveBack(c)
-		return nil, "", nil
+		return nil, part{}, nil, nil
 	}
 	if at == len(s.parts)-1 {
 		close(s.claimed)
 	}
-	statement = s.parts[at] + ";" + s.check
+	commands = s.check
 	if r.isLastRead(c) {
-		statement += "ROLLBACK"
+		commands = append(slices.Clip(commands), "ROLLBACK")
 	}
-	return c, statement, nil
+	return c, s.parts[at], commands, nil
 }
 
 // isLastRead reports whether the range that is being claimed can end the transaction too, which saves a round trip. The range

@@ -23,7 +23,7 @@ import (
 // messageHeader is a protocol message's type byte and length.
 const messageHeader = 5
 
-// transfer is one COPY or lookup in progress. It reads the socket directly, a buffer of whole messages at a time, because each row
+// transfer is one part of a scan, or a lookup, in progress. It reads the socket directly, a buffer of whole messages at a time, because each row
 // is a message and going through pgconn for each would cost more than decoding it.
 type transfer struct {
 	ctx     context.Context
@@ -35,18 +35,24 @@ type transfer struct {
 	conn        *conn // nil once the response has ended, and the connection is given back
 	socket      net.Conn
 	unwatch     func()
+	resuming    bool   // The first ReadyForQuery will only end the resumption.
 	partial     []byte // the start of a message, within buffer
 }
 
-func (r *reader) startTransfer(ctx context.Context, c *conn, script string, buffer []byte) *transfer {
-	t := r.send(ctx, c, buffer, &pgproto3.Query{String: c.resumption(r.settings) + script})
+func (r *reader) startTransfer(ctx context.Context, c *conn, request []pgproto3.FrontendMessage, buffer []byte) *transfer {
+	script := c.resumption(r.settings)
+	if script != "" {
+		request = slices.Insert(request, 0, pgproto3.FrontendMessage(&pgproto3.Query{String: script}))
+	}
+	t := r.send(ctx, c, buffer, request...)
+	t.resuming = script != ""
 	if c == r.snapshot.main {
 		r.snapshot.Watch(t, &t.State, r.Store)
 	}
 	return t
 }
 
-// send writes a request that has one ReadyForQuery for an answer.
+// send writes a request.
 func (r *reader) send(ctx context.Context, c *conn, buffer []byte, request ...pgproto3.FrontendMessage) *transfer {
 	t := &transfer{reader: r, buffer: buffer, conn: c, socket: c.Conn(), onExtra: c != r.snapshot.main}
 	err := c.SyncConn(ctx)
@@ -123,6 +129,10 @@ func (t *transfer) receive() ([]byte, error) {
 			case 'E':
 				t.conn.parsed = nil
 			case 'Z':
+				if t.resuming {
+					t.resuming = false
+					break
+				}
 				t.conn.ended = message[wanted-1] == 'I'
 				t.finish(message[wanted-1] != 'T')
 				return data[:whole], nil

@@ -85,16 +85,16 @@ LIMIT 1;`
 const redirectedSQL = `SELECT 'replaced', %[1]s::pg_catalog.regclass FROM pg_catalog.pg_lock_status()
   WHERE %[1]s <> '%[2]s' AND pid = pg_catalog.pg_backend_pid() AND relation = %[1]s;`
 
-// closingCheck returns the commands that follow each COPY of a query. They return a row only if the COPY's are not to be trusted.
-func (r *reader) closingCheck(query *source.Query) (script string) {
+// closingCheck returns the commands that follow each part of a scan. They return a row only if its rows are not to be trusted.
+func (r *reader) closingCheck(query *source.Query) (commands []string) {
 	readsOthers := func(table *algebra.Table) bool { return !table.Standalone }
 	if slices.ContainsFunc(query.Tables, readsOthers) || algebra.ContainsExpr(query.Plan, callsOwnFunction) {
-		script = replacedSQL
+		commands = append(commands, replacedSQL)
 	}
 	for _, table := range query.Tables {
-		script += fmt.Sprintf(redirectedSQL, oidOf(table), r.oids[table])
+		commands = append(commands, fmt.Sprintf(redirectedSQL, oidOf(table), r.oids[table]))
 	}
-	return script
+	return commands
 }
 
 // oidOf returns SQL for the OID that a table's name has at present, or NULL.
