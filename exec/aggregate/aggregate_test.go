@@ -183,6 +183,18 @@ func TestAgainstNaiveAggregation(t *testing.T) {
 	}
 }
 
+func TestPresortedAgainstNaiveAggregation(t *testing.T) {
+	calls := slices.DeleteFunc(slices.Clone(testCalls), func(c testCall) bool { return c.distinct })
+	for seed := uint64(0); seed < 30; seed += uint64(stride) {
+		random, groups := rand.New(rand.NewPCG(seed, 0)), 1+int(seed%2)
+		rows := makeRows(random, []int{0, 1, 50, 300, 4000}[seed%5], []int{1, 10, 3000}[seed%3])
+		slices.SortFunc(rows, func(a, b exectest.Row) int { return strings.Compare(a[:groups].String(), b[:groups].String()) })
+		op, want := example(t, rows, 1, groups, calls)
+		op.Presorted = true
+		check(t, exectest.NewRig(t, exectest.Setup{}), op, want)
+	}
+}
+
 func TestFailedInputGivesNoGroups(t *testing.T) {
 	failure := errors.New("interrupted")
 	op, _ := example(t, makeRows(rand.New(rand.NewPCG(2, 0)), 10_000, 5000), 2, 1, testCalls)

@@ -77,8 +77,8 @@ func (p *planner) probeFilter(scan *algebra.Scan) []*algebra.Expr {
 			continue
 		}
 		probe.MostRows = int(min(scan.Table.Rows/rowsPerProbe/float64(probe.Count), mostProbes))
-		if p.Eager {
-			probe.MostRows = eagerProbes
+		if p.Eager && scan.Table.Rows < parallelRows {
+			probe.MostRows = max(probe.MostRows, eagerProbes)
 		} else if probe.MostRows < minFilteredRows/rowsPerProbe || !isServedByIndex(probe) {
 			continue
 		}
