@@ -134,7 +134,7 @@ func testWhatLookupsSend(t *testing.T, p *proxy, conn *pgconn.PgConn) {
 		expectWords(t, lastSent(), want, "ON false")
 	}
 	owner := pgtest.ConnectTo(t, p.data.a)
-	pgtest.Exec(t, owner, "SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0")
+	pgtest.Exec(t, owner, "SET seq_page_cost = 0; SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0")
 	pgtest.Exec(t, conn, "SELECT max(id) FROM a.bulk")
 	expectWords(t, explained(t, owner, "EXPLAIN "+lastSent()), "One-Time Filter", "Gather")
 	seen := map[string]bool{}
