@@ -117,9 +117,14 @@ func (op *Gather) Open(parent *Scope) ([]Stream, error) {
 // their order.
 type Append struct {
 	Inputs []Operator
+	// InTurn opens each input only once the last has been closed, so that they share their memory. There is then one stream.
+	InTurn bool
 }
 
 func (op *Append) Open(s *Scope) ([]Stream, error) {
+	if op.InTurn {
+		return []Stream{func(emit Emit) error { return op.runInTurn(s, emit) }}, nil
+	}
 	var lanes [][]Stream
 	for _, input := range op.Inputs {
 		streams, err := s.Open(input)
@@ -145,4 +150,13 @@ func (op *Append) Open(s *Scope) ([]Stream, error) {
 		}
 	}
 	return streams, nil
+}
+
+func (op *Append) runInTurn(s *Scope, emit Emit) error {
+	for _, input := range op.Inputs {
+		if err := s.Run(&Gather{Input: input}, func(*Scope) {}, emit); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -42,9 +42,9 @@ func NewRig(tb testing.TB, setup Setup) *Rig {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	grant, err := r.Budget.Admit(tb.Context(), setup.Minimum, false)
-	if err != nil {
-		tb.Fatal(err)
+	grant := r.Budget.Admit(setup.Minimum, r.Budget.Limit())
+	if grant == nil {
+		tb.Fatal("the minimum is more than the budget")
 	}
 	if setup.Refuses {
 		grant.RefuseSpillable()

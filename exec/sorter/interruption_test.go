@@ -2,7 +2,6 @@ package sorter
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -17,15 +16,11 @@ import (
 
 var errInterrupted = errors.New("interrupted")
 
-// compete asks to admit a query that needs all the budget but spare, and gives up unless revoking makes room for it.
+// compete reports whether revoking makes room for a query that needs all the budget but spare.
 func (tr *trial) compete(spare int64) bool {
-	ctx, cancel := context.WithCancel(context.Background())
-	cancel()
-	grant, err := tr.Budget.Admit(ctx, tr.Budget.Limit()-spare, false)
-	if err == nil {
-		grant.Close()
-	}
-	return err == nil
+	fits := func() bool { return tr.Budget.Used() <= spare }
+	tr.Budget.RevokeCaches(fits)
+	return fits()
 }
 
 func TestRevocationDuringTheMerge(t *testing.T) {

@@ -12,13 +12,14 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/engine/admission"
 	"pgsmj/internal/sink"
 	"pgsmj/internal/source"
 )
 
 const (
 	// workingPercent of the budget is what operators may ask for as working memory. A query's part of it is even with that of the
-	// others that there are when it is admitted. The rest is left to caches and to later queries.
+	// large ones that run or are about to when it is admitted. The rest is left to caches and to later queries.
 	workingPercent = 60
 	// maxPlans bounds how often a query is planned while its tables keep changing.
 	maxPlans = 4
@@ -53,7 +54,7 @@ func (q *Query) Acquire(ctx context.Context, to sink.Sink) (*Execution, error) {
 	}
 }
 
-// sourceNames returns the sources that the query reads, in order. Taking connections in that order prevents deadlock.
+// sourceNames returns the sources that the query reads, in order.
 func (q *Query) sourceNames() []string {
 	var names []string
 	for _, query := range q.plan.Queries {
@@ -70,8 +71,8 @@ func (q *Query) refreshSources(ctx context.Context) error {
 	return q.client.engine.catalogs.Refresh(ctx, q.prepared.catalog, time.Now(), q.reads)
 }
 
-// acquire takes a connection to each source, then the plan's memory, and then the snapshots. So nobody waits for a
-// connection while holding memory, and no source has a transaction open for a query that is still in the queue.
+// acquire waits for the plan's connections and memory together, and then takes the snapshots. So no source has a transaction open for a
+// query that is still in the queue.
 func (x *Execution) acquire(ctx context.Context) (err error) {
 	defer pgerr.Recover(&err)
 	q, c, e := x.query, x.query.client, x.query.client.engine
@@ -84,25 +85,26 @@ func (x *Execution) acquire(ctx context.Context) (err error) {
 	var untrack func()
 	x.tracker, untrack = q.options.Backend.track(q.plan.RowsToRead)
 	x.onRelease(untrack)
-	snapshots, err := x.connect(ctx)
+	ticket, err := x.admit(ctx)
 	if err != nil {
 		return err
 	}
-
-	x.tracker.enter(AwaitingMemory, nil)
-	grant, err := c.admit(ctx, q.plan.Minimum+x.to.Memory(q.plan.Streams), slices.ContainsFunc(q.sourceNames(), isExternal))
+	snapshots, err := x.connect(ctx, ticket)
 	if err != nil {
 		return err
 	}
-	x.onRelease(grant.Close)
+	grant := ticket.Grant
 	limits := e.limits(q.options)
 	if limits.refuseSpillable {
 		grant.RefuseSpillable()
 	}
-	running, waiting := e.budget.Queries()
+	sharers := e.queue.Sharers()
+	if ticket.Short {
+		sharers++
+	}
 	shared := &exec.Query{
 		Tuning: limits.tuning, Env: q.env, Grant: grant, Store: e.spill.NewStore(q.options.SpillCompression),
-		Share: e.budget.Limit() / 100 * workingPercent / int64((running+waiting)*max(1, q.plan.Holders)),
+		Share: e.budget.Limit() / 100 * workingPercent / int64(sharers*max(1, q.plan.Holders)),
 	}
 	x.onRelease(func() { e.logSpillFailure(shared.Store.Close()) })
 
@@ -118,11 +120,12 @@ func (x *Execution) acquire(ctx context.Context) (err error) {
 	return nil
 }
 
-func (x *Execution) connect(ctx context.Context) (map[string]source.Snapshot, error) {
+func (x *Execution) connect(ctx context.Context, ticket *admission.Ticket) (map[string]source.Snapshot, error) {
 	q, c := x.query, x.query.client
-	snapshots, heldBefore := map[string]source.Snapshot{}, c.holdsConnections()
+	x.tracker.enter(AwaitingConnection, nil)
+	snapshots := map[string]source.Snapshot{}
 	for _, name := range q.sourceNames() {
-		snapshot, err := c.snapshot(ctx, name, q.scanner(name), heldBefore)
+		snapshot, err := c.snapshot(ctx, name, q.scanner(name), ticket.TakeSlot(q.allotment(name)))
 		if err != nil {
 			return nil, err
 		}

@@ -2,10 +2,8 @@ package engine
 
 import (
 	"context"
-	"errors"
 
 	"pgsmj/catalog"
-	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/compile/bind"
 	"pgsmj/internal/sink"
@@ -82,11 +80,10 @@ func (c *Client) EndTransaction() {
 	c.held = nil
 }
 
-// snapshot returns a snapshot of a source: the transaction's, or one that the caller must close. heldBefore says that the transaction
-// had connections before this statement.
-func (c *Client) snapshot(ctx context.Context, name string, from source.Scanner, heldBefore bool) (source.Snapshot, error) {
+// snapshot returns a snapshot of a source: the transaction's, or one on the slot, which the caller must close.
+func (c *Client) snapshot(ctx context.Context, name string, from source.Scanner, slot pool.Slot) (source.Snapshot, error) {
 	if _, isStateless := from.(source.ScanFunc); isStateless {
-		return from.Connect(ctx, 0)
+		return from.Connect(ctx, slot)
 	}
 	held, found := c.held[name]
 	switch {
@@ -95,42 +92,9 @@ func (c *Client) snapshot(ctx context.Context, name string, from source.Scanner,
 	case found:
 		return nil, pgerr.New(pgerr.SerializationFailure, "server %q has been altered since this transaction took its snapshot", name)
 	}
-	inTheWay := c.inTheWayOf(func(source string) bool { return source == name })
-	var refusal error
-	if heldBefore || len(c.holders()) > len(inTheWay) {
-		refusal = pgerr.New(pgerr.TooManyConnections, "no connection to source %q is free", name).
-			WithHint("End this session's transaction, or raise --source-connections.")
-	}
-	var snapshot source.Snapshot
-	err := await(ctx, inTheWay, refusal, func(ctx context.Context) (err error) {
-		snapshot, err = from.Connect(ctx, c.Config().QueueTimeout)
-		return err
-	})
-	if errors.Is(err, pool.ErrBusy) {
-		return nil, pgerr.New(pgerr.TooManyConnections, "no connection to source %q became free within %s", name, c.Config().QueueTimeout).
-			WithHint("Try again later, or raise --source-connections or --queue-timeout.")
-	}
+	snapshot, err := from.Connect(ctx, slot)
 	if err == nil && c.held != nil {
 		c.held[name] = heldSnapshot{snapshot, from}
 	}
 	return snapshot, err
-}
-
-func (c *Client) admit(ctx context.Context, minimum int64, readsSources bool) (grant *memory.Grant, err error) {
-	grant = c.engine.budget.AdmitNow(minimum, !readsSources)
-	if grant != nil {
-		return grant, nil
-	}
-	if limit := c.Config().QueueTimeout; limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, pgerr.New(pgerr.OutOfMemory, "no memory became free within %s", limit).
-			WithHint("Try again later, or raise --memory or --queue-timeout."))
-		defer cancel()
-	}
-	holders := c.holders()
-	err = await(ctx, holders, nil, func(ctx context.Context) (err error) {
-		grant, err = c.engine.budget.Admit(ctx, minimum, len(holders) > 0)
-		return err
-	})
-	return grant, err
 }

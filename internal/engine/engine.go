@@ -7,11 +7,13 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"runtime"
 	"sync/atomic"
 
 	"pgsmj/catalog"
 	"pgsmj/internal/base/auth"
 	"pgsmj/internal/base/memory"
+	"pgsmj/internal/engine/admission"
 	"pgsmj/spillstore"
 )
 
@@ -21,6 +23,7 @@ type Engine struct {
 	quotas   quotas
 	catalogs *catalog.Keeper
 	budget   *memory.Budget
+	queue    *admission.Queue
 	spill    *spillstore.Dir
 	log      *slog.Logger
 	backends backends
@@ -32,6 +35,7 @@ type Engine struct {
 // it. Its errors name the source, and never hold a password.
 func New(ctx context.Context, config Config) (_ *Engine, err error) {
 	e := &Engine{budget: memory.NewBudget(config.Memory), log: config.Log}
+	e.queue = admission.NewQueue(e.budget, max(2, runtime.GOMAXPROCS(0)))
 	e.config.Store(&config)
 	e.spill, err = spillstore.OpenDir(config.SpillDir, config.SpillLimit)
 	if err != nil {

@@ -18,7 +18,7 @@ import (
 
 // Every statement takes the same three steps, whatever its sink:
 //
-//	Acquire   connections, then memory, then snapshots; see acquire.go
+//	Acquire   connections and memory, then snapshots; see acquire.go
 //	Run       the plan's streams write to the sink
 //	Release   all of that goes back, last first
 

@@ -17,6 +17,7 @@ type Phase string
 
 // The phases, in order.
 const (
+	AwaitingTurn       Phase = "waiting for a turn"
 	AwaitingConnection Phase = "waiting for a connection"
 	AwaitingMemory     Phase = "waiting for memory"
 	TakingSnapshots    Phase = "taking snapshots"
@@ -26,7 +27,7 @@ const (
 )
 
 // Phases lists them all.
-var Phases = []Phase{AwaitingConnection, AwaitingMemory, TakingSnapshots, Reading, Computing, Sending}
+var Phases = []Phase{AwaitingTurn, AwaitingConnection, AwaitingMemory, TakingSnapshots, Reading, Computing, Sending}
 
 // Progress is how far a query has got.
 type Progress struct {
@@ -72,6 +73,12 @@ func (t *tracker) progress() Progress {
 		p.Phase = Sending
 	}
 	return p
+}
+
+// activity is an admission.Request's.
+func (t *tracker) activity() (rows int64, computing bool) {
+	p := t.progress()
+	return p.RowsRead + p.RowsSent, p.Phase == Computing
 }
 
 // track shows a query among the session's, until the function returned is called.

@@ -2,16 +2,16 @@ package source
 
 import (
 	"context"
-	"time"
 
 	"pgsmj/internal/base/value"
+	"pgsmj/internal/source/pool"
 )
 
 // ScanFunc is a Scanner of tables that need no connection, lock or snapshot. It emits the query's Columns of all its table's rows.
 type ScanFunc func(ctx context.Context, query *Query, emit func(*value.Batch) error) error
 
 // Connect implements Scanner.
-func (f ScanFunc) Connect(context.Context, time.Duration) (Snapshot, error) {
+func (f ScanFunc) Connect(context.Context, pool.Slot) (Snapshot, error) {
 	return funcReader{f}, nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
+	"pgsmj/internal/source/pool"
 	"pgsmj/spillstore"
 )
 
@@ -56,9 +57,9 @@ type Source interface {
 
 // Scanner is the half of a Source that statements use. It is all there is to those whose tables pgsmj describes itself.
 type Scanner interface {
-	// Connect takes a connection, on which the first Open takes a snapshot. If none is free, it waits for as long as
-	// its patience, or for ever if that is 0, and then fails with pool.ErrBusy.
-	Connect(ctx context.Context, patience time.Duration) (Snapshot, error)
+	// Connect takes a connection, on which the first Open takes a snapshot. A Database is given a slot of its
+	// Allotment, which it uses up.
+	Connect(ctx context.Context, slot pool.Slot) (Snapshot, error)
 }
 
 // Database is a source that is reached over connections, and runs SQL.
@@ -66,6 +67,8 @@ type Database interface {
 	Source
 	Dialect
 	catalog.Remote
+	// Allotment returns the connections that it draws on.
+	Allotment() *pool.Allotment
 	// Address returns where the source is, as a foreign server with no mappings, and the role that it is read as.
 	Address() (server catalog.Server, role string)
 	// Check logs in, and says what would keep the source from serving well over so many connections.

@@ -1,15 +1,59 @@
 package memory
 
+import (
+	"math/bits"
+	"sync/atomic"
+)
+
 // Grant is one admitted query's memory.
+//
+// Normally it covers all its operators' minimums. One that is on credit does not: they draw on it as they are used, and beyond it
+// they overdraw the budget.
 type Grant struct {
-	budget       *Budget
-	minimum      int64
-	open, jumped bool
-	refuses      bool
+	budget  *Budget
+	minimum int64
+	unspent int64 // on credit, of what it has for the accounts' minimums; negative once they have overdrawn that
+	open    bool
+	refuses bool
+	// overdrawn is told that the credit has taken the budget past its limit. It is nil unless the grant is on credit.
+	overdrawn func()
 }
 
 // RefuseSpillable makes the Spillable and Cache accounts that are opened from now on refuse every byte, their minimums too.
 func (g *Grant) RefuseSpillable() { g.refuses = true }
+
+// OnCredit says that only spare bytes of the grant are there for its accounts' minimums. If those prove to need more than the budget
+// has, even without its caches, fail is called on another goroutine.
+func (g *Grant) OnCredit(spare int64, fail func()) {
+	b := g.budget
+	var checking atomic.Bool
+	fits := func() bool { return b.Used() <= b.limit }
+	g.unspent, g.overdrawn = spare, func() {
+		if checking.Swap(true) {
+			return
+		}
+		go func() {
+			defer checking.Store(false)
+			b.RevokeCaches(fits)
+			if !fits() {
+				fail()
+			}
+		}()
+	}
+}
+
+// spend draws on the grant for accounts' minimums, or gives some back. The caller holds the budget's lock.
+func (g *Grant) spend(bytes int64) {
+	if g.overdrawn == nil {
+		return
+	}
+	b, before := g.budget, max(0, -g.unspent)
+	g.unspent -= bytes
+	b.used += max(0, -g.unspent) - before
+	if bytes > 0 && g.unspent < 0 && b.used > b.limit {
+		g.overdrawn()
+	}
+}
 
 // Close gives back the minimum. The query's accounts are closed by their owners.
 func (g *Grant) Close() {
@@ -19,28 +63,25 @@ func (g *Grant) Close() {
 	if g.open {
 		g.open = false
 		b.used -= g.minimum
-		b.grants--
-		b.jumped = b.jumped && !g.jumped
 	}
-	b.admitWaiting()
 }
 
 // Account opens an account for an operator's working memory. Its first minimum bytes were reserved at admission, and
 // are never refused.
 func (g *Grant) Account(minimum int64) *Account {
-	return &Account{budget: g.budget, minimum: minimum, percent: workingPercent}
+	return &Account{budget: g.budget, grant: g, minimum: minimum, percent: workingPercent}
 }
 
 // Spillable is Account for rows that go to disk when TryGrow refuses them.
 func (g *Grant) Spillable(minimum int64) *Account {
-	return &Account{budget: g.budget, minimum: minimum, percent: workingPercent, refuses: g.refuses}
+	return &Account{budget: g.budget, grant: g, minimum: minimum, percent: workingPercent, refuses: g.refuses}
 }
 
 // Cache opens an account for data that could as well be on disk. When a new query cannot be admitted, it calls revoke
 // from its own goroutine to have the data moved there. That call may come just after Close.
 func (g *Grant) Cache(minimum int64, revoke func()) *Account {
 	b := g.budget
-	a := &Account{budget: b, minimum: minimum, percent: cachePercent, refuses: g.refuses}
+	a := &Account{budget: b, grant: g, minimum: minimum, percent: cachePercent, refuses: g.refuses}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.caches[a] = revoke
@@ -54,6 +95,7 @@ func (b *Budget) Cache(revoke func()) *Account { return (&Grant{budget: b}).Cach
 // count in blocks, not rows.
 type Account struct {
 	budget     *Budget
+	grant      *Grant
 	minimum    int64
 	percent    int64 // of the budget, past which growth is refused
 	refuses    bool
@@ -66,7 +108,7 @@ func (a *Account) TryGrow(n int64) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	extra := a.charge(a.used+n) - a.charge(a.used)
-	if a.refuses || extra > 0 && (len(b.waiting) > 0 || b.used+extra > b.limit/100*a.percent) {
+	if a.refuses || extra > 0 && (b.wanted || b.used+extra > b.limit/100*a.percent) {
 		return false
 	}
 	a.set(a.used + n)
@@ -77,7 +119,7 @@ func (a *Account) TryGrow(n int64) bool {
 // refused only if the budget has no room at all.
 func (a *Account) Demand(n int64) bool {
 	b, granted := a.budget, false
-	b.revokeCachesUntil(func() bool {
+	b.RevokeCaches(func() bool {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		granted = b.used+a.charge(a.used+n)-a.charge(a.used) <= b.limit
@@ -127,8 +169,8 @@ func (a *Account) charge(used int64) int64 { return max(0, used-a.minimum) }
 
 func (a *Account) set(used int64) {
 	a.budget.used += a.charge(used) - a.charge(a.used)
+	a.grant.spend(min(used, a.minimum) - min(a.used, a.minimum))
 	a.used, a.peak = used, max(a.peak, used)
-	a.budget.admitWaiting()
 }
 
 // Meter follows a size that changes row by row, and takes the budget's lock only once per MeterStep.
@@ -140,6 +182,9 @@ type Meter struct {
 // MeterStep is the unit that a Meter reserves in. An account's minimum should be a multiple of it.
 const MeterStep = 64 * KB
 
+// leastStep is what a Meter starts with. It doubles up to MeterStep, so that hundreds of operators over a few rows take little.
+const leastStep = KB
+
 // Fits reports whether size bytes are, or can now be, reserved.
 func (m *Meter) Fits(size int64) bool { return m.reserve(size, m.Account.TryGrow) }
 
@@ -150,7 +195,8 @@ func (m *Meter) reserve(size int64, grow func(int64) bool) bool {
 	if size <= m.reserved {
 		return true
 	}
-	more := (size - m.reserved + MeterStep - 1) / MeterStep * MeterStep
+	step := min(max(int64(1)<<bits.Len64(uint64(size-1)), leastStep), MeterStep)
+	more := (size+step-1)/step*step - m.reserved
 	if !grow(more) {
 		return false
 	}

@@ -3,7 +3,7 @@ package memory
 import "testing"
 
 func TestRefusingGrantRefusesOnlyWhatCanSpill(t *testing.T) {
-	grant := NewBudget(64*MB).AdmitNow(MB, false)
+	grant := NewBudget(64*MB).Admit(MB, 64*MB)
 	if !grant.Spillable(KB).TryGrow(KB) {
 		t.Error("an ordinary grant refused its minimum")
 	}

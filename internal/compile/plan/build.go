@@ -16,6 +16,8 @@ const (
 	parallelRows = 50_000
 	// valueBytes is roughly what a value takes in a batch, and each operator has a batch per stream.
 	valueBytes = 8
+	// mostHoldersAtOnce is how many operators that hold rows a union's branches may have, and still all start together.
+	mostHoldersAtOnce = 16
 )
 
 // step is an operator, and what the planner knows about it.
@@ -112,8 +114,14 @@ func (p *planner) over(input *step, label string, op exec.Operator, details ...d
 
 // hold records an operator that holds rows, and the least memory that it works in.
 func (p *planner) hold(minimum int64) {
-	p.plan.Minimum += minimum
+	p.reserve(minimum)
 	p.plan.Holders++
+}
+
+// reserve records the least memory of an operator that accounts for what it takes of that.
+func (p *planner) reserve(minimum int64) {
+	p.plan.Minimum += minimum
+	p.plan.Deferrable += minimum
 }
 
 // partitions returns how many partitions an operator over so many rows should have.
@@ -212,7 +220,10 @@ func (p *planner) define(assignments []algebra.Assignment) {
 func (p *planner) union(n *algebra.Append, needed algebra.ColumnSet) *step {
 	op := new(exec.Append)
 	s := &step{op: op, columns: needed.Filter(n.Output), label: "Append"}
+	before, most := p.plan.needs, p.plan.needs
+	all := before
 	for _, branch := range n.Branches {
+		p.plan.needs = before
 		var columns []*algebra.Column
 		for i, c := range n.Output {
 			if needed[c] {
@@ -222,6 +233,17 @@ func (p *planner) union(n *algebra.Append, needed algebra.ColumnSet) *step {
 		input := p.branch(algebra.Branch{Input: branch.Input, Columns: columns})
 		op.Inputs, s.inputs = append(op.Inputs, input.op), append(s.inputs, input)
 		s.streams = max(s.streams, input.streams)
+		all, most = all.plus(p.plan.needs, before), most.atLeast(p.plan.needs)
+	}
+	// A branch that holds no rows does nothing until its stream is read. Others start at once, unless they are too many.
+	holders := all.Holders - before.Holders
+	op.InTurn = holders > mostHoldersAtOnce
+	p.plan.needs = all
+	if holders == 0 || op.InTurn {
+		p.plan.needs = most
+	}
+	if op.InTurn {
+		s.streams, s.details = 1, []detail{note("Branches", "in turn")}
 	}
 	return s
 }

@@ -85,7 +85,7 @@ func (p *planner) groupHere(n *algebra.Group, needed algebra.ColumnSet) *step {
 			at := slices.IndexFunc(keys, func(c *algebra.Column) bool { return p.follows(k, c.Ref(), k.collator) })
 			order[i].exprs = []*algebra.Expr{keys[at].Ref()}
 		}
-		p.plan.Minimum += int64(input.streams) * 2 * aggregate.StreamMinimum
+		p.reserve(int64(input.streams) * aggregate.StreamMinimum)
 	} else {
 		for i, key := range keys {
 			op.Partitions = p.partitions(p.rows(n))

@@ -120,7 +120,7 @@ func (j *joinBuilder) mergeStep(adaptive *join.Adaptive, fields [2]value.Key, un
 	op.NullSafe = algebra.Map(j.keys, func(key joinKey) bool { return key.nullSafe })
 	conditions := algebra.Map(j.keys, func(key joinKey) *algebra.Expr { return key.condition })
 	adaptive.Merge = op
-	j.plan.Minimum += int64(adaptive.Streams) * exec.BufferMinimum(1)
+	j.reserve(int64(adaptive.Streams) * exec.BufferMinimum(1))
 	merged := j.step(mergeLabel, op, &op.Spec, j.condition("Merge Cond", conditions))
 	broadcast := *merged
 	broadcast.op, broadcast.label, broadcast.inputs = adaptive, "Broadcast Hash Join", unsorted[:]

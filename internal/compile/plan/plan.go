@@ -65,11 +65,9 @@ type Plan struct {
 	Streams int
 	Queries []*source.Query
 	Lookup  *source.Lookup // another way to run the only query, or nil; a generic plan has no other
-	// Minimum is the memory that the plan must be admitted with, and Holders how many operators could use more.
-	Minimum int64
-	Holders int
-	// RowsToRead is what its Queries are expected to return in all.
-	RowsToRead float64
+	needs
+	// RowsToRead is what its Queries are expected to return in all, and RowsToScan what their sources must go through for that.
+	RowsToRead, RowsToScan float64
 
 	top *step
 }

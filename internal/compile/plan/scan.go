@@ -110,7 +110,12 @@ func (p *planner) remote(query *source.Query) *step {
 // addQuery records a query that the plan reads, and the memory of its streams.
 func (p *planner) addQuery(query *source.Query) {
 	p.plan.Queries = append(p.plan.Queries, query)
-	p.plan.Minimum += int64(query.Streams) * source.StreamMemory
+	buffers := int64(query.Streams) * source.StreamMemory
+	p.plan.Minimum += buffers
+	p.plan.Deferrable += buffers - int64(min(2*p.rows(query.Plan)*float64(1+width(query.Columns)), float64(buffers)))
+	if !query.FirstRows {
+		p.plan.RowsToScan += p.work(query.Plan)
+	}
 }
 
 // runtimeFilterDetail has EXPLAIN list the keys that a scan waits for, if any.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -44,23 +45,37 @@ func measureCrowd(ctx context.Context, out io.Writer, cluster *pgcluster.Cluster
 	if err := read(ctx, reference, q.sql, want.add); err != nil {
 		return err
 	}
+	run := func(conn *pgconn.PgConn) error { return readRight(ctx, conn, q.sql, want) }
+	start := time.Now()
+	for _, conn := range conns[:busyClients] {
+		if err := run(conn); err != nil {
+			return err
+		}
+	}
+	inTurn := time.Since(start)
 	var group errgroup.Group
 	start, times := time.Now(), make([]time.Duration, busyClients)
 	for i := range times {
 		group.Go(func() error {
-			var got digest
-			err := read(ctx, conns[i], q.sql, got.add)
-			times[i] = time.Since(start)
-			if err == nil && got != want {
-				return fmt.Errorf("client %d got a wrong answer", i)
-			}
-			return err
+			defer func() { times[i] = time.Since(start) }()
+			return run(conns[i])
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "%d clients running %q, all right: the first done after %.1f s and the last after %.1f s; peak anonymous memory %d MB\n",
-		busyClients, q.name, slices.Min(times).Seconds(), slices.Max(times).Seconds(), proxy.peakKB.Load()>>10)
-	return nil
+	fmt.Fprintf(out, "%d clients running %q, all right: in turn %.1f s; at once, the first done after %.1f s and the last after %.1f s; "+
+		"peak anonymous memory %d MB\n",
+		busyClients, q.name, inTurn.Seconds(), slices.Min(times).Seconds(), slices.Max(times).Seconds(), proxy.peakKB.Load()>>10)
+	return measureLookupsUnderLoad(ctx, out, cluster, proxy, conns, run)
+}
+
+// readRight runs a query, and fails unless its rows have a digest.
+func readRight(ctx context.Context, conn *pgconn.PgConn, sql string, want digest) error {
+	var got digest
+	err := read(ctx, conn, sql, got.add)
+	if err == nil && got != want {
+		return errors.New("a client got a wrong answer")
+	}
+	return err
 }

@@ -1,11 +1,9 @@
 package adapter
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
-	"time"
 
 	"pgsmj/catalog"
 	"pgsmj/internal/source"
@@ -59,12 +57,13 @@ func (s *Source) Address() (server catalog.Server, role string) {
 	return server, role
 }
 
+// Allotment implements source.Database.
+func (s *Source) Allotment() *pool.Allotment { return s.pool.Allotment }
+
 // Connect implements source.Source.
-func (s *Source) Connect(ctx context.Context, patience time.Duration) (source.Snapshot, error) {
-	c, err := s.pool.Take(ctx, cmp.Or(patience, pool.Forever))
-	if errors.Is(err, pool.ErrBusy) {
-		return nil, err
-	} else if err != nil {
+func (s *Source) Connect(ctx context.Context, slot pool.Slot) (source.Snapshot, error) {
+	c, err := s.pool.Fill(ctx, slot)
+	if err != nil {
 		return nil, s.translate(ctx, err)
 	}
 	return &snapshot{Shared: drain.Share(c), source: s, conn: c}, nil
@@ -75,7 +74,7 @@ func (s *Source) Estimate(ctx context.Context, queries []*source.Query) []float6
 	estimates := make([]float64, len(queries))
 	ctx, cancel := context.WithTimeout(ctx, source.EstimateTimeout)
 	defer cancel()
-	c, err := s.pool.Take(ctx, 0)
+	c, err := s.pool.Take(ctx)
 	if err != nil {
 		return estimates
 	}

@@ -61,7 +61,13 @@ func (s *State) Pause() {
 	s.Unlock()
 }
 
-func (s *State) drainIfStalled() {
+// Begin says that a response has begun, and where it is to be drained to if it stalls.
+func (s *State) Begin(response Response, store *spillstore.Store) {
+	s.response, s.store = response, store
+}
+
+// DrainIfStalled frees the response's connection in the background, if its consumer has been away for long.
+func (s *State) DrainIfStalled() {
 	if !s.TryLock() {
 		return
 	}
@@ -115,7 +121,7 @@ func Share[C any](c C) *Shared[C] {
 
 // Watch says that a response has begun on the connection, and where it is to be drained to if it stalls.
 func (s *Shared[C]) Watch(response Response, state *State, store *spillstore.Store) {
-	state.response, state.store = response, store
+	state.Begin(response, store)
 	s.user.Store(state)
 }
 
@@ -140,7 +146,7 @@ func (s *Shared[C]) Await(ctx context.Context, others <-chan C, recruit func()) 
 			recruit()
 		}
 		if user := s.user.Load(); user != nil {
-			user.drainIfStalled()
+			user.DrainIfStalled()
 		}
 	}
 }

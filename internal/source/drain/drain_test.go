@@ -95,7 +95,7 @@ func TestResponseThatHasNotStalledIsLeftAlone(t *testing.T) {
 	for name, pausedAt := range map[string]time.Time{"not yet read": {}, "just read": time.Now().Add(time.Hour)} {
 		c := &canned{State: State{pausedAt: pausedAt}}
 		c.begin(t)
-		c.drainIfStalled()
+		c.DrainIfStalled()
 		c.Lock()
 		if c.ended {
 			t.Errorf("a response that was %s has been drained", name)

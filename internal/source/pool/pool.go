@@ -4,7 +4,6 @@ package pool
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -17,9 +16,6 @@ const (
 	// freshTime is how long after an answer a connection is taken to be alive. A look would tell little more.
 	freshTime = 500 * time.Microsecond
 )
-
-// Forever is the patience that never runs out.
-const Forever time.Duration = math.MaxInt64
 
 // ErrBusy says that all of a source's connections are in use.
 var ErrBusy = errors.New("no connection is free")
@@ -44,7 +40,8 @@ func NewQuota(connections int) *Quota {
 
 // Allotment is a number of connections, which pools draw on.
 type Allotment struct {
-	slots chan struct{} // a token per connection in use
+	slots chan struct{}          // a token per connection in use
+	wake  atomic.Pointer[func()] // set while a statement waits for a slot
 
 	mu   sync.Mutex
 	idle []*idler // of all its pools, the oldest first
@@ -60,8 +57,47 @@ type idler struct {
 // Size returns how many connections it allows.
 func (a *Allotment) Size() int { return cap(a.slots) }
 
-// IsFull reports whether all its connections are in use.
-func (a *Allotment) IsFull() bool { return len(a.slots) == cap(a.slots) }
+// Free returns how many of its connections are not in use.
+func (a *Allotment) Free() int { return cap(a.slots) - len(a.slots) }
+
+// ShortShare returns how many of its connections are kept for short statements.
+func (a *Allotment) ShortShare() int { return cap(a.slots) / 4 }
+
+// HasSpare reports whether a statement that has a connection may take another.
+func (a *Allotment) HasSpare() bool { return !a.IsWanted() && a.Free() > a.ShortShare() }
+
+// Want says that a statement waits for one of its connections, and has wake called whenever one is put back. nil ends that.
+func (a *Allotment) Want(wake *func()) { a.wake.Store(wake) }
+
+// IsWanted reports whether a statement waits for one of its connections.
+func (a *Allotment) IsWanted() bool { return a.wake.Load() != nil }
+
+// Slot is the right to one of an allotment's connections. The zero value is none.
+type Slot struct{ of *Allotment }
+
+// Reserve returns a slot for Pool.Fill, if one is free.
+func (a *Allotment) Reserve() (_ Slot, reserved bool) {
+	select {
+	case a.slots <- struct{}{}:
+		return Slot{a}, true
+	default:
+		return Slot{}, false
+	}
+}
+
+// Cancel gives up a slot that will not be filled.
+func (s Slot) Cancel() {
+	if s.of != nil {
+		<-s.of.slots
+	}
+}
+
+func (a *Allotment) release() {
+	<-a.slots
+	if wake := a.wake.Load(); wake != nil {
+		(*wake)()
+	}
+}
 
 // makeRoom closes another role's idle connection, if a new one would be too many.
 func (a *Allotment) makeRoom() {
@@ -118,18 +154,20 @@ func New[C Conn](allotment *Allotment, silence time.Duration, open Opener[C]) *P
 	return p
 }
 
-// Take returns a connection for Put. If none is free, it waits for as long as its patience, and then fails with ErrBusy.
-func (p *Pool[C]) Take(ctx context.Context, patience time.Duration) (c C, err error) {
-	select {
-	case p.slots <- struct{}{}:
-	default:
-		if patience == 0 {
-			return c, ErrBusy
-		}
+// Take returns a connection for Put, or fails with ErrBusy if none is free.
+func (p *Pool[C]) Take(ctx context.Context) (c C, err error) {
+	slot, reserved := p.Reserve()
+	if !reserved {
+		return c, ErrBusy
+	}
+	return p.Fill(ctx, slot)
+}
+
+// Fill returns a connection for Put. It uses up a slot of the pool's allotment, even if it fails. Given none, it waits for one.
+func (p *Pool[C]) Fill(ctx context.Context, slot Slot) (c C, err error) {
+	if slot.of == nil {
 		select {
 		case p.slots <- struct{}{}:
-		case <-time.After(patience):
-			return c, ErrBusy
 		case <-ctx.Done():
 			return c, ctx.Err()
 		}
@@ -143,7 +181,7 @@ func (p *Pool[C]) Take(ctx context.Context, patience time.Duration) (c C, err er
 	p.makeRoom()
 	c, err = p.Connect(ctx)
 	if err != nil {
-		<-p.slots
+		p.release()
 	}
 	return c, err
 }
@@ -160,7 +198,7 @@ func (p *Pool[C]) Connect(ctx context.Context) (C, error) {
 // Borrow runs a short job of pgsmj's own. Rather than wait behind queries, which may be waiting for the job, it goes one
 // connection over the limit.
 func (p *Pool[C]) Borrow(ctx context.Context, job func(C) error) error {
-	c, err := p.Take(ctx, 0)
+	c, err := p.Take(ctx)
 	if err == nil {
 		defer p.Put(c)
 	} else if errors.Is(err, ErrBusy) {
@@ -188,7 +226,7 @@ func (p *Pool[C]) takeIdle() *idler {
 
 // Put ends the connection's transaction and makes it available again.
 func (p *Pool[C]) Put(c C) {
-	defer func() { <-p.slots }()
+	defer p.release()
 	fit := c.Rest()
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -20,7 +20,7 @@ func newPool(t *testing.T, quota *Quota) *Pool[*fakeConn] {
 
 func take(t *testing.T, p *Pool[*fakeConn]) *fakeConn {
 	t.Helper()
-	c, err := p.Take(t.Context(), 0)
+	c, err := p.Take(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +51,7 @@ func TestRolesShareTheQuotaAndNoConnection(t *testing.T) {
 	quota := NewQuota(1)
 	ann, bob := newPool(t, quota), newPool(t, quota)
 	anns := take(t, ann)
-	if _, err := bob.Take(t.Context(), 1); !errors.Is(err, ErrBusy) {
+	if _, err := bob.Take(t.Context()); !errors.Is(err, ErrBusy) {
 		t.Fatalf("got %v", err)
 	}
 	ann.Put(anns)
@@ -76,7 +76,7 @@ func TestBorrowGoesOverTheLimitOnlyForItsJob(t *testing.T) {
 func TestFailureToConnectCostsNoSlot(t *testing.T) {
 	down := errors.New("down")
 	p := New(NewQuota(1).Scans, 0, func(context.Context, func(Dial) Dial) (*fakeConn, error) { return nil, down })
-	if _, err := p.Take(t.Context(), 0); !errors.Is(err, down) || p.IsFull() || !p.Failing.Load() {
-		t.Errorf("got %v; full: %t, failing: %t", err, p.IsFull(), p.Failing.Load())
+	if _, err := p.Take(t.Context()); !errors.Is(err, down) || p.Free() == 0 || !p.Failing.Load() {
+		t.Errorf("got %v; full: %t, failing: %t", err, p.Free() == 0, p.Failing.Load())
 	}
 }

@@ -66,10 +66,10 @@ func (s *Source) callApart(ctx context.Context, caller *source.Delegator, q requ
 		return context.Cause(ctx)
 	}
 	from := s.pool
-	c, err := from.Take(ctx, 0)
+	c, err := from.Take(ctx)
 	if errors.Is(err, pool.ErrBusy) {
 		from = s.reserve
-		c, err = from.Take(ctx, pool.Forever)
+		c, err = from.Fill(ctx, pool.Slot{})
 	}
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ func (s *Source) Estimate(ctx context.Context, queries []*source.Query) []float6
 	}
 	ctx, cancel := context.WithTimeout(ctx, source.EstimateTimeout)
 	defer cancel()
-	c, err := s.pool.Take(ctx, 0)
+	c, err := s.pool.Take(ctx)
 	if err != nil {
 		return estimates
 	}

@@ -3,6 +3,8 @@ package postgres
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,7 +14,8 @@ import (
 )
 
 // A statement never depends on getting a connection besides its main one. Each joins the snapshot in the background, since a
-// pooler may have no server for it until the statement itself has ended.
+// pooler may have no server for it until the statement itself has ended. Once another statement waits for one, they go back: an idle
+// one at once, a busy one at the end of its range, and one whose consumer has stalled after a drain.
 
 const (
 	// An extra connection must not wait long for its locks. It could be queued behind an ALTER that is waiting for our
@@ -31,22 +34,73 @@ type extras struct {
 	mu      sync.Mutex
 	closed  bool
 	joining []context.CancelFunc
+	busy    map[*drain.State]struct{} // the responses that are on them
+	watch   *time.Timer               // nil until there is a connection
 }
 
 func newExtras(from *pool.Pool[*conn]) *extras {
-	return &extras{pool: from, idle: make(chan *conn, from.Size())}
+	return &extras{pool: from, idle: make(chan *conn, from.Size()), busy: map[*drain.State]struct{}{}}
 }
 
 // add makes a connection idle, or returns it to the pool if it is of no more use.
 func (e *extras) add(c *conn) {
 	e.mu.Lock()
-	wanted := !e.closed && !c.IsClosed()
+	wanted := !e.closed && !c.IsClosed() && !e.pool.IsWanted()
 	if wanted {
 		e.idle <- c
+	}
+	if wanted && e.watch == nil {
+		e.watch = time.AfterFunc(drain.Stall/2, e.yield)
 	}
 	e.mu.Unlock()
 	if !wanted {
 		e.pool.Put(c)
+	}
+}
+
+// yield gives back what it can of the connections, if another statement waits for one.
+func (e *extras) yield() {
+	e.mu.Lock()
+	if e.closed {
+		e.mu.Unlock()
+		return
+	}
+	e.watch.Reset(drain.Stall / 2)
+	busy := slices.Collect(maps.Keys(e.busy))
+	e.mu.Unlock()
+	for _, response := range busy {
+		if e.pool.IsWanted() {
+			response.DrainIfStalled()
+		}
+	}
+	for e.pool.IsWanted() {
+		c := e.take()
+		if c == nil {
+			return
+		}
+		e.pool.Put(c)
+	}
+}
+
+// take returns an idle connection, or nil.
+func (e *extras) take() *conn {
+	select {
+	case c := <-e.idle:
+		return c
+	default:
+		return nil
+	}
+}
+
+// track notes a response that has begun on one of the connections, until the function returned is called.
+func (e *extras) track(response *drain.State) (untrack func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.busy[response] = struct{}{}
+	return func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		delete(e.busy, response)
 	}
 }
 
@@ -60,13 +114,15 @@ func (e *extras) isClosed() bool {
 func (e *extras) close() {
 	e.mu.Lock()
 	e.closed = true
+	if e.watch != nil {
+		e.watch.Stop()
+	}
 	for _, cancel := range e.joining {
 		time.AfterFunc(drain.Stall, cancel)
 	}
 	e.mu.Unlock()
 	var resting sync.WaitGroup // Each takes a round trip.
-	for len(e.idle) > 0 {
-		c := <-e.idle
+	for c := e.take(); c != nil; c = e.take() {
 		resting.Go(func() { e.pool.Put(c) })
 	}
 	resting.Wait()
@@ -75,7 +131,7 @@ func (e *extras) close() {
 // recruit starts joining another connection to the snapshot. The channel is closed once that is idle, or has failed.
 func (r *reader) recruit() <-chan struct{} {
 	e, done := r.extras, make(chan struct{})
-	if r.export == "" || e.refused.Load() || e.pool.IsFull() {
+	if r.export == "" || e.refused.Load() || !e.pool.HasSpare() {
 		close(done)
 		return done
 	}
@@ -94,7 +150,10 @@ func (r *reader) recruit() <-chan struct{} {
 }
 
 func (r *reader) join(ctx context.Context) error {
-	c, err := r.extras.pool.Take(ctx, 0)
+	if !r.extras.pool.HasSpare() {
+		return pool.ErrBusy
+	}
+	c, err := r.extras.pool.Take(ctx)
 	if err != nil {
 		return err
 	}

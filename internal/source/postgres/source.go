@@ -5,7 +5,6 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -14,7 +13,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -94,12 +92,13 @@ func (s *Source) Ping(ctx context.Context) error {
 // Failing implements catalog.Remote.
 func (s *Source) Failing() bool { return s.pool.Failing.Load() }
 
+// Allotment implements source.Database.
+func (s *Source) Allotment() *pool.Allotment { return s.pool.Allotment }
+
 // Connect implements source.Source.
-func (s *Source) Connect(ctx context.Context, patience time.Duration) (source.Snapshot, error) {
-	c, err := s.pool.Take(ctx, cmp.Or(patience, pool.Forever))
-	if errors.Is(err, pool.ErrBusy) {
-		return nil, err
-	} else if err != nil {
+func (s *Source) Connect(ctx context.Context, slot pool.Slot) (source.Snapshot, error) {
+	c, err := s.pool.Fill(ctx, slot)
+	if err != nil {
 		return nil, s.translate(ctx, err)
 	}
 	return &snapshot{Shared: drain.Share(c), source: s, main: c}, nil

@@ -29,7 +29,8 @@ type transfer struct {
 	ctx     context.Context
 	reader  *reader
 	buffer  []byte
-	onExtra bool // its connection is not the snapshot's main one
+	untrack func() // of one on an extra connection
+	onExtra bool   // its connection is not the snapshot's main one
 
 	drain.State       // Its lock guards the rest.
 	conn        *conn // nil once the response has ended, and the connection is given back
@@ -48,6 +49,9 @@ func (r *reader) startTransfer(ctx context.Context, c *conn, request []pgproto3.
 	t.resuming = script != ""
 	if c == r.snapshot.main {
 		r.snapshot.Watch(t, &t.State, r.Store)
+	} else {
+		t.Begin(t, r.Store)
+		t.untrack = r.extras.track(&t.State)
 	}
 	return t
 }
@@ -174,6 +178,9 @@ func (t *transfer) fail(err error) {
 
 // stop cancels what is left of the response, and gives the connection back.
 func (t *transfer) stop() {
+	if t.untrack != nil {
+		t.untrack()
+	}
 	t.Lock()
 	defer t.Unlock()
 	if t.conn == nil {

@@ -44,7 +44,7 @@ func readAll(t *testing.T, path, script string) (statement, rows string, err err
 	if err != nil {
 		t.Fatal(err)
 	}
-	snapshot, err := s.Connect(t.Context(), 0)
+	snapshot, err := s.Connect(t.Context(), pool.Slot{})
 	if err != nil {
 		t.Fatal(err)
 	}

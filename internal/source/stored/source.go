@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"pgsmj/catalog"
 	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/source"
+	"pgsmj/internal/source/pool"
 	"pgsmj/spillstore"
 )
 
@@ -22,7 +22,7 @@ type Source struct {
 }
 
 // Connect implements source.Scanner.
-func (s *Source) Connect(context.Context, time.Duration) (source.Snapshot, error) {
+func (s *Source) Connect(context.Context, pool.Slot) (source.Snapshot, error) {
 	return &snapshot{Source: s, seen: map[string]heldRun{}}, nil
 }
 
