@@ -52,6 +52,8 @@ func TestPlansMoveLittle(t *testing.T) {
 			map[string]int{`Index Probe: s.id\n`: 1, `on b.sales s .*actual rows=20 `: 1}},
 		"many do not": {"", "SELECT id, (SELECT max(s.id) FROM b.sales s WHERE s.shop = p.id) FROM a.people p",
 			map[string]int{`Index Probe: s.id\n`: 1, `on b.sales s .*actual rows=60000 `: 1}},
+		"nor does a condition that the index cannot use": {"", "SELECT id, (SELECT max(s.id) FROM b.sales s WHERE s.shop = h.id AND s.id / 7 < h.id) FROM a.shops h",
+			map[string]int{`Index Probe`: 0}},
 		"sixty tables": {"", chain, map[string]int{`Keys Sent: 20\n`: 1}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,8 +2,10 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value/collate"
 )
 
 // A subquery for the first few rows of a table, such as
@@ -91,29 +93,47 @@ func (p *planner) probeFilter(scan *algebra.Scan) []*algebra.Expr {
 	return nil
 }
 
-// isServedByIndex reports whether an index has each outer row's rows together, and in the probe's order.
+// isServedByIndex reports whether an index has just each outer row's rows together, and in the probe's order. Otherwise every probe
+// could read it to its end.
 func isServedByIndex(probe *algebra.Probe) bool {
 	own, first := columnsOf(probe.Scan), probe.Order[0]
 	var fixed []int16
-	for _, e := range matching(probe.Conditions, isEquality) {
-		for side, arg := range e.Args {
-			if c := arg.Unwidened().Column; own[c] && !own.Touches(e.Args[1-side]) {
-				fixed = append(fixed, c.Attribute.Number)
-			}
+	for _, e := range matching(probe.Conditions, own.Touches) {
+		switch c := searchedColumn(e, own); {
+		case c != nil && isEquality(e):
+			fixed = append(fixed, c.Attribute.Number)
+		case c != first.Column && !e.Equal(not(isNull(first.Column.Ref()))):
+			return false
 		}
-	}
-	// A condition that the index does not serve could have a probe read it to its end.
-	served := func(c *algebra.Column) bool {
-		return !own[c] || c == first.Column || slices.Contains(fixed, c.Attribute.Number)
-	}
-	usesOrder := first.NullsFirst == first.Descending && (first.Column.Collation == nil || first.Column.Collation.Spec == first.Column.Attribute.RemoteCollation)
-	if !usesOrder || !all(algebra.ReadBy(probe.Conditions...).List(), served) {
-		return false
 	}
 	slices.Sort(fixed)
 	fixed = slices.Compact(fixed)
-	return slices.ContainsFunc(probe.Scan.Table.Indexes, func(index *algebra.Index) bool {
-		return index.IsPlain() && index.Keys > len(fixed) && index.Columns[len(fixed)] == first.Column.Attribute.Number &&
-			slices.Equal(slices.Sorted(slices.Values(index.Columns[:len(fixed)])), fixed)
-	})
+	hasOrder := func(index *algebra.Index) bool {
+		return index.IsPlain() && !strings.Contains(index.Definition, " NULLS ") && index.Keys > len(fixed) &&
+			index.Columns[len(fixed)] == first.Column.Attribute.Number && slices.Equal(slices.Sorted(slices.Values(index.Columns[:len(fixed)])), fixed)
+	}
+	return first.NullsFirst == first.Descending && hasOwnCollation(first.Column, first.Column.Collation) && slices.ContainsFunc(probe.Scan.Table.Indexes, hasOrder)
+}
+
+// searchedColumn returns the table's column that a condition compares with something else in a way that its index can, or nil.
+func searchedColumn(e *algebra.Expr, own algebra.ColumnSet) *algebra.Column {
+	if !isEquality(e) && !isInequality(e) {
+		return nil
+	}
+	for side, arg := range e.Args {
+		if arg.Op == algebra.Relabel && arg.Type.Comparable(arg.Args[0].Type) {
+			arg = arg.Args[0]
+		}
+		other := e.Args[1-side]
+		sameFamily := arg.Type.Comparable(other.Type) || slices.Contains(timeTypes, arg.Type) && slices.Contains(timeTypes, other.Type)
+		if arg.Op == algebra.ColumnRef && own[arg.Column] && !own.Touches(other) && sameFamily && hasOwnCollation(arg.Column, e.InputCollation) {
+			return arg.Column
+		}
+	}
+	return nil
+}
+
+// hasOwnCollation reports whether a table's column is compared as its source's indexes have it.
+func hasOwnCollation(c *algebra.Column, used *collate.Collation) bool {
+	return !c.Type.Collatable || used != nil && used == c.Attribute.Collation && used.Spec == c.Attribute.RemoteCollation
 }
