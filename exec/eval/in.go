@@ -31,43 +31,37 @@ func isHashable(e *algebra.Expr, item *value.Type) bool {
 		(!subject.Collatable || e.InputCollation != nil && !e.InputCollation.Nondeterministic)
 }
 
-// keySet has the keys of a list's items.
-type keySet struct {
-	keys    map[string]bool
-	hasNull bool
+// search is the kernel of IN, given the keys of the list.
+type search struct {
+	set     *algebra.KeySet
 	encoder *value.KeyEncoder
 	single  value.Batch
 	key     []byte
 }
 
-func newKeySet(items *value.Vector) *keySet {
-	s := &keySet{keys: make(map[string]bool, items.Len()), hasNull: slices.Contains(items.Nulls, true), encoder: value.Key{{}}.Encoder()}
-	s.single.Columns = []*value.Vector{items}
-	for row := range items.Len() {
-		s.key = s.encoder.Append(s.key[:0], &s.single, row)
-		s.keys[string(s.key)] = true
-	}
-	return s
+func newSearch(set *algebra.KeySet) *search {
+	return &search{set: set, encoder: value.Key{{}}.Encoder()}
 }
 
-// lookUp is the kernel of IN.
-func (s *keySet) lookUp(args []*value.Vector, out *value.Vector, rows []int32) error {
+func (s *search) lookUp(args []*value.Vector, out *value.Vector, rows []int32) error {
 	s.single.Columns = args
 	for _, row := range rows {
 		s.key = s.encoder.Append(s.key[:0], &s.single, int(row))
-		found := s.keys[string(s.key)]
-		out.Ints[row], out.Nulls[row] = value.Truth(found), s.hasNull && !found || args[0].Nulls[row] && len(s.keys) > 0
+		found := s.set.Has(s.key)
+		out.Ints[row], out.Nulls[row] = value.Truth(found), s.set.HasNull && !found || args[0].Nulls[row] && !s.set.IsEmpty
 	}
 	return nil
 }
 
 func (p *Program) inSet(subject *algebra.Expr, items []*algebra.Expr) (evaluator, error) {
 	arg, err := p.compile(subject)
-	list := value.NewVector(items[0].Type, len(items))
-	for i, item := range items {
-		list.Set(i, item.Value)
+	t := items[0].Type
+	list, one := value.NewList(t), value.NewVector(t, 1)
+	for _, item := range items {
+		one.Set(0, item.Value)
+		list = value.AppendToList(list, one, 0)
 	}
-	return computed(newKeySet(list).lookUp, true, value.Bool, []evaluator{arg}), err
+	return computed(newSearch(algebra.NewKeySet(t, list)).lookUp, true, value.Bool, []evaluator{arg}), err
 }
 
 // isSameForAllRows reports whether e has one value throughout a query, as ARRAY(SELECT …) may.
@@ -79,25 +73,35 @@ func isSameForAllRows(e *algebra.Expr) bool {
 
 // anyOfSet is = ANY of such an array, which is hashed when the first row needs it.
 func (p *Program) anyOfSet(e *algebra.Expr, subject evaluator) evaluator {
-	var set *keySet
+	var list *search
 	return computed(func(args []*value.Vector, out *value.Vector, rows []int32) error {
-		if set == nil && len(rows) > 0 {
-			array, err := Constant(p.env, e.Args[1])
+		if len(rows) == 0 {
+			return nil
+		}
+		if list == nil {
+			set, err := p.keysOf(e.Args[1])
 			if err != nil {
 				return err
 			}
-			elements := elementsOf(e.Args[1].Type)
-			if array.Null { // The answer is then NULL for every row, as it is for a list of one NULL.
-				elements.Resize(1)
-				elements.Nulls[0] = true
-			} else {
-				value.ReadElements(array.Bytes, elements)
-			}
-			set = newKeySet(elements)
+			list = newSearch(set)
 		}
-		if set == nil {
-			return nil
-		}
-		return set.lookUp(args, out, rows)
+		return list.lookUp(args, out, rows)
 	}, false, value.Bool, []evaluator{subject})
+}
+
+func (p *Program) keysOf(e *algebra.Expr) (*algebra.KeySet, error) {
+	if e.Keys != nil {
+		return e.Keys(), nil
+	}
+	array, err := Constant(p.env, e)
+	if err != nil {
+		return nil, err
+	}
+	element := e.Type.Element.Underlying()
+	if array.Null { // The answer is then NULL for every row, as it is for a list of one NULL.
+		null := value.NewVector(element, 1)
+		null.Nulls[0] = true
+		array.Bytes = value.AppendToList(value.NewList(element), null, 0)
+	}
+	return algebra.NewKeySet(element, array.Bytes), nil
 }

@@ -109,13 +109,14 @@ func timeSeries(site *Site) (Generator, error) {
 func unnestArray(site *Site) (Generator, error) {
 	elements, err := newElements(site.Args[0])
 	return func(args []*value.Vector, row int, yield func(value.Datum) error) error {
-		value.ReadElements(args[0].Bytes[row], elements)
-		for i := range elements.Len() {
-			if err := yield(elements.Datum(i)); err != nil {
-				return err
+		return value.ReadElementBatches(args[0].Bytes[row], elements, func() error {
+			for i := range elements.Len() {
+				if err := yield(elements.Datum(i)); err != nil {
+					return err
+				}
 			}
-		}
-		return nil
+			return nil
+		})
 	}, err
 }
 

@@ -23,6 +23,8 @@ type Column struct {
 	// Table and Attribute are set if the values come straight from a table.
 	Table     *Table
 	Attribute *Attribute
+	// Opaque says that the column is computed where it is assigned, and its expression is never written out in its place.
+	Opaque bool
 }
 
 // NewColumn returns a column to hold e's value.
@@ -36,7 +38,10 @@ func (c *Column) Ref() *Expr {
 }
 
 // Copy returns another column like c.
-func (c Column) Copy() *Column { return &c }
+func (c Column) Copy() *Column {
+	c.Opaque = false
+	return &c
+}
 
 // Copies returns other columns like the given ones.
 func Copies(columns []*Column) []*Column { return Map(columns, (*Column).Copy) }
@@ -65,12 +70,16 @@ func (s ColumnSet) With(exprs ...*Expr) ColumnSet {
 	union := make(ColumnSet, len(s))
 	maps.Copy(union, s)
 	for _, e := range exprs {
-		e.reads(func(c *Column) bool {
-			union[c] = true
-			return false
-		})
+		union.add(e)
 	}
 	return union
+}
+
+func (s ColumnSet) add(e *Expr) {
+	e.reads(func(c *Column) bool {
+		s[c] = true
+		return false
+	})
 }
 
 // Covers reports whether e reads only columns of s.

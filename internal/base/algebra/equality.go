@@ -46,8 +46,8 @@ func (e *Expr) DistinguishesEqualValuesIn(among func(*Column) bool) bool {
 		if !e.Type.Comparable(e.Args[0].Type) {
 			return true
 		}
-	case Call, In, Same:
-		if Mirrored[e.Func.NativeName()] == "" {
+	case Call, In, Same, AnyOf:
+		if Mirrored[e.Func.NativeName()] == "" || e.Op == AnyOf && !e.IsLongList() {
 			return true
 		}
 		collation = e.InputCollation
@@ -70,5 +70,10 @@ func Fenced(n Node, keys []*Column) Node {
 	if !slices.ContainsFunc(keys, (*Column).EqualValuesMayDiffer) {
 		return n
 	}
+	return NewFence(n)
+}
+
+// NewFence returns n under a Limit that is a Fence.
+func NewFence(n Node) *Limit {
 	return &Limit{Input: n, Count: NewNull(value.Int8), Offset: NewInt(value.Int8, 0), Fence: true}
 }

@@ -74,6 +74,8 @@ type Expr struct {
 	Aggregation *Aggregation
 	Plan        Node
 	Definition  *Definition
+	// Keys, if set, returns those of a constant array's elements. They are made once, for all who search it.
+	Keys func() *KeySet
 	// Variadic says that a call's last argument is an array of the variadic ones.
 	Variadic bool
 	// Stable says that a constant was computed from a stable function, so that PostgreSQL would not know it while planning.
@@ -230,6 +232,14 @@ func (e *Expr) Equal(other *Expr) bool {
 
 // sameDatum compares representations: 1.0 and 1.00 are equal values, but different constants.
 func sameDatum(t *value.Type, a, b value.Datum) bool {
+	switch {
+	case a.Null || b.Null:
+		return a.Null == b.Null
+	case t.Layout == value.IntLayout:
+		return a.Int == b.Int
+	case t.Layout == value.BytesLayout:
+		return bytes.Equal(a.Bytes, b.Bytes)
+	}
 	v := value.NewVector(t, 2)
 	v.Set(0, a)
 	v.Set(1, b)

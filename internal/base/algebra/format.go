@@ -75,7 +75,7 @@ func (f *Function) Fill(args []string) string {
 
 // Format writes an expression for people to read. name writes a column.
 func Format(e *Expr, settings *value.Settings, name func(*Column) string) string {
-	if e.Op == With {
+	if e.Op == With && !e.RepeatsTooMuch() {
 		return Format(e.Body(), settings, name)
 	}
 	args := Map(e.Args, func(arg *Expr) string { return Format(arg, settings, name) })
@@ -85,6 +85,10 @@ func Format(e *Expr, settings *value.Settings, name func(*Column) string) string
 	switch {
 	case e.Op == ColumnRef:
 		return name(e.Column)
+	case e.Op == With:
+		return "(" + args[1] + " WHERE subject IS " + args[0] + ")"
+	case e.Op == Subject:
+		return "subject"
 	case e.Op == Const:
 		return formatConstant(e, settings)
 	case e.Op == Relabel && e.Explicit && e.Type == e.Args[0].Type:

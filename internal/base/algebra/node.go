@@ -93,9 +93,7 @@ type Project struct {
 	Assignments []Assignment
 }
 
-func (n *Project) Columns() []*Column {
-	return slices.Concat(n.Input.Columns(), Targets(n.Assignments))
-}
+func (n *Project) Columns() []*Column { return appendColumns(nil, n) }
 
 func (n *Project) Inputs() []Node { return []Node{n.Input} }
 
@@ -128,12 +126,7 @@ type Join struct {
 	Lateral bool
 }
 
-func (n *Join) Columns() []*Column {
-	if !n.Kind.ReturnsRight() {
-		return n.Left.Columns()
-	}
-	return slices.Concat(n.Left.Columns(), n.Right.Columns())
-}
+func (n *Join) Columns() []*Column { return appendColumns(nil, n) }
 
 func (n *Join) Inputs() []Node { return []Node{n.Left, n.Right} }
 
@@ -205,4 +198,23 @@ func (n *Limit) Inputs() []Node     { return []Node{n.Input} }
 
 func (n *Limit) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {
 	return &Limit{Input: input(n.Input), Count: expr(n.Count), Offset: expr(n.Offset), Fence: n.Fence}
+}
+
+// appendColumns appends a node's output, without the copy at each level that would make a long chain of joins quadratic.
+func appendColumns(columns []*Column, n Node) []*Column {
+	switch n := n.(type) {
+	case *Filter:
+		return appendColumns(columns, n.Input)
+	case *Project:
+		return append(appendColumns(columns, n.Input), Targets(n.Assignments)...)
+	case *Window:
+		return append(appendColumns(columns, n.Input), Targets(n.Functions)...)
+	case *Join:
+		columns = appendColumns(columns, n.Left)
+		if n.Kind.ReturnsRight() {
+			columns = appendColumns(columns, n.Right)
+		}
+		return columns
+	}
+	return append(columns, n.Columns()...)
 }

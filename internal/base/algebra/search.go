@@ -1,7 +1,6 @@
 package algebra
 
 import (
-	"maps"
 	"slices"
 )
 
@@ -62,28 +61,38 @@ func DivisibleScan(n Node) *Scan {
 // ReadColumns returns the columns whose values a query uses or returns. The others need not be read.
 func (q *Query) ReadColumns() ColumnSet {
 	read := SetOf(q.Output...)
-	add := func(columns ...*Column) { maps.Copy(read, SetOf(columns...)) }
 	WalkNodes(q.Root, func(n Node) {
-		switch n := n.(type) {
-		case *Sort:
-			add(KeyColumns(n.Keys)...)
-		case *Window:
-			add(KeyColumns(n.SortKeys())...)
-		case *Append:
-			for _, branch := range n.Branches {
-				add(branch.Columns...)
-			}
-		case *Recursion:
-			add(slices.Concat(n.Anchor.Columns, n.Step.Columns)...)
-		case *Replay:
-			add(n.From...)
-		case *Let:
-			add(n.Value)
-		}
-		for _, e := range Exprs(n) {
-			e.Walk(func(part *Expr) { add(part.Column) })
+		for _, c := range NamedColumns(n) {
+			read[c] = true
 		}
 	})
-	delete(read, nil)
 	return read
+}
+
+// NamedColumns returns the columns that a node and its expressions name, apart from the plans of its subqueries. Some may repeat.
+func NamedColumns(n Node) (columns []*Column) {
+	switch n := n.(type) {
+	case *Sort:
+		columns = KeyColumns(n.Keys)
+	case *Window:
+		columns = KeyColumns(n.SortKeys())
+	case *Append:
+		for _, branch := range n.Branches {
+			columns = append(columns, branch.Columns...)
+		}
+	case *Recursion:
+		columns = slices.Concat(n.Anchor.Columns, n.Step.Columns)
+	case *Replay:
+		columns = slices.Clone(n.From)
+	case *Let:
+		columns = withOptional(nil, n.Value)
+	}
+	for _, e := range Exprs(n) {
+		e.Walk(func(part *Expr) {
+			if part.Column != nil {
+				columns = append(columns, part.Column)
+			}
+		})
+	}
+	return columns
 }

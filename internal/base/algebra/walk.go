@@ -1,7 +1,6 @@
 package algebra
 
 import (
-	"maps"
 	"slices"
 )
 
@@ -53,19 +52,38 @@ func UsesSubquery(n Node) bool { return slices.ContainsFunc(Exprs(n), (*Expr).Ha
 
 // OuterColumns returns the columns that a plan reads and does not produce: those of the queries around a subquery.
 func OuterColumns(n Node) ColumnSet {
-	outer, inputs := ReadBy(Exprs(n)...), n.Inputs()
-	for _, input := range inputs {
-		maps.Copy(outer, OuterColumns(input))
-	}
-	if len(outer) == 0 {
-		return outer
-	}
-	for _, input := range inputs {
-		for _, c := range input.Columns() {
-			delete(outer, c)
+	outer := ColumnSet{}
+	var made []*Column
+	var visit func(Node)
+	visit = func(n Node) {
+		for _, e := range Exprs(n) {
+			outer.add(e)
+		}
+		for _, input := range n.Inputs() {
+			visit(input)
+			made = append(made, madeBy(input)...)
 		}
 	}
+	visit(n)
+	for _, c := range made {
+		delete(outer, c)
+	}
 	return outer
+}
+
+// madeBy returns the columns of a node that do not come from its inputs.
+func madeBy(n Node) []*Column {
+	switch n := n.(type) {
+	case *Filter, *Join, *Sort, *Limit, *Let:
+		return nil
+	case *Project:
+		return Targets(n.Assignments)
+	case *Window:
+		return Targets(n.Functions)
+	case *Expand:
+		return withOptional(Targets(n.Calls), n.Ordinality)
+	}
+	return n.Columns()
 }
 
 // reads reports whether test holds for any column that e needs from the rows it is evaluated on.
@@ -94,6 +112,11 @@ func ReplaceNodes(n Node, replace func(Node) Node) Node {
 	if replaced := replace(n); replaced != nil {
 		return replaced
 	}
+	return MapPlans(n, func(n Node) Node { return ReplaceNodes(n, replace) })
+}
+
+// MapPlans returns a copy of a node with f applied to its inputs, and then to the plans of its subqueries.
+func MapPlans(n Node, f func(Node) Node) Node {
 	var inExpr func(*Expr) *Expr
 	inExpr = func(e *Expr) *Expr {
 		return e.Replace(func(e *Expr) *Expr {
@@ -101,11 +124,11 @@ func ReplaceNodes(n Node, replace func(Node) Node) Node {
 				return nil
 			}
 			subquery := e.WithArgs(MapExprs(e.Args, inExpr)...)
-			subquery.Plan = ReplaceNodes(e.Plan, replace)
+			subquery.Plan = f(e.Plan)
 			return subquery
 		})
 	}
-	return n.Map(func(input Node) Node { return ReplaceNodes(input, replace) }, inExpr)
+	return n.Map(f, inExpr)
 }
 
 // Renames returns assignments that define each of to as the same element of from.

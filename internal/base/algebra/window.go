@@ -14,7 +14,7 @@ type Window struct {
 	Functions []Assignment // each a WindowCall
 }
 
-func (n *Window) Columns() []*Column { return slices.Concat(n.Input.Columns(), Targets(n.Functions)) }
+func (n *Window) Columns() []*Column { return appendColumns(nil, n) }
 func (n *Window) Inputs() []Node     { return []Node{n.Input} }
 
 func (n *Window) Map(input func(Node) Node, expr func(*Expr) *Expr) Node {

@@ -57,6 +57,7 @@ func (p *planner) build(n algebra.Node, needed algebra.ColumnSet) *step {
 	if s == nil {
 		s = because(p.buildHere(n, needed), why)
 	}
+	p.charge(stepBytes + columnBytes*int64(len(s.columns)))
 	for _, form := range s.withForms() {
 		form.rows = p.rows(n)
 	}
@@ -136,6 +137,8 @@ func (p *planner) partitions(rows float64) int {
 // what they delegate to sources.
 func (p *planner) validate(input []*algebra.Column, exprs ...*algebra.Expr) {
 	p.validateConstants(exprs)
+	p.charge(exprBytes * int64(len(exprs)))
+	p.chargeLists(exprs)
 	program, err := eval.Compile(p.Env, input, exprs...)
 	check(err)
 	p.delegated = append(p.delegated, program.Delegations()...)

@@ -30,19 +30,20 @@ func hasSubqueries(n algebra.Node) bool {
 	return isJoin && join.Lateral || algebra.UsesSubquery(n) || slices.ContainsFunc(n.Inputs(), hasSubqueries)
 }
 
-func decorrelate(n algebra.Node) algebra.Node {
+func (p *planner) decorrelate(n algebra.Node) algebra.Node {
+	p.stopIfCanceled()
 	join, isJoin := n.(*algebra.Join)
 	if isJoin && join.Lateral {
-		left, subquery := withInvocations(decorrelate(join.Left), sameForAllRows(join.Right))
+		left, subquery := withInvocations(p.decorrelate(join.Left), sameForAllRows(join.Right))
 		outer := spool(left)
 		right := outer.domain(algebra.OuterColumns(subquery), nil).push(subquery)
 		return outer.join(join.Kind, right, join.Conditions...)
 	}
-	n = n.Map(decorrelate, algebra.Keep)
+	n = n.Map(p.decorrelate, algebra.Keep)
 	if !algebra.UsesSubquery(n) {
 		return n
 	}
-	x := new(extraction)
+	x := &extraction{planner: p}
 	n = x.fromNode(n.Map(algebra.Keep, x.spoolUncorrelated))
 	for _, let := range x.lets {
 		let.Input, n = n, let
@@ -52,6 +53,7 @@ func decorrelate(n algebra.Node) algebra.Node {
 
 // extraction takes the subqueries out of one node's expressions.
 type extraction struct {
+	*planner
 	input algebra.Node   // the node's, with a column added for each result so far
 	lets  []*algebra.Let // to go around the node
 }
@@ -231,6 +233,7 @@ func withGuard(guards []*algebra.Expr, guard *algebra.Expr) []*algebra.Expr {
 
 // result joins a subquery's result to x.input, and returns the expression for it.
 func (x *extraction) result(e *algebra.Expr, guards []*algebra.Expr) *algebra.Expr {
+	x.stopIfCanceled()
 	plan, summary := sameForAllRows(e.Plan), new(algebra.Group)
 	use := func(call *algebra.Expr) *algebra.Expr {
 		summary.Aggregates = append(summary.Aggregates, assignment(call))

@@ -60,13 +60,22 @@ func (p *planner) format(e *algebra.Expr) string {
 	return algebra.Format(e, p.Env.Settings, p.columnName)
 }
 
-// columnName writes a column for EXPLAIN. A computed one is written out.
+// longestDefinition keeps EXPLAIN from doubling with each column that is computed from the last.
+const longestDefinition = 2000
+
+// columnName writes a column for EXPLAIN. A computed one is written out, unless that is too long.
 func (p *planner) columnName(c *algebra.Column) string {
-	if e := p.definitions[c]; e != nil {
-		return p.format(e)
+	if e := p.definitions[c]; e != nil && !c.Opaque {
+		if p.names[c] == "" {
+			p.names[c] = p.format(e)
+		}
+		if len(p.names[c]) <= longestDefinition {
+			return p.names[c]
+		}
 	}
+	name := algebra.QuoteName(c.Name)
 	if c.Qualifier == "" {
-		return algebra.QuoteName(c.Name)
+		return name
 	}
-	return algebra.QuoteName(c.Qualifier) + "." + algebra.QuoteName(c.Name)
+	return algebra.QuoteName(c.Qualifier) + "." + name
 }

@@ -30,6 +30,7 @@ func (p *planner) rows(n algebra.Node) float64 {
 }
 
 func (p *planner) estimate(n algebra.Node) float64 {
+	p.stopIfCanceled()
 	switch n := n.(type) {
 	case *algebra.Scan:
 		if said := p.scanEstimates[n]; said.rows > 0 && len(said.conditions) == 0 {
@@ -41,7 +42,7 @@ func (p *planner) estimate(n algebra.Node) float64 {
 	case *algebra.Replay:
 		return cmp.Or(p.spooledRows[n.Definition], unknownRows)
 	case *algebra.Expand:
-		return p.rows(n.Input) * setRows
+		return p.rows(n.Input) * rowsPerCall(n)
 	case *algebra.Append, *algebra.Recursion:
 		var total float64
 		for _, input := range n.Inputs() {
@@ -85,6 +86,16 @@ func (p *planner) estimate(n algebra.Node) float64 {
 		}
 	}
 	return p.rows(n.Inputs()[0])
+}
+
+// rowsPerCall estimates how many rows an Expand makes of one. That is known for a long VALUES list, whose columns are constant arrays.
+func rowsPerCall(n *algebra.Expand) float64 {
+	for _, a := range n.Calls {
+		if call := a.Expr; call.Op == algebra.Call && call.Func.NativeName() == "unnest" && call.Args[0].ArrayLength() >= algebra.LongList {
+			return float64(call.Args[0].ArrayLength())
+		}
+	}
+	return setRows
 }
 
 // pairs estimates an inner join's size. The columns of a composite key are seldom independent, so together they are taken
@@ -159,6 +170,10 @@ func selectivityOf(e *algebra.Expr) float64 {
 		}
 	case algebra.In:
 		return min(1, float64(len(e.Args)-1)/distinct(e.Args[0], unknownDistinct))
+	case algebra.AnyOf:
+		if e.IsLongList() && e.Func.Equality {
+			return min(1, float64(e.Args[1].ArrayLength())/distinct(e.Args[0], unknownDistinct))
+		}
 	case algebra.Call, algebra.Same:
 		switch e.Func.Name {
 		case "=":

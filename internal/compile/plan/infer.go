@@ -17,11 +17,12 @@ import (
 //
 // These are tested on rows that the query might never have tested, so only those that cannot fail are added. None distinguishes
 // equal values, since it might then take a part of a group away.
-func infer(n algebra.Node) algebra.Node {
-	n = n.Map(infer, algebra.Keep)
+func (p *planner) infer(n algebra.Node) algebra.Node {
+	p.stopIfCanceled()
+	n = n.Map(p.infer, algebra.Keep)
 	if filter, is := n.(*algebra.Filter); is {
 		if join, is := filter.Input.(*algebra.Join); is && join.Kind == algebra.FullJoin && !join.Lateral {
-			return filtered(intoFullJoin(*join, filter.Conditions), filter.Conditions...)
+			return filtered(p.intoFullJoin(*join, filter.Conditions), filter.Conditions...)
 		}
 	}
 	join, is := n.(*algebra.Join)
@@ -41,7 +42,7 @@ func infer(n algebra.Node) algebra.Node {
 		for _, e := range residual {
 			implied = append(implied, impliedByOr(e, columnsOf(*input))...)
 		}
-		*input = implying(*input, implied)
+		*input = p.implying(*input, implied)
 	}
 	return join
 }
@@ -98,7 +99,7 @@ func commonFacts(n *algebra.Append) (common []*algebra.Expr) {
 }
 
 // intoFullJoin gives both inputs of a full join the conditions on the key that it merges from theirs, as USING does.
-func intoFullJoin(join algebra.Join, conditions []*algebra.Expr) algebra.Node {
+func (p *planner) intoFullJoin(join algebra.Join, conditions []*algebra.Expr) algebra.Node {
 	keys, _ := joinKeys(&join)
 	keys = matching(keys, func(key joinKey) bool {
 		return isNullFor(key.sides[0], columnsOf(join.Left)) && isNullFor(key.sides[1], columnsOf(join.Right))
@@ -111,19 +112,22 @@ func intoFullJoin(join algebra.Join, conditions []*algebra.Expr) algebra.Node {
 				implied = append(implied, acrossKey(conditions, key, merged, side)...)
 			}
 		}
-		*input = implying(*input, implied)
+		*input = p.implying(*input, implied)
 	}
 	return &join
 }
 
 // implying returns n with those of some conditions that it does not have yet.
-func implying(n algebra.Node, implied []*algebra.Expr) algebra.Node {
+func (p *planner) implying(n algebra.Node, implied []*algebra.Expr) algebra.Node {
+	if len(implied) == 0 {
+		return n
+	}
 	known := facts(n)
 	implied = without(implied, func(e *algebra.Expr) bool { return slices.ContainsFunc(known, e.Equal) || e.DistinguishesEqualValues() })
 	if len(implied) == 0 {
 		return n
 	}
-	return infer(pushDown(n, implied))
+	return p.infer(p.pushDown(n, implied))
 }
 
 // acrossKey restates facts about from, which equals a join's key, as conditions on one side of that key.
@@ -157,11 +161,15 @@ func restated(fact, from, to *algebra.Expr) *algebra.Expr {
 		if sameKey(fact.Args[0], withoutNumericCast(from)) {
 			return fact.WithArgs(to)
 		}
+	case algebra.AnyOf:
+		if fact.IsLongList() && fact.Func.Equality && sameKey(fact.Args[0], from) {
+			return withSubject(fact, to, fact.Args[1].Type.Element)
+		}
 	case algebra.Call, algebra.In:
 		if !slices.Contains(comparisons, fact.Func.NativeName()) || !all(fact.Args[1:], isConst) {
 			return nil
 		}
-		moved := fact.WithArgs(append([]*algebra.Expr{to}, fact.Args[1:]...)...)
+		moved := fact.WithArgs(slices.Clone(fact.Args)...)
 		switch {
 		case sameKey(fact.Args[0], from):
 		case sameKey(fact.Args[0], withoutNumericCast(from)):
@@ -171,14 +179,21 @@ func restated(fact, from, to *algebra.Expr) *algebra.Expr {
 		default:
 			return nil
 		}
-		if to.Type != fact.Args[0].Type {
-			moved.Func = builtin.Exact(fact.Func.Name, to.Type, moved.Args[1].Type)
-		}
-		if moved.Func != nil {
-			return moved
-		}
+		return withSubject(moved, to, moved.Args[1].Type)
 	}
 	return nil
+}
+
+// withSubject returns a comparison with constants of a type as one of another subject, or nil if there is no operator for that.
+func withSubject(comparison, subject *algebra.Expr, constants *value.Type) *algebra.Expr {
+	moved := comparison.WithArgs(slices.Concat([]*algebra.Expr{subject}, comparison.Args[1:])...)
+	if subject.Type != comparison.Args[0].Type {
+		moved.Func = builtin.Exact(comparison.Func.Name, subject.Type, constants)
+	}
+	if moved.Func == nil {
+		return nil
+	}
+	return moved
 }
 
 // withoutNumericCast returns the integer that e makes a numeric of, and any other e itself.

@@ -20,18 +20,35 @@ type joinKey struct {
 // equates reports whether e is = or IS NOT DISTINCT FROM, by an operator that a join can be keyed on.
 func equates(e *algebra.Expr) bool { return isEquality(e) || e.Op == algebra.Same && e.Func.Equality }
 
+// sides tells which input of a join an expression reads: 0 for the left, and 1 for the right. The join must not be in a subquery. It
+// lists only the right input's columns, since in a long chain of joins the left has nearly all of them.
+type sides struct{ right algebra.ColumnSet }
+
+func sidesOf(n *algebra.Join) sides { return sides{columnsOf(n.Right)} }
+
+// covers reports whether e reads nothing of the other side.
+func (s sides) covers(side int, e *algebra.Expr) bool {
+	if side == 0 {
+		return !s.right.Touches(e)
+	}
+	return s.right.Covers(e)
+}
+
+// hold reports whether e reads one side, and only that.
+func (s sides) hold(side int, e *algebra.Expr) bool { return s.covers(side, e) && !s.covers(1-side, e) }
+
 // joinKeys separates the conditions that a merge can be keyed on from the rest.
 func joinKeys(n *algebra.Join) (keys []joinKey, residual []*algebra.Expr) {
-	left, right := columnsOf(n.Left), columnsOf(n.Right)
+	sides := sidesOf(n)
 	for _, e := range n.Conditions {
 		var a, b *algebra.Expr
 		if equates(e) && !e.IsVolatile() {
 			a, b = toCommonTimeType(e.Args[0], e.Args[1])
-			if isWithin(right, a) {
+			if sides.hold(1, a) {
 				a, b = b, a
 			}
 		}
-		if a == nil || !isWithin(left, a) || !isWithin(right, b) || !a.Type.Comparable(b.Type) {
+		if a == nil || !sides.hold(0, a) || !sides.hold(1, b) || !a.Type.Comparable(b.Type) {
 			residual = append(residual, e)
 			continue
 		}

@@ -71,10 +71,10 @@ func (s sharedInputs) joinCopies(kind algebra.JoinKind, left algebra.Node, condi
 	return &algebra.Join{Kind: kind, Left: left, Right: right, Conditions: algebra.MapExprs(conditions, rename)}
 }
 
-// union returns the rows of all the parts, under the columns of the join that they stand for.
-func (s sharedInputs) union(n *algebra.Join, parts ...algebra.Node) algebra.Node {
+// unionOfParts returns the rows of all the parts, under the columns of the join that they stand for.
+func (p *planner) unionOfParts(s sharedInputs, n *algebra.Join, parts ...algebra.Node) algebra.Node {
 	var union algebra.Node = &algebra.Append{Output: n.Columns(), Branches: algebra.Map(parts, func(part algebra.Node) algebra.Branch {
-		return algebra.Branch{Input: pushDown(part, nil), Columns: part.Columns()}
+		return algebra.Branch{Input: p.pushDown(part, nil), Columns: part.Columns()}
 	})}
 	for _, input := range slices.Backward(s[:]) {
 		union = &algebra.Let{Definition: input.definition, Plan: input.plan, Input: union}
@@ -111,7 +111,7 @@ func (p *planner) byArms(n *algebra.Join) algebra.Node {
 		parts = append(parts, shared.joinCopies(n.Kind, left, algebra.MapExprs(slices.Concat(arm.Conjuncts(), others), rename)))
 		others = append(others, isNotTrue(arm))
 	}
-	return shared.union(n, parts...)
+	return p.unionOfParts(shared, n, parts...)
 }
 
 func (p *planner) byElements(n *algebra.Join) algebra.Node {
@@ -182,7 +182,7 @@ func (p *planner) notInByKeys(n *algebra.Join) algebra.Node {
 		}
 		return rows
 	}
-	return shared.union(n,
+	return p.unionOfParts(shared, n,
 		part(not(leftHasNull), equalities, append([]*algebra.Expr{rightHasNull}, n.Conditions...)),
 		part(leftHasNull, n.Conditions))
 }

@@ -10,10 +10,16 @@ import (
 // those use them. Derived tables dissolve, so their tables can join in any order; and, as in PostgreSQL, a column is
 // computed only for the rows that survive, so the others raise no errors.
 func (p *planner) normalize(n algebra.Node) algebra.Node {
-	switch n := n.Map(p.normalize, algebra.Keep).(type) {
-	case *algebra.Project:
-		input, lifted := lift(n.Input, false)
-		return projected(input, slices.Concat(lifted, algebra.MapAssignments(n.Assignments, substitution(lifted)))...)
+	p.stopIfCanceled()
+	read := readBy(n)
+	p.readers.add(read, 1)
+	n = n.Map(p.normalize, algebra.Keep)
+	if project, is := n.(*algebra.Project); is {
+		p.readers.add(read, -1)
+		return p.mergeProjects(project)
+	}
+	defer p.readers.add(read, -1)
+	switch n := n.(type) {
 	case *algebra.Filter:
 		input, lifted := lift(n.Input, false)
 		return projected(p.unnest(input, conjuncts(algebra.MapExprs(n.Conditions, substitution(lifted)))), lifted...)
@@ -39,6 +45,13 @@ func (p *planner) normalize(n algebra.Node) algebra.Node {
 	default:
 		return n
 	}
+}
+
+// mergeProjects makes one Project of n and any beneath it, which keeps only those of its columns that are still read.
+func (p *planner) mergeProjects(n *algebra.Project) algebra.Node {
+	input, lifted := lift(n.Input, false)
+	own := algebra.MapAssignments(n.Assignments, substitution(lifted))
+	return projected(input, append(matching(lifted, func(a algebra.Assignment) bool { return p.readers[a.Column] > 0 }), own...)...)
 }
 
 // sortedFirst computes what a limit's sort does not need only for the rows that the limit keeps.
@@ -72,9 +85,12 @@ func lift(n algebra.Node, padded bool) (algebra.Node, []algebra.Assignment) {
 	if !is {
 		return n, nil
 	}
-	below := columnsOf(project.Input)
+	var below algebra.ColumnSet
+	if padded {
+		below = columnsOf(project.Input)
+	}
 	lifted, left := split(project.Assignments, func(a algebra.Assignment) bool {
-		return canInline(a.Expr) && (!padded || isNullFor(a.Expr, below))
+		return isInlined(a) && (!padded || isNullFor(a.Expr, below))
 	})
 	return projected(project.Input, left...), lifted
 }
@@ -145,6 +161,8 @@ func isNullFor(e *algebra.Expr, nulls algebra.ColumnSet) bool {
 		return e.Func.Strict && slices.ContainsFunc(e.Args, isNull)
 	case algebra.Relabel, algebra.ConvertIO, algebra.Not, algebra.NullIf, algebra.In:
 		return isNull(e.Args[0])
+	case algebra.AnyOf:
+		return e.IsLongList() && e.Func.Strict && isNull(e.Args[0])
 	case algebra.Coalesce, algebra.Extreme, algebra.And, algebra.Or:
 		return all(e.Args, isNull)
 	}

@@ -3,6 +3,7 @@
 // It rewrites the logical plan in passes, each in its own file, and then builds the physical one:
 //
 //	simplify      fill in parameters, and compute what is constant
+//	inlining      find the columns that are too large to write out where they are used
 //	partial       compute grouping sets from the finest grouping
 //	normalize     turn subqueries into joins, and move computed columns above joins and filters
 //	pushdown      move each condition as near to its tables as it may go
@@ -22,7 +23,6 @@
 package plan
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -51,6 +51,8 @@ type Options struct {
 	Workers int
 	// Eager ignores the sizes below which partitions, runtime filters, rounds and early aggregation do not pay.
 	Eager bool
+	// Charge, if set, is told of the memory that the plan takes, and may refuse it. A negative size gives some back.
+	Charge func(bytes int64) error
 
 	// trustsSource gives a source a query that it would be slow at, because pgsmj cannot run that.
 	trustsSource bool
@@ -90,6 +92,11 @@ type planner struct {
 	spooledRows   map[*algebra.Definition]float64
 	scanEstimates map[*algebra.Scan]scanEstimate
 
+	readers readers                    // see normalize
+	names   map[*algebra.Column]string // the results of columnName
+	// charged is the memory that Charge has been told of, and copied the part of it that is for the latest logical plan.
+	charged, copied int64
+
 	shipsWhole  bool       // one source runs the whole query
 	unnests     bool       // it could, but would be slow at a subquery
 	hasLimit    bool       // somewhere in the query
@@ -114,6 +121,7 @@ func newPlan(query *algebra.Query, options Options) (plan *Plan, err error) {
 		failed:        map[*algebra.Expr]error{},
 		estimates:     map[algebra.Node]float64{},
 		definitions:   map[*algebra.Column]*algebra.Expr{},
+		names:         map[*algebra.Column]string{},
 		sendForm:      algebra.ColumnSet{},
 		orderWanted:   algebra.ColumnSet{},
 		ranks:         algebra.ColumnSet{},
@@ -128,14 +136,19 @@ func newPlan(query *algebra.Query, options Options) (plan *Plan, err error) {
 			root, output[i] = p.withSendForm(root, c)
 		}
 	}
-	root = p.rewrite(finestFirst(algebra.MapPlan(root, p.simplify)))
+	defer func() {
+		if plan == nil && p.Charge != nil {
+			_ = p.Charge(-p.charged) // The failure that is under way is the one to report.
+		}
+	}()
+	root = p.rewrite(finestFirst(limitInlining(p.simplified(root))), output)
 	p.shipsWhole = p.canShip(root, algebra.SetOf(output...))
 	if p.shipsWhole && !p.trustsSource && p.isSlowAtSource(root) {
 		p.shipsWhole, p.unnests = false, true
 	}
 	if !p.shipsWhole {
 		p.ruleOutGeneric()
-		root = p.optimize(root)
+		root = p.optimize(root, output)
 	}
 	p.storedParts = sync.OnceValue(func() int { return p.storedStreams(root) })
 	top := p.project(p.build(root, algebra.SetOf(output...)), output, nil)
@@ -149,16 +162,15 @@ func newPlan(query *algebra.Query, options Options) (plan *Plan, err error) {
 }
 
 // optimize prepares a plan whose joins will run here.
-func (p *planner) optimize(n algebra.Node) algebra.Node {
+func (p *planner) optimize(n algebra.Node, output []*algebra.Column) algebra.Node {
 	for hasSubqueries(n) {
-		check(context.Cause(p.Env.Delegator.Ctx))
-		n = p.rewrite(decorrelate(n))
+		n = p.rewrite(p.decorrelate(n), output)
 	}
 	p.hasLimit = algebra.ContainsNode(n, func(n algebra.Node) bool {
 		limit, is := n.(*algebra.Limit)
 		return is && !limit.Fence
 	})
-	n = infer(p.rankJoins(n))
+	n = p.infer(p.rankJoins(n))
 	if p.Pushdown {
 		p.askSources(n)
 		n = p.preaggregate(p.reorder(n))
@@ -168,8 +180,9 @@ func (p *planner) optimize(n algebra.Node) algebra.Node {
 	return spoolInvariants(p.findKeys(p.subscriptEarly(n)))
 }
 
-func (p *planner) rewrite(n algebra.Node) algebra.Node {
-	return pushDown(algebra.MapPlan(p.normalize(n), p.simplify), nil)
+func (p *planner) rewrite(n algebra.Node, output []*algebra.Column) algebra.Node {
+	p.readers = readersOfResults(n, output)
+	return p.pushDown(p.simplified(p.normalize(n)), nil)
 }
 
 // failure is what the planner panics with. catch turns it back into an error.

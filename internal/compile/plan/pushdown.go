@@ -7,7 +7,8 @@ import (
 )
 
 // pushDown returns n filtered by the conditions, with each of those and of n's own as near to the tables as it may go.
-func pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
+func (p *planner) pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
+	p.stopIfCanceled()
 	if slices.ContainsFunc(conditions, isNever) {
 		return &algebra.Values{Output: n.Columns()}
 	}
@@ -15,30 +16,29 @@ func pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
 	// through moves the conditions that pass a test below a node with one input, rewritten for that input. The others stay above.
 	through := func(passes func(*algebra.Expr) bool, rewrite func(*algebra.Expr) *algebra.Expr) algebra.Node {
 		below, above := split(movable, passes)
-		input := pushDown(n.Inputs()[0], algebra.MapExprs(below, rewrite))
+		input := p.pushDown(n.Inputs()[0], algebra.MapExprs(below, rewrite))
 		return filtered(withInput(n, input, algebra.Keep), append(above, pinned...)...)
 	}
 	switch n := n.(type) {
 	case *algebra.Filter:
-		return pushDown(n.Input, slices.Concat(conjuncts(n.Conditions), conditions))
+		return p.pushDown(n.Input, slices.Concat(conjuncts(n.Conditions), conditions))
 	case *algebra.Project:
-		plain := matching(n.Assignments, func(a algebra.Assignment) bool { return canInline(a.Expr) })
-		movable = algebra.MapExprs(movable, substitution(plain))
-		return through(columnsOf(n.Input).Covers, algebra.Keep)
+		movable = algebra.MapExprs(movable, substitution(matching(n.Assignments, isInlined)))
+		return through(avoiding(algebra.Targets(n.Assignments)), algebra.Keep)
 	case *algebra.Expand:
-		return through(columnsOf(n.Input).Covers, algebra.Keep)
+		return through(avoiding(append(algebra.Targets(n.Calls), n.Ordinality)), algebra.Keep)
 	case *algebra.Let:
-		return &algebra.Let{Definition: n.Definition, Plan: pushDown(n.Plan, nil), Input: pushDown(n.Input, conditions), Value: n.Value}
+		return &algebra.Let{Definition: n.Definition, Plan: p.pushDown(n.Plan, nil), Input: p.pushDown(n.Input, conditions), Value: n.Value}
 	case *algebra.Append:
 		above, below := split(movable, (*algebra.Expr).HasSubquery)
 		union := mapBranches(n, func(branch algebra.Branch) algebra.Node {
-			return pushDown(branch.Input, algebra.MapExprs(below, renaming(n.Output, branch.Columns)))
+			return p.pushDown(branch.Input, algebra.MapExprs(below, renaming(n.Output, branch.Columns)))
 		})
 		return filtered(union, append(above, pinned...)...)
 	case *algebra.Sort:
-		return filtered(&algebra.Sort{Input: pushDown(n.Input, movable), Keys: n.Keys}, pinned...)
+		return filtered(&algebra.Sort{Input: p.pushDown(n.Input, movable), Keys: n.Keys}, pinned...)
 	case *algebra.Join:
-		return filtered(pushIntoJoin(*n, movable), pinned...)
+		return filtered(p.pushIntoJoin(*n, movable), pinned...)
 	case *algebra.Limit:
 		if n.Fence {
 			return through(func(e *algebra.Expr) bool { return !e.DistinguishesEqualValues() }, algebra.Keep)
@@ -53,7 +53,13 @@ func pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.Node {
 			return len(n.Keys) > 0 && goesBeforeGrouping(e, keys) && canInline(inline(e))
 		}, inline)
 	}
-	return filtered(n.Map(func(input algebra.Node) algebra.Node { return pushDown(input, nil) }, algebra.Keep), conditions...)
+	return filtered(n.Map(func(input algebra.Node) algebra.Node { return p.pushDown(input, nil) }, algebra.Keep), conditions...)
+}
+
+// avoiding returns a test of whether an expression reads none of some columns.
+func avoiding(columns []*algebra.Column) func(*algebra.Expr) bool {
+	set := algebra.SetOf(columns...)
+	return func(e *algebra.Expr) bool { return !set.Touches(e) }
 }
 
 // mapBranches returns a union with f of each branch as that branch's input.
@@ -78,16 +84,17 @@ func isPinned(e *algebra.Expr) bool { return e.IsVolatile() || isCorrelated(e) }
 
 func isNever(e *algebra.Expr) bool { return e.IsBool(false) || e.IsNullConst() }
 
-func pushIntoJoin(join algebra.Join, above []*algebra.Expr) algebra.Node {
+func (p *planner) pushIntoJoin(join algebra.Join, above []*algebra.Expr) algebra.Node {
 	if join.Lateral {
 		toLeft, above := split(above, columnsOf(join.Left).Covers)
-		join.Left = pushDown(join.Left, toLeft)
+		join.Left = p.pushDown(join.Left, toLeft)
 		return filtered(&join, above...)
 	}
 	dropPadding(&join, above)
-	left, right := columnsOf(join.Left), columnsOf(join.Right)
-	within := func(side algebra.ColumnSet) func(*algebra.Expr) bool {
-		return func(e *algebra.Expr) bool { return side.Covers(e) && !e.IsVolatile() }
+	sides := sidesOf(&join)
+	const left, right = 0, 1
+	within := func(side int) func(*algebra.Expr) bool {
+		return func(e *algebra.Expr) bool { return sides.covers(side, e) && !e.IsVolatile() }
 	}
 	var toLeft, toRight []*algebra.Expr
 	on := join.Conditions
@@ -105,7 +112,7 @@ func pushIntoJoin(join algebra.Join, above []*algebra.Expr) algebra.Node {
 	case algebra.NotInJoin:
 		toLeft, above = above, nil
 	}
-	join.Left, join.Right, join.Conditions = pushDown(join.Left, toLeft), pushDown(join.Right, toRight), on
+	join.Left, join.Right, join.Conditions = p.pushDown(join.Left, toLeft), p.pushDown(join.Right, toRight), on
 	if isEmpty(join.Left) && join.Kind != algebra.FullJoin ||
 		isEmpty(join.Right) && (join.Kind == algebra.InnerJoin || join.Kind == algebra.SemiJoin) {
 		return &algebra.Values{Output: join.Columns()}
@@ -115,6 +122,9 @@ func pushIntoJoin(join algebra.Join, above []*algebra.Expr) algebra.Node {
 
 // dropPadding weakens an outer join whose padded rows a condition above it would discard anyway.
 func dropPadding(join *algebra.Join, above []*algebra.Expr) {
+	if len(above) == 0 {
+		return
+	}
 	needs := func(side algebra.Node) bool {
 		columns := columnsOf(side)
 		return slices.ContainsFunc(above, func(e *algebra.Expr) bool { return rejects(e, columns) })

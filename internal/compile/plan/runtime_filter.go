@@ -100,6 +100,7 @@ type runtimeFilter struct {
 // apply returns n without some of the rows whose key is not listed. Rows whose key is NULL may come or go too.
 func (f *runtimeFilter) apply(n algebra.Node, key *algebra.Expr) algebra.Node {
 	into := func(input algebra.Node) algebra.Node { return f.apply(input, key) }
+	f.stopIfCanceled()
 	if !columnsOf(n).Covers(key) {
 		return n
 	}
@@ -114,7 +115,7 @@ func (f *runtimeFilter) apply(n algebra.Node, key *algebra.Expr) algebra.Node {
 	case *algebra.Sort, *algebra.Expand:
 		return n.Map(into, algebra.Keep)
 	case *algebra.Project:
-		key = substitution(n.Assignments)(key)
+		key = substitution(without(n.Assignments, func(a algebra.Assignment) bool { return a.Column.Opaque }))(key)
 		return n.Map(into, algebra.Keep)
 	case *algebra.Group:
 		if f.dropsWholeGroups(key, algebra.Targets(n.Keys)) {

@@ -16,6 +16,8 @@ import (
 const (
 	// parallelBytes is the size from which a table is read over several connections.
 	parallelBytes = 16 * memory.MB
+	// Each connection takes its own copy of the SQL, so only one is used past longestSplitSQL.
+	longestSplitSQL = memory.MB
 	// A filter that keeps so few rows, or so small a part of them, is taken to use an index, where more streams only cost.
 	lookupRows     = 100
 	lookupFraction = 0.001
@@ -91,7 +93,8 @@ func (p *planner) remote(query *source.Query) *step {
 	})
 	s := &step{op: op, columns: query.Columns, rows: p.rows(query.Plan), label: "Foreign Scan"}
 	s.details = []detail{note("Source", query.Source), note("Remote SQL", query.SQL)}
-	if p.isWorthSplitting(query.Plan) {
+	p.charge(int64(len(query.SQL)))
+	if p.isWorthSplitting(query.Plan) && len(query.SQL) <= longestSplitSQL {
 		query.Streams = p.Workers
 	}
 	if scan := algebra.OnlyScan(query.Plan); scan != nil {

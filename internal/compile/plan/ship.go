@@ -88,6 +88,7 @@ func because(s *step, why error) *step {
 
 // query writes the statement that has a source run a plan.
 func (p *planner) query(name string, n algebra.Node, needed algebra.ColumnSet, inexactFilters ...*algebra.Expr) (_ *source.Query, err error) {
+	p.stopIfCanceled()
 	query := &source.Query{
 		Source: name, Plan: n, Tables: algebra.Tables(n), Columns: needed.Filter(n.Columns()), SendForm: p.sendForm,
 		InexactFilters: inexactFilters, Streams: 1, Repeated: p.repeating,

@@ -19,6 +19,7 @@ func (p *planner) simplify(e *algebra.Expr) *algebra.Expr {
 	if len(e.Args) == 0 && e.Op != algebra.Call && e.Op != algebra.Array && e.Op != algebra.Row && e.Plan == nil {
 		return e
 	}
+	p.charge(exprBytes)
 	e = e.WithArgs(algebra.MapExprs(e.Args, p.simplify)...)
 	simpler := p.simplifyTop(e)
 	if simpler.Op != algebra.Const || !isStable(e) {
@@ -53,7 +54,9 @@ func (p *planner) simplifyTop(e *algebra.Expr) *algebra.Expr {
 	case algebra.Aggregate, algebra.WindowCall:
 		return e
 	case algebra.And, algebra.Or:
-		return simplifyConnective(e)
+		return armsAsList(simplifyConnective(e))
+	case algebra.In:
+		return p.fold(packedList(e))
 	case algebra.Not:
 		if negated := p.negation(e.Args[0]); negated != nil {
 			return negated
@@ -143,35 +146,6 @@ func builtField(e *algebra.Expr) *algebra.Expr {
 	field := e.WithArgs(of.Args[0], of.Args[1].Args[e.Index], algebra.NewNull(e.Type))
 	field.Op, field.Index = algebra.Case, 0
 	return field
-}
-
-// asList returns = ANY or <> ALL of a constant array as IN or NOT IN, which is hashed and estimated; or nil.
-func asList(e *algebra.Expr) *algebra.Expr {
-	equal, array := e.Func, e.Args[1]
-	if e.Op == algebra.AllOf {
-		equal = builtin.Exact("=", e.Func.Args...)
-		if e.Func.NativeName() != "<>" {
-			return nil
-		}
-	}
-	if equal == nil || !equal.Equality {
-		return nil
-	}
-	elements := array.Elements()
-	if elements == nil || elements.Len() == 0 {
-		return nil
-	}
-	in := e.WithArgs(e.Args[0])
-	in.Op, in.Func = algebra.In, equal
-	for i := range elements.Len() {
-		item := algebra.NewConst(elements.Type, elements.Datum(i))
-		item.Collation = array.Collation
-		in.Args = append(in.Args, item)
-	}
-	if e.Op == algebra.AllOf {
-		return not(in)
-	}
-	return in
 }
 
 // simplifyConnective flattens an AND or an OR, and drops or obeys its constant terms.

@@ -33,7 +33,7 @@ func (p *planner) askSources(root algebra.Node) {
 			return
 		}
 		name := scan.Table.Source
-		pushed, local, _ := p.divideConditions(name, conditions)
+		pushed, local, _ := p.divideConditions(name, without(conditions, hasLongList)) // A source would weigh each item.
 		exact, inexact := without(pushed, isLate), p.inexactFilters(name, local)
 		sent := slices.Concat(exact, inexact)
 		if fixesUniqueKey(scan.Table, sent) {

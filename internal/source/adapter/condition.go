@@ -23,6 +23,7 @@ const (
 	// These are well within SQLite's limit on depth, and MySQL's on a statement's size.
 	maxDepth  = 30
 	maxLength = 1 << 20
+	maxItems  = maxLength / 8 // A longer list would seldom fit.
 	oneDay    = int64(24 * time.Hour / time.Microsecond)
 	// zoneSlack is more than any time zone's offset, even with a real zone's added to it.
 	zoneSlack = 8 * oneDay
@@ -220,6 +221,9 @@ func (w *writer) inAnyZone(column *value.Type, bound *algebra.Expr, isUpper bool
 
 // quantified writes = ANY and <> ALL of a constant array.
 func (w *writer) quantified(e *algebra.Expr) (string, Fidelity) {
+	if e.Args[1].ArrayLength() > maxItems {
+		return "", Blind
+	}
 	elements, negated := e.Args[1].Elements(), e.Op == algebra.AllOf
 	if elements == nil || e.Func.Name != map[bool]string{false: "=", true: "<>"}[negated] {
 		return "", Blind

@@ -73,6 +73,10 @@ func (w *writer) writeAll(exprs []*algebra.Expr) []fragment {
 func (w *writer) Expression(e *algebra.Expr) fragment {
 	switch e.Op {
 	case algebra.With:
+		if e.RepeatsTooMuch() {
+			w.RefuseIf(true, "would be given too many copies of an expression")
+			return fragment{}
+		}
 		return w.Expression(e.Body())
 	case algebra.ColumnRef:
 		return w.column(e.Column)

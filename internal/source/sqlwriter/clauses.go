@@ -47,7 +47,18 @@ func (w *Writer[T]) project(n *algebra.Project, needed algebra.ColumnSet) Block 
 	if slices.ContainsFunc(exprs, HasSubquery) {
 		b.Last = closed
 	}
+	if slices.ContainsFunc(assignments, func(a algebra.Assignment) bool { return a.Column.Opaque }) {
+		return w.fenced(b, needed.Filter(n.Columns()))
+	}
 	return b
+}
+
+// fenced makes a block a derived table that the source's planner cannot dissolve, and so write its columns out.
+func (w *Writer[T]) fenced(b Block, columns []*algebra.Column) Block {
+	if b.Limit == "" {
+		b.Limit = w.dialect.Limit(algebra.NewFence(nil))
+	}
+	return w.derivedTable(b, columns)
 }
 
 func (w *Writer[T]) group(n *algebra.Group, needed algebra.ColumnSet) Block {
