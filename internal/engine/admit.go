@@ -42,13 +42,13 @@ func (x *Execution) minimumMemory() int64 {
 func (x *Execution) firmMemory() int64 { return x.minimumMemory() - x.query.plan.Deferrable }
 
 func (x *Execution) request() (admission.Request, error) {
-	q, c, limit := x.query, x.query.client, x.query.client.engine.budget.Limit()
+	q, c, limit := x.query, x.query.client, x.query.room()
 	request := admission.Request{
 		Memory: x.minimumMemory(), Short: q.plan.RowsToScan <= shortRows, Local: !slices.ContainsFunc(q.sourceNames(), isExternal),
 		Lasting: c.held != nil, Holding: c.Holds(), Activity: x.tracker.activity,
 	}
 	if firm := x.firmMemory(); firm > limit {
-		return request, c.engine.outOfMemory("The query needs at least", firm)
+		return request, c.engine.outOfMemory("The query needs at least", firm+c.engine.budget.Limit()-limit)
 	} else if request.Memory > limit { // Most operators of so large a plan hold next to nothing.
 		request.Memory = max(firm, limit/2)
 	}

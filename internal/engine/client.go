@@ -22,6 +22,7 @@ type Client struct {
 	held      map[string]heldSnapshot
 	suspended []suspended
 	temporary temporaryTables
+	kept      keptStatements
 }
 
 type heldSnapshot struct {

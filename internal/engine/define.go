@@ -41,7 +41,7 @@ func (c *Client) Define(ctx context.Context, statement bind.Define, options *Opt
 	}
 	var change definition.Change
 	resolve := func() (err error) {
-		env.Env = options.bindEnv(c.catalog())
+		env.Env = options.bindEnv(ctx, c.catalog())
 		change, err = statement.Change(env)
 		return err
 	}

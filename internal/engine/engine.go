@@ -29,6 +29,9 @@ type Engine struct {
 	backends backends
 	rowsRead tally
 	decoyKey []byte
+
+	statements *memory.Budget // the part of the budget that Footprints may have
+	keptBytes  atomic.Int64   // of prepared statements, beyond their sessions' allowances
 }
 
 // New connects to the sources and reads their catalogs. It goes on without one that is down, but not without one that refuses
@@ -37,6 +40,7 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 	e := &Engine{budget: memory.NewBudget(config.Memory), log: config.Log}
 	e.queue = admission.NewQueue(e.budget, max(2, runtime.GOMAXPROCS(0)))
 	e.config.Store(&config)
+	e.statements = memory.NewBudget(config.Memory / 100 * statementPercent)
 	e.spill, err = spillstore.OpenDir(config.SpillDir, config.SpillLimit)
 	if err != nil {
 		return nil, err

@@ -35,7 +35,7 @@ func (c *Client) Loader(ctx context.Context, name catalog.Name, columns []string
 	if table.Contents == nil {
 		return nil, bind.RefuseWrite("COPY FROM")
 	}
-	load, err := bind.Loading(options.bindEnv(c.catalog()), table, columns)
+	load, err := bind.Loading(options.bindEnv(ctx, c.catalog()), table, columns)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"time"
 
 	"pgsmj/catalog"
@@ -24,6 +25,9 @@ const neutralDatabase = "pgsmj"
 
 // Options is what a session's state contributes to one statement.
 type Options struct {
+	// Footprint is charged for binding and planning. It may be nil.
+	Footprint *Footprint
+
 	User, Database string
 	Backend        *Backend
 	Encoding       *charset.Encoding // the client's; nil for UTF-8
@@ -90,7 +94,7 @@ func (o *Options) path() catalog.Path {
 	return catalog.Path{Database: o.Database, Schemas: o.SearchPath}
 }
 
-func (o *Options) bindEnv(current *catalog.Catalog) bind.Env {
+func (o *Options) bindEnv(ctx context.Context, current *catalog.Catalog) bind.Env {
 	o.see(current)
-	return bind.Env{Catalog: current, Path: o.path(), Settings: &o.Values}
+	return bind.Env{Catalog: current, Path: o.path(), Settings: &o.Values, Charge: o.Footprint.charger(ctx)}
 }

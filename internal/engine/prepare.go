@@ -57,7 +57,7 @@ func (c *Client) Prepare(ctx context.Context, statement *bind.Statement, declare
 	}
 	var p *Prepared
 	err := c.resolve(ctx, func() (err error) {
-		p, err = prepare(statement, params, c.catalog(), options)
+		p, err = prepare(ctx, statement, params, c.catalog(), options)
 		return err
 	})
 	return p, err
@@ -78,8 +78,8 @@ func (c *Client) resolve(ctx context.Context, attempt func() error) error {
 	return attempt()
 }
 
-func prepare(statement *bind.Statement, params []*value.Type, current *catalog.Catalog, options *Options) (*Prepared, error) {
-	env := options.bindEnv(current)
+func prepare(ctx context.Context, statement *bind.Statement, params []*value.Type, current *catalog.Catalog, options *Options) (*Prepared, error) {
+	env := options.bindEnv(ctx, current)
 	env.Params = params
 	bound, err := statement.Query(env)
 	if err != nil {
@@ -112,11 +112,11 @@ var errResultChanged = pgerr.New(pgerr.FeatureNotSupported, "cached plan must no
 
 // revalidate binds the statement again if the catalog has been read since. Columns that the client has been told
 // must stay as they are.
-func (p *Prepared) revalidate(current *catalog.Catalog, options *Options) error {
+func (p *Prepared) revalidate(ctx context.Context, current *catalog.Catalog, options *Options) error {
 	if current == p.catalog {
 		return nil
 	}
-	fresh, err := prepare(p.statement, p.paramsIn(current), current, options)
+	fresh, err := prepare(ctx, p.statement, p.paramsIn(current), current, options)
 	if err != nil {
 		return err
 	}
@@ -126,6 +126,11 @@ func (p *Prepared) revalidate(current *catalog.Catalog, options *Options) error 
 	}
 	*p = *fresh
 	return nil
+}
+
+// WithoutTree returns a Prepared that only describes the query, and cannot be run.
+func (p *Prepared) WithoutTree() *Prepared {
+	return &Prepared{Params: p.Params, Columns: p.Columns, Explain: p.Explain, Writes: p.Writes}
 }
 
 // paramsIn returns the parameters' types, with their domains as a catalog has them.
@@ -153,7 +158,7 @@ type Argument struct {
 func (c *Client) Evaluate(ctx context.Context, execute bind.Execute, p *Prepared, options *Options) ([]Argument, error) {
 	var exprs []*algebra.Expr
 	if err := c.resolve(ctx, func() (err error) {
-		exprs, err = execute.Arguments(options.bindEnv(c.catalog()), p.paramsIn(c.catalog()))
+		exprs, err = execute.Arguments(options.bindEnv(ctx, c.catalog()), p.paramsIn(c.catalog()))
 		return err
 	}); err != nil {
 		return nil, err

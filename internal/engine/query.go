@@ -102,7 +102,7 @@ func (q *Query) NewLog() *spillstore.Log { return q.client.NewLog(q.options) }
 // makePlan may wait for sources, which compute the constants that pgsmj cannot.
 func (q *Query) makePlan(ctx context.Context) (err error) {
 	start, c := time.Now(), q.client
-	if err := c.resolve(ctx, q.revalidate); err != nil {
+	if err := c.resolve(ctx, func() error { return q.revalidate(ctx) }); err != nil {
 		return err
 	}
 	if err := c.checkStored(q.prepared.bound.Stored); err != nil {
@@ -120,7 +120,7 @@ func (q *Query) makePlan(ctx context.Context) (err error) {
 		return context.Cause(ctx)
 	}
 	defer q.StopWith(ctx)()
-	q.plan, err = q.fittingPlan()
+	q.plan, err = q.fittingPlan(ctx)
 	q.planning = time.Since(start)
 	if err == nil && q.plan.Lookup != nil && q.shared.generic == nil {
 		q.shared.generic = new(genericPlan)
@@ -129,13 +129,39 @@ func (q *Query) makePlan(ctx context.Context) (err error) {
 }
 
 // fittingPlan halves the partitions of a plan that would take much of the budget just to start, which leaves more for each.
-func (q *Query) fittingPlan() (*plan.Plan, error) {
-	for options := q.planOptions(); ; options.Workers /= 2 {
+func (q *Query) fittingPlan(ctx context.Context) (*plan.Plan, error) {
+	var charged int64
+	charge, options := q.options.Footprint.charger(ctx), q.planOptions()
+	options.Charge = func(bytes int64) error {
+		err := charge(bytes)
+		if err == nil {
+			charged += bytes
+		}
+		return err
+	}
+	for ; ; options.Workers /= 2 {
 		p, err := plan.New(q.prepared.bound.Query, options)
-		if err != nil || options.Workers == 1 || p.Minimum <= q.client.engine.budget.Limit()/2 {
-			return p, err
+		if err != nil {
+			return nil, err
+		}
+		q.options.Footprint.settle()
+		if options.Workers == 1 || p.Minimum <= q.room()/2 {
+			return p, nil
+		}
+		if err := options.Charge(-charged); err != nil {
+			return nil, err
 		}
 	}
+}
+
+// room returns the most memory that running the query could have. Waiting would not free its own plan, or prepared statements.
+func (q *Query) room() int64 {
+	e := q.client.engine
+	room := e.budget.Limit() - e.keptBytes.Load()
+	if f := q.options.Footprint; f != nil {
+		room -= f.reserved
+	}
+	return room
 }
 
 func (q *Query) planOptions() plan.Options {
@@ -155,8 +181,8 @@ func (q *Query) planOptions() plan.Options {
 }
 
 // revalidate brings the statement up to date. If it has other columns now, they take the format that all had before.
-func (q *Query) revalidate() error {
-	if err := q.shared.revalidate(q.client.catalog(), q.options); err != nil {
+func (q *Query) revalidate(ctx context.Context) error {
+	if err := q.shared.revalidate(ctx, q.client.catalog(), q.options); err != nil {
 		return err
 	}
 	q.prepared = new(*q.shared)

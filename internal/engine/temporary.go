@@ -114,7 +114,7 @@ func (c *Client) temporaryNamed(name string) *algebra.Table {
 // BindTable resolves the columns of a CREATE TEMPORARY TABLE.
 func (c *Client) BindTable(ctx context.Context, create bind.CreateTable, options *Options) (table *bind.NewTable, err error) {
 	err = c.resolve(ctx, func() error {
-		table, err = create.Bind(options.bindEnv(c.catalog()))
+		table, err = create.Bind(options.bindEnv(ctx, c.catalog()))
 		return err
 	})
 	return table, err

@@ -67,8 +67,10 @@ func ReadBy(exprs ...*Expr) ColumnSet { return ColumnSet(nil).With(exprs...) }
 
 // With returns a new set that also has the columns that exprs read.
 func (s ColumnSet) With(exprs ...*Expr) ColumnSet {
-	union := make(ColumnSet, len(s))
-	maps.Copy(union, s)
+	union := maps.Clone(s)
+	if union == nil {
+		union = ColumnSet{}
+	}
 	for _, e := range exprs {
 		union.add(e)
 	}

@@ -88,6 +88,9 @@ func (g *Grant) Cache(minimum int64, revoke func()) *Account {
 	return a
 }
 
+// Account is Grant.Account for memory that belongs to no admitted query.
+func (b *Budget) Account() *Account { return (&Grant{budget: b}).Account(0) }
+
 // Cache is Grant.Cache for data that belongs to no query.
 func (b *Budget) Cache(revoke func()) *Account { return (&Grant{budget: b}).Cache(0, revoke) }
 

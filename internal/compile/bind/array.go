@@ -24,7 +24,12 @@ func mustArrayOf(element *value.Type, location int32) *value.Type {
 
 // array binds ARRAY[…]. If a cast is written around it, to is that cast's type, and each item is cast on its own.
 func (b *binder) array(s *scope, array *pg.A_ArrayExpr, to *value.Type, typmod int32) *algebra.Expr {
-	items := lists.Map(array.Elements, func(node *pg.Node) *algebra.Expr {
+	ofItems := func(items []*pg.Node) *algebra.Expr { return b.arrayOf(s, items, array.Location, to, typmod) }
+	return bindList(b, array.Elements, ofItems, b.packArray)
+}
+
+func (b *binder) arrayOf(s *scope, nodes []*pg.Node, location int32, to *value.Type, typmod int32) *algebra.Expr {
+	items := lists.Map(nodes, func(node *pg.Node) *algebra.Expr {
 		if inner := node.GetAArrayExpr(); inner != nil {
 			return b.array(s, inner, to, typmod)
 		}
@@ -45,15 +50,15 @@ func (b *binder) array(s *scope, array *pg.A_ArrayExpr, to *value.Type, typmod i
 		}
 	case len(items) == 0:
 		fail(pgerr.New(pgerr.IndeterminateDatatype, "cannot determine type of empty array").
-			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[].").At(array.Location))
+			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[].").At(location))
 	default:
 		items, typmod = b.unify("ARRAY", items...)
 		to = items[0].Type
 		if !nested {
-			to = mustArrayOf(to, array.Location)
+			to = mustArrayOf(to, location)
 		}
 	}
-	e := b.finish(algebra.NewExpr(algebra.Array, to, items...), array.Location)
+	e := b.finish(algebra.NewExpr(algebra.Array, to, items...), location)
 	e.Typmod = typmod
 	return e
 }

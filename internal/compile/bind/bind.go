@@ -24,6 +24,7 @@ type Env struct {
 	Settings *value.Settings // for reading literals
 	// Params holds the parameter types that the client declared, with nil for those to infer.
 	Params []*value.Type
+	Charge Charge
 }
 
 // Bound is a query with everything resolved.
@@ -48,6 +49,7 @@ type Bound struct {
 func (s *Statement) Query(env Env) (bound *Bound, err error) {
 	defer catch(&err)
 	b := newBinder(env)
+	b.lists = s.lists
 	b.params.types = append(b.params.types, env.Params...)
 	for _, name := range s.paramTypes[min(len(s.paramTypes), len(env.Params)):] {
 		t, _ := b.typeName(name.GetTypeName())
@@ -79,6 +81,8 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 // recursive calls free of error plumbing.
 type binder struct {
 	Env
+	lists         longLists // of the text that is being bound
+	copiedParts   int       // see countCopies
 	params        params
 	views         views
 	readsCatalog  bool

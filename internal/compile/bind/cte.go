@@ -48,12 +48,14 @@ func (c *cte) find(ref *pg.RangeVar) *cte {
 func (b *binder) with(s *scope, clause *pg.WithClause) *withClause {
 	w := &withClause{recursive: clause.GetRecursive()}
 	var own []*cte
+	named := map[string]bool{}
 	for _, node := range clause.GetCtes() {
 		c := &cte{CommonTableExpr: node.GetCommonTableExpr(), next: s.ctes, clause: w, scope: s.seeing(nil)}
-		if slices.ContainsFunc(own, func(other *cte) bool { return other.Ctename == c.Ctename }) {
+		b.charge(exprBytes)
+		if named[c.Ctename] {
 			failAt(c.Location, pgerr.DuplicateAlias, `WITH query name "%s" specified more than once`, c.Ctename)
 		}
-		s.ctes = c
+		s.ctes, named[c.Ctename] = c, true
 		own = append(own, c)
 	}
 	for _, c := range own {
@@ -136,19 +138,26 @@ func (c *cte) needsSpool() bool {
 // around puts the clause's queries into the plan of the statement that it belongs to. One that is read once goes where it
 // is read, so that filters and limits reach it.
 func (w *withClause) around(root algebra.Node) algebra.Node {
+	inlined := map[*algebra.Definition]*cte{}
 	for _, c := range slices.Backward(w.bound) {
 		switch {
 		case c.uses == 0:
 		case c.needsSpool():
 			root = &algebra.Let{Definition: c.definition, Plan: c.query.Root, Input: root}
 		default:
-			root = algebra.ReplaceNodes(root, func(n algebra.Node) algebra.Node {
-				if replay, is := n.(*algebra.Replay); is && replay.Definition == c.definition {
-					return algebra.Renamed(c.query.Root, replay.From, replay.Output)
-				}
-				return nil
-			})
+			inlined[c.definition] = c
 		}
 	}
-	return root
+	if len(inlined) == 0 {
+		return root
+	}
+	var inline func(algebra.Node) algebra.Node
+	inline = func(n algebra.Node) algebra.Node {
+		replay, is := n.(*algebra.Replay)
+		if !is || inlined[replay.Definition] == nil {
+			return nil
+		}
+		return algebra.Renamed(algebra.ReplaceNodes(inlined[replay.Definition].query.Root, inline), replay.From, replay.Output)
+	}
+	return algebra.ReplaceNodes(root, inline)
 }

@@ -29,6 +29,7 @@ const (
 )
 
 var errTooDeep = pgerr.New(pgerr.StatementTooComplex, "stack depth limit exceeded").
+	WithDetail("A statement may nest about %d operators, joins or set operations, or %d brackets.", maxDepth, maxDepth/bracketDepth).
 	WithHint("Nest expressions, joins and set operations less deeply.")
 
 func checkDepth(sql string) error {

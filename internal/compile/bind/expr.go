@@ -19,6 +19,7 @@ func (b *binder) exprs(s *scope, nodes []*pg.Node) []*algebra.Expr {
 }
 
 func (b *binder) expr(s *scope, node *pg.Node) *algebra.Expr {
+	b.charge(exprBytes)
 	switch n := node.Node.(type) {
 	case *pg.Node_ColumnRef:
 		return b.columnRef(s, n.ColumnRef)

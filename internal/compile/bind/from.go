@@ -118,6 +118,7 @@ func (b *binder) derivedTable(s *scope, ref *pg.RangeSubselect) fromItem {
 
 // newItem makes a relation of some of a node's columns, which now belong to s's query.
 func (b *binder) newItem(s *scope, node algebra.Node, columns []*algebra.Column, names []string, name string, alias *pg.Alias) fromItem {
+	b.charge(columnBytes * int64(1+len(columns)))
 	r := &relation{name: name}
 	for i, c := range columns {
 		c.Qualifier, b.levels[c] = name, s.level
@@ -187,11 +188,12 @@ func (b *binder) join(s *scope, join *pg.JoinExpr) fromItem {
 	}
 	b.notePadding(node)
 
-	joined := &relation{name: join.Alias.GetAliasname(), fields: slices.Clone(merged)}
-	for _, f := range slices.Concat(left.fields(), right.fields()) {
-		if !slices.Contains(using, f.name) {
-			joined.fields = append(joined.fields, f)
-		}
+	joined := &relation{name: join.Alias.GetAliasname(), isJoin: join.Alias == nil}
+	if left.relations[len(left.relations)-1].isJoin && joined.isJoin && len(using) == 0 {
+		joined.fields = append(left.fields(), right.fields()...) // A chain of joins extends one list.
+	} else {
+		others := lists.Filter(slices.Concat(left.fields(), right.fields()), func(f field) bool { return !slices.Contains(using, f.name) })
+		joined.fields = slices.Concat(merged, others)
 	}
 	if join.Alias != nil {
 		joined.rename(join.Alias, "join expression")
@@ -202,9 +204,10 @@ func (b *binder) join(s *scope, join *pg.JoinExpr) fromItem {
 		checkNames(inside, []*relation{alias})
 		inside = append(inside, alias)
 	}
+	inside = slices.DeleteFunc(inside, func(r *relation) bool { return r.isJoin })
 	for i, r := range inside {
-		inside[i] = &relation{
-			name: r.name, table: r.table, fields: r.fields, system: r.system, whole: r.whole, onlyQualified: true,
+		if !r.onlyQualified {
+			inside[i] = &relation{name: r.name, table: r.table, fields: r.fields, system: r.system, whole: r.whole, onlyQualified: true}
 		}
 	}
 	return fromItem{node, append(inside, joined)}

@@ -33,10 +33,11 @@ func (b *binder) operation(s *scope, e *pg.A_Expr) *algebra.Expr {
 	left := b.operand(s, e.Lexpr)
 	switch e.Kind {
 	case pg.A_Expr_Kind_AEXPR_IN:
-		return b.inList(name, e.Location, left, b.operands(s, e.Rexpr))
+		in := func(items []*pg.Node) *algebra.Expr { return b.inList(name, e.Location, left, b.operands(s, items)) }
+		return b.countCopies(bindList(b, e.Rexpr.GetList().Items, in, b.packIn))
 	case pg.A_Expr_Kind_AEXPR_BETWEEN, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN,
 		pg.A_Expr_Kind_AEXPR_BETWEEN_SYM, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM:
-		return b.between(e, left, b.operands(s, e.Rexpr))
+		return b.countCopies(b.between(e, left, b.operands(s, e.Rexpr.GetList().Items)))
 	}
 	right := b.operand(s, e.Rexpr)
 	switch e.Kind {
@@ -72,13 +73,13 @@ func (b *binder) operand(s *scope, node *pg.Node) operand {
 	return operand{e, node.GetRowExpr() != nil, e.Op == algebra.Row && node.GetTypeCast().GetArg().GetRowExpr() != nil}
 }
 
-func (b *binder) operands(s *scope, list *pg.Node) []operand {
-	return lists.Map(list.GetList().Items, func(node *pg.Node) operand { return b.operand(s, node) })
+func (b *binder) operands(s *scope, items []*pg.Node) []operand {
+	return lists.Map(items, func(node *pg.Node) operand { return b.operand(s, node) })
 }
 
 func (b *binder) binary(name string, location int32, left, right operand) *algebra.Expr {
 	if left.isRow && right.isRow {
-		return b.compareRows(name, left.Args, right.Args, location)
+		return b.countCopies(b.compareRows(name, left.Args, right.Args, location))
 	}
 	return b.operator(name, location, left.Expr, right.Expr)
 }
@@ -155,6 +156,7 @@ func (b *binder) inList(operator string, location int32, subject operand, items 
 
 // operator resolves a prefix or binary operator, and coerces its arguments.
 func (b *binder) operator(name string, location int32, args ...*algebra.Expr) *algebra.Expr {
+	b.charge(0)
 	actual := algebra.TypesOf(args)
 	// An unknown beside a known type is first taken for that type.
 	assumed := slices.Clone(actual)

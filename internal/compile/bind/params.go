@@ -3,7 +3,6 @@ package bind
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -15,8 +14,9 @@ import (
 // params infers parameters' types. An undeclared parameter is of type unknown, like a quoted literal, and takes the first
 // type that it is coerced to.
 type params struct {
-	types   []*value.Type
-	untyped []*algebra.Expr // references that nothing has coerced yet
+	types []*value.Type
+	// untyped has the references that were of unknown type, and coerced those of them that have been given one since.
+	untyped, coerced []*algebra.Expr
 }
 
 func (b *binder) param(ref *pg.ParamRef) *algebra.Expr {
@@ -47,14 +47,18 @@ func (b *binder) inferParam(e *algebra.Expr, t *value.Type) *algebra.Expr {
 			WithDetail("%s versus %s", earlier, t).At(e.Location))
 	}
 	p.types[e.Index] = t
-	p.untyped = slices.DeleteFunc(p.untyped, func(other *algebra.Expr) bool { return other == e })
+	p.coerced = append(p.coerced, e)
 	return b.newParam(e.Index, t, e.Location)
 }
 
 func (p *params) finish() []*value.Type {
 	const undetermined = "could not determine data type of parameter $%d"
+	isCoerced := make(map[*algebra.Expr]bool, len(p.coerced))
+	for _, e := range p.coerced {
+		isCoerced[e] = true
+	}
 	for _, e := range p.untyped {
-		if t := p.types[e.Index]; t != nil && t != value.Unknown {
+		if t := p.types[e.Index]; !isCoerced[e] && t != nil && t != value.Unknown {
 			failAt(e.Location, pgerr.AmbiguousParameter, undetermined, e.Index+1)
 		}
 	}

@@ -32,6 +32,7 @@ type relation struct {
 	// onlyQualified marks a table inside a join. A bare name finds its columns through the join, and t.name finds them here.
 	onlyQualified bool
 	unstarred     int  // how many of the last fields * leaves out
+	isJoin        bool // it has no name, and only gathers the columns of a join
 	isScalar      bool // its whole row is its one column
 }
 

@@ -95,6 +95,7 @@ func (b *binder) selectQuery(statement *pg.SelectStmt, s *scope, untyped literal
 	}
 	node = computeSets(b.computeWindows(s, node, list), list)
 
+	b.charge(columnBytes * int64(len(list.targets)))
 	node, columns := project(node, list.targets)
 	if distinct.all {
 		node, columns = groupAll(node, columns)
@@ -159,6 +160,12 @@ func groupAll(input algebra.Node, columns []*algebra.Column) (*algebra.Group, []
 
 // values binds a VALUES list as a table that the query selects everything from.
 func (b *binder) values(s *scope, rows []*pg.Node) (algebra.Node, *selection) {
+	node := bindList(b, rows, func(rows []*pg.Node) algebra.Node { return b.valuesRows(s, rows) }, b.packValues)
+	columnNames := lists.Map(node.Columns(), func(c *algebra.Column) string { return c.Name })
+	return node, b.selectAll(s, node, node.Columns(), columnNames, "*VALUES*")
+}
+
+func (b *binder) valuesRows(s *scope, rows []*pg.Node) algebra.Node {
 	node := &algebra.Values{Rows: make([][]*algebra.Expr, len(rows))}
 	for i, list := range rows {
 		node.Rows[i] = b.exprs(s.in("VALUES"), list.GetList().Items)
@@ -166,15 +173,13 @@ func (b *binder) values(s *scope, rows []*pg.Node) (algebra.Node, *selection) {
 			failAt(start(node.Rows[i][0]), pgerr.SyntaxError, "VALUES lists must all be the same length")
 		}
 	}
-	var columnNames []string
 	for at := range node.Rows[0] {
 		cells := lists.Map(node.Rows, func(row []*algebra.Expr) *algebra.Expr { return row[at] })
 		either := b.choice(algebra.Coalesce, "VALUES", cells, algebra.Nowhere) // It has the type and collation of the whole column.
 		for i, row := range node.Rows {
 			row[at] = either.Args[i]
 		}
-		columnNames = append(columnNames, "column"+strconv.Itoa(at+1))
-		node.Output = append(node.Output, algebra.NewColumn(columnNames[at], either))
+		node.Output = append(node.Output, algebra.NewColumn("column"+strconv.Itoa(at+1), either))
 	}
-	return node, b.selectAll(s, node, node.Output, columnNames, "*VALUES*")
+	return node
 }

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"sync"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"pgsmj/internal/base/algebra"
@@ -34,9 +36,10 @@ func (b *binder) subquery(s *scope, link *pg.SubLink) *algebra.Expr {
 
 // boundSubquery is a subquery of a select list, or of a clause that may repeat part of one.
 type boundSubquery struct {
-	tree      *pg.Node
-	query     *algebra.Query
-	withReads []*algebra.Expr // what binding it added to the binder's
+	tree        *pg.Node
+	fingerprint func() uint64 // of the tree
+	query       *algebra.Query
+	withReads   []*algebra.Expr // what binding it added to the binder's
 }
 
 // subselect binds a subquery. One that is written twice, as in the select list and in GROUP BY, gets one plan, so that the
@@ -45,16 +48,18 @@ func (b *binder) subselect(s *scope, tree *pg.Node) *algebra.Query {
 	if s.clause != "" && s.clause != "GROUP BY" && s.clause != "FILTER" {
 		return b.query(tree, s)
 	}
+	bound := boundSubquery{tree: tree, fingerprint: sync.OnceValue(func() uint64 { return fingerprint(tree.ProtoReflect()) })}
 	for _, earlier := range s.level.subqueries {
-		if sameTree(earlier.tree.ProtoReflect(), tree.ProtoReflect()) {
+		if earlier.fingerprint() == bound.fingerprint() && sameTree(earlier.tree.ProtoReflect(), tree.ProtoReflect()) {
 			b.withReads = append(b.withReads, earlier.withReads...)
 			return earlier.query
 		}
 	}
 	before := len(b.withReads)
-	query := b.query(tree, s)
-	s.level.subqueries = append(s.level.subqueries, boundSubquery{tree, query, b.withReads[before:]})
-	return query
+	bound.query = b.query(tree, s)
+	bound.withReads = b.withReads[before:]
+	s.level.subqueries = append(s.level.subqueries, bound)
+	return bound.query
 }
 
 func scalar(plan algebra.Node, c *algebra.Column, location int32) *algebra.Expr {

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"hash/maphash"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -26,6 +27,22 @@ func mentions(tree protoreflect.Message, name string) (found bool) {
 	})
 	return found
 }
+
+// fingerprint is the same for trees that sameTree holds for.
+func fingerprint(tree protoreflect.Message) (sum uint64) {
+	tree.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
+		for i, child := range children(field, v) {
+			sum += fingerprint(child) * uint64(2*i+3)
+		}
+		if field.Message() == nil && field.Name() != "location" {
+			sum += maphash.String(treeSeed, v.String())
+		}
+		return true
+	})
+	return sum
+}
+
+var treeSeed = maphash.MakeSeed()
 
 // sameTree reports whether two parse trees differ only in where they were written.
 func sameTree(a, b protoreflect.Message) bool {

@@ -73,7 +73,7 @@ func (s *Statement) declare(node *pg.DeclareCursorStmt) (Utility, error) {
 		return nil, pgerr.New(pgerr.SyntaxError, "SELECT ... INTO is not allowed here").At(into.Rel.Location)
 	}
 	return Declare{
-		Name: node.Portalname, Query: &Statement{Source: s.Source, tree: node.Query}, Binary: has(cursorBinary), Hold: has(cursorHold),
+		Name: node.Portalname, Query: s.inner(node.Query), Binary: has(cursorBinary), Hold: has(cursorHold),
 		Scroll: has(cursorScroll) || has(cursorHold) && !has(cursorNoScroll),
 	}, nil
 }

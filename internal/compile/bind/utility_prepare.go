@@ -26,7 +26,8 @@ func (Prepare) Tag() string { return "PREPARE" }
 func (Execute) Tag() string { return "EXECUTE" }
 
 func (s *Statement) prepare(node *pg.PrepareStmt) (Utility, error) {
-	query := &Statement{Source: s.Source, tree: node.Query, paramTypes: node.Argtypes}
+	query := s.inner(node.Query)
+	query.paramTypes = node.Argtypes
 	_, err := query.Utility()
 	return Prepare{Name: node.Name, Query: query}, err
 }
@@ -37,7 +38,7 @@ func (e Execute) Explains() bool { return e.explain != nil }
 // Explained returns the EXPLAIN of the prepared statement.
 func (e Execute) Explained(prepared *Statement) (*Statement, error) {
 	explain := &pg.ExplainStmt{Options: e.explain.Options, Query: prepared.tree}
-	statement := &Statement{Source: prepared.Source, tree: &pg.Node{Node: &pg.Node_ExplainStmt{ExplainStmt: explain}}}
+	statement := prepared.inner(&pg.Node{Node: &pg.Node_ExplainStmt{ExplainStmt: explain}})
 	_, err := statement.Utility()
 	return statement, err
 }

@@ -98,11 +98,13 @@ func (b *binder) viewQuery(table *algebra.Table) *algebra.Query {
 }
 
 func (b *binder) storedQuery(sql string) *algebra.Query {
-	parsed, err := Parse(sql)
+	parsed, err := ParseCharged(sql, b.Charge)
 	check(err, algebra.Nowhere)
 	if len(parsed) != 1 {
 		fail(pgerr.New(pgerr.DataCorrupted, "its definition is not one statement"))
 	}
+	defer func(outer longLists) { b.lists = outer }(b.lists)
+	b.lists = parsed[0].lists
 	return b.query(parsed[0].tree, nil)
 }
 

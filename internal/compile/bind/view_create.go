@@ -87,7 +87,7 @@ func (d *definer) view(statement *pg.ViewStmt, text *viewText) *definition.View 
 	b.settleText(statement.Query, query.Root)
 	view.SQL = text.finish(statement, query.Names, columnNames(view))
 
-	b = newBinder(Env{Catalog: d.Catalog, Path: noPath, Settings: d.Settings})
+	b = newBinder(Env{Catalog: d.Catalog, Path: noPath, Settings: d.Settings, Charge: d.Charge})
 	b.views.draft = new(viewDraft)
 	if err := attempt(func() {
 		query = b.storedQuery(view.SQL)

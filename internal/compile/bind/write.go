@@ -133,26 +133,23 @@ func (b *binder) insert(insert *pg.InsertStmt) (*algebra.Query, *Write) {
 	switch tree := insert.SelectStmt.GetSelectStmt(); {
 	case tree == nil: // DEFAULT VALUES
 	case len(tree.ValuesLists) > 0 && isBare(tree):
-		values := new(algebra.Values)
-		for _, list := range tree.ValuesLists {
-			row := b.insertedRow(s.in("VALUES"), list.GetList().Items)
-			if len(values.Rows) > 0 && len(row) != len(values.Rows[0]) {
-				failAt(start(row[0]), pgerr.SyntaxError, "VALUES lists must all be the same length")
-			}
-			for i, a := range targets(len(row), func(i int) int32 { return start(row[i]) }) {
-				if row[i].Op == algebra.Subject {
-					row[i] = b.defaultOf(a)
-				} else {
-					row[i] = b.assignTo(a, row[i], "expression")
+		var assigned []*algebra.Attribute
+		ofRows := func(rows []*pg.Node) algebra.Node {
+			values := new(algebra.Values)
+			for _, list := range rows {
+				row := b.insertedRow(s.in("VALUES"), list.GetList().Items)
+				if len(values.Rows) > 0 && len(row) != len(values.Rows[0]) {
+					failAt(start(row[0]), pgerr.SyntaxError, "VALUES lists must all be the same length")
 				}
-				if given[a] == nil {
-					column := algebra.NewColumn(a.Name, row[i])
-					values.Output, given[a] = append(values.Output, column), column.Ref()
-				}
+				assigned = targets(len(row), func(i int) int32 { return start(row[i]) })
+				b.addInsertedRow(values, assigned, row)
 			}
-			values.Rows = append(values.Rows, row)
+			return values
 		}
-		node = values
+		node = bindList(b, tree.ValuesLists, ofRows, b.packValues)
+		for i, column := range node.Columns() {
+			given[assigned[i]] = column.Ref()
+		}
 	default:
 		source := b.branch(s, tree)
 		for i, a := range targets(len(source.values), func(i int) int32 { return start(source.values[i]) }) {
@@ -180,6 +177,21 @@ func (b *binder) insertedRow(s *scope, items []*pg.Node) []*algebra.Expr {
 		}
 		return b.expr(s, item)
 	})
+}
+
+// addInsertedRow converts a row for the attributes that it is assigned to. The first row gives the list its columns.
+func (b *binder) addInsertedRow(values *algebra.Values, assigned []*algebra.Attribute, row []*algebra.Expr) {
+	for i, a := range assigned {
+		if row[i].Op == algebra.Subject {
+			row[i] = b.defaultOf(a)
+		} else {
+			row[i] = b.assignTo(a, row[i], "expression")
+		}
+		if len(values.Rows) == 0 {
+			values.Output = append(values.Output, algebra.NewColumn(a.Name, row[i]))
+		}
+	}
+	values.Rows = append(values.Rows, row)
 }
 
 func appendTarget(targets []*algebra.Attribute, table *algebra.Table, name string, location int32) []*algebra.Attribute {

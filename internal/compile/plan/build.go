@@ -200,13 +200,22 @@ func (p *planner) project(input *step, kept []*algebra.Column, assignments []alg
 	if len(assignments) == 0 && slices.Equal(kept, input.columns) {
 		return input
 	}
-	exprs := slices.Concat(algebra.Map(kept, (*algebra.Column).Ref), algebra.Sources(assignments))
+	exprs := slices.Concat(algebra.Map(kept, p.ref), algebra.Sources(assignments))
 	op := &exec.Project{Input: input.op, Columns: input.columns, Exprs: exprs}
 	p.define(assignments)
-	p.validate(input.columns, op.Exprs...)
+	p.charge(columnBytes * int64(len(kept)))
+	p.validate(input.columns, op.Exprs[len(kept):]...)
 	s := p.over(input, "", op)
 	s.columns = slices.Concat(kept, algebra.Targets(assignments))
 	return s
+}
+
+// ref is c.Ref, made once, since a column may pass through a thousand steps.
+func (p *planner) ref(c *algebra.Column) *algebra.Expr {
+	if p.refs[c] == nil {
+		p.refs[c] = c.Ref()
+	}
+	return p.refs[c]
 }
 
 // narrow drops the columns that are not needed.

@@ -9,7 +9,7 @@ import (
 // What the parts of a plan take, in bytes, with what an operator compiles from them.
 const (
 	exprBytes   = 300
-	stepBytes   = 1000
+	stepBytes   = 2500
 	columnBytes = 24
 )
 

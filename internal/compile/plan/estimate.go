@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"slices"
 
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/value"
@@ -52,7 +51,7 @@ func (p *planner) estimate(n algebra.Node) float64 {
 	case *algebra.Filter:
 		scan, _ := n.Input.(*algebra.Scan)
 		said := p.scanEstimates[scan]
-		asked, others := split(n.Conditions, func(e *algebra.Expr) bool { return slices.Contains(said.conditions, e) })
+		asked, others := split(n.Conditions, among(said.conditions))
 		if said.rows > 0 && len(asked) > 0 {
 			return said.rows * selectivity(others...)
 		}

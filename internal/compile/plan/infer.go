@@ -122,8 +122,8 @@ func (p *planner) implying(n algebra.Node, implied []*algebra.Expr) algebra.Node
 	if len(implied) == 0 {
 		return n
 	}
-	known := facts(n)
-	implied = without(implied, func(e *algebra.Expr) bool { return slices.ContainsFunc(known, e.Equal) || e.DistinguishesEqualValues() })
+	isKnown := among(facts(n))
+	implied = without(implied, func(e *algebra.Expr) bool { return isKnown(e) || e.DistinguishesEqualValues() })
 	if len(implied) == 0 {
 		return n
 	}

@@ -92,8 +92,9 @@ type planner struct {
 	spooledRows   map[*algebra.Definition]float64
 	scanEstimates map[*algebra.Scan]scanEstimate
 
-	readers readers                    // see normalize
-	names   map[*algebra.Column]string // the results of columnName
+	refs    map[*algebra.Column]*algebra.Expr // the results of ref
+	readers readers                           // see normalize
+	names   map[*algebra.Column]string        // the results of columnName
 	// charged is the memory that Charge has been told of, and copied the part of it that is for the latest logical plan.
 	charged, copied int64
 
@@ -122,6 +123,7 @@ func newPlan(query *algebra.Query, options Options) (plan *Plan, err error) {
 		estimates:     map[algebra.Node]float64{},
 		definitions:   map[*algebra.Column]*algebra.Expr{},
 		names:         map[*algebra.Column]string{},
+		refs:          map[*algebra.Column]*algebra.Expr{},
 		sendForm:      algebra.ColumnSet{},
 		orderWanted:   algebra.ColumnSet{},
 		ranks:         algebra.ColumnSet{},

@@ -39,6 +39,10 @@ func all[T any](items []T, test func(T) bool) bool {
 
 // among returns a test of whether an expression equals one of exprs.
 func among(exprs []*algebra.Expr) func(*algebra.Expr) bool {
+	const worthHashing = 16
+	if len(exprs) >= worthHashing {
+		return algebra.NewExprSet(exprs).Has
+	}
 	return func(e *algebra.Expr) bool { return slices.ContainsFunc(exprs, e.Equal) }
 }
 

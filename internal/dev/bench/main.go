@@ -21,6 +21,7 @@ import (
 
 type options struct {
 	program, memory, chart string
+	planning               string
 	scale                  float64
 	runs                   int
 	crowd, stored          bool
@@ -38,6 +39,7 @@ func main() {
 	flag.IntVar(&o.runs, "runs", 3, "timed runs of each query")
 	flag.BoolVar(&o.crowd, "crowd", false, "measure many clients at once, in place of the contest")
 	flag.BoolVar(&o.stored, "stored", false, "measure joins of materialized views, in place of the contest")
+	flag.StringVar(&o.planning, "planning", "", `measure the generated statements whose names have this text, or "all", in place of the contest`)
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Stdout, o)
@@ -79,6 +81,9 @@ func run(ctx context.Context, out io.Writer, o options) (err error) {
 	}()
 	if o.crowd {
 		return measureCrowd(ctx, out, cluster, proxy)
+	}
+	if o.planning != "" {
+		return measurePlanning(ctx, out, cluster, proxy, o)
 	}
 	if o.stored {
 		return measureStored(ctx, out, proxy, o.runs)

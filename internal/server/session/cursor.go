@@ -37,7 +37,7 @@ func (s *Session) declare(ctx context.Context, declare bind.Declare, from *porta
 	}
 	s.reshape(query)
 	p := &portal{statement: new(*query), declared: &declare, binary: make([]bool, len(query.columns)), level: len(s.tx.savepoints)}
-	p.rows, s.portals[declare.Name] = rows, p
+	p.rows, p.footprint, s.portals[declare.Name] = rows, s.footprint.Hold(), p
 	if declare.Scroll {
 		p.keepIn(s.client.NewLog(s.options()))
 	}

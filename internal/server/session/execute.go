@@ -26,6 +26,10 @@ func (s *Session) openExecute(ctx context.Context, execute bind.Execute, outer *
 	if _, nested := st.utility.(bind.Execute); nested || st.empty() || st.query == nil && len(st.params) > 0 {
 		return nil, pgerr.Unsupported(`EXECUTE of prepared statement "%s", which is not a query,`, execute.Name)
 	}
+	st, err = s.withTree(ctx, st)
+	if err != nil {
+		return nil, unplaced(err)
+	}
 	var arguments []engine.Argument
 	if st.query != nil {
 		arguments, err = s.client.Evaluate(ctx, execute, st.query, s.beginQuery())

@@ -16,7 +16,8 @@ import (
 // lasts no longer than its transaction.
 type portal struct {
 	result
-	statement *statement // its own copy
+	statement *statement        // its own copy
+	footprint *engine.Footprint // of its statement and its plan, until it is spoiled
 	binary    []bool
 	level     int // the number of savepoints that it was opened under
 
@@ -36,7 +37,10 @@ func (s *Session) spoil(p *portal) {
 	if p.kept != nil {
 		s.client.CloseLog(p.kept)
 	}
-	p.result, p.write, p.spent = result{}, nil, true
+	if p.footprint != nil {
+		p.footprint.Release()
+	}
+	p.result, p.write, p.footprint, p.spent = result{}, nil, nil, true
 }
 
 // Formats holds the protocol's format codes for a list of values: none for all text, one for all, or one for each.
@@ -87,8 +91,13 @@ func (s *Session) Bind(ctx context.Context, b Binding) error {
 	if err != nil {
 		return err
 	}
+	defer s.startFootprint()()
 	return s.guard(ctx, func(ctx context.Context) error {
 		s.ClosePortal(b.Portal)
+		st, err := s.withTree(ctx, st)
+		if err != nil {
+			return err
+		}
 		p, err := s.newPortal(ctx, st, arguments, isBinary)
 		if err != nil {
 			return err
@@ -174,7 +183,7 @@ func (s *Session) newPortal(ctx context.Context, st *statement, arguments []engi
 		p.binary, st.query.Tentative = query.Binary(), false
 	}
 	s.reshape(st)
-	p.statement = new(*st)
+	p.statement, p.footprint = new(*st), s.footprint.Hold()
 	return p, nil
 }
 
@@ -228,6 +237,7 @@ func (s *Session) Execute(ctx context.Context, name string, limit int) error {
 	case p.spent:
 		return errCannotRun(name)
 	}
+	defer s.startFootprint()()
 	err = s.guard(ctx, func(ctx context.Context) error { return s.run(ctx, p, int64(limit)) })
 	if err != nil {
 		s.spoil(p)

@@ -53,8 +53,9 @@ type Session struct {
 	listedPortals    listing[engine.Cursor]
 	configured       settings.Inbox
 
-	source   string // see Source
-	received int64  // when the current message arrived, as a timestamp
+	footprint *engine.Footprint // of the current message, if it may parse or plan
+	source    string            // see Source
+	received  int64             // when the current message arrived, as a timestamp
 }
 
 // New starts a session. The settings are those of the start-up packet.
@@ -77,6 +78,9 @@ func New(e *engine.Engine, out Output, user, database string, startup []settings
 func (s *Session) Close() {
 	s.tx.stopTimer()
 	s.closePortals(heldLevel)
+	for name := range s.statements {
+		s.dropStatement(name)
+	}
 	s.client.EndTransaction()
 	s.client.Draft().Undo(0)
 	s.client.RestoreTables(engine.Tables{})
@@ -157,8 +161,9 @@ func (s *Session) notice(notice *pgerr.Error) {
 func (s *Session) Query(ctx context.Context, sql string) (err error) {
 	defer pgerr.Recover(&err)
 	s.receive(sql)
-	delete(s.statements, "")
-	statements, err := s.parse(sql)
+	s.dropStatement("")
+	defer s.startFootprint()()
+	statements, err := s.parseInTime(ctx, sql)
 	if err != nil {
 		return err
 	}
@@ -170,20 +175,28 @@ func (s *Session) Query(ctx context.Context, sql string) (err error) {
 		if len(statements) > 1 && s.tx.state == single {
 			s.tx.state = implicitBlock
 		}
+		size := s.footprint.Size()
 		if err := s.guard(ctx, func(ctx context.Context) error { return s.runSimple(ctx, parsed) }); err != nil {
 			return err
 		}
+		s.footprint.Rewind(size)
 	}
 	return s.Sync()
 }
 
-// parse bounds the text, since its tree lies outside the memory budget and can be a hundred times its size.
-func (s *Session) parse(sql string) ([]*bind.Statement, error) {
+// parseInTime is parse under statement_timeout.
+func (s *Session) parseInTime(ctx context.Context, sql string) ([]*bind.Statement, error) {
+	ctx, cancel := withTimeout(ctx, s.settings.Effect().StatementTimeout, errStatementTimeout)
+	defer cancel()
+	return s.parse(ctx, sql)
+}
+
+func (s *Session) parse(ctx context.Context, sql string) ([]*bind.Statement, error) {
 	if limit := s.client.Config().StatementSize; limit > 0 && int64(len(sql)) > limit {
 		return nil, pgerr.New(pgerr.ProgramLimitExceeded, "query text is longer than %s", memory.Format(limit)).
 			WithHint("Pass long values as parameters, or raise --max-statement-size.")
 	}
-	return bind.Parse(sql)
+	return s.footprint.Parse(ctx, sql)
 }
 
 func (s *Session) runSimple(ctx context.Context, parsed *bind.Statement) error {

@@ -20,6 +20,10 @@ type statement struct {
 	params     []value.OID
 	columns    []engine.Column // see reshape
 	searchPath []string        // under which query's names were resolved
+
+	size      int64 // that keep has charged for it
+	boundSize int64 // that binding took
+	isShed    bool  // it has only its text; see withTree
 }
 
 func (st *statement) empty() bool { return st.parsed == nil }
@@ -40,10 +44,11 @@ func (st *statement) source() string {
 func (s *Session) Parse(ctx context.Context, name, sql string, declared []value.OID) error {
 	s.receive(sql)
 	if name == "" {
-		delete(s.statements, name)
+		s.dropStatement(name)
 	}
+	defer s.startFootprint()()
 	return s.guard(ctx, func(ctx context.Context) error {
-		parsed, err := s.parse(sql)
+		parsed, err := s.parse(ctx, sql)
 		if err != nil {
 			return err
 		}
@@ -64,6 +69,9 @@ func (s *Session) Parse(ctx context.Context, name, sql string, declared []value.
 func (s *Session) addStatement(name string, st *statement, fromSQL bool) error {
 	if s.statements[name] != nil {
 		return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
+	}
+	if err := s.keep(st); err != nil {
+		return err
 	}
 	s.statements[name] = st
 	if name == "" {
@@ -131,7 +139,7 @@ func (s *Session) prepare(ctx context.Context, parsed *bind.Statement, declared 
 		if err != nil {
 			return nil, err
 		}
-		return &statement{parsed: parsed, utility: utility, cursor: cursor, params: cursor.params}, nil
+		return &statement{parsed: parsed, utility: utility, cursor: cursor, params: cursor.params, boundSize: cursor.boundSize}, nil
 	}
 	if i := slices.Index(declared, 0); i >= 0 {
 		return nil, pgerr.New(pgerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
@@ -144,13 +152,14 @@ func (s *Session) prepare(ctx context.Context, parsed *bind.Statement, declared 
 }
 
 func (s *Session) prepareQuery(ctx context.Context, parsed *bind.Statement, declared []value.OID) (*statement, error) {
-	options := s.beginQuery()
+	options, before := s.beginQuery(), s.footprint.Size()
 	query, err := s.client.Prepare(ctx, parsed, declared, options)
 	if err != nil {
 		return nil, err
 	}
 	query.Tentative = true
 	prepared := &statement{parsed: parsed, query: query, columns: query.Columns, searchPath: options.SearchPath}
+	prepared.boundSize = s.footprint.Size() - before
 	for _, param := range query.Params {
 		prepared.params = append(prepared.params, param.OID)
 	}
@@ -170,7 +179,7 @@ func (s *Session) revalidate(ctx context.Context, st *statement) error {
 	if !st.query.SameResult(fresh.query) {
 		return pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
 	}
-	fresh.query.Tentative = st.query.Tentative
+	fresh.query.Tentative, fresh.size = st.query.Tentative, st.size
 	*st = *fresh
 	return nil
 }
@@ -220,7 +229,7 @@ func (s *Session) describe(st *statement, binary []bool) (Description, error) {
 
 // CloseStatement forgets a prepared statement, if it exists. Portals made from it stay open.
 func (s *Session) CloseStatement(name string) {
-	delete(s.statements, name)
+	s.dropStatement(name)
 	s.listedStatements.remove(name)
 }
 

@@ -205,7 +205,7 @@ func (s *Session) options() *engine.Options {
 		})
 	}
 	options.Values.Now, options.StatementStart = s.tx.started, s.received
-	options.Backend = s.backend
+	options.Backend, options.Footprint = s.backend, s.footprint
 	return options
 }
 

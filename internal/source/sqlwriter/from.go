@@ -25,6 +25,7 @@ func (w *Writer[T]) scan(n *algebra.Scan) Block {
 		qualifier = alias + "."
 	}
 	b := w.dialect.Scan(n, alias)
+	b.width = len(n.Output)
 	for _, c := range n.Output {
 		w.Bound[c] = w.dialect.Attribute(qualifier, c)
 	}
@@ -34,7 +35,7 @@ func (w *Writer[T]) scan(n *algebra.Scan) Block {
 func (w *Writer[T]) derivedTable(b Block, columns []*algebra.Column) Block {
 	w.RefuseIf(!w.dialect.Takes(DerivedTables), "is not given a subquery in FROM")
 	terms := w.boundTo(columns)
-	return Block{From: w.Named(w.subselect(b, terms), columns, terms)}
+	return Block{From: w.Named(w.subselect(b, terms), columns, terms), width: len(columns)}
 }
 
 // subselect writes a block in parentheses, ready to be Named.
@@ -106,6 +107,7 @@ func (w *Writer[T]) join(n *algebra.Join, needed algebra.ColumnSet) Block {
 	keyword := [...]string{algebra.InnerJoin: " JOIN ", algebra.LeftJoin: " LEFT JOIN ", algebra.FullJoin: " FULL JOIN "}[n.Kind]
 	on := w.dialect.And(append(w.conditions(n.Conditions), right.Where...))
 	left.From += keyword + right.From + " ON " + cmp.Or(on, "true")
+	left.width += right.width
 	left.Computes, left.Joins = left.Computes || right.Computes, true
 	return left
 }

@@ -116,6 +116,8 @@ type Block struct {
 	Joins                           bool // From is a join
 	Computes                        bool // some of its columns are expressions
 	Summarizes                      bool // it aggregates all its rows into one
+
+	width int // the columns of the tables in From
 }
 
 // Select writes a block with a list.
@@ -123,7 +125,28 @@ func (w *Writer[T]) Select(b Block, list ...string) string {
 	if len(list) == 0 && !w.dialect.Takes(EmptyLists) {
 		list = []string{"1"}
 	}
+	w.checkWidth(b, list)
 	return strings.TrimSpace("SELECT "+strings.Join(list, ", ")) + clause(" FROM ", b.From) + w.AfterFrom(b)
+}
+
+// PostgreSQL's limits on the values that a SELECT computes, and on the columns of a join. The other sources' are higher.
+const (
+	maxTargets     = 1664
+	maxJoinColumns = 32767
+)
+
+// checkWidth refuses a block that is wider than the query was, as one is that selects the fields of two whole rows.
+func (w *Writer[T]) checkWidth(b Block, list []string) {
+	w.RefuseIf(b.Joins && b.width > maxJoinColumns, "cannot join more than %d columns", maxJoinColumns)
+	if len(list)+len(b.GroupBy)+len(b.OrderBy) <= maxTargets {
+		return
+	}
+	selected := slices.Sorted(slices.Values(list))
+	hidden := slices.DeleteFunc(slices.Concat(b.GroupBy, b.OrderBy), func(key string) bool {
+		_, found := slices.BinarySearch(selected, key)
+		return found
+	})
+	w.RefuseIf(len(list)+len(hidden) > maxTargets, "cannot select more than %d values", maxTargets)
 }
 
 // AfterFrom writes a block's clauses from WHERE on.
