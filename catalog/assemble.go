@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
@@ -18,6 +19,8 @@ func (s *state) assemble(registry *Registry, members []*member) *Catalog {
 	c := &Catalog{
 		registry:    registry,
 		members:     members,
+		assembling:  true,
+		fullImports: new(sync.Map),
 		inUse:       map[string]bool{},
 		configured:  s.sources,
 		defined:     s.defined,
@@ -41,6 +44,7 @@ func (s *state) assemble(registry *Registry, members []*member) *Catalog {
 	c.DefaultCollation = cmp.Or(registry.knownDefault(), provisionalDefault)
 	c.addCollations([]*collate.Collation{c.DefaultCollation, collate.C})
 	c.addDefinitions()
+	c.assembling = false
 	return c
 }
 

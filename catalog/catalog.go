@@ -9,9 +9,11 @@ package catalog
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"pgsmj/catalog/builtin"
 	"pgsmj/catalog/definition"
@@ -43,7 +45,9 @@ type Catalog struct {
 	unread      *pgerr.Error                         // why a source has never been read, if one has not
 	unreadable  map[string]*pgerr.Error              // by name, why each configured source that has never been read has not
 	conflicted  map[string]*pgerr.Error              // by bare name, the relations that a transaction changed but can no longer commit
-	untried     bool                                 // a source in use has not been tried
+	fullImports *sync.Map                            // from an imported outline to the table in full
+	assembling  bool
+	untried     bool // a source in use has not been tried
 
 	sources []string // the configured ones
 	// schemas holds more than one schema under a name where names clash, as crm's audit and crm_audit's public would.
@@ -92,10 +96,21 @@ type Path struct {
 	Database string
 	// Schemas is the search path, or nil if the user has set none: then a bare name may be in any one source.
 	Schemas []string
+	// Context ends the wait for a source to describe a table. It may be nil.
+	Context context.Context
 }
 
-// Table resolves the name of a table that is to be read.
+// Table resolves the name of a table that is to be read. It may have to ask the source for the table's columns.
 func (c *Catalog) Table(name Name, path Path) (*algebra.Table, error) {
+	table, err := c.Outline(name, path)
+	if err != nil {
+		return nil, err
+	}
+	return c.inFull(cmp.Or(path.Context, context.Background()), table)
+}
+
+// Outline is Table for those who need no columns. What it returns may be an outline.
+func (c *Catalog) Outline(name Name, path Path) (*algebra.Table, error) {
 	table, err := c.Relation(name, path)
 	if why := c.unavailable[table]; why != nil {
 		return nil, why
@@ -103,7 +118,7 @@ func (c *Catalog) Table(name Name, path Path) (*algebra.Table, error) {
 	return table, err
 }
 
-// Relation resolves a table's name, even that of an imported one which cannot be read now.
+// Relation is Outline, but also resolves the name of an imported table which cannot be read now.
 func (c *Catalog) Relation(name Name, path Path) (table *algebra.Table, err error) {
 	if local := c.localTable(name.Schema, name.Table); local != nil && (name.Catalog == "" || name.Catalog == path.Database) {
 		return local, nil
@@ -299,8 +314,11 @@ func (c *Catalog) Schemas() []string {
 }
 
 // Tables returns the tables and views in those schemas, in no order. It leaves out those of which the user may read nothing.
-func (c *Catalog) Tables() []*algebra.Table {
-	return slices.DeleteFunc(slices.Concat(slices.Collect(maps.Values(c.tables))...), isHidden)
+// Some may be outlines.
+func (c *Catalog) Tables() []*algebra.Table { return slices.DeleteFunc(c.allTables(), isHidden) }
+
+func (c *Catalog) allTables() []*algebra.Table {
+	return slices.Concat(slices.Collect(maps.Values(c.tables))...)
 }
 
 func isHidden(t *algebra.Table) bool { return t.Hidden }

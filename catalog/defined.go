@@ -17,7 +17,7 @@ func (c *Catalog) Defined() *definition.Set { return c.defined }
 
 // Definition returns the definition of one of pgsmj's views or of an imported table. For any other table it returns nil.
 func (c *Catalog) Definition(table *algebra.Table) *definition.Relation {
-	if c.own[table.Schema][table.Name] != table {
+	if own := c.own[table.Schema][table.Name]; own != table && !c.isInFull(own, table) {
 		return nil
 	}
 	return c.defined.Relations[definition.Key{Schema: table.Schema, Name: table.Name}]
@@ -179,6 +179,11 @@ func (c *Catalog) addImports(m *member, read *reading, imports []*definition.Rel
 		c.addOwn(r, &table)
 		for _, a := range table.Attributes {
 			c.addType(cmp.Or(a.Domain, a.Type))
+		}
+	}
+	if !m.configured && d.Details != nil { // Outlines do not say which types they have.
+		for _, t := range d.Types {
+			c.addType(t.Type)
 		}
 	}
 	if !m.configured {

@@ -42,6 +42,8 @@ type Description struct {
 	Functions  []Function
 	Casts      []Cast
 	Notes      Notes
+	// Details is set if the Tables are outlines. The source has then named them itself, with Registry.NameTable.
+	Details Details
 }
 
 // Type is a type that a source defines. Other sources may have it in other schemas.

@@ -131,7 +131,7 @@ func (d *Draft) Describe(ctx context.Context, source string) (*Description, erro
 		return nil, definition.NoServer(source)
 	}
 	defer d.keeper.publish()
-	if err := m.read(ctx, d.keeper.registry, time.Now()); err != nil {
+	if err := m.read(ctx, d.keeper.registry, d.Catalog().defined, time.Now()); err != nil {
 		return nil, cmp.Or(context.Cause(ctx), error(unreachable(err)))
 	}
 	return m.reading.Load().description, nil

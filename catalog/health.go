@@ -83,7 +83,7 @@ func (k *Keeper) Meet(ctx context.Context, c *Catalog) {
 }
 
 func (k *Keeper) read(ctx context.Context, m *member, since time.Time) (err error) {
-	k.logChange(m, func() { err = m.read(ctx, k.registry, since) })
+	k.logChange(m, func() { err = m.read(ctx, k.registry, k.current.Load().defined, since) })
 	return err
 }
 

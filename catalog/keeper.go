@@ -74,6 +74,7 @@ func (k *Keeper) start(ctx context.Context, first *state, members []*member, def
 	if err := first.check(members); err != nil {
 		return err
 	}
+	k.current.Store(first) // Readings look at its definitions.
 	if defaultCollation != "" {
 		if err := k.chooseDefault(ctx, members, defaultCollation); err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value/collate"
 )
@@ -90,7 +91,7 @@ func (m *member) ping(ctx context.Context) {
 }
 
 // read reads the source, unless that has been tried since the given time.
-func (m *member) read(ctx context.Context, registry *Registry, since time.Time) error {
+func (m *member) read(ctx context.Context, registry *Registry, defined *definition.Set, since time.Time) error {
 	select {
 	case m.turn <- struct{}{}:
 		defer func() { <-m.turn }()
@@ -109,8 +110,7 @@ func (m *member) read(ctx context.Context, registry *Registry, since time.Time) 
 	switch {
 	case err == nil:
 		if d != last.description {
-			nameTables(d, registry)
-			collateByDefault(d, registry)
+			m.adopt(ctx, d, registry, defined)
 		}
 		m.readAt.Store(&start)
 		m.reading.Store(&reading{description: d})
@@ -121,11 +121,16 @@ func (m *member) read(ctx context.Context, registry *Registry, since time.Time) 
 	return err
 }
 
-func nameTables(d *Description, registry *Registry) {
-	for _, table := range d.Tables {
-		table.Schema = SchemaName(table.Source, table.RemoteSchema)
-		table.OID = registry.OID("table " + table.Source + "\x00" + table.RemoteSchema + "\x00" + table.Name)
+// adopt readies a new description for catalogs to be assembled from.
+func (m *member) adopt(ctx context.Context, d *Description, registry *Registry, defined *definition.Set) {
+	if d.Details != nil {
+		keepViewInputs(ctx, m.name, d, defined)
+		return
 	}
+	for _, table := range d.Tables {
+		registry.NameTable(table)
+	}
+	collateByDefault(d, registry)
 }
 
 func collateByDefault(d *Description, registry *Registry) {

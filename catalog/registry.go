@@ -176,6 +176,16 @@ func typeKey(t *value.Type) string {
 	return text.String()
 }
 
+// NameTable gives a source's table its Schema and its OID.
+func (r *Registry) NameTable(table *algebra.Table) {
+	table.Schema, table.OID = SchemaName(table.Source, table.RemoteSchema), r.TableOID(table)
+}
+
+// TableOID returns the OID of a source's table. For an import, that is the original's.
+func (r *Registry) TableOID(table *algebra.Table) value.OID {
+	return r.OID("table " + table.Source + "\x00" + table.RemoteSchema + "\x00" + table.Name)
+}
+
 // OID returns the OID for the object that key names. It is a hash of the key, and so the same after a restart, unless two
 // hashes collide. It fits an int4, where some clients keep it.
 func (r *Registry) OID(key string) value.OID {

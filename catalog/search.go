@@ -95,16 +95,20 @@ func (c *Catalog) tableOnDefaultPath(name string) (*algebra.Table, error) {
 // sourceTablesNamed returns the sources' tables that a bare name could mean. Within a source, public wins, as it would there. A
 // table that appears under several schemas counts once.
 func (c *Catalog) sourceTablesNamed(name string) (candidates []*algebra.Table) {
-	for i, t := range c.tables[name] {
-		wins := func(other *algebra.Table) bool {
-			return other.Source == t.Source && other.RemoteSchema == "public" && t.RemoteSchema != "public"
+	type place struct{ source, schema string }
+	inPublic, seen := map[string]bool{}, map[place]bool{}
+	named := c.tables[name]
+	for _, t := range named {
+		if t.RemoteSchema == "public" {
+			inPublic[t.Source] = true
 		}
-		repeats := func(other *algebra.Table) bool {
-			return other.Source == t.Source && other.RemoteSchema == t.RemoteSchema
-		}
-		if t.View == nil && !slices.ContainsFunc(c.tables[name], wins) && !slices.ContainsFunc(c.tables[name][:i], repeats) {
+	}
+	for _, t := range named {
+		at := place{t.Source, t.RemoteSchema}
+		if t.View == nil && !seen[at] && (t.RemoteSchema == "public" || !inPublic[t.Source]) {
 			candidates = append(candidates, t)
 		}
+		seen[at] = true
 	}
 	return candidates
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"pgsmj/catalog/definition"
@@ -95,6 +96,10 @@ func (c *Catalog) hasChanged(input definition.Input) bool {
 	table, err := c.tableIn(input.Schema, input.Name)
 	if table == nil {
 		return err != nil // Its schema's name is ambiguous, so only binding can tell.
+	}
+	table, err = c.inFull(context.Background(), table)
+	if err != nil {
+		return false
 	}
 	for _, was := range input.Columns {
 		if was.Type == (definition.Type{}) {

@@ -57,18 +57,19 @@ func (c *Call) flag(i int) bool { return i < len(c.Args) && c.Args[i].Int != 0 }
 // class returns the relation that an argument names, which must exist, or has the OID of, which may not.
 func (c *Call) class(i int) (*class, error) {
 	if c.Types[i] == value.Text {
-		return c.classNamed(c.text(i))
+		return c.classNamed(c.text(i), classes)
 	}
-	return find(c.View, classes, c.oid(i)), nil
+	found := find(c.View, classes, c.oid(i))
+	return found, c.listingError()
 }
 
 // about returns a function of the object whose OID is its first argument. It is NULL if there is none.
-func about[T any](kind func(*directory) *listing[T], describe func(*Call, *T) value.Datum) Function {
+func about[T any](of kind[T], describe func(*Call, *T) value.Datum) Function {
 	return func(c *Call) (value.Datum, error) {
-		if found := find(c.View, kind, c.oid(0)); found != nil {
-			return describe(c, found), nil
+		if found := find(c.View, of, c.oid(0)); found != nil {
+			return describe(c, found), c.listingError()
 		}
-		return null, nil
+		return null, c.listingError()
 	}
 }
 

@@ -66,6 +66,7 @@ type typeEntry struct {
 // directory gives a catalog's objects OIDs, and finds them by those. It is immutable once built.
 type directory struct {
 	catalog      *catalog.Catalog
+	listings     []*catalog.Listing // that stand for the catalog's outlines
 	schemas      listing[object]
 	classes      listing[class]
 	constraints  listing[constraint]
@@ -83,15 +84,16 @@ type directory struct {
 
 type remoteName struct{ source, schema, name string }
 
-func sharedDirectory(c *catalog.Catalog) *directory {
-	d := &directory{catalog: c, remote: map[remoteName]*class{}, parts: map[string][]*class{}}
+func sharedDirectory(c *catalog.Catalog, listings []*catalog.Listing) *directory {
+	d := &directory{catalog: c, listings: listings, remote: map[remoteName]*class{}, parts: map[string][]*class{}}
 	for _, name := range append([]string{"pg_catalog", "information_schema"}, c.Schemas()...) {
 		d.addSchema(name)
 	}
 	for _, t := range append(builtin.AllTypes(), sortedByName(c.Types(), func(t *value.Type) string { return t.Schema + t.Name })...) {
 		d.addType(t)
 	}
-	d.addTables(append(slices.Clip(builtin.Relations()), sortedByName(c.Tables(), func(t *algebra.Table) string { return t.Schema + t.Name })...))
+	tables := sortedByName(c.ListedTables(listings), func(t *algebra.Table) string { return t.Schema + t.Name })
+	d.addTables(append(slices.Clip(builtin.Relations()), tables...))
 	for _, part := range d.classes.all {
 		if !part.isRelation() {
 			d.parts[part.name] = append(d.parts[part.name], part)

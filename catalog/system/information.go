@@ -36,8 +36,8 @@ func init() {
 }
 
 // relations returns the tables and plain views. The standard has no materialized ones.
-func (v *View) relations() []*class {
-	return lists.Filter(slices.Collect(each(v, classes)), func(c *class) bool { return c.isRelation() && c.kind != 'm' })
+func (v *View) relations(of kind[class]) []*class {
+	return lists.Filter(slices.Collect(each(v, of)), func(c *class) bool { return c.isRelation() && c.kind != 'm' })
 }
 
 // The three columns that name an object.
@@ -55,7 +55,11 @@ func (v *View) tableRow(w *Writer, c *class) *Writer {
 }
 
 func writeStandardTables(v *View, w *Writer) {
-	for _, c := range v.relations() {
+	listed := classes
+	if v.Catalog.OutlinesSuffice() {
+		listed = outlines
+	}
+	for _, c := range v.relations(listed) {
 		kind := "BASE TABLE"
 		if c.kind == 'v' {
 			kind = "VIEW"
@@ -67,7 +71,7 @@ func writeStandardTables(v *View, w *Writer) {
 }
 
 func writeStandardViews(v *View, w *Writer) {
-	for _, c := range v.relations() {
+	for _, c := range v.relations(classes) {
 		if c.kind == 'v' {
 			v.tableRow(w, c).Text("check_option", "NONE").yesNo("is_updatable", false).yesNo("is_insertable_into", false).
 				yesNo("is_trigger_updatable", false).yesNo("is_trigger_deletable", false).yesNo("is_trigger_insertable_into", false)
@@ -77,7 +81,7 @@ func writeStandardViews(v *View, w *Writer) {
 }
 
 func writeGrants(v *View, w *Writer) {
-	for _, c := range v.relations() {
+	for _, c := range v.relations(classes) {
 		if !c.table.Forbidden {
 			v.tableRow(w, c).Text("grantor", v.User).Text("grantee", v.User).Text("privilege_type", "SELECT").
 				yesNo("is_grantable", false).yesNo("with_hierarchy", true)
@@ -86,7 +90,7 @@ func writeGrants(v *View, w *Writer) {
 }
 
 func writeStandardColumns(v *View, w *Writer) {
-	for _, c := range v.relations() {
+	for _, c := range v.relations(classes) {
 		for _, a := range c.attributes {
 			v.tableRow(w, c).Text("column_name", a.Name).Int("ordinal_position", int64(a.Number)).yesNo("is_nullable", !a.NotNull).
 				Text("dtd_identifier", strconv.Itoa(int(a.Number))).yesNo("is_self_referencing", false).
@@ -136,7 +140,7 @@ var constraintKinds = map[string]string{"c": "CHECK", "f": "FOREIGN KEY", "p": "
 
 // eachNotNull visits the NOT NULL columns, which the standard counts as CHECK constraints, with PostgreSQL's names for those.
 func (v *View) eachNotNull(visit func(c *class, a *algebra.Attribute, name string)) {
-	for _, c := range v.relations() {
+	for _, c := range v.relations(classes) {
 		for _, a := range c.attributes {
 			if a.NotNull && !c.table.IsSystem() {
 				visit(c, a, fmt.Sprintf("%d_%d_%d_not_null", c.namespace, c.oid, a.Number))

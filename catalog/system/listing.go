@@ -24,11 +24,14 @@ func (l *listing[T]) add(oid value.OID, item *T) *T {
 	return item
 }
 
-// each yields one kind of object from both of a view's directories.
-func each[T any](v *View, kind func(*directory) *listing[T]) iter.Seq[*T] {
+// kind selects one kind of object from a view's shared directory, and from its temporary one.
+type kind[T any] func(*View) [2]*listing[T]
+
+// each yields the objects of one kind.
+func each[T any](v *View, of kind[T]) iter.Seq[*T] {
 	return func(yield func(*T) bool) {
-		for _, d := range v.directories() {
-			for _, item := range kind(d).all {
+		for _, l := range of(v) {
+			for _, item := range l.all {
 				if !yield(item) {
 					return
 				}
@@ -38,18 +41,33 @@ func each[T any](v *View, kind func(*directory) *listing[T]) iter.Seq[*T] {
 }
 
 // find returns the object of one kind that has an OID, or nil.
-func find[T any](v *View, kind func(*directory) *listing[T], oid value.OID) *T {
-	both := v.directories()
-	return cmp.Or(kind(both[0]).byOID[oid], kind(both[1]).byOID[oid])
+func find[T any](v *View, of kind[T], oid value.OID) *T {
+	both := of(v)
+	return cmp.Or(both[0].byOID[oid], both[1].byOID[oid])
 }
 
-// The kinds of object, for each and find.
-func schemas(d *directory) *listing[object]               { return &d.schemas }
-func classes(d *directory) *listing[class]                { return &d.classes }
-func constraints(d *directory) *listing[constraint]       { return &d.constraints }
-func domainChecks(d *directory) *listing[domainCheck]     { return &d.domainChecks }
-func comments(d *directory) *listing[comment]             { return &d.comments }
-func types(d *directory) *listing[typeEntry]              { return &d.types }
-func functions(d *directory) *listing[algebra.Function]   { return &d.functions }
-func operators(d *directory) *listing[algebra.Function]   { return &d.operators }
-func collations(d *directory) *listing[collate.Collation] { return &d.collations }
+// kindIn returns a kind that some directories have.
+func kindIn[T any](directories func(*View) [2]*directory, of func(*directory) *listing[T]) kind[T] {
+	return func(v *View) [2]*listing[T] {
+		both := directories(v)
+		return [2]*listing[T]{of(both[0]), of(both[1])}
+	}
+}
+
+// The kinds of object that need every table to be described in full.
+var (
+	classes     = kindIn((*View).detailed, func(d *directory) *listing[class] { return &d.classes })
+	constraints = kindIn((*View).detailed, func(d *directory) *listing[constraint] { return &d.constraints })
+	comments    = kindIn((*View).detailed, func(d *directory) *listing[comment] { return &d.comments })
+)
+
+// The kinds that do not. outlines is classes for those who need only the names and kinds of tables and views.
+var (
+	outlines     = kindIn((*View).directories, func(d *directory) *listing[class] { return &d.classes })
+	schemas      = kindIn((*View).directories, func(d *directory) *listing[object] { return &d.schemas })
+	domainChecks = kindIn((*View).directories, func(d *directory) *listing[domainCheck] { return &d.domainChecks })
+	types        = kindIn((*View).directories, func(d *directory) *listing[typeEntry] { return &d.types })
+	functions    = kindIn((*View).directories, func(d *directory) *listing[algebra.Function] { return &d.functions })
+	operators    = kindIn((*View).directories, func(d *directory) *listing[algebra.Function] { return &d.operators })
+	collations   = kindIn((*View).directories, func(d *directory) *listing[collate.Collation] { return &d.collations })
+)

@@ -1,6 +1,7 @@
 package system
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -30,7 +31,7 @@ func (v *View) findsClass(c *class) bool {
 	if !c.isRelation() {
 		return v.onPath(c.schema)
 	}
-	found, _ := v.Catalog.Table(catalog.Name{Table: c.name}, v.Path)
+	found, _ := v.Catalog.Outline(catalog.Name{Table: c.name}, v.Path)
 	return found != nil && found.OID == c.oid
 }
 
@@ -68,7 +69,11 @@ func (v *View) Name(kind *value.Type, oid value.OID) string {
 	case value.RegType:
 		return v.formatType(oid, value.NoTypmod, false)
 	case value.RegClass:
-		if c := find(v, classes, oid); c != nil {
+		c := find(v, outlines, oid)
+		if c == nil {
+			c = find(v, classes, oid)
+		}
+		if c != nil {
 			return v.className(c)
 		}
 	case value.RegNamespace:
@@ -111,12 +116,12 @@ func (v *View) Find(kind *value.Type, text string) (value.OID, error) {
 		if err == nil {
 			return t.OID, nil
 		}
-		if c, _ := v.classNamed(text); c != nil && c.rowType != 0 {
+		if c, _ := v.classNamed(text, outlines); c != nil && c.rowType != 0 {
 			return c.rowType, nil
 		}
 		return 0, err
 	case value.RegClass:
-		c, err := v.classNamed(text)
+		c, err := v.classNamed(text, outlines)
 		if err != nil {
 			return 0, err
 		}
@@ -149,21 +154,26 @@ func (v *View) Find(kind *value.Type, text string) (value.OID, error) {
 	return 0, definition.NoSchema(name.Table)
 }
 
-func (v *View) classNamed(text string) (*class, error) {
+// classNamed looks for a table or a view among one kind of class, and then for an index, a sequence or a composite type.
+func (v *View) classNamed(text string, tables kind[class]) (*class, error) {
 	name, err := splitName(text)
 	if err != nil {
 		return nil, err
 	}
-	table, err := v.Catalog.Table(name, v.Path)
+	table, err := v.Catalog.Outline(name, v.Path)
 	if err == nil {
-		return find(v, classes, table.OID), nil
+		found := find(v, tables, table.OID)
+		if found == nil {
+			found = find(v, classes, table.OID)
+		}
+		return found, v.listingError()
 	}
-	for _, c := range v.directories()[0].parts[name.Table] {
+	for _, c := range v.detailed()[0].parts[name.Table] {
 		if c.schema == name.Schema || name.Schema == "" && v.onPath(c.schema) {
 			return c, nil
 		}
 	}
-	return nil, err
+	return nil, cmp.Or(v.listingError(), err)
 }
 
 func (v *View) functionNamed(text string, withArguments bool) (value.OID, error) {

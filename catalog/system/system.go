@@ -6,8 +6,12 @@
 package system
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"pgsmj/catalog"
 	"pgsmj/internal/base/algebra"
@@ -24,6 +28,9 @@ type View struct {
 	// Session writes the rows of the relations that describe sessions rather than objects.
 	Session func(relation string, w *Writer)
 
+	listing    sync.Once
+	listed     [2]*directory
+	listingErr atomic.Pointer[error]
 	indexed    atomic.Pointer[[2]*directory]
 	knownRoles atomic.Pointer[[]string]
 }
@@ -31,19 +38,71 @@ type View struct {
 // latest keeps the directory of the latest catalog between statements.
 var latest atomic.Pointer[directory]
 
-// directories returns the shared objects, and then the session's temporary ones.
+// directories returns the shared objects, and then the session's temporary ones. A large source's tables are only outlines there.
 func (v *View) directories() [2]*directory {
 	if both := v.indexed.Load(); both != nil {
 		return *both
 	}
 	shared := latest.Load()
 	if shared == nil || shared.catalog != v.Catalog.Shared() {
-		shared = sharedDirectory(v.Catalog.Shared())
+		shared = sharedDirectory(v.Catalog.Shared(), nil)
 		latest.Store(shared)
 	}
 	both := [2]*directory{shared, temporaryDirectory(v.Catalog)}
 	v.indexed.Store(&both)
 	return both
+}
+
+// detailed is directories with every table in full. If they cannot be had, it has outlines, and listingError says why.
+func (v *View) detailed() [2]*directory {
+	v.listing.Do(func() {
+		listings, err := v.Catalog.Listings(cmp.Or(v.Path.Context, context.Background()))
+		if err != nil {
+			v.listingErr.Store(&err)
+		}
+		if len(listings) == 0 {
+			v.listed = v.directories()
+			return
+		}
+		v.listed = [2]*directory{latestDetailed.of(v.Catalog.Shared(), listings), temporaryDirectory(v.Catalog)}
+	})
+	return v.listed
+}
+
+func (v *View) listingError() error {
+	if err := v.listingErr.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// latestDetailed keeps the directory of the latest listings between statements, for as long as the sources keep those.
+var latestDetailed detailedCache
+
+type detailedCache struct {
+	mu        sync.Mutex // held while a directory is built, since each is large
+	directory *directory
+	expiry    *time.Timer
+}
+
+func (cache *detailedCache) of(c *catalog.Catalog, listings []*catalog.Listing) *directory {
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	if d := cache.directory; d == nil || d.catalog != c || !slices.Equal(d.listings, listings) {
+		cache.directory = nil // It can be collected while the next is built.
+		cache.directory = sharedDirectory(c, listings)
+	}
+	if cache.expiry == nil {
+		cache.expiry = time.AfterFunc(catalog.ListingLife, cache.empty)
+	}
+	cache.expiry.Reset(catalog.ListingLife)
+	return cache.directory
+}
+
+func (cache *detailedCache) empty() {
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	cache.directory = nil
 }
 
 // contents has what writes each relation's rows, by its name.
@@ -56,6 +115,9 @@ func (v *View) Read(ctx context.Context, table *algebra.Table, attributes []*alg
 		write(v, w)
 	} else {
 		v.Session(table.Name, w)
+	}
+	if err := v.listingError(); err != nil {
+		return err
 	}
 	w.flush()
 	return w.err

@@ -25,6 +25,7 @@ func (c *Client) newEnv(ctx context.Context, options *Options) *eval.Env {
 		env.Delegator.Patience = holderPatience
 	}
 	env.DefaultCollation, env.Catalog = current.DefaultCollation, options.see(current)
+	env.Catalog.Path.Context = ctx
 	return env
 }
 

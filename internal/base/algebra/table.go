@@ -38,6 +38,7 @@ type Table struct {
 	RemoteKind string
 	Secured    bool
 	Standalone bool // reading it reads no other relation, as a view, a policy or a partitioned table would
+	Outline    bool // only its names and kind are known; the catalog gives statements another Table, which has the rest
 
 	// View is set for one of pgsmj's views, Stored too if that is materialized, and Contents for a temporary table.
 	View     *View

@@ -10,7 +10,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"pgsmj/catalog"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/collate"
 	"pgsmj/internal/source"
 )
@@ -50,20 +52,31 @@ func (s *Source) checkCollations(ctx context.Context) (findings []source.Finding
 		return []source.Finding{source.Fail("", "its catalog cannot be read: %v", err)}
 	}
 	checked := map[*collate.Collation]bool{nil: true}
-	for _, table := range description.Tables {
-		for _, a := range table.Attributes {
-			if checked[a.Collation] {
-				continue
-			}
-			checked[a.Collation] = true
-			if _, err := a.Collation.Collator(); err != nil {
-				refusal := pgerr.From(err)
-				findings = append(findings, source.Warn(refusal.Detail+" "+refusal.Hint,
-					"this host cannot sort text under the collation %q, so the source must, which is slower", a.Collation.Name))
-			}
+	for _, c := range columnCollations(description) {
+		if checked[c] {
+			continue
+		}
+		checked[c] = true
+		if _, err := c.Collator(); err != nil {
+			refusal := pgerr.From(err)
+			findings = append(findings, source.Warn(refusal.Detail+" "+refusal.Hint,
+				"this host cannot sort text under the collation %q, so the source must, which is slower", c.Name))
 		}
 	}
 	return findings
+}
+
+// columnCollations returns the collations of a description's columns, with repeats, and with nil for those that have none.
+func columnCollations(description *catalog.Description) (collations []*collate.Collation) {
+	if d := detailsOf(description); d != nil {
+		return lists.Map(d.info.UsedCollations, func(oid value.OID) *collate.Collation { return d.collations[oid] })
+	}
+	for _, table := range description.Tables {
+		for _, a := range table.Attributes {
+			collations = append(collations, a.Collation)
+		}
+	}
+	return collations
 }
 
 func checkServer(row []string, connections int) []source.Finding {

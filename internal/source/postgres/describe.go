@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"pgsmj/catalog"
@@ -16,7 +17,7 @@ import (
 	"pgsmj/internal/base/value/collate"
 )
 
-// describeSQL returns the whole catalog as one JSON document, and so from one snapshot.
+// describeSQL returns all of the catalog but its tables, as one JSON document.
 //
 //go:embed describe.sql
 var describeSQL string
@@ -28,14 +29,13 @@ const (
 	defaultOID      = 100 // of the collation "default"
 )
 
-// The document that describeSQL returns.
+// The documents that describeSQL and tablesSQL return.
 type (
 	databaseInfo struct {
 		Version    int
 		Encoding   string
 		CanExport  bool
 		Isolation  string // of a transaction that names none
-		Partial    bool   // some definitions are missing
 		KnowsLag   bool   // it can say how far a standby is behind
 		Extensions []string
 		SearchPath string // the role's
@@ -46,7 +46,10 @@ type (
 		Schemas    []string
 		Collations []collationInfo
 		Types      []typeInfo
-		Tables     []tableInfo
+		Tables     []tableInfo // of a catalog that is read whole
+
+		SchemaNames    map[value.OID]string
+		UsedCollations []value.OID // by some table's columns
 
 		OwnFunctions []functionInfo
 		Operators    []operatorInfo
@@ -67,6 +70,7 @@ type (
 		Size                   int16
 		Collatable             bool
 		ArrayOf, Element, Base value.OID
+		Table                  value.OID // whose row type it is
 		Typmod                 int32
 		Delimiter              string
 		Domain                 *catalog.Domain
@@ -89,6 +93,8 @@ type (
 		Comment            string
 		Indexes            []indexInfo
 		Constraints        []*algebra.Constraint
+		Locked             bool // so that its expressions, indexes and constraints are missing
+		Version            version
 	}
 	indexInfo struct {
 		algebra.Index
@@ -114,55 +120,95 @@ func (s *Source) Describe(ctx context.Context, registry *catalog.Registry, last 
 	if last == nil {
 		s.stamp = stamp{}
 	}
-	var info databaseInfo
-	var now stamp
-	var changed bool
-	err := s.pool.Borrow(ctx, func(c *conn) (err error) {
-		now, changed, err = s.stamp.stampNow(ctx, c)
-		if !changed {
-			return err
-		}
-		document, err := c.readCatalog(ctx)
-		if err != nil {
-			return err
-		}
-		return json.Unmarshal(document, &info)
-	})
+	before := detailsOf(last)
+	now, err := s.stampNow(ctx, before.rowTypeTables())
 	if err != nil {
-		return nil, s.translate(ctx, err)
+		return nil, err
+	}
+	altered, err := before.checkUsed(ctx, now.Snapshot)
+	if err != nil {
+		return nil, err
 	}
 	s.pool.Failing.Store(false)
-	if !changed {
-		s.stamp = now
-		return last, nil
+	if len(altered) == 0 && !before.isOutgrown() && !s.stamp.isOutdatedBy(now) {
+		if now.Estimates == s.stamp.Estimates {
+			s.stamp.Snapshot = now.Snapshot
+		}
+		return trimmed(last), nil
 	}
+	var found *contents
+	if now.Large {
+		found, err = s.readOutlines(ctx, registry, now, before, altered)
+	} else {
+		found, err = s.readWhole(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l, err := s.load(ctx, registry, found)
+	if err != nil {
+		return nil, err
+	}
+	if now.Large {
+		l.description.Details = newDetails(l, now, before)
+	}
+	now.took = time.Since(now.readAt)
+	s.stamp = now
+	if slices.ContainsFunc(l.info.Tables, func(t tableInfo) bool { return t.Locked }) {
+		s.stamp = stamp{}
+	}
+	s.dialect.Store(l.dialect)
+	return trimmed(l.description), nil
+}
+
+// contents is what a reading has found.
+type contents struct {
+	info     databaseInfo
+	outlines []*algebra.Table // in place of info.Tables
+}
+
+// describeQuery looks for the types and collations of the relations in some buckets. Those of the rest have the known types.
+func describeQuery(in buckets, knownTypes []value.OID) catalogQuery {
+	return catalogQuery{sql: fmt.Sprintf(describeSQL, in.ofAttributes(), oidArray(knownTypes))}
+}
+
+func (s *Source) readWhole(ctx context.Context) (*contents, error) {
+	results, err := s.readCatalog(ctx, describeQuery(allBuckets, nil), tablesQuery("true", false))
+	if err != nil {
+		return nil, err
+	}
+	found := new(contents)
+	if err := json.Unmarshal([]byte(results[0][0]), &found.info); err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal([]byte("["+strings.Join(results[1], ",")+"]"), &found.info.Tables)
+	return found, err
+}
+
+func (s *Source) load(ctx context.Context, registry *catalog.Registry, found *contents) (*loader, error) {
+	info := &found.info
 	l := &loader{
-		source: s, registry: registry, info: &info, dialect: newDialect(s.name, &info, &prober{source: s}),
-		description: &catalog.Description{Schemas: info.Schemas, Notes: catalog.Notes{
+		source: s, registry: registry, info: info, dialect: newDialect(s.name, info, &prober{source: s}),
+		description: &catalog.Description{Schemas: info.Schemas, Tables: found.outlines, Notes: catalog.Notes{
 			SchemaComments: info.SchemaComments, Comments: map[value.OID]string{}, Domains: map[value.OID]*catalog.Domain{},
 		}},
-		calls:      newCallGraph(&info),
 		types:      map[value.OID]*typeInfo{},
 		collations: map[value.OID]*collate.Collation{},
 	}
 	if err := l.loadCollations(ctx); err != nil {
 		return nil, err
 	}
+	l.calls = newCallGraph(info, found.outlines)
 	l.loadTypes()
 	l.loadFunctions()
+	l.calls = nil // It is large, and details keep the loader.
 	for i := range info.Tables {
 		l.description.Tables = append(l.description.Tables, l.table(&info.Tables[i]))
 	}
-	now.took = time.Since(now.readAt)
-	s.stamp = now
-	if info.Partial {
-		s.stamp = stamp{}
-	}
-	s.dialect.Store(l.dialect)
-	return l.description, nil
+	return l, nil
 }
 
-// loader turns the document into a description and a dialect.
+// loader turns the documents into a description and a dialect.
 type loader struct {
 	source      *Source
 	registry    *catalog.Registry
@@ -172,6 +218,7 @@ type loader struct {
 	calls       *callGraph
 	types       map[value.OID]*typeInfo
 	collations  map[value.OID]*collate.Collation
+	probed      map[value.OID]bool // the collations that are ready for columns to have
 }
 
 func (l *loader) loadTypes() {
@@ -212,11 +259,10 @@ func (l *loader) typeOf(oid value.OID) *value.Type {
 
 // constraints returns text that two sources' domains share only if they accept the same values. It is empty for other types.
 func (l *loader) constraints(info *typeInfo) string {
-	definition := l.calls.types[info.OID]
-	if info.Domain == nil || definition == nil {
+	if info.Domain == nil || l.calls.types[info.OID] == nil {
 		return ""
 	}
-	return cmp.Or(l.calls.digest(definition), l.source.name)
+	return cmp.Or(l.calls.digest(l.calls.types[info.OID]), l.source.name)
 }
 
 func (l *loader) newType(info *typeInfo) *value.Type {

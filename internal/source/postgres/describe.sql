@@ -1,76 +1,16 @@
+-- Returns a document of all that is not a table: settings, schemas, collations, types, functions, operators and casts.
+-- It is given a condition for the columns to look at, and the types that the others are known to have.
 -- Columns that only some versions have are read through to_jsonb, so that one query serves PostgreSQL 12 and later.
 WITH RECURSIVE schemas AS (
     SELECT oid, nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'
-), relations AS (
-    SELECT c.*, nspname FROM pg_class c JOIN schemas s ON s.oid = relnamespace WHERE relkind IN ('r', 'p', 'v', 'm', 'f')
-), family(root, member) AS (
-    SELECT oid, oid FROM relations
-    UNION SELECT root, inhrelid FROM family JOIN pg_inherits ON inhparent = member
-), storage AS (
-    SELECT root, sum(greatest(reltuples, 0)) FILTER (WHERE relkind <> 'p') AS rows, sum(greatest(relpages, 0)) AS pages,
-           bool_and(relkind = 'p' OR relam = (SELECT oid FROM pg_am WHERE amname = 'heap')) AS heap, count(*) AS members
-    FROM family JOIN pg_class ON oid = member GROUP BY root
-), statistics AS MATERIALIZED (
-    SELECT DISTINCT ON (schemaname, tablename, attname) schemaname, tablename, attname, n_distinct, null_frac, avg_width,
-        CASE WHEN most_common_freqs[1] >= 0.05 AND n_distinct NOT BETWEEN 0 AND 20 AND avg_width < 100
-            THEN (most_common_vals::text::text[])[:(SELECT count(*) FROM unnest(most_common_freqs) f WHERE f >= 0.05)] END AS frequent
-    FROM pg_stats WHERE schemaname IN (SELECT nspname FROM schemas) ORDER BY schemaname, tablename, attname, inherited DESC
-), locked AS MATERIALIZED (
-    -- Writing out an expression locks its table. Those that are being altered are left for the next reading.
-    SELECT ARRAY(SELECT relation FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND relation IN (SELECT oid FROM relations)
-                 AND database = (SELECT oid FROM pg_database WHERE datname = current_database())) AS locked
+), used(type, collated) AS MATERIALIZED (
+    -- What the columns of tables and indexes have. Nearly all have something built in, and then it does not matter whose they are.
+    SELECT DISTINCT atttypid, attcollation FROM pg_attribute
+    WHERE %s AND attnum > 0 AND NOT attisdropped AND CASE WHEN atttypid < 10000 AND attcollation <= 100 THEN true
+        ELSE (SELECT relnamespace FROM pg_class WHERE oid = attrelid) IN (SELECT oid FROM schemas) END
 ), comments AS MATERIALIZED (
-    SELECT * FROM pg_description WHERE objoid >= 16384 OR classoid = 'pg_namespace'::regclass
-), sequences AS MATERIALIZED (
-    SELECT DISTINCT ON (1, 2) refobjid, refobjsubid, json_build_object(
-        'Name', relname, 'Type', seqtypid::int8, 'Start', seqstart, 'Increment', seqincrement, 'Min', seqmin, 'Max', seqmax,
-        'Cache', seqcache, 'Cycle', seqcycle) AS sequence
-    FROM pg_depend JOIN pg_sequence ON seqrelid = objid JOIN pg_class c ON c.oid = seqrelid
-    WHERE classid = 'pg_class'::regclass AND refclassid = classid ORDER BY 1, 2, c.oid
-), indexes AS (
-    SELECT indrelid, json_agg(json_build_object(
-        'Name', relname, 'Method', amname, 'Comment', description, 'Columns', indkey::int2[], 'Keys', indnkeyatts,
-        'Options', indoption::int2[], 'Definition', pg_get_indexdef(indexrelid), 'Predicate', pg_get_expr(indpred, indrelid),
-        'Pretty', CASE WHEN indpred IS NOT NULL OR indexprs IS NOT NULL THEN pg_get_indexdef(indexrelid, 0, true) END,
-        'PrettyPredicate', pg_get_expr(indpred, indrelid, true),
-        'Stored', CASE WHEN indexprs IS NOT NULL OR amname <> 'btree' THEN (
-            SELECT json_agg(json_build_object(
-                'Name', attname, 'Type', atttypid::int8, 'Typmod', atttypmod, 'Collation', attcollation::int8) ORDER BY attnum)
-            FROM pg_attribute WHERE attrelid = indexrelid) END,
-        'Terms', CASE WHEN indexprs IS NOT NULL THEN
-            ARRAY(SELECT pg_get_indexdef(indexrelid, n, true) FROM generate_series(1, indnatts) n) END,
-        'Rows', reltuples, 'Bytes', relpages * 8192::int8, 'Unique', indisunique, 'Primary', indisprimary,
-        'Exclusion', indisexclusion, 'Valid', indisvalid, 'Clustered', indisclustered, 'Deferrable', NOT indimmediate)
-        ORDER BY indexrelid) AS indexes
-    FROM locked, pg_index JOIN pg_class c ON c.oid = indexrelid JOIN pg_am am ON am.oid = relam
-    LEFT JOIN comments ON (classoid, objoid, objsubid) = (c.tableoid, c.oid, 0)
-    WHERE indrelid IN (SELECT oid FROM relations) AND indrelid <> ALL (locked) GROUP BY indrelid
-), constraints AS (
-    SELECT conrelid, json_agg(json_build_object(
-        'Name', conname, 'Kind', contype, 'Comment', description, 'Columns', conkey, 'Definition', pg_get_constraintdef(c.oid),
-        'Pretty', CASE WHEN contype IN ('c', 'x') THEN pg_get_constraintdef(c.oid, true) END,
-        'Index', (SELECT relname FROM pg_class WHERE oid = conindid),
-        'Deferrable', condeferrable, 'Deferred', condeferred, 'Valid', convalidated, 'Referenced', confrelid::int8,
-        'ReferencedColumns', confkey, 'OnUpdate', confupdtype, 'OnDelete', confdeltype, 'Match', confmatchtype)
-        ORDER BY c.oid) AS constraints
-    FROM locked, pg_constraint c LEFT JOIN comments ON (classoid, objoid, objsubid) = (c.tableoid, c.oid, 0)
-    WHERE conrelid IN (SELECT oid FROM relations) AND conrelid <> ALL (locked) AND contype IN ('c', 'f', 'p', 'u', 'x')
-        -- A foreign key to a partitioned table is repeated for each partition.
-        AND NOT EXISTS (SELECT FROM pg_constraint parent WHERE (parent.oid, parent.conrelid) = (c.conparentid, c.conrelid))
-    GROUP BY conrelid
-), columns AS (
-    SELECT attrelid, json_agg(json_build_object(
-        'Name', a.attname, 'Number', attnum, 'Type', atttypid::int8, 'Typmod', atttypmod, 'Collation', attcollation::int8,
-        'NotNull', attnotnull, 'Distinct', n_distinct, 'Nulls', null_frac, 'Width', avg_width, 'Frequent', frequent,
-        'Default', CASE WHEN attrelid <> ALL (locked) THEN pg_get_expr(adbin, adrelid) END, 'Comment', description,
-        'PrettyDefault', CASE WHEN attrelid <> ALL (locked) THEN pg_get_expr(adbin, adrelid, true) END,
-        'Identity', attidentity, 'Generated', attgenerated, 'Sequence', sequence) ORDER BY attnum) AS list
-    FROM locked, pg_attribute a JOIN relations r ON r.oid = attrelid
-    LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-    LEFT JOIN sequences ON (refobjid, refobjsubid) = (attrelid, attnum)
-    LEFT JOIN comments ON (classoid, objoid, objsubid) = ('pg_class'::regclass, attrelid, attnum)
-    LEFT JOIN statistics s ON (schemaname, tablename, s.attname) = (nspname, relname, a.attname)
-    WHERE attnum > 0 AND NOT attisdropped GROUP BY attrelid
+    SELECT * FROM pg_description
+    WHERE objoid >= 16384 AND classoid IN ('pg_type'::regclass, 'pg_proc'::regclass) OR classoid = 'pg_namespace'::regclass
 ), extension_members AS MATERIALIZED (
     SELECT classid, objid, extname FROM pg_depend JOIN pg_extension e ON e.oid = refobjid
     WHERE refclassid = 'pg_extension'::regclass AND deptype = 'e'
@@ -86,15 +26,16 @@ WITH RECURSIVE schemas AS (
         AND prokind <> 'p' AND NOT (proargtypes::oid[] || prorettype) && '{internal,trigger,event_trigger}'::regtype[]::oid[]
 ), types(oid) AS (
     -- What users define and what columns have, and then whatever those are made of. Tables' row types come only so.
-    SELECT t.oid FROM pg_type t JOIN schemas s ON s.oid = typnamespace LEFT JOIN pg_class c ON c.oid = typrelid
-    WHERE coalesce(relkind, 'c') = 'c' AND (typelem = 0 OR typlen <> -1)
-    UNION SELECT atttypid FROM pg_attribute JOIN relations r ON r.oid = attrelid WHERE attnum > 0 AND NOT attisdropped
+    SELECT oid FROM pg_type WHERE typnamespace IN (SELECT oid FROM schemas) AND typrelid = 0 AND (typelem = 0 OR typlen <> -1)
+    UNION SELECT reltype FROM pg_class WHERE relkind = 'c' AND relnamespace IN (SELECT oid FROM schemas)
+    UNION SELECT type FROM used UNION SELECT unnest(%s)
     UNION SELECT unnest(parameter_types || prorettype) FROM functions
     UNION SELECT unnest(ARRAY[castsource, casttarget]) FROM casts
-    UNION SELECT part FROM types JOIN pg_type t USING (oid), unnest(
-        ARRAY[typelem, typbasetype, typarray]
-        || ARRAY(SELECT rngsubtype FROM pg_range WHERE rngtypid = t.oid)
-        || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0)) part WHERE part <> 0
+    UNION SELECT part FROM types, unnest((
+        SELECT ARRAY[typelem, typbasetype, typarray]
+            || ARRAY(SELECT rngsubtype FROM pg_range WHERE rngtypid = t.oid)
+            || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0)
+        FROM pg_type t WHERE t.oid = types.oid)) part WHERE part <> 0
 ), db AS (
     SELECT *, to_jsonb(d) AS later FROM pg_database d WHERE datname = current_database()
 ), collations AS (
@@ -109,7 +50,6 @@ WITH RECURSIVE schemas AS (
 )
 SELECT json_build_object(
     'Version', current_setting('server_version_num')::int,
-    'Partial', (SELECT locked <> '{}' FROM locked),
     'Encoding', current_setting('server_encoding'),
     'Isolation', current_setting('default_transaction_isolation'),
     'CanExport', has_function_privilege('pg_export_snapshot()', 'execute'),
@@ -148,6 +88,8 @@ SELECT json_build_object(
             'Method', castmethod) ORDER BY oid)
         FROM casts),
     'Schemas', (SELECT json_agg(nspname) FROM schemas),
+    'SchemaNames', (SELECT json_object_agg(oid, nspname) FROM schemas),
+    'UsedCollations', (SELECT json_agg(DISTINCT collated::int8) FROM used),
     'SchemaComments', (
         SELECT json_object_agg(nspname, description) FROM schemas JOIN comments ON objoid = oid
         WHERE classoid = 'pg_namespace'::regclass),
@@ -162,6 +104,7 @@ SELECT json_build_object(
         SELECT json_agg(json_build_object(
             'OID', t.oid::int8, 'Schema', nspname, 'Name', typname, 'Category', typcategory, 'Size', typlen,
             'Collatable', typcollation <> 0, 'Base', typbasetype::int8, 'Typmod', typtypmod, 'Delimiter', typdelim,
+            'Table', (SELECT oid::int8 FROM pg_class WHERE oid = typrelid AND relkind <> 'c'),
             'ArrayOf', (SELECT e.oid::int8 FROM pg_type e WHERE e.oid = t.typelem AND e.typarray = t.oid),
             'Element', (SELECT rngsubtype::int8 FROM pg_range WHERE rngtypid = t.oid),
             'Domain', CASE WHEN typtype = 'd' THEN json_build_object(
@@ -175,18 +118,4 @@ SELECT json_build_object(
                 SELECT json_agg(json_build_object(
                     'Name', attname, 'Type', atttypid::int8, 'Typmod', atttypmod, 'Collation', attcollation::int8) ORDER BY attnum)
                 FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped)) ORDER BY t.oid)
-        FROM types JOIN pg_type t USING (oid) JOIN pg_namespace n ON n.oid = typnamespace),
-    'Tables', (
-        SELECT json_agg(json_build_object(
-            'OID', r.oid::int8, 'Schema', nspname, 'Name', relname, 'Kind', relkind, 'Partition', relispartition,
-            'Columns', list,
-            'Selectable', has_table_privilege(r.oid, 'select'), 'Heap', heap, 'Secured', row_security_active(r.oid),
-            'Parent', members > 1, 'Child', r.oid IN (SELECT inhrelid FROM pg_inherits),
-            'Visible', has_schema_privilege(r.relnamespace, 'usage') AND has_any_column_privilege(r.oid, 'select'),
-            'Rows', rows, 'Pages', pages,
-            'Analyzed', reltuples >= 0 OR rows > 0, 'Comment', description, 'Indexes', indexes, 'Constraints', constraints,
-            'PrimaryKey', (SELECT conkey FROM pg_constraint k WHERE k.conrelid = r.oid AND contype = 'p' AND NOT condeferrable))
-            ORDER BY nspname, relname)
-        FROM relations r JOIN storage ON root = r.oid LEFT JOIN columns ON attrelid = r.oid
-        LEFT JOIN indexes ON indrelid = r.oid LEFT JOIN constraints ON conrelid = r.oid
-        LEFT JOIN comments ON (classoid, objoid, objsubid) = ('pg_class'::regclass, r.oid, 0)))
+        FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace WHERE t.oid = ANY (ARRAY(TABLE types))))

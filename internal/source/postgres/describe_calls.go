@@ -37,7 +37,8 @@ type mentions struct {
 	readsTable bool
 }
 
-func newCallGraph(info *databaseInfo) *callGraph {
+// newCallGraph is given the outlines of the tables that info does not have.
+func newCallGraph(info *databaseInfo, outlines []*algebra.Table) *callGraph {
 	g := &callGraph{named: map[string][]*functionInfo{}, tables: map[string]bool{}, direct: map[*functionInfo]mentions{}}
 	byOID := map[value.OID]*functionInfo{}
 	for i := range info.OwnFunctions {
@@ -51,6 +52,9 @@ func newCallGraph(info *databaseInfo) *callGraph {
 		}
 	}
 	for _, table := range info.Tables {
+		g.tables[strings.ToLower(table.Name)] = true
+	}
+	for _, table := range outlines {
 		g.tables[strings.ToLower(table.Name)] = true
 	}
 	for _, c := range info.Collations {

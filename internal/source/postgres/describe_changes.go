@@ -3,8 +3,13 @@ package postgres
 import (
 	"context"
 	_ "embed" // for stampSQL
+	"encoding/json"
 	"fmt"
+	"maps"
 	"time"
+
+	"pgsmj/internal/base/lists"
+	"pgsmj/internal/base/value"
 )
 
 //go:embed stamp.sql
@@ -22,53 +27,63 @@ const (
 	cheapReading  = 250 * time.Millisecond
 )
 
-// stamp says which state of a source's catalog has been read.
+// stamp says which state of a source's catalog has been read. Its exported fields are stampSQL's document.
 type stamp struct {
-	snapshot, structure, estimates string
-	readAt                         time.Time
-	took                           time.Duration
+	Snapshot string
+	// Definitions is a digest of what any table's description may depend on: types, functions, schemas and roles. Buckets has one of
+	// the pg_class rows in each bucket. Rest covers all else, but for what is inside the tables of a Large catalog.
+	Definitions, Rest string
+	Buckets           map[int]int64
+	Estimates         float64
+	Tables, Columns   int
+	Large             bool
+
+	readAt time.Time
+	took   time.Duration
 }
 
-// stampNow returns the present stamp, and whether the catalog should be read again.
-func (last stamp) stampNow(ctx context.Context, c *conn) (now stamp, changed bool, err error) {
-	got, err := c.exchange(ctx, inCatalog+fmt.Sprintf(stampSQL, literal(last.snapshot)))
+// stampQuery asks for a stamp that is later than another. The columns of rowTypeTables count as definitions.
+func stampQuery(last stamp, rowTypeTables []value.OID) catalogQuery {
+	return catalogQuery{sql: fmt.Sprintf(stampSQL, literal(last.Snapshot), oidArray(rowTypeTables), wholeTables, wholeColumns, bucketCount)}
+}
+
+// next returns the stamp that stampQuery has found after last.
+func (last stamp) next(document string) (stamp, error) {
+	var now stamp
+	err := json.Unmarshal([]byte(document), &now)
+	if now.Snapshot == last.Snapshot {
+		now = last
+	}
+	now.readAt = time.Now()
+	return now, err
+}
+
+func (s *Source) stampNow(ctx context.Context, rowTypeTables []value.OID) (stamp, error) {
+	results, err := s.readCatalog(ctx, stampQuery(s.stamp, rowTypeTables))
 	if err != nil {
-		return last, false, err
+		return stamp{}, err
 	}
-	now = stamp{snapshot: got.rows[0][0], structure: got.rows[0][1], estimates: got.rows[0][2], readAt: time.Now()}
+	return s.stamp.next(results[0][0])
+}
+
+// isOutdatedBy reports whether the catalog should be read again.
+func (last stamp) isOutdatedBy(now stamp) bool {
 	due := last.took < cheapReading || last.took.Seconds() < estimatesDuty*time.Since(last.readAt).Seconds()
-	if now.snapshot != last.snapshot && (now.structure != last.structure || now.estimates != last.estimates && due) {
-		return now, true, nil
-	}
-	if now.estimates == last.estimates {
-		last.snapshot = now.snapshot
-	}
-	return last, false, nil
+	return now.Definitions != last.Definitions || now.Rest != last.Rest || !maps.Equal(now.Buckets, last.Buckets) ||
+		now.Estimates != last.Estimates && due
 }
 
 // Versions implements catalog.Versioned.
-func (s *Source) Versions(ctx context.Context, names []string) (versions []string, err error) {
-	err = s.pool.Borrow(ctx, func(c *conn) error {
-		got, err := c.exchange(ctx, inCatalog+fmt.Sprintf(versionsSQL, literals(names)))
-		if err != nil {
-			return err
-		}
-		for _, row := range got.rows {
-			versions = append(versions, row[0])
-		}
-		return nil
-	})
-	return versions, s.translate(ctx, err)
+func (s *Source) Versions(ctx context.Context, names []string) ([]string, error) {
+	rows, err := s.ask(ctx, fmt.Sprintf(versionsSQL, literals(names)))
+	return lists.Map(rows, func(row []string) string { return row[0] }), err
 }
 
 // viewDefinition asks for a view's query. That locks the tables in it, so it is not done for all views at once.
-func (s *Source) viewDefinition(ctx context.Context, name string, pretty bool) (definition string, err error) {
-	err = s.pool.Borrow(ctx, func(c *conn) error {
-		got, err := c.exchange(ctx, fmt.Sprintf("%sSELECT pg_get_viewdef(to_regclass(%s), %t)", inCatalog, literal(name), pretty))
-		if err == nil {
-			definition = got.rows[0][0]
-		}
-		return err
-	})
-	return definition, s.translate(ctx, err)
+func (s *Source) viewDefinition(ctx context.Context, name string, pretty bool) (string, error) {
+	rows, err := s.ask(ctx, fmt.Sprintf("SELECT pg_get_viewdef(to_regclass(%s), %t)", literal(name), pretty))
+	if err != nil {
+		return "", err
+	}
+	return rows[0][0], nil
 }

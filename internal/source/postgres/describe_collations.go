@@ -15,6 +15,7 @@ import (
 // first names them.
 func (l *loader) loadCollations(ctx context.Context) error {
 	inUse := l.collationsInUse()
+	l.probed = inUse
 	for _, info := range l.info.Collations {
 		own, name := l.newCollation(info), qualified(info.Schema, info.Name)
 		if inUse[info.OID] && own.Reference != nil {
@@ -46,6 +47,9 @@ func (l *loader) loadCollations(ctx context.Context) error {
 
 func (l *loader) collationsInUse() map[value.OID]bool {
 	inUse := map[value.OID]bool{defaultOID: true}
+	for _, oid := range l.info.UsedCollations {
+		inUse[oid] = true
+	}
 	for _, table := range l.info.Tables {
 		for _, column := range table.Columns {
 			inUse[column.Collation] = true

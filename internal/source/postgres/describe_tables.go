@@ -2,12 +2,22 @@ package postgres
 
 import (
 	"context"
+	_ "embed" // for tablesSQL
+	"fmt"
 	"regexp"
 	"slices"
 
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/source"
 )
+
+//go:embed describe_tables.sql
+var tablesSQL string
+
+// tablesQuery describes the relations that meet a condition on pg_class c, with their versions or without.
+func tablesQuery(condition string, versions bool) catalogQuery {
+	return catalogQuery{settings: byIndex, sql: fmt.Sprintf(tablesSQL, condition, versions, partsSQL)}
+}
 
 // indexHeading matches CREATE INDEX up to USING, which a quoted name may hold too.
 var indexHeading = regexp.MustCompile(`^(?:[^"]|"[^"]*")*? USING `)

@@ -9,8 +9,8 @@ import (
 	"pgsmj/internal/base/value/collate"
 )
 
-// Offline returns a source that has no server, and its description, given a document such as describe.sql returns. The source
-// can write statements, so that queries can be planned for it, but it must not be asked to estimate or run them.
+// Offline returns a source that has no server, and its description, given a document such as describe.sql returns, with the
+// Tables in it. The source can write statements, so that queries can be planned for it, but it must not be asked to estimate or run them.
 func Offline(ctx context.Context, name string, document []byte, registry *catalog.Registry) (*Source, *catalog.Description, error) {
 	var info databaseInfo
 	if err := json.Unmarshal(document, &info); err != nil {
