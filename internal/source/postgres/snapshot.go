@@ -119,6 +119,10 @@ func (r *reader) startFailure(err error) error {
 	return staleIfMismatch(err)
 }
 
+// renewCaches has the server learn of the grants that were made since the transaction began. It does so when it takes a lock that it
+// does not hold, but LOCK checks privileges before that.
+const renewCaches = "SAVEPOINT renew; LOCK pg_catalog.pg_am IN ACCESS SHARE MODE; ROLLBACK TO renew; RELEASE renew;"
+
 // script returns the commands that start a statement. verify.go explains their order.
 func (s *snapshot) script(r *reader) (script string) {
 	// What can fail runs after a savepoint too, since the client may roll back to one of its own and go on.
@@ -129,6 +133,9 @@ func (s *snapshot) script(r *reader) (script string) {
 		script = begin + savepoint
 	case s.main.failed:
 		script = restore
+	}
+	if s.begun {
+		script += renewCaches
 	}
 	script += r.settings + lockCommand(r.tables) + catalogFirst
 	lockedInTime := !s.begun && r.Imported == "" && !slices.ContainsFunc(r.tables, isLockedLate)
