@@ -96,5 +96,7 @@ func (o *Options) path() catalog.Path {
 
 func (o *Options) bindEnv(ctx context.Context, current *catalog.Catalog) bind.Env {
 	o.see(current)
-	return bind.Env{Catalog: current, Path: o.path(), Settings: &o.Values, Charge: o.Footprint.charger(ctx)}
+	path := o.path()
+	path.Context = ctx
+	return bind.Env{Catalog: current, Path: path, Settings: &o.Values, Charge: o.Footprint.charger(ctx)}
 }

@@ -114,6 +114,7 @@ func (q *Query) makePlan(ctx context.Context) (err error) {
 	}
 	q.env.Delegator.Evaluators = q.reach.evaluators
 	q.env.Catalog = q.options.see(q.prepared.catalog)
+	q.env.Catalog.Path.Context = q.ctx
 	q.env.Catalog.Session = sessionTables{c.engine, q.options, q.env.Catalog}.write
 	q.plan = q.genericPlan(ctx)
 	if q.plan != nil {
