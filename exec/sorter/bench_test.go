@@ -38,7 +38,7 @@ func BenchmarkMerger(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%d runs", shape.name, runs), func(b *testing.B) {
 				const rows = 1 << 18
 				sorter := New(exectest.NewRig(b, exectest.Setup{}).Scope, Config{Writers: 1, Partitions: 1})
-				sorter.expand.Do(sorter.takeShare)
+				sorter.takeShare()
 				w := sorter.Writer()
 				for keys := range slices.Chunk(shape.keys(1, rows), rows/runs) {
 					for _, key := range keys {

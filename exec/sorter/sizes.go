@@ -42,16 +42,23 @@ func (c Config) divide(total int64) *sizes {
 	}
 }
 
-// takeShare enlarges the ring. It waits for the first full buffer, since most sorts never fill one.
+// takeShare enlarges the ring. It waits for the first full buffer, since most sorts never fill one, and tries again with each later one
+// until it has its share.
 func (s *Sorter) takeShare() {
+	s.expanding.Lock()
+	defer s.expanding.Unlock()
 	total := min(s.scope.Share, int64(s.ringLength())*maxBuffer*4/3)
-	for ; total > s.leastWorking(); total /= 2 {
-		if s.working.TryGrow(total) {
+	for ; total > max(s.reserved, s.leastWorking()); total /= 2 {
+		if s.working.TryGrow(total - s.reserved) {
+			s.reserved = total
 			s.sizes.Store(s.divide(total))
 			return
 		}
 	}
-	s.working.Overdraw(s.leastWorking())
+	if s.reserved == 0 {
+		s.reserved = s.leastWorking()
+		s.working.Overdraw(s.reserved)
+	}
 }
 
 // fanIn returns how many runs on disk can be read at once in the given memory. The caller holds mu.

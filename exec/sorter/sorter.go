@@ -39,10 +39,11 @@ type Sorter struct {
 	Config
 	scope *exec.Scope
 
-	working *memory.Account
-	cache   *memory.Account
-	sizes   atomic.Pointer[sizes]
-	expand  sync.Once
+	working   *memory.Account
+	cache     *memory.Account
+	sizes     atomic.Pointer[sizes]
+	expanding sync.Mutex
+	reserved  int64 // for the ring, once it has filled
 
 	empty, unsorted, sorted chan *buffer
 	crowded                 chan struct{} // wakes the merge stage
@@ -104,7 +105,7 @@ func (w *Writer) Add(partition int, key, payload []byte) error {
 	}
 	s := w.sorter
 	if w.buffer != nil {
-		s.expand.Do(s.takeShare)
+		s.takeShare()
 		w.Flush()
 	}
 	select {
@@ -212,8 +213,8 @@ func (s *Sorter) mergeStage() error {
 // Merge returns a partition's records in order. It may be called once per partition, after Finish.
 func (s *Sorter) Merge(partition int) *Merger {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	merger := newMerger(s.Compare, partition, s.cached, s.onDisk)
+	s.mu.Unlock()
 	// A collation's comparisons take most of a merge's time.
 	shares := min(s.Writers, len(merger.readers)/2)
 	if s.Compare != nil && s.Partitions == 1 && shares > 1 && s.working.TryGrow(int64(shares)*FeedMinimum) {

@@ -102,9 +102,11 @@ func (x *Execution) acquire(ctx context.Context) (err error) {
 	if ticket.Short {
 		sharers++
 	}
+	share := e.budget.Limit() / 100 * workingPercent / int64(sharers)
+	grant.SetShare(share)
 	shared := &exec.Query{
 		Tuning: limits.tuning, Env: q.env, Grant: grant, Store: e.spill.NewStore(q.options.SpillCompression),
-		Share: e.budget.Limit() / 100 * workingPercent / int64(sharers*max(1, q.plan.Holders)),
+		Share: share / int64(max(1, q.plan.Holders)),
 	}
 	x.onRelease(func() { e.logSpillFailure(shared.Store.Close()) })
 

@@ -13,14 +13,20 @@ type Grant struct {
 	budget  *Budget
 	minimum int64
 	unspent int64 // on credit, of what it has for the accounts' minimums; negative once they have overdrawn that
-	open    bool
-	refuses bool
+	// share is the working memory that is due to the query, and working what it has, both beyond the minimums.
+	share, working int64
+	open           bool
+	refuses        bool
 	// overdrawn is told that the credit has taken the budget past its limit. It is nil unless the grant is on credit.
 	overdrawn func()
 }
 
 // RefuseSpillable makes the Spillable and Cache accounts that are opened from now on refuse every byte, their minimums too.
 func (g *Grant) RefuseSpillable() { g.refuses = true }
+
+// SetShare says how much working memory is due to the query. That much comes before any cache, and before queries that wait: with
+// less, it would only hold them up for longer.
+func (g *Grant) SetShare(share int64) { g.share = share }
 
 // OnCredit says that only spare bytes of the grant are there for its accounts' minimums. If those prove to need more than the budget
 // has, even without its caches, fail is called on another goroutine.
@@ -105,17 +111,31 @@ type Account struct {
 	used, peak int64
 }
 
-// TryGrow reserves n more bytes, or reports that the caller must do without.
+// TryGrow reserves n more bytes, or reports that the caller must do without. Within the query's share it may revoke caches, so the
+// caller must hold no lock that a revocation takes.
 func (a *Account) TryGrow(n int64) bool {
+	granted, isDue := a.try(n)
+	if !granted && isDue {
+		a.budget.RevokeCaches(func() bool {
+			granted, _ = a.try(n)
+			return granted
+		})
+	}
+	return granted
+}
+
+// try is TryGrow with no revoking. It also reports whether the bytes are within the query's share.
+func (a *Account) try(n int64) (granted, isDue bool) {
 	b := a.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	extra := a.charge(a.used+n) - a.charge(a.used)
-	if a.refuses || extra > 0 && (b.wanted || b.used+extra > b.limit/100*a.percent) {
-		return false
+	isDue = !a.refuses && a.percent == workingPercent && a.grant.working+extra <= a.grant.share
+	if a.refuses || extra > 0 && (b.wanted && !isDue || b.used+extra > b.limit/100*a.percent) {
+		return false, isDue
 	}
 	a.set(a.used + n)
-	return true
+	return true, isDue
 }
 
 // Demand reserves n bytes that the query would fail without. Unlike TryGrow it passes the queue and revokes caches, and is
@@ -171,7 +191,13 @@ func (a *Account) Close() {
 func (a *Account) charge(used int64) int64 { return max(0, used-a.minimum) }
 
 func (a *Account) set(used int64) {
-	a.budget.used += a.charge(used) - a.charge(a.used)
+	change := a.charge(used) - a.charge(a.used)
+	a.budget.used += change
+	if a.percent == workingPercent {
+		a.grant.working += change
+	} else {
+		a.budget.cached += change
+	}
 	a.grant.spend(min(used, a.minimum) - min(a.used, a.minimum))
 	a.used, a.peak = used, max(a.peak, used)
 }

@@ -31,7 +31,8 @@ type Budget struct {
 
 	mu     sync.Mutex
 	used   int64
-	wanted bool // by a query that waits to be admitted
+	cached int64 // the part of used that can be revoked
+	wanted bool  // by a query that waits to be admitted
 	caches map[*Account]func()
 }
 
@@ -49,6 +50,13 @@ func (b *Budget) Used() int64 {
 	return b.used
 }
 
+// Held returns how much would still be reserved if every cache were revoked.
+func (b *Budget) Held() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.used - b.cached
+}
+
 // Admit reserves a query's minimum, unless more than ceiling would then be in use. It returns nil in that case.
 func (b *Budget) Admit(minimum, ceiling int64) *Grant {
 	b.mu.Lock()
@@ -60,7 +68,7 @@ func (b *Budget) Admit(minimum, ceiling int64) *Grant {
 	return &Grant{budget: b, minimum: minimum, open: true}
 }
 
-// SetWanted says whether a query is waiting for memory. While one is, no operator gets more than its minimum.
+// SetWanted says whether a query is waiting for memory. While one is, no query gets more than its share.
 func (b *Budget) SetWanted(wanted bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -170,3 +170,17 @@ func TestCreditFailsOnlyOnceTheBudgetIsSpent(t *testing.T) {
 		}
 	})
 }
+
+func TestAShareComesBeforeCachesAndTheQueue(t *testing.T) {
+	b := NewBudget(1000)
+	var cache *Account
+	cache = b.Cache(func() { cache.Close() })
+	cache.TryGrow(800)
+	grant := admit(t, b, 50)
+	grant.SetShare(300)
+	b.SetWanted(true)
+	if account := grant.Account(0); !account.TryGrow(300) || account.TryGrow(1) {
+		t.Fatal("it should get just its share")
+	}
+	checkUsed(t, b, 350)
+}

@@ -26,6 +26,8 @@ import (
 const (
 	// shortPercent of the budget is kept for short statements.
 	shortPercent = 10
+	// Beyond crowdedPercent of the budget, a large statement would find too little left to work in.
+	crowdedPercent = 65
 	// mostPassing is the memory of one statement that passes the queue, however small the share is. It is enough for a join or two.
 	mostPassing = 16 * memory.MB
 	// tick is how often the queue looks for memory that operators have given back, and for statements that are no longer busy.
@@ -187,7 +189,7 @@ func (q *Queue) revokeCaches() {
 
 // admit gives a statement all that it needs, or else nothing, and returns the first thing that it lacks.
 func (q *Queue) admit(t *Ticket, ahead *claims) Lack {
-	if !t.Short && !t.Holding && (ahead.turn || q.busy() >= q.turns) {
+	if !t.Short && !t.Holding && (ahead.turn || !q.hasTurn(t)) {
 		return Lack{Turn: true}
 	}
 	for _, allotment := range t.Connections {
@@ -264,11 +266,14 @@ func (q *Queue) grant(t *Ticket, ahead *claims) (*memory.Grant, lane) {
 	return nil, commonLane
 }
 
+// hasTurn reports whether a large statement should start beside the busy ones. With little working memory it had better wait for them.
+func (q *Queue) hasTurn(t *Ticket) bool {
+	busy := q.busy()
+	return busy == 0 || busy < q.turns && q.budget.Held()+t.Memory <= q.budget.Limit()/100*crowdedPercent
+}
+
 // busy returns how many large statements are using their turns.
 func (q *Queue) busy() (count int) {
-	if len(q.large) < q.turns {
-		return len(q.large)
-	}
 	now := time.Now()
 	for _, t := range q.large {
 		if rows, computing := t.Activity(); computing || rows >= t.rows+busyRows {

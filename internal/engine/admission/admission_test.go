@@ -33,6 +33,9 @@ func scenario(t *testing.T, turns int, test func(t *testing.T, q *Queue, enter f
 		expect := func(ticket *Ticket, want Lack) {
 			t.Helper()
 			synctest.Wait()
+			if ticket.Lack() == noTurn && want != noTurn {
+				time.Sleep(busyTime + tick)
+			}
 			if got := ticket.Lack(); got != want {
 				t.Fatalf("it lacks %+v, want %+v", got, want)
 			}
@@ -41,6 +44,7 @@ func scenario(t *testing.T, turns int, test func(t *testing.T, q *Queue, enter f
 			t.Helper()
 			ticket := q.Enter(request)
 			t.Cleanup(ticket.Close)
+			time.Sleep(busyTime + tick) // so that an idle one has lost its turn
 			expect(ticket, want)
 			return ticket
 		}
@@ -88,6 +92,7 @@ func TestShortStatementsHaveAShareOfTheMemory(t *testing.T) {
 		expect(waiting, nothing)
 		expect(behind, noMemory)
 		waiting.Close()
+		time.Sleep(busyTime + tick)
 		expect(behind, nothing)
 		expect(beyond, nothing)
 	})
@@ -137,14 +142,24 @@ func TestTurnsPassToTheNextOnceAStatementIsNotBusy(t *testing.T) {
 		if q.Sharers() != 1 {
 			t.Errorf("memory is divided among %d", q.Sharers())
 		}
-		time.Sleep(longestTurn - time.Second)
+		time.Sleep(longestTurn - 2*time.Second)
 		expect(second, noTurn)
-		time.Sleep(time.Second + tick)
+		time.Sleep(2 * time.Second)
 		expect(second, nothing)
 		expect(third, noTurn)
 		working.Store(false)
 		time.Sleep(busyTime + tick)
 		expect(third, nothing)
+	})
+}
+
+func TestNoTurnComesWhileTheBusyHaveMostOfTheMemory(t *testing.T) {
+	scenario(t, 2, func(_ *testing.T, _ *Queue, enter func(Request, Lack) *Ticket, expect func(*Ticket, Lack)) {
+		busy := large(120)
+		busy.Activity = func() (int64, bool) { return 0, true }
+		first, second := enter(busy, nothing), enter(large(20), noTurn)
+		first.Close()
+		expect(second, nothing)
 	})
 }
 
