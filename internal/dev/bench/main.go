@@ -24,6 +24,7 @@ type options struct {
 	planning               string
 	scale                  float64
 	runs                   int
+	catalog                bool
 	crowd, stored          bool
 }
 
@@ -40,6 +41,7 @@ func main() {
 	flag.BoolVar(&o.crowd, "crowd", false, "measure many clients at once, in place of the contest")
 	flag.BoolVar(&o.stored, "stored", false, "measure joins of materialized views, in place of the contest")
 	flag.StringVar(&o.planning, "planning", "", `measure the generated statements whose names have this text, or "all", in place of the contest`)
+	flag.BoolVar(&o.catalog, "catalog", false, "measure a source with 50,000 tables at scale 1, in place of the contest")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Stdout, o)
@@ -60,15 +62,17 @@ func run(ctx context.Context, out io.Writer, o options) (err error) {
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
 	fmt.Fprintf(out, "PostgreSQL %d, %d cores, scale %g, a budget of %s.\n\n", cluster.Version(), runtime.NumCPU(), o.scale, o.memory)
-	if err := load(ctx, cluster, o.scale); err != nil {
-		return err
-	}
-
 	dataDir, err := os.MkdirTemp("", "pgsmj-bench-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dataDir)) }()
+	if o.catalog {
+		return measureCatalog(ctx, out, cluster, o, dataDir)
+	}
+	if err := load(ctx, cluster, o.scale); err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	proxy, err := startServer(ctx, cluster, o, dataDir)
