@@ -102,13 +102,15 @@ func (s *Source) Describe(ctx context.Context, _ *catalog.Registry, last *catalo
 	for i, table := range tables {
 		d.Tables = append(d.Tables, l.table(table, value.OID(i+1)))
 	}
+	byName := make(map[string]*algebra.Table, len(tables))
 	for i, table := range tables {
 		l.addIndexes(d.Tables[i], table.Indexes)
+		byName[table.Name] = d.Tables[i]
 	}
 	for i, table := range tables {
 		for _, key := range table.ForeignKeys {
-			if at := slices.IndexFunc(tables, func(t *Table) bool { return t.Name == key.Table }); at >= 0 {
-				l.addForeignKey(d.Tables[i], d.Tables[at], key)
+			if target := byName[key.Table]; target != nil {
+				l.addForeignKey(d.Tables[i], target, key)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/lists"
@@ -26,7 +27,7 @@ var (
 // callGraph says what each of a source's functions may call.
 type callGraph struct {
 	named  map[string][]*functionInfo // by the lower-case name of a function, or of an operator that it implements
-	tables map[string]bool            // by lower-case name
+	tables func() map[string]bool     // by lower-case name
 	direct map[*functionInfo]mentions
 	types  map[value.OID]*functionInfo // the definitions of the source's own
 }
@@ -39,7 +40,7 @@ type mentions struct {
 
 // newCallGraph is given the outlines of the tables that info does not have.
 func newCallGraph(info *databaseInfo, outlines []*algebra.Table) *callGraph {
-	g := &callGraph{named: map[string][]*functionInfo{}, tables: map[string]bool{}, direct: map[*functionInfo]mentions{}}
+	g := &callGraph{named: map[string][]*functionInfo{}, direct: map[*functionInfo]mentions{}}
 	byOID := map[value.OID]*functionInfo{}
 	for i := range info.OwnFunctions {
 		f := &info.OwnFunctions[i]
@@ -51,12 +52,16 @@ func newCallGraph(info *databaseInfo, outlines []*algebra.Table) *callGraph {
 			g.named[operator.Name] = append(g.named[operator.Name], f)
 		}
 	}
-	for _, table := range info.Tables {
-		g.tables[strings.ToLower(table.Name)] = true
-	}
-	for _, table := range outlines {
-		g.tables[strings.ToLower(table.Name)] = true
-	}
+	g.tables = sync.OnceValue(func() map[string]bool { // There may be very many, and few functions read any.
+		names := make(map[string]bool, len(info.Tables)+len(outlines))
+		for _, table := range info.Tables {
+			names[strings.ToLower(table.Name)] = true
+		}
+		for _, table := range outlines {
+			names[strings.ToLower(table.Name)] = true
+		}
+		return names
+	})
 	for _, c := range info.Collations {
 		if c.Schema != "pg_catalog" {
 			g.define(c.Name, fmt.Sprintf("%q %t", []string{c.Provider, c.Locale, c.Ctype, c.Rules}, c.Deterministic))
@@ -134,7 +139,7 @@ func (g *callGraph) mentionsOf(f *functionInfo) mentions {
 	}
 	found.readsTable = typeOfTable.MatchString(text)
 	for _, item := range fromItem.FindAllStringSubmatch(text, -1) {
-		found.readsTable = found.readsTable || g.tables[item[1]]
+		found.readsTable = found.readsTable || g.tables()[item[1]]
 	}
 	g.direct[f] = found
 	return found

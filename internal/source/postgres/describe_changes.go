@@ -44,7 +44,10 @@ type stamp struct {
 
 // stampQuery asks for a stamp that is later than another. The columns of rowTypeTables count as definitions.
 func stampQuery(last stamp, rowTypeTables []value.OID) catalogQuery {
-	return catalogQuery{sql: fmt.Sprintf(stampSQL, literal(last.Snapshot), oidArray(rowTypeTables), wholeTables, wholeColumns, bucketCount)}
+	return catalogQuery{
+		settings: "SET LOCAL enable_sort = off;", // The server cannot tell that the buckets are few.
+		sql:      fmt.Sprintf(stampSQL, literal(last.Snapshot), oidArray(rowTypeTables), wholeTables, wholeColumns, bucketCount),
+	}
 }
 
 // next returns the stamp that stampQuery has found after last.

@@ -117,5 +117,7 @@ func (d *details) hasTypesOf(info *tableInfo) bool {
 func (d *details) versioned(info *tableInfo) versionedTable {
 	table := d.table(info)
 	d.registry.NameTable(table)
+	slices.Sort(info.Version.Objects)
+	info.Version.Objects = slices.Compact(info.Version.Objects)
 	return versionedTable{table: table, version: info.Version, partial: info.Locked, parent: info.Parent}
 }

@@ -65,17 +65,16 @@ SELECT json_strip_nulls(json_build_object(
             -- A foreign key to a partitioned table is repeated for each partition.
             AND (conparentid = 0 OR (SELECT conrelid FROM pg_constraint WHERE oid = c.conparentid) <> r.oid)),
     'Version', CASE WHEN %t THEN (
-        -- The objects whose rows the document is made from, with those that its SQL names.
-        SELECT json_build_object('Objects', objects::int8[], 'Structure', sum(structure), 'Estimates', sum(estimates))
+        -- The objects whose rows the document is made from, with those that its SQL names. Some are repeated.
+        SELECT json_build_object('Objects', objects::int8[], 'Structure', structure, 'Estimates', estimates)
         FROM (SELECT ARRAY(
             SELECT unnest(owned || r.oid)
-            UNION SELECT indexrelid FROM pg_index WHERE indrelid = r.oid
-            UNION SELECT unnest(array_remove(ARRAY[oid, conindid, confrelid], 0::oid)) FROM pg_constraint WHERE conrelid = r.oid
-            UNION SELECT unnest(ARRAY(
+            UNION ALL SELECT indexrelid FROM pg_index WHERE indrelid = r.oid
+            UNION ALL SELECT unnest(array_remove(ARRAY[oid, conindid, confrelid], 0::oid)) FROM pg_constraint WHERE conrelid = r.oid
+            UNION ALL SELECT unnest(ARRAY(
                 SELECT refobjid FROM pg_depend WHERE (classid, objid) = (d.tableoid, d.oid) AND refclassid = 'pg_class'::regclass))
             FROM pg_attrdef d WHERE adrelid = r.oid) OFFSET 0) o(objects),
-            LATERAL (SELECT * FROM (%s) parts WHERE object = ANY (objects) OFFSET 0) parts
-        GROUP BY objects) END))
+        LATERAL (SELECT sum(structure), sum(estimates) FROM (%s) parts WHERE object = ANY (objects)) sums(structure, estimates)) END))
 FROM relations r, LATERAL (
     SELECT sum(greatest(reltuples, 0)) FILTER (WHERE relkind <> 'p') AS rows, sum(greatest(relpages, 0)) AS pages,
         bool_and(relkind = 'p' OR relam = (SELECT oid FROM pg_am WHERE amname = 'heap')) AS heap

@@ -2,7 +2,8 @@
 -- the document is missing, and costs nothing, if no transaction has ended since the snapshot given.
 -- The server's start counts as part of the snapshot, since a restart may bring another collation library.
 WITH relations AS NOT MATERIALIZED (
-    SELECT oid, xmin, reltuples, relkind, relnatts FROM pg_class WHERE oid >= 16384 AND relpersistence <> 't' AND relkind <> 't'
+    -- The cast keeps the server from reading nearly all of a table by its index.
+    SELECT oid, xmin, reltuples, relkind, relnatts FROM pg_class WHERE oid::int8 >= 16384 AND relpersistence <> 't' AND relkind <> 't'
 ), buckets AS MATERIALIZED (
     SELECT oid::int8 %% %[5]d AS bucket, sum(hashtext(xmin::text)) AS digest, sum(reltuples::int8) AS estimates,
         count(*) FILTER (WHERE relkind IN ('r', 'p', 'v', 'm', 'f')) AS tables,
@@ -13,7 +14,7 @@ WITH relations AS NOT MATERIALIZED (
         coalesce(sum(tables), 0) AS tables, coalesce(sum(columns), 0) AS columns
     FROM buckets
 ), definitions(version) AS (
-    SELECT xmin FROM pg_type WHERE oid >= 16384 AND typrelid = 0 AND typelem = 0
+    SELECT xmin FROM pg_type WHERE oid::int8 >= 16384 AND typrelid = 0 AND typelem = 0
     UNION ALL SELECT xmin FROM pg_attribute WHERE attrelid = ANY (ARRAY(SELECT unnest(records) FROM buckets) || %[2]s) AND attnum > 0
     UNION ALL SELECT xmin FROM pg_constraint WHERE conrelid = 0
     UNION ALL SELECT xmin FROM pg_namespace WHERE nspname !~ '^pg_'
