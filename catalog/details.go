@@ -117,7 +117,7 @@ func (c *Catalog) OutlinesSuffice() bool {
 	return !slices.ContainsFunc(c.allTables(), func(t *algebra.Table) bool { return t.Outline && t.Forbidden })
 }
 
-// ListedTables is Tables, with each outline in full if one of the listings has it.
+// ListedTables is Tables with the hidden ones too, and with each outline in full if one of the listings has it.
 func (c *Catalog) ListedTables(listings []*Listing) []*algebra.Table {
 	tables := c.allTables()
 	for i, table := range tables {
@@ -135,7 +135,7 @@ func (c *Catalog) ListedTables(listings []*Listing) []*algebra.Table {
 			}
 		}
 	}
-	return slices.DeleteFunc(tables, isHidden)
+	return tables
 }
 
 // keepViewInputs has the tables that views read described in one request, since assembling a catalog looks at the columns of each.

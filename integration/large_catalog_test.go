@@ -102,6 +102,8 @@ func TestLargeCatalogFollowsItsSource(t *testing.T) {
 	pgtest.Exec(t, writer, "DROP TABLE parted")
 	expectError(t, conn, "TABLE a.parted", pgerr.UndefinedTable, "a.parted")
 	expectError(t, conn, "TABLE a.orders", pgerr.InsufficientPrivilege, "orders")
+	expectRows(t, conn, "SELECT 'a.orders'::regclass::text, has_table_privilege('a.orders', 'select'), has_column_privilege('a.orders', 'id', 'select')",
+		"orders f f")
 	p.checkNothingLeft(t)
 }
 

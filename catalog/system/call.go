@@ -57,9 +57,9 @@ func (c *Call) flag(i int) bool { return i < len(c.Args) && c.Args[i].Int != 0 }
 // class returns the relation that an argument names, which must exist, or has the OID of, which may not.
 func (c *Call) class(i int) (*class, error) {
 	if c.Types[i] == value.Text {
-		return c.classNamed(c.text(i), classes)
+		return c.classNamed(c.text(i), c.detailed())
 	}
-	found := find(c.View, classes, c.oid(i))
+	found := findClass(c.detailed(), c.oid(i))
 	return found, c.listingError()
 }
 

@@ -69,6 +69,7 @@ type directory struct {
 	listings     []*catalog.Listing // that stand for the catalog's outlines
 	schemas      listing[object]
 	classes      listing[class]
+	unlisted     listing[class] // the tables of which the user may read nothing, which can still be named
 	constraints  listing[constraint]
 	domainChecks listing[domainCheck]
 	comments     listing[comment]
@@ -93,7 +94,15 @@ func sharedDirectory(c *catalog.Catalog, listings []*catalog.Listing) *directory
 		d.addType(t)
 	}
 	tables := sortedByName(c.ListedTables(listings), func(t *algebra.Table) string { return t.Schema + t.Name })
-	d.addTables(append(slices.Clip(builtin.Relations()), tables...))
+	listed := slices.Clone(builtin.Relations())
+	for _, table := range tables {
+		if table.Hidden {
+			d.unlisted.add(table.OID, d.newClass(table))
+		} else {
+			listed = append(listed, table)
+		}
+	}
+	d.addTables(listed)
 	for _, part := range d.classes.all {
 		if !part.isRelation() {
 			d.parts[part.name] = append(d.parts[part.name], part)
@@ -210,17 +219,20 @@ func (d *directory) addTables(tables []*algebra.Table) {
 	}
 }
 
-func (d *directory) addTable(table *algebra.Table) *class {
-	c := d.classes.add(table.OID, &class{
-		object: d.object(table.OID, table.Schema, table.Name), kind: 'r', attributes: table.Attributes, table: table,
-	})
-	d.addComment("pg_class", c.oid, table.Comment)
+func (d *directory) newClass(table *algebra.Table) *class {
+	c := &class{object: d.object(table.OID, table.Schema, table.Name), kind: 'r', attributes: table.Attributes, table: table}
 	switch {
 	case table.IsView:
 		c.kind = 'v'
 	case table.Stored != nil:
 		c.kind = 'm'
 	}
+	return c
+}
+
+func (d *directory) addTable(table *algebra.Table) *class {
+	c := d.classes.add(table.OID, d.newClass(table))
+	d.addComment("pg_class", c.oid, table.Comment)
 	if !table.IsSystem() {
 		row, array := d.part(c.object, "row", c.name), d.part(c.object, "row", "_"+c.name)
 		c.rowType = row.oid

@@ -110,7 +110,7 @@ func expression(c *Call) (value.Datum, error) {
 
 func viewDefinition(c *Call) (value.Datum, error) {
 	view, err := c.class(0)
-	if view == nil {
+	if view == nil || view.table != nil && view.table.Hidden {
 		return null, err
 	}
 	sql, err := c.viewDefinition(c.Ctx, view, c.flag(1))
@@ -168,7 +168,7 @@ func serialSequence(c *Call) (value.Datum, error) {
 		return null, err
 	}
 	a, err := c.column(table, 1)
-	if err != nil || a.Sequence == nil {
+	if err != nil || a.Sequence == nil || table.table.Hidden {
 		return null, err
 	}
 	return text(qualifyUnless(false, table.schema, a.Sequence.Name)), nil

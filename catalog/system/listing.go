@@ -46,6 +46,11 @@ func find[T any](v *View, of kind[T], oid value.OID) *T {
 	return cmp.Or(both[0].byOID[oid], both[1].byOID[oid])
 }
 
+// findClass returns the class that has an OID, whether or not it is listed, or nil.
+func findClass(directories [2]*directory, oid value.OID) *class {
+	return cmp.Or(directories[0].classes.byOID[oid], directories[1].classes.byOID[oid], directories[0].unlisted.byOID[oid])
+}
+
 // kindIn returns a kind that some directories have.
 func kindIn[T any](directories func(*View) [2]*directory, of func(*directory) *listing[T]) kind[T] {
 	return func(v *View) [2]*listing[T] {

@@ -69,9 +69,9 @@ func (v *View) Name(kind *value.Type, oid value.OID) string {
 	case value.RegType:
 		return v.formatType(oid, value.NoTypmod, false)
 	case value.RegClass:
-		c := find(v, outlines, oid)
-		if c == nil {
-			c = find(v, classes, oid)
+		c := findClass(v.directories(), oid)
+		if c == nil && oid != 0 {
+			c = findClass(v.detailed(), oid)
 		}
 		if c != nil {
 			return v.className(c)
@@ -116,12 +116,12 @@ func (v *View) Find(kind *value.Type, text string) (value.OID, error) {
 		if err == nil {
 			return t.OID, nil
 		}
-		if c, _ := v.classNamed(text, outlines); c != nil && c.rowType != 0 {
+		if c, _ := v.classNamed(text, v.directories()); c != nil && c.rowType != 0 {
 			return c.rowType, nil
 		}
 		return 0, err
 	case value.RegClass:
-		c, err := v.classNamed(text, outlines)
+		c, err := v.classNamed(text, v.directories())
 		if err != nil {
 			return 0, err
 		}
@@ -154,19 +154,15 @@ func (v *View) Find(kind *value.Type, text string) (value.OID, error) {
 	return 0, definition.NoSchema(name.Table)
 }
 
-// classNamed looks for a table or a view among one kind of class, and then for an index, a sequence or a composite type.
-func (v *View) classNamed(text string, tables kind[class]) (*class, error) {
+// classNamed looks for a table or a view in some directories, and then for an index, a sequence or a composite type.
+func (v *View) classNamed(text string, tables [2]*directory) (*class, error) {
 	name, err := splitName(text)
 	if err != nil {
 		return nil, err
 	}
 	table, err := v.Catalog.Outline(name, v.Path)
 	if err == nil {
-		found := find(v, tables, table.OID)
-		if found == nil {
-			found = find(v, classes, table.OID)
-		}
-		return found, v.listingError()
+		return findClass(tables, table.OID), v.listingError()
 	}
 	for _, c := range v.detailed()[0].parts[name.Table] {
 		if c.schema == name.Schema || name.Schema == "" && v.onPath(c.schema) {
