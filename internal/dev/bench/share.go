@@ -58,7 +58,7 @@ func measureLookupsUnderLoad(
 			if err := probe.conn.Exec(ctx, fmt.Sprintf(probe.sql, id)).Close(); err != nil {
 				return fmt.Errorf("%s: %w", probe.name, err)
 			}
-			probes[i].times = append(probe.times, time.Since(start))
+			probes[i].times = append(probes[i].times, time.Since(start))
 		}
 	}
 	if err := <-finished; err != nil {
