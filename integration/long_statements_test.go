@@ -77,6 +77,7 @@ func TestLongLists(t *testing.T) {
 		"SELECT v.*, name FROM (VALUES " + list("(#0, 'a' || '#')") + ") v (id, label) JOIN a.t USING (id)",
 		"SELECT id, (SELECT count(*) FROM (VALUES " + list("(#)") + ") v (n) WHERE n < id) FROM a.t",
 		"SELECT ARRAY[" + list("#") + ", NULL, 1.5], ARRAY[" + list("'#'") + "]::int8[], ARRAY[" + list("'ab#'") + "]::varchar(3)[]",
+		"SELECT * FROM (VALUES " + list("('::#'::inet, point '(#,1)')") + ", (NULL, NULL)) v",
 		"SELECT (SELECT 7 IN (1, 2, " + list("#") + ")), (SELECT 7 IN (1, 2, " + list("#0") + "))",
 		"SELECT (SELECT id IN (" + list("#0") + ")) FROM a.t GROUP BY (SELECT id IN (" + list("#0") + "))",
 		"SELECT $$ IN (" + list("#") + ")$$, E'\\' IN (" + list("#") + ")' /* IN (" + list("#") + ") */",
@@ -88,7 +89,8 @@ func TestLongLists(t *testing.T) {
 		"amount IN (" + list("#") + ", 0.250)", "ratio IN (" + list("#.25") + ", 3, -0.0)", "id IN (" + list("'#0'::int8") + ")",
 		"name IN (" + list("'n#0'") + ", 'it''s')", "code IN (" + list("'n#0'") + ")", "padded IN (" + list("'n#0 '") + ")",
 		"name IN (" + list("'n#0'::varchar(3)") + ")", "name IN (" + list("'n#0'") + ", 'n'\n'7')",
-		"day IN (" + list("date '2020-01-05', date '#000-01-01'") + ")", "tag IN (" + list("md5('#0')::uuid") + ")",
+		"day IN (" + list("date '#000-01-01'") + ", '2020-01-05')", "tag IN (" + list("md5('#0')::uuid") + ")",
+		"host IN (" + list("'10.0.0.7', '10.0.0.9/32'::inet") + ", NULL)", "host NOT IN (" + list("'::#'") + ", '10.0.0.8')",
 		"id = ANY (ARRAY[" + list("#0") + "])", "id <> ALL (ARRAY[" + list("#0") + "])", "id IN (VALUES " + list("(#0)") + ")",
 		"id IN (" + list("#0 + 1") + ")", "id IN (" + list("#0") + ", a.region)", "(id, a.region) IN (" + list("(#, 2)") + ")",
 		strings.ReplaceAll(list("id = #0"), ",", " OR"),
@@ -131,7 +133,11 @@ func TestStatementsAreWithinTheBudget(t *testing.T) {
 	expectRows(t, conn, "SELECT count(*) FROM a.t WHERE id IN ("+repeated(100_000, "#0")+")", "20")
 	doubling := "SELECT " + strings.Repeat("(", 40) + "true" + strings.Repeat(" BETWEEN false AND true)", 40)
 	expectError(t, conn, doubling, pgerr.StatementTooComplex, "10000000 parts")
-	pgtest.Query(t, conn, "SELECT 1")
+	rereading := "WITH c0 AS (SELECT t.id)"
+	for i := range 30 {
+		rereading += fmt.Sprintf(", c%d AS (SELECT FROM c%d x, c%[2]d y)", i+1, i)
+	}
+	expectError(t, large.connect(t), "SELECT EXISTS ("+rereading+" TABLE c30) FROM a.t", pgerr.StatementTooComplex, "50000 tables")
 	small.checkNothingLeft(t)
 }
 

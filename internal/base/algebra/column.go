@@ -84,6 +84,24 @@ func (s ColumnSet) add(e *Expr) {
 	})
 }
 
+// Include adds the columns that exprs read to s, until undo is called. It spares each level of a deep plan a copy of the set.
+func (s ColumnSet) Include(exprs ...*Expr) (_ ColumnSet, undo func()) {
+	if s == nil {
+		s = ColumnSet{}
+	}
+	var added []*Column
+	for c := range ReadBy(exprs...) {
+		if !s[c] {
+			s[c], added = true, append(added, c)
+		}
+	}
+	return s, func() {
+		for _, c := range added {
+			delete(s, c)
+		}
+	}
+}
+
 // Covers reports whether e reads only columns of s.
 func (s ColumnSet) Covers(e *Expr) bool { return !e.reads(func(c *Column) bool { return !s[c] }) }
 

@@ -4,6 +4,8 @@ package algebra
 type Size struct {
 	// Parts counts it with all those copies, and Chain with only the largest one of what each level shares.
 	Parts, Chain int
+	// Resumed says that it is computed from a column that was cut short for its size.
+	Resumed bool
 }
 
 const (
@@ -14,18 +16,25 @@ const (
 	endlessParts = 1 << 40
 )
 
-// Outgrown reports whether an expression consists mostly of copies, and is large enough for that to matter.
-func (s Size) Outgrown() bool { return s.Parts > max(manyParts, maxGrowth*s.Chain) }
+// Outgrown reports whether an expression consists mostly of copies, and is large enough for that to matter. One that has done so
+// before is not given as long again, since every copy is computed for every row.
+func (s Size) Outgrown() bool {
+	if s.Resumed {
+		return s.Parts > s.Chain+s.Chain/2
+	}
+	return s.Parts > max(manyParts, maxGrowth*s.Chain)
+}
 
 // SizeOf measures e. columns has the sizes of the columns that would be written out in it.
 func SizeOf(e *Expr, columns map[*Column]Size) Size {
 	var own, longest int
+	var resumed bool
 	var count func(e *Expr, subject int) int
 	count = func(e *Expr, subject int) int {
 		own++
 		switch size, isComputed := columns[e.Column]; {
 		case isComputed:
-			longest = max(longest, size.Chain)
+			longest, resumed = max(longest, size.Chain), resumed || size.Resumed
 			return size.Parts
 		case e.Op == Subject:
 			return subject
@@ -39,7 +48,7 @@ func SizeOf(e *Expr, columns map[*Column]Size) Size {
 		return parts
 	}
 	parts := count(e, 1)
-	return Size{Parts: parts, Chain: own + longest}
+	return Size{Parts: parts, Chain: own + longest, Resumed: resumed}
 }
 
 // RepeatsTooMuch reports whether a With must not be written out as its Body, because others within it would multiply.

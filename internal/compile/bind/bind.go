@@ -83,6 +83,7 @@ type binder struct {
 	Env
 	lists         longLists // of the text that is being bound
 	copiedParts   int       // see countCopies
+	relationCount int       // see countRelation
 	params        params
 	views         views
 	readsCatalog  bool

@@ -47,6 +47,9 @@ func (c *cte) find(ref *pg.RangeVar) *cte {
 // with binds a WITH clause, and makes its queries visible in s.
 func (b *binder) with(s *scope, clause *pg.WithClause) *withClause {
 	w := &withClause{recursive: clause.GetRecursive()}
+	if len(clause.GetCtes()) > maxDepth { // Each may be nested in the next.
+		failAt(clause.Location, pgerr.StatementTooComplex, "a WITH clause can have at most %d queries", maxDepth)
+	}
 	var own []*cte
 	named := map[string]bool{}
 	for _, node := range clause.GetCtes() {

@@ -20,7 +20,7 @@ func (c Charge) add(bytes int64) error {
 const (
 	// While it runs, the parser takes parserBytes for each token, most of them in C, and textCopies of the text. Its tree keeps
 	// treeBytes for each token, and one copy.
-	parserBytes = 700
+	parserBytes = 500
 	treeBytes   = 200
 	textCopies  = 6
 	// The binder makes exprBytes for each expression that is written, and columnBytes for each column of a table or a select list.
@@ -47,4 +47,15 @@ func (b *binder) countCopies(e *algebra.Expr) *algebra.Expr {
 		}
 	})
 	return e
+}
+
+// maxRelations bounds how deep a plan can be. The text's own nesting does not, since a list of WITH queries or tables is flat.
+const maxRelations = 50_000
+
+// countRelation counts one more table or query of the statement.
+func (b *binder) countRelation() {
+	b.relationCount++
+	if b.relationCount > maxRelations {
+		fail(pgerr.New(pgerr.StatementTooComplex, "the statement has more than %d tables and queries", maxRelations))
+	}
 }

@@ -67,6 +67,7 @@ func newJoin(left, right algebra.Node) *algebra.Join {
 }
 
 func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
+	b.countRelation()
 	if c := s.ctes.find(ref); c != nil {
 		return b.cteTable(s, c, ref)
 	}

@@ -172,16 +172,19 @@ func (b *binder) listArrays(list *longList, examples [][]*algebra.Expr) []*algeb
 	for i, column := range list.columns {
 		first := examples[0][i]
 		t := first.Type
-		if t.Array == nil || t.IsArray() || t.IsRecord() || t.Base != nil || !t.ReadsInput() {
+		if t.Array == nil || t.IsArray() || t.IsRecord() || t.Base != nil {
 			return nil
 		}
 		for _, example := range column {
 			bound := examples[example.row][i]
-			reader := newCellReader(example.cell, bound)
+			reader := newCellReader(example.cell, unread(bound))
 			if reader == nil || bound.Type != t || bound.Collation != first.Collation {
 				return nil
 			}
 			readers[i] = append(readers[i], reader)
+		}
+		if !t.ReadsInput() {
+			t = value.Text
 		}
 		arrays[i] = algebra.NewConst(t.Array, value.Datum{Bytes: value.NewList(t)})
 		arrays[i].Collation = first.Collation
@@ -200,7 +203,26 @@ func (b *binder) listArrays(list *longList, examples [][]*algebra.Expr) []*algeb
 			b.charge(int64(grown))
 		}
 	})
+	for i, array := range arrays {
+		if t := examples[0][i].Type; !t.ReadsInput() { // A source will read the texts, many at a time.
+			element := b.finish(algebra.NewExpr(algebra.ConvertIO, t, elementOf(array)), algebra.Nowhere)
+			arrays[i] = algebra.NewExpr(algebra.MapArray, t.Array, array, element)
+			arrays[i].Collation = array.Collation
+		}
+	}
 	return arrays
+}
+
+// unread returns a literal that only a source can read as its text, and any other expression as it is.
+func unread(e *algebra.Expr) *algebra.Expr {
+	switch {
+	case e.Type.ReadsInput():
+	case e.IsNullConst():
+		return located(algebra.NewNull(value.Text), e.Location)
+	case e.Op == algebra.ConvertIO && e.Args[0].Op == algebra.Const && e.Args[0].Type == value.Unknown:
+		return located(algebra.NewConst(value.Text, e.Args[0].Value), e.Args[0].Location)
+	}
+	return e
 }
 
 // cellReader reads the cells of one shape.
@@ -221,7 +243,7 @@ func newCellReader(example cell, bound *algebra.Expr) *cellReader {
 	if widensNumber(bound) {
 		r.widened, bound = value.NewVector(bound.Type, 1), bound.Args[0]
 	}
-	if bound.Op != algebra.Const || bound.Explicit || example.kind != noLiteral && int(bound.Location) != example.literal.start {
+	if bound.Op != algebra.Const || bound.Explicit || !bound.Type.ReadsInput() || example.kind != noLiteral && int(bound.Location) != example.literal.start {
 		return nil
 	}
 	r.written = value.NewVector(bound.Type, 1)

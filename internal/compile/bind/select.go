@@ -31,6 +31,7 @@ func (b *binder) statement(statement *pg.SelectStmt, outer *scope, untyped liter
 	case len(statement.LockingClause) > 0:
 		fail(pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute SELECT FOR UPDATE or FOR SHARE in a read-only transaction"))
 	}
+	b.countRelation()
 	s := newScope(outer)
 	with := b.with(s, statement.WithClause)
 	query := b.selectQuery(statement, s, untyped)

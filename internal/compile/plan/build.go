@@ -53,11 +53,13 @@ func (s *step) withForms() []*step { return append(slices.Clip(s.forms), s) }
 // build gives n to its source if it can, and otherwise returns operators for it. The output has those of n's columns that are
 // needed, and perhaps others.
 func (p *planner) build(n algebra.Node, needed algebra.ColumnSet) *step {
+	neededBytes := columnBytes * int64(len(needed))
+	p.charge(neededBytes)
 	s, why := p.ship(n, needed)
 	if s == nil {
 		s = because(p.buildHere(n, needed), why)
 	}
-	p.charge(stepBytes + columnBytes*int64(len(s.columns)))
+	p.charge(stepBytes + columnBytes*int64(len(s.columns)) - neededBytes)
 	for _, form := range s.withForms() {
 		form.rows = p.rows(n)
 	}
@@ -191,7 +193,7 @@ func (p *planner) filter(input *step, conditions []*algebra.Expr) *step {
 // compute builds a Project, and its input with buildInput.
 func (p *planner) compute(n *algebra.Project, needed algebra.ColumnSet, buildInput func(algebra.Node, algebra.ColumnSet) *step) *step {
 	assignments := neededOf(n.Assignments, needed)
-	input := buildInput(n.Input, needed.With(algebra.Sources(assignments)...))
+	input := buildInput(n.Input, neededBelow(n, needed))
 	return p.project(input, needed.Filter(input.columns), assignments)
 }
 

@@ -35,6 +35,7 @@ func (p *planner) decorrelate(n algebra.Node) algebra.Node {
 	join, isJoin := n.(*algebra.Join)
 	if isJoin && join.Lateral {
 		left, subquery := withInvocations(p.decorrelate(join.Left), sameForAllRows(join.Right))
+		p.chargeColumns(left)
 		outer := spool(left)
 		right := outer.domain(algebra.OuterColumns(subquery), nil).push(subquery)
 		return outer.join(join.Kind, right, join.Conditions...)
@@ -233,7 +234,7 @@ func withGuard(guards []*algebra.Expr, guard *algebra.Expr) []*algebra.Expr {
 
 // result joins a subquery's result to x.input, and returns the expression for it.
 func (x *extraction) result(e *algebra.Expr, guards []*algebra.Expr) *algebra.Expr {
-	x.stopIfCanceled()
+	x.chargeColumns(x.input)
 	plan, summary := sameForAllRows(e.Plan), new(algebra.Group)
 	use := func(call *algebra.Expr) *algebra.Expr {
 		summary.Aggregates = append(summary.Aggregates, assignment(call))

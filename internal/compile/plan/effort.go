@@ -8,9 +8,10 @@ import (
 
 // What the parts of a plan take, in bytes, with what an operator compiles from them.
 const (
-	exprBytes   = 300
-	stepBytes   = 2500
-	columnBytes = 24
+	exprBytes      = 300
+	stepBytes      = 2500
+	columnBytes    = 24
+	candidateBytes = 200
 )
 
 // stopIfCanceled is called at each node by every pass that may take long.
@@ -48,3 +49,6 @@ func (p *planner) chargeLists(exprs []*algebra.Expr) {
 		})
 	}
 }
+
+// chargeColumns accounts for the lists of a node's columns that its spool's readers have.
+func (p *planner) chargeColumns(n algebra.Node) { p.charge(columnBytes * int64(len(n.Columns()))) }

@@ -25,7 +25,7 @@ func (plan *Plan) Explain(x Explanation) []string {
 	if x.JSON {
 		return []string{x.document(plan.top)}
 	}
-	lines := x.lines(plan.top, "")
+	lines := x.appendLines(nil, plan.top, "")
 	for _, fact := range x.Summary {
 		lines = append(lines, factsLine(exec.Facts{fact}))
 	}
@@ -55,7 +55,7 @@ func (x Explanation) formOf(s *step) *step {
 	return s.withForms()[0]
 }
 
-func (x Explanation) lines(s *step, indent string) []string {
+func (x Explanation) appendLines(lines []string, s *step, indent string) []string {
 	s, delegated := x.shown(s)
 	heading := s.label
 	if s.target.text != "" {
@@ -74,7 +74,7 @@ func (x Explanation) lines(s *step, indent string) []string {
 		measured := x.Profile.Of(s.op)
 		heading, notes = heading+x.actual(measured), measured.Notes
 	}
-	lines := []string{heading}
+	lines = append(lines, heading)
 	for _, d := range s.details {
 		lines = append(lines, indent+d.name+": "+strings.Join(d.items(), ", "))
 	}
@@ -85,7 +85,7 @@ func (x Explanation) lines(s *step, indent string) []string {
 		lines = append(lines, indent+factsLine(facts))
 	}
 	for _, input := range s.inputs {
-		lines = append(lines, x.lines(input, indent)...)
+		lines = x.appendLines(lines, input, indent)
 	}
 	return lines
 }

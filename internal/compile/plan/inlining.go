@@ -36,7 +36,7 @@ func (sizes inlining) limit(n algebra.Node) algebra.Node {
 }
 
 func (sizes inlining) note(c *algebra.Column, size algebra.Size) {
-	if size.Parts > max(1, sizes[c].Parts) {
+	if size.Parts > max(1, sizes[c].Parts) || size.Resumed && sizes[c].Parts == 0 {
 		sizes[c] = size
 	}
 }
@@ -56,7 +56,7 @@ func (sizes inlining) cut(n *algebra.Project) algebra.Node {
 		computed := a.Column.Copy()
 		computed.Opaque = true
 		opaque = append(opaque, algebra.Assignment{Column: computed, Expr: a.Expr})
-		n.Assignments[i].Expr = computed.Ref()
+		n.Assignments[i].Expr, sizes[a.Column] = computed.Ref(), algebra.Size{Parts: 1, Resumed: true}
 	}
 	n.Input = projected(n.Input, opaque...)
 	return n

@@ -117,21 +117,16 @@ func factor(e *algebra.Expr) []*algebra.Expr {
 	if e.Op != algebra.Or {
 		return []*algebra.Expr{e}
 	}
-	in := func(terms []*algebra.Expr) func(*algebra.Expr) bool {
-		return func(e *algebra.Expr) bool {
-			return slices.ContainsFunc(terms, func(term *algebra.Expr) bool { return sameCondition(e, term) })
-		}
-	}
 	shared := e.Args[0].Conjuncts()
 	for _, arm := range e.Args[1:] {
-		shared = matching(shared, in(arm.Conjuncts()))
+		shared = matching(shared, amongConditions(arm.Conjuncts()))
 		if len(shared) == 0 {
 			return []*algebra.Expr{e}
 		}
 	}
-	arms := make([]*algebra.Expr, len(e.Args))
+	arms, isShared := make([]*algebra.Expr, len(e.Args)), amongConditions(shared)
 	for i, arm := range e.Args {
-		arms[i] = algebra.Conjunction(without(arm.Conjuncts(), in(shared)))
+		arms[i] = algebra.Conjunction(without(arm.Conjuncts(), isShared))
 		if arms[i] == nil {
 			return shared
 		}
@@ -139,12 +134,16 @@ func factor(e *algebra.Expr) []*algebra.Expr {
 	return append(shared, e.WithArgs(arms...))
 }
 
-func sameCondition(a, b *algebra.Expr) bool {
-	if !canInline(a) {
-		return false
+// amongConditions returns a test of whether a condition is one of some, perhaps with the sides of its equality swapped.
+func amongConditions(conditions []*algebra.Expr) func(*algebra.Expr) bool {
+	pair := func(e *algebra.Expr, first int) *algebra.Expr {
+		return &algebra.Expr{Op: algebra.Row, Args: []*algebra.Expr{e.Args[first], e.Args[1-first]}, InputCollation: e.InputCollation}
 	}
-	return a.Equal(b) || isEquality(a) && isEquality(b) && a.InputCollation == b.InputCollation &&
-		a.Args[0].Equal(b.Args[1]) && a.Args[1].Equal(b.Args[0])
+	isWritten := among(conditions)
+	isSwapped := among(algebra.MapExprs(matching(conditions, isEquality), func(e *algebra.Expr) *algebra.Expr { return pair(e, 1) }))
+	return func(e *algebra.Expr) bool {
+		return canInline(e) && (isWritten(e) || isEquality(e) && isSwapped(pair(e, 0)))
+	}
 }
 
 func isEquality(e *algebra.Expr) bool { return e.Op == algebra.Call && e.Func.Equality }

@@ -21,6 +21,9 @@ import (
 // maxPairsPerRow is how many pairs a join's equalities may leave for each input row, before its inequalities are worth two sorts.
 const maxPairsPerRow = 8
 
+// maxInequalities is how many are weighed as bounds, each against all the others.
+const maxInequalities = 32
+
 // inequality says that an expression of one input comes before one of the other.
 type inequality struct {
 	sides     [2]*algebra.Expr
@@ -58,6 +61,9 @@ func (p *planner) inequalities(n *algebra.Join, conditions []*algebra.Expr) (fou
 		q.collator, err = a.Type.OrderCollator(e.InputCollation, p.Env.DefaultCollation)
 		if err == nil && !a.Type.Holds((*value.Type).IsRecord) {
 			found = append(found, q)
+		}
+		if len(found) == maxInequalities {
+			break
 		}
 	}
 	return found

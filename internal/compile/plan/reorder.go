@@ -34,8 +34,8 @@ func (p *planner) reorder(n algebra.Node) algebra.Node {
 	for _, one := range initial {
 		c.add(one)
 	}
-	for len(c.candidates) > 0 {
-		c.join(slices.MinFunc(c.candidates, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.rows, b.rows)) }))
+	for len(c.candidates) > 0 || len(c.parts) > 1 {
+		c.join(c.best())
 	}
 	// What is left is volatile, or reads no table.
 	return filtered(c.parts[0].node, algebra.Map(c.conditions, func(e condition) *algebra.Expr { return e.Expr })...)
@@ -172,7 +172,9 @@ func (c *cluster) add(added *part) {
 				join.Conditions = append(join.Conditions, e.Expr)
 			}
 		}
-		c.propose(candidate{node: join, left: other, right: added})
+		if len(join.Conditions) > 0 {
+			c.propose(candidate{node: join, left: other, right: added})
+		}
 	}
 	for _, filter := range c.filters {
 		right := columnsOf(filter.Right)
@@ -186,6 +188,7 @@ func (c *cluster) add(added *part) {
 }
 
 func (c *cluster) propose(next candidate) {
+	c.charge(candidateBytes)
 	join := next.node
 	next.rows = c.estimate(join)
 	switch {
@@ -202,12 +205,38 @@ func (c *cluster) propose(next candidate) {
 	c.candidates = append(c.candidates, next)
 }
 
+func compareCandidates(a, b candidate) int {
+	return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.rows, b.rows))
+}
+
+// best returns the join to make next. Most pairs have no condition, so those are not candidates until nothing better is left.
+func (c *cluster) best() candidate {
+	var options []candidate
+	if len(c.candidates) > 0 {
+		options = append(options, slices.MinFunc(c.candidates, compareCandidates))
+	}
+	if len(c.parts) > 1 && (len(options) == 0 || options[0].rank == onNothing) {
+		options = append(options, c.smallestProduct())
+	}
+	return slices.MinFunc(options, compareCandidates)
+}
+
+// smallestProduct returns the join of the two smallest parts, on no condition.
+func (c *cluster) smallestProduct() candidate {
+	bySize := slices.SortedStableFunc(slices.Values(c.parts), func(a, b *part) int { return cmp.Compare(c.rows(a.node), c.rows(b.node)) })
+	pair := matching(c.parts, func(p *part) bool { return p == bySize[0] || p == bySize[1] })
+	join := &algebra.Join{Left: pair[0].node, Right: pair[1].node}
+	return candidate{node: join, left: pair[0], right: pair[1], rank: onNothing, rows: c.estimate(join)}
+}
+
 func (c *cluster) join(best candidate) {
+	before := len(c.candidates)
 	gone := func(p *part) bool { return p != nil && (p == best.left || p == best.right) }
 	c.parts = slices.DeleteFunc(c.parts, gone)
 	c.candidates = slices.DeleteFunc(c.candidates, func(other candidate) bool {
 		return gone(other.left) || gone(other.right) || best.filter != nil && other.filter == best.filter
 	})
+	c.charge(candidateBytes * int64(len(c.candidates)-before))
 	c.filters = slices.DeleteFunc(c.filters, func(filter *algebra.Join) bool { return filter == best.filter })
 	c.conditions = slices.DeleteFunc(c.conditions, func(e condition) bool { return slices.Contains(best.node.Conditions, e.Expr) })
 	joined := &part{node: best.node, columns: columnsOf(best.node), members: best.left.members}

@@ -123,7 +123,11 @@ func (p *planner) canShip(n algebra.Node, needed algebra.ColumnSet) bool {
 
 // neededBelow returns what a Project needs of its input, to give the needed columns.
 func neededBelow(project *algebra.Project, needed algebra.ColumnSet) algebra.ColumnSet {
-	return needed.With(algebra.Sources(neededOf(project.Assignments, needed))...)
+	below := needed.With(algebra.Sources(neededOf(project.Assignments, needed))...)
+	for _, a := range project.Assignments {
+		delete(below, a.Column)
+	}
+	return below
 }
 
 // shipsAssignments is false for a Project that is best computed here, to spare the source's CPU. The source gets one only if it
@@ -243,7 +247,9 @@ func (p *planner) validatePlan(n algebra.Node, needed algebra.ColumnSet) {
 		exprs = algebra.Sources(neededOf(project.Assignments, needed))
 	}
 	p.validateConstants(exprs)
+	needed, undo := needed.Include(exprs...)
+	defer undo()
 	for _, input := range n.Inputs() {
-		p.validatePlan(input, needed.With(exprs...))
+		p.validatePlan(input, needed)
 	}
 }

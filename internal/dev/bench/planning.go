@@ -65,7 +65,7 @@ func measurePlanning(ctx context.Context, out io.Writer, cluster *pgcluster.Clus
 			ours := timeStatement(ctx, proxy.url, sql, o.runs)
 			peak := max(proxy.peakKB.Load(), proxy.memoryKB())
 			theirs := timing{err: errors.ErrUnsupported}
-			if !shape.Doubles {
+			if !shape.Doubles && (!shape.Steep || size == shape.Size) {
 				theirs = timeStatement(ctx, cluster.URL(wholeDatabase), sql, o.runs)
 			}
 			if ours.err == nil && theirs.err == nil && ours.answer != theirs.answer {

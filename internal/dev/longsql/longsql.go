@@ -16,7 +16,9 @@ type Shape struct {
 	Size int
 	// Doubles says that each step doubles what PostgreSQL's planner takes, so that it can be given only a few.
 	Doubles bool
-	Write   func(t Tables, size int) string
+	// Steep says that PostgreSQL plans ten times the Size for minutes, and cannot be stopped meanwhile.
+	Steep bool
+	Write func(t Tables, size int) string
 }
 
 // each joins the texts for 1 to n.
@@ -75,16 +77,37 @@ var Shapes = []Shape{
 		branch := func(i int) string { return fmt.Sprintf("SELECT id, region FROM %s WHERE id = %d", t.either(i), i) }
 		return "SELECT sum(region) FROM (" + each(n, " UNION ALL ", branch) + ") u"
 	}},
-	{Name: "left joins", Size: 200, Write: func(t Tables, n int) string {
+	{Name: "left joins", Size: 200, Steep: true, Write: func(t Tables, n int) string {
 		join := func(i int) string { return fmt.Sprintf(" LEFT JOIN %s t%d ON t%[2]d.id = t%d.id", t.either(i), i, i-1) }
 		return fmt.Sprintf("SELECT sum(t%d.region) FROM %s t0%s WHERE t0.id < 10", n, t.A, each(n, "", join))
 	}},
-	{Name: "inner joins", Size: 30, Write: func(t Tables, n int) string {
+	{Name: "inner joins", Size: 30, Steep: true, Write: func(t Tables, n int) string {
 		join := func(i int) string { return fmt.Sprintf(" JOIN %s t%d ON t%[2]d.id = t%d.region", t.either(i), i, i-1) }
 		return fmt.Sprintf("SELECT sum(t%d.region) FROM %s t0%s WHERE t0.id < 10", n, t.A, each(n, "", join))
 	}},
 	{Name: "scalar subqueries", Size: 150, Write: func(t Tables, n int) string {
 		return "SELECT " + numbered(n, ", ", "(SELECT b.region FROM "+t.B+" b WHERE b.id = a.id + #)") + " FROM " + t.A + " a WHERE id = 1"
+	}},
+	{Name: "EXISTS", Size: 30, Steep: true, Write: func(t Tables, n int) string {
+		return "SELECT count(*) FROM " + t.A + " a WHERE id < 10" + numbered(n, "", " AND EXISTS (SELECT FROM "+t.B+" b WHERE b.id = a.id + #)")
+	}},
+	{Name: "lateral steps", Size: 50, Doubles: true, Write: func(t Tables, n int) string {
+		return fmt.Sprintf("SELECT sum(t%d.x) FROM (%s) t0", n, t.bothRegions()) +
+			numbered(n, "", ", LATERAL (SELECT CASE WHEN t@.x % 2 = 0 THEN t@.x / 2 ELSE t@.x + # END AS x) t#")
+	}},
+	{Name: "full joins", Size: 30, Steep: true, Write: func(t Tables, n int) string {
+		join := func(i int) string {
+			return fmt.Sprintf(" FULL JOIN (SELECT id FROM %s WHERE id < %d) t%[2]d USING (id)", t.either(i), i)
+		}
+		return "SELECT sum(id) FROM (SELECT 0 AS id) t0" + each(n, "", join)
+	}},
+	{Name: "shared CTEs", Size: 50, Write: func(t Tables, n int) string {
+		return "WITH c0 AS (" + t.bothRegions() + " WHERE a.id < 10), " +
+			numbered(n, ", ", "c# AS (SELECT id, greatest(l.x, r.x) + 1 AS x FROM c@ l JOIN c@ r USING (id))") + fmt.Sprintf(" SELECT sum(x) FROM c%d", n)
+	}},
+	{Name: "grouped CTEs", Size: 50, Write: func(t Tables, n int) string {
+		return "WITH c0 AS (" + t.bothRegions() + " WHERE a.id < 10), " +
+			numbered(n, ", ", "c# AS (SELECT id, max(x) + count(x) AS x FROM c@ GROUP BY id)") + fmt.Sprintf(" SELECT sum(x) FROM c%d", n)
 	}},
 	{Name: "windows", Size: 100, Write: func(t Tables, n int) string {
 		return "SELECT " + numbered(n, ", ", "sum(a.region) OVER (PARTITION BY a.id % # ORDER BY b.id)") +

@@ -163,7 +163,10 @@ func (s *Session) Query(ctx context.Context, sql string) (err error) {
 	s.receive(sql)
 	s.dropStatement("")
 	defer s.startFootprint()()
-	statements, err := s.parseInTime(ctx, sql)
+	// The first statement's time includes the parsing of all.
+	current, cancel := withTimeout(ctx, s.settings.Effect().StatementTimeout, errStatementTimeout)
+	defer cancel()
+	statements, err := s.parse(current, sql)
 	if err != nil {
 		return err
 	}
@@ -176,19 +179,13 @@ func (s *Session) Query(ctx context.Context, sql string) (err error) {
 			s.tx.state = implicitBlock
 		}
 		size := s.footprint.Size()
-		if err := s.guard(ctx, func(ctx context.Context) error { return s.runSimple(ctx, parsed) }); err != nil {
+		if err := s.guard(current, func(ctx context.Context) error { return s.runSimple(ctx, parsed) }); err != nil {
 			return err
 		}
 		s.footprint.Rewind(size)
+		current = ctx
 	}
 	return s.Sync()
-}
-
-// parseInTime is parse under statement_timeout.
-func (s *Session) parseInTime(ctx context.Context, sql string) ([]*bind.Statement, error) {
-	ctx, cancel := withTimeout(ctx, s.settings.Effect().StatementTimeout, errStatementTimeout)
-	defer cancel()
-	return s.parse(ctx, sql)
 }
 
 func (s *Session) parse(ctx context.Context, sql string) ([]*bind.Statement, error) {

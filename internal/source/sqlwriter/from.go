@@ -74,8 +74,10 @@ func (w *Writer[T]) Named(item string, columns []*algebra.Column, terms []T) str
 }
 
 func (w *Writer[T]) join(n *algebra.Join, needed algebra.ColumnSet) Block {
-	needed = needed.With(n.Conditions...)
+	needed, undo := needed.Include(n.Conditions...)
+	defer undo()
 	if n.Lateral {
+		needed = maps.Clone(needed)
 		maps.Copy(needed, algebra.OuterColumns(n.Right))
 	}
 	// side writes an input as something that can be joined. If it may be padded with NULLs, its expressions must be computed

@@ -218,7 +218,8 @@ func (w *Writer[T]) Node(n algebra.Node, needed algebra.ColumnSet) Block {
 
 // UpTo writes n as a SELECT that has no clause later than the given one, and that exprs can be written over.
 func (w *Writer[T]) UpTo(last Clause, n algebra.Node, needed algebra.ColumnSet, exprs ...*algebra.Expr) Block {
-	needed = needed.With(exprs...)
+	needed, undo := needed.Include(exprs...)
+	defer undo()
 	b := w.Node(n, needed)
 	// A subquery cannot repeat an aggregate or a grouped expression of the query around it.
 	if b.Last > last || b.Last > InWhere && slices.ContainsFunc(exprs, HasSubquery) {
