@@ -141,6 +141,17 @@ func TestStatementsAreWithinTheBudget(t *testing.T) {
 	small.checkNothingLeft(t)
 }
 
+func TestTimeoutEndsParsing(t *testing.T) {
+	t.Parallel()
+	p := startProxy(t, newDataSet(t, oneRow), defaultBudget)
+	conn := p.connect(t)
+	pgtest.Query(t, conn, "SET statement_timeout = 1")
+	// Parsing to the end would find the mistake.
+	err := conn.Exec(t.Context(), "SELECT f("+repeated(15_000, "# + 1")+") (").Close()
+	expectFailure(t, err, pgerr.QueryCanceled)
+	p.checkNothingLeft(t)
+}
+
 func TestPreparedStatementsAreWithinTheBudget(t *testing.T) {
 	t.Parallel()
 	p := startProxy(t, newDataSet(t, numbers), 16*memory.MB)

@@ -30,7 +30,7 @@ func TestLexerAgreesWithScanner(t *testing.T) {
 			}
 			l := &lexer{text: sql}
 			for token := l.next(); token.kind != endToken; token = l.next() {
-				if token.kind == symbolToken && strings.Contains(",()[]", l.textOf(token)) {
+				if token.kind == symbolToken && strings.ContainsAny(l.textOf(token), ",()[]") {
 					got = append(got, token.start)
 				}
 			}

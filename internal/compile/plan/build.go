@@ -53,7 +53,7 @@ func (s *step) withForms() []*step { return append(slices.Clip(s.forms), s) }
 // build gives n to its source if it can, and otherwise returns operators for it. The output has those of n's columns that are
 // needed, and perhaps others.
 func (p *planner) build(n algebra.Node, needed algebra.ColumnSet) *step {
-	neededBytes := columnBytes * int64(len(needed))
+	neededBytes := neededColumnBytes * int64(len(needed))
 	p.charge(neededBytes)
 	s, why := p.ship(n, needed)
 	if s == nil {

@@ -8,10 +8,12 @@ import (
 
 // What the parts of a plan take, in bytes, with what an operator compiles from them.
 const (
-	exprBytes      = 300
-	stepBytes      = 2500
-	columnBytes    = 24
-	candidateBytes = 200
+	exprBytes   = 300
+	stepBytes   = 2500
+	columnBytes = 24
+	// While its inputs are built, a step keeps a few sets of the columns that are needed.
+	neededColumnBytes = 72
+	candidateBytes    = 200
 )
 
 // stopIfCanceled is called at each node by every pass that may take long.
