@@ -19,10 +19,11 @@ func (c Charge) add(bytes int64) error {
 // These sizes, in bytes, were measured on statements of many kinds.
 const (
 	// While it runs, the parser takes parserBytes for each token, most of them in C, and textCopies of the text. Its tree keeps
-	// treeBytes for each token, and one copy.
-	parserBytes = 500
-	treeBytes   = 200
-	textCopies  = 6
+	// treeBytes for each token, and one copy. Its scanner alone takes scannerBytes.
+	parserBytes  = 500
+	scannerBytes = 150
+	treeBytes    = 200
+	textCopies   = 6
 	// The binder makes exprBytes for each expression that is written, and columnBytes for each column of a table or a select list.
 	exprBytes   = 350
 	columnBytes = 450

@@ -45,7 +45,7 @@ func ParseCharged(sql string, charge Charge) ([]*Statement, error) {
 		for _, list := range found.lists {
 			lists[int32(list.end)] = list
 		}
-		raw, err := charged(charge, x.text.Len(), found.tokens, x.parse)
+		raw, err := charged(charge, x.text.String(), found.tokens, x.parse)
 		if err != nil {
 			return nil, err
 		}
@@ -54,7 +54,7 @@ func ParseCharged(sql string, charge Charge) ([]*Statement, error) {
 		}
 		found.tokens = countTokens(sql)
 	}
-	raw, err := charged(charge, len(sql), found.tokens, func() ([]*pg.RawStmt, *pgerr.Error) { return parseText(sql) })
+	raw, err := charged(charge, sql, found.tokens, func() ([]*pg.RawStmt, *pgerr.Error) { return parseText(sql) })
 	return statementsOf(sql, raw, nil, treeSize(len(sql), found.tokens)), err
 }
 
@@ -65,29 +65,33 @@ func checkUTF8(sql string) error {
 	return value.CheckUTF8([]byte(sql))
 }
 
-// charged runs the parser on a text of so many bytes and tokens, and leaves its tree charged for.
-func charged(charge Charge, length, tokens int, parse func() ([]*pg.RawStmt, *pgerr.Error)) ([]*pg.RawStmt, error) {
-	const worthTrimming = 4 << 20
-	peak, kept := int64(textCopies*length+parserBytes*tokens), treeSize(length, tokens)
-	if err := charge.add(peak); err != nil {
+// charged runs the parser on a text of so many tokens, and leaves its tree charged for.
+func charged(charge Charge, text string, tokens int, parse func() ([]*pg.RawStmt, *pgerr.Error)) ([]*pg.RawStmt, error) {
+	const worthTrimming = 1 << 20
+	scanning, parsing := int64(textCopies*len(text)+scannerBytes*tokens), int64(textCopies*len(text)+parserBytes*tokens)
+	if err := charge.add(scanning); err != nil {
+		return nil, err
+	}
+	if scanning > worthTrimming {
+		defer trimHeap()
+	}
+	if err := checkDepth(text); err != nil { // It comes first, since no budget would put that right.
+		return nil, err
+	}
+	if err := charge.add(parsing - scanning); err != nil {
 		return nil, err
 	}
 	statements, failure := parse()
-	if peak > worthTrimming {
-		trimHeap()
-	}
 	if failure != nil {
 		return nil, failure
 	}
-	return statements, charge.add(kept - peak)
+	return statements, charge.add(treeSize(len(text), tokens) - parsing)
 }
 
 func treeSize(length, tokens int) int64 { return int64(length + treeBytes*tokens) }
 
+// parseText must not be given a text that checkDepth would refuse.
 func parseText(sql string) ([]*pg.RawStmt, *pgerr.Error) {
-	if err := checkDepth(sql); err != nil {
-		return nil, pgerr.From(err)
-	}
 	result, err := pg.Parse(sql)
 	if err != nil {
 		return nil, parseError(sql, err)

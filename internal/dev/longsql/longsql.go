@@ -85,7 +85,7 @@ var Shapes = []Shape{
 		join := func(i int) string { return fmt.Sprintf(" JOIN %s t%d ON t%[2]d.id = t%d.region", t.either(i), i, i-1) }
 		return fmt.Sprintf("SELECT sum(t%d.region) FROM %s t0%s WHERE t0.id < 10", n, t.A, each(n, "", join))
 	}},
-	{Name: "scalar subqueries", Size: 200, Write: func(t Tables, n int) string {
+	{Name: "scalar subqueries", Size: 160, Write: func(t Tables, n int) string {
 		return "SELECT " + numbered(n, ", ", "(SELECT b.region FROM "+t.B+" b WHERE b.id = a.id + #)") + " FROM " + t.A + " a WHERE id = 1"
 	}},
 	{Name: "EXISTS", Size: 30, Steep: true, Write: func(t Tables, n int) string {
