@@ -58,6 +58,7 @@ func (b *Buffer) Add(batch *value.Batch, from, to int) error {
 			return err
 		}
 	}
+	b.row = memory.Reuse(b.row)
 	return nil
 }
 

@@ -25,6 +25,7 @@ func (op *Expand) Open(s *Scope) ([]Stream, error) {
 			x.out.Columns = append(x.out.Columns, &value.Vector{Type: op.Columns[at].Type})
 		}
 		x.out.Columns = append(x.out.Columns, x.results.Columns...)
+		x.mostRows = value.MostRows(len(x.out.Columns))
 		for _, call := range op.Calls {
 			generator, err := eval.CompileGenerator(s.Env, op.Columns, call)
 			if err != nil {
@@ -41,6 +42,7 @@ type expansion struct {
 	scope      *Scope
 	emit       Emit
 	generators []*eval.Generator
+	mostRows   int
 
 	in      *value.Batch
 	origins []int32 // each result's row of in
@@ -116,12 +118,12 @@ func (x *expansion) add(origin int, number int64, results ...value.Datum) error 
 	row := x.results.Extend()
 	for i, d := range results {
 		d.Bytes = x.arena.Copy(d.Bytes)
-		x.size += len(d.Bytes)
+		x.size += d.Size()
 		x.results.Columns[i].Set(row, d)
 	}
 	x.results.Columns[len(results)].Set(row, value.Datum{Int: number})
 	x.origins = append(x.origins, int32(origin))
-	if len(x.origins) < value.BatchRows && x.size < value.BatchBytes {
+	if len(x.origins) < x.mostRows && x.size < value.BatchBytes {
 		return nil
 	}
 	return x.flush()
@@ -136,7 +138,7 @@ func (x *expansion) flush() error {
 	}
 	x.results.Trim()
 	x.out.Rows = len(x.origins)
-	err := x.emit(&x.out)
+	err := x.scope.Cut(&x.out, x.emit)
 	x.origins, x.results.Rows, x.size = x.origins[:0], 0, 0
 	x.arena.Reset()
 	return err

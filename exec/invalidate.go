@@ -23,12 +23,30 @@ func invalidating(stream Stream) Stream {
 			if b.Rows < 1 || b.Rows > value.BatchRows || ragged {
 				return pgerr.Bug("a batch of %d rows; with vectors of another length: %t", b.Rows, ragged)
 			}
+			if size := sizeBesideLargestRow(b); size > sizeTolerance*value.MaxBatchBytes {
+				return pgerr.Bug("a batch of %d bytes, beside its largest row", size)
+			}
 			current, previous = previous, current
 			current.copy(b)
 			defer current.invalidate()
 			return emit(&current.batch)
 		})
 	}
+}
+
+// sizeTolerance allows for a projection, whose input and results may each be of the most size, and for a few bytes added to each value.
+const sizeTolerance = 4
+
+func sizeBesideLargestRow(b *value.Batch) (size int) {
+	if value.Fitting(b.Columns, 0, b.Rows) == b.Rows {
+		return 0
+	}
+	largest := 0
+	for row := range b.Rows {
+		own := value.RowSize(b.Columns, row)
+		size, largest = size+own, max(largest, own)
+	}
+	return size - largest
 }
 
 // loan is a copy of a batch and of the bytes that it points to.

@@ -20,8 +20,9 @@ import (
 	"pgsmj/spillstore"
 )
 
-// Emit receives a batch of 1 to value.BatchRows rows. The batch, and the bytes it points to, are valid only during the
-// call, and must not be changed. Test binaries overwrite them afterwards: see invalidate.go.
+// Emit receives a batch of 1 to value.BatchRows rows, of about value.MaxBatchBytes at most beside its largest row. The batch, and
+// the bytes it points to, are valid only during the call, and must not be changed. Test binaries check the sizes, and overwrite the
+// bytes afterwards: see invalidate.go.
 type Emit func(*value.Batch) error
 
 // Stream produces one partition, and stops at the first error from emit. It is called at most once. The streams of one
@@ -199,4 +200,21 @@ func (s *Scope) Transform(input Operator, newStage func(emit Emit) (Emit, error)
 		}
 	}
 	return streams, err
+}
+
+// Cut emits rows that may be too large for one batch, such as those in which a join has repeated a long value.
+func (s *Scope) Cut(b *value.Batch, emit Emit) error {
+	for from, to := 0, 0; from < b.Rows; from = to {
+		if err := s.Err(); err != nil {
+			return err
+		}
+		to = value.Fitting(b.Columns, from, b.Rows)
+		if to-from == b.Rows {
+			return emit(b)
+		}
+		if err := emit(b.Slice(from, to)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"slices"
 	"sync"
 
 	"pgsmj/exec/eval"
@@ -18,20 +17,25 @@ type Values struct {
 func (op *Values) Open(s *Scope) ([]Stream, error) {
 	return []Stream{func(emit Emit) error {
 		out := value.NewBatch(op.Types)
-		for rows := range slices.Chunk(op.Rows, value.BatchRows) {
-			out.Resize(len(rows))
-			for i, row := range rows {
-				for column, e := range row {
-					d, err := eval.Constant(s.Env, e)
-					if err != nil {
-						return err
-					}
-					out.Columns[column].Set(i, d)
+		size := 0
+		for i, row := range op.Rows {
+			at := out.Extend()
+			for column, e := range row {
+				d, err := eval.Constant(s.Env, e)
+				if err != nil {
+					return err
 				}
+				out.Columns[column].Set(at, d)
+				size += d.Size()
 			}
+			if out.Rows < value.BatchRows && size < value.MaxBatchBytes && i < len(op.Rows)-1 {
+				continue
+			}
+			out.Trim()
 			if err := emit(out); err != nil {
 				return err
 			}
+			out.Rows, size = 0, 0
 		}
 		return nil
 	}}, nil
@@ -79,13 +83,7 @@ type Project struct {
 func (op *Project) Open(s *Scope) ([]Stream, error) {
 	return s.Transform(op.Input, func(emit Emit) (Emit, error) {
 		program, err := eval.Compile(s.Env, op.Columns, op.Exprs...)
-		return func(b *value.Batch) error {
-			out, err := program.Run(b)
-			if err != nil {
-				return err
-			}
-			return emit(out)
-		}, err
+		return func(b *value.Batch) error { return program.Each(b, emit) }, err
 	})
 }
 

@@ -65,7 +65,9 @@ func (s *Spool) onlyValue(types []*value.Type) (value.Datum, error) {
 			return kernel.ErrTooManyRows
 		}
 		d = b.Columns[0].Datum(0)
-		d.Bytes = slices.Clone(d.Bytes)
+		if len(d.Bytes) < memory.Large { // A larger one has its block to itself, for good.
+			d.Bytes = slices.Clone(d.Bytes)
+		}
 		return nil
 	})
 	return d, err
@@ -83,15 +85,15 @@ func (s *Spool) constants(types []*value.Type, most int) (rows [][]*algebra.Expr
 	size := 0
 	err := s.Buffer.Replay(value.NewBatch(types), func(b *value.Batch) error {
 		for row := range b.Rows {
+			size += value.RowSize(b.Columns, row)
+			if len(rows) == most || size > mostBytes {
+				return errNotFew
+			}
 			rows = append(rows, lists.Map(b.Columns, func(v *value.Vector) *algebra.Expr {
 				d := v.Datum(row)
 				d.Bytes = slices.Clone(d.Bytes)
-				size += len(d.Bytes)
 				return algebra.NewConst(v.Type, d)
 			}))
-			if len(rows) > most || size > mostBytes {
-				return errNotFew
-			}
 		}
 		return nil
 	})

@@ -26,9 +26,10 @@ const (
 
 	uncompressed = 0
 	compressedS2 = 1
+	segmented    = 2 // The body is only the block's size; see segment.go.
 )
 
-// blockID is a run's number and a block's number in it, big-endian. It is both Badger's key and the nonce.
+// blockID is the numbers of a segment (2 bytes), a run (6) and a block in it (4), big-endian. It is both Badger's key and the nonce.
 type blockID [12]byte
 
 func newBlockID(run uint64, block int) (id blockID) {
@@ -39,7 +40,7 @@ func newBlockID(run uint64, block int) (id blockID) {
 
 func corrupt(id blockID, problem string) error {
 	return pgerr.New(pgerr.DataCorrupted, "block %d of spilled run %d %s",
-		binary.BigEndian.Uint32(id[8:]), binary.BigEndian.Uint64(id[:]), problem).
+		binary.BigEndian.Uint32(id[8:]), binary.BigEndian.Uint64(id[:])<<16>>16, problem).
 		WithHint("Check the disk that holds the spill folder, and run the query again.")
 }
 
@@ -80,7 +81,7 @@ func (s *encrypter) decrypt(buffer []byte, id blockID, encrypted []byte) ([]byte
 	}
 	header, body := encrypted[:headerSize], encrypted[headerSize:]
 	var err error
-	if header[1] == uncompressed {
+	if header[1] != compressedS2 {
 		buffer, err = s.aead.Open(buffer[:0], id[:], body, header)
 	} else {
 		scratch := scratchPool.Get().(*[]byte)

@@ -1,7 +1,9 @@
 package spillstore
 
 import (
+	"encoding/binary"
 	"errors"
+	"io"
 	"os"
 	"slices"
 	"sort"
@@ -15,6 +17,12 @@ const (
 	LogBlockSize = 64 * memory.KB
 	// A log keeps at most this fraction of the budget in memory, since its owner may idle for hours.
 	logBudgetDivisor = 32
+	// Each block has an entry in memory. So that a long log has few, its blocks grow by the usual size after each
+	// blocksPerStep of them, up to maxLogBlock.
+	blocksPerStep = 1024
+	maxLogBlock   = memory.MB
+
+	sizeBytes = 4
 )
 
 // Log is a list of records that outlives a query, such as a temporary table. It grows at its end and is read from any
@@ -65,10 +73,14 @@ func (l *Log) Len() int64 {
 func (l *Log) Append(record []byte) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.spilled == len(l.blocks) || int64(len(l.blocks[len(l.blocks)-1].data)) >= l.blockSize {
+	if MaxRecordOverhead+len(record) >= memory.Large {
+		return l.appendLarge(record)
+	}
+	size := l.nextBlockSize()
+	if l.spilled == len(l.blocks) || int64(len(l.blocks[len(l.blocks)-1].data)) >= size {
 		// The last block is always in memory, so a refusal costs the earlier ones their place.
-		if l.held+l.blockSize <= l.limit && l.account.TryGrow(l.blockSize) {
-			l.account.Shrink(l.blockSize) // This only asked for room. setData charges the block as it grows.
+		if l.held+size <= l.limit && l.account.TryGrow(size) {
+			l.account.Shrink(size) // This only asked for room. setData charges the block as it grows.
 		} else if err := l.spill(); err != nil {
 			return err
 		}
@@ -76,6 +88,25 @@ func (l *Log) Append(record []byte) error {
 	}
 	last := &l.blocks[len(l.blocks)-1]
 	l.setData(last, AppendRecord(last.data, nil, record))
+	l.records++
+	return nil
+}
+
+func (l *Log) nextBlockSize() int64 {
+	return min(l.blockSize*int64(1+len(l.blocks)/blocksPerStep), maxLogBlock)
+}
+
+// appendLarge writes a record straight to disk, as a block of its own.
+func (l *Log) appendLarge(record []byte) error {
+	if err := l.spill(); err != nil {
+		return err
+	}
+	block := logBlock{first: l.records}
+	if err := l.write(&block, recordParts(nil, record)...); err != nil {
+		return err
+	}
+	l.blocks = append(l.blocks, block)
+	l.spilled++
 	l.records++
 	return nil
 }
@@ -97,14 +128,16 @@ func (l *Log) revoke() {
 
 func (l *Log) spill() error {
 	for ; l.spilled < len(l.blocks); l.spilled++ {
-		if err := l.write(&l.blocks[l.spilled]); err != nil {
+		block := &l.blocks[l.spilled]
+		if err := l.write(block, block.data); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *Log) write(block *logBlock) (err error) {
+// write puts a block at the end of the file. It, or each of its segments, has its size in front.
+func (l *Log) write(block *logBlock, parts ...[]byte) (err error) {
 	if l.file == nil {
 		l.encrypter, err = newEncrypter(true)
 		if err == nil {
@@ -115,19 +148,28 @@ func (l *Log) write(block *logBlock) (err error) {
 		}
 	}
 	l.writes++
-	id, scratch := newBlockID(l.writes, l.spilled), scratchPool.Get().(*[]byte)
-	defer scratchPool.Put(scratch)
-	*scratch = l.encrypter.encrypt(*scratch, id, block.data)
-	size := int64(len(*scratch))
-	if err := l.dir.reserve(size); err != nil {
+	id, end := newBlockID(l.writes, l.spilled), l.size
+	err = l.encrypter.save(id, parts, func(_ blockID, encrypted []byte) error {
+		at := end
+		if err := l.dir.reserve(int64(sizeBytes + len(encrypted))); err != nil {
+			return err
+		}
+		end += int64(sizeBytes + len(encrypted))
+		_, err := l.file.WriteAt(binary.BigEndian.AppendUint32(nil, uint32(len(encrypted))), at)
+		if err == nil {
+			_, err = l.file.WriteAt(encrypted, at+sizeBytes)
+		}
+		if err != nil {
+			return ioError("write to the spill store", err)
+		}
+		return nil
+	})
+	if err != nil {
+		l.dir.used.Add(l.size - end)
 		return err
 	}
-	if _, err := l.file.WriteAt(*scratch, l.size); err != nil {
-		l.dir.used.Add(-size)
-		return ioError("write to the spill store", err)
-	}
-	block.id, block.start, block.end = id, l.size, l.size+size
-	l.size += size
+	block.id, block.start, block.end = id, l.size, end
+	l.size = end
 	l.setData(block, nil)
 	return nil
 }
@@ -189,7 +231,7 @@ type LogReader struct {
 
 func (l *Log) Reader() *LogReader { return &LogReader{log: l} }
 
-// Record returns record n, counting from 0. It is valid until the next call.
+// Record returns record n, counting from 0. It is valid until the next call, or for good if it is memory.Large.
 func (r *LogReader) Record(n int64) ([]byte, error) {
 	if n < r.first || n >= r.first+int64(len(r.offsets)) {
 		if err := r.load(n); err != nil {
@@ -213,18 +255,12 @@ func (r *LogReader) load(n int64) error {
 
 	r.first, r.block, r.offsets = block.first, slices.Clip(block.data), r.offsets[:0]
 	if block.data == nil {
-		encrypted := scratchPool.Get().(*[]byte)
-		defer scratchPool.Put(encrypted)
-		*encrypted = slices.Grow((*encrypted)[:0], int(block.end-block.start))[:block.end-block.start]
-		_, err := l.file.ReadAt(*encrypted, block.start)
-		if err != nil {
-			return ioError("read from the spill store", err)
-		}
-		r.buffer, err = l.encrypter.decrypt(r.buffer, block.id, *encrypted)
+		var err error
+		r.block, err = l.read(block, r.buffer)
 		if err != nil {
 			return err
 		}
-		r.block = r.buffer
+		r.buffer = memory.Reuse(r.block)
 	}
 	offset := 0
 	for range next - block.first {
@@ -233,4 +269,26 @@ func (r *LogReader) load(n int64) error {
 		offset += size
 	}
 	return nil
+}
+
+// read reverses write.
+func (l *Log) read(block logBlock, buffer []byte) ([]byte, error) {
+	encrypted := scratchPool.Get().(*[]byte)
+	defer scratchPool.Put(encrypted)
+	file := io.NewSectionReader(l.file, block.start, block.end-block.start)
+	return l.encrypter.load(block.id, buffer, func(id blockID, use func([]byte)) error {
+		var size uint32
+		if err := binary.Read(file, binary.BigEndian, &size); err != nil {
+			return ioError("read from the spill store", err)
+		}
+		if int64(size) > file.Size() {
+			return corrupt(id, "is damaged")
+		}
+		*encrypted = slices.Grow((*encrypted)[:0], int(size))[:size]
+		if _, err := io.ReadFull(file, *encrypted); err != nil {
+			return ioError("read from the spill store", err)
+		}
+		use(*encrypted)
+		return nil
+	})
 }

@@ -1,6 +1,10 @@
 package spillstore
 
-import "sync"
+import (
+	"sync"
+
+	"pgsmj/internal/base/memory"
+)
 
 // Run is a sequence of records in blocks. Its first blocks may be in memory and the rest on disk. Once its Writer is
 // closed it is safe for concurrent use, and may be spilled while it is being read.
@@ -12,6 +16,7 @@ type Run struct {
 	bytes        int64
 	blocks       int
 	largestBlock int
+	bufferSize   int // of the largest block that is not memory.Large
 
 	mu     sync.Mutex
 	cached [][]byte // the first blocks
@@ -42,7 +47,7 @@ func (r *Run) Spill() (Traffic, error) {
 	defer r.mu.Unlock()
 	var traffic Traffic
 	for last := len(r.cached) - 1; last >= 0; last-- {
-		if err := r.put(last, r.cached[last], &traffic); err != nil {
+		if err := r.put(last, &traffic, r.cached[last]); err != nil {
 			return traffic, err
 		}
 		r.cached[last], r.cached = nil, r.cached[:last]
@@ -50,10 +55,10 @@ func (r *Run) Spill() (Traffic, error) {
 	return traffic, nil
 }
 
-func (r *Run) put(number int, block []byte, traffic *Traffic) error {
-	stored, err := r.store.put(newBlockID(r.id, number), block)
+func (r *Run) put(number int, traffic *Traffic, parts ...[]byte) error {
+	stored, err := r.store.put(newBlockID(r.id, number), parts...)
 	if err == nil {
-		traffic.Add(Traffic{Bytes: int64(len(block)), Stored: int64(stored)})
+		traffic.Add(Traffic{Bytes: int64(totalSize(parts)), Stored: int64(stored)})
 	}
 	return err
 }
@@ -87,7 +92,11 @@ func (w *Writer) Expect(size int) { w.block = make([]byte, 0, min(size, w.blockS
 
 // Add appends a record.
 func (w *Writer) Add(key, payload []byte) error {
-	err := w.makeRoom(MaxRecordOverhead + len(key) + len(payload))
+	size := MaxRecordOverhead + len(key) + len(payload)
+	if size >= memory.Large {
+		return w.addLarge(recordParts(key, payload)...)
+	}
+	err := w.makeRoom(size)
 	w.block = AppendRecord(w.block, key, payload)
 	return err
 }
@@ -108,9 +117,43 @@ func (w *Writer) AddRecord(record []byte) error {
 		w.run.records++
 		return nil
 	}
+	if len(record) >= memory.Large {
+		return w.addLarge(record)
+	}
 	err := w.makeRoom(len(record))
 	w.block = append(w.block, record...)
 	return err
+}
+
+// addLarge adds a record as a block of its own, and copies it only if that is to stay in memory.
+func (w *Writer) addLarge(parts ...[]byte) error {
+	if len(w.block) > 0 {
+		if err := w.flush(); err != nil {
+			return err
+		}
+	}
+	r, size := w.run, totalSize(parts)
+	r.records++
+	r.countBlock(size)
+	if w.keep == nil || !w.keep(size) {
+		w.keep = nil
+		return r.put(r.blocks-1, &w.Traffic, parts...)
+	}
+	block := memory.Alloc(size)[:0]
+	for _, part := range parts {
+		block = append(block, part...)
+	}
+	r.cached = append(r.cached, block)
+	return nil
+}
+
+func (r *Run) countBlock(size int) {
+	r.blocks++
+	r.bytes += int64(size)
+	r.largestBlock = max(r.largestBlock, size)
+	if size < memory.Large {
+		r.bufferSize = max(r.bufferSize, size)
+	}
 }
 
 func (w *Writer) makeRoom(size int) error {
@@ -128,9 +171,7 @@ func (w *Writer) makeRoom(size int) error {
 
 func (w *Writer) flush() error {
 	r, block := w.run, w.block
-	r.blocks++
-	r.bytes += int64(len(block))
-	r.largestBlock = max(r.largestBlock, len(block))
+	r.countBlock(len(block))
 	if w.keep != nil {
 		if cap(block)-len(block) > len(block)/8 {
 			block = append(make([]byte, 0, len(block)), block...)
@@ -141,7 +182,7 @@ func (w *Writer) flush() error {
 		}
 	}
 	w.keep, w.block = nil, w.block[:0]
-	return r.put(r.blocks-1, block, &w.Traffic)
+	return r.put(r.blocks-1, &w.Traffic, block)
 }
 
 // Close writes the last block, and returns the run for reading.
@@ -155,6 +196,7 @@ func (w *Writer) Close() (*Run, error) {
 }
 
 // Reader reads a run's records in order. Key and Payload are the current one's, valid until the next call of Next.
+// Those of memory.Large bytes stay valid.
 type Reader struct {
 	Key, Payload []byte
 
@@ -201,6 +243,7 @@ func (r *Reader) loadBlock() bool {
 		r.rest, r.err = r.supply()
 		return len(r.rest) > 0
 	}
+	r.Key, r.Payload = nil, nil // They may be large.
 	run := r.run
 	id := newBlockID(run.id, r.next)
 	if r.next == run.blocks {
@@ -213,7 +256,7 @@ func (r *Reader) loadBlock() bool {
 	r.rest = run.cachedBlock(r.next)
 	if r.rest == nil {
 		if r.buffer == nil {
-			r.buffer = make([]byte, 0, run.largestBlock)
+			r.buffer = make([]byte, 0, run.bufferSize)
 		}
 		r.rest, r.err = run.store.get(id, r.buffer)
 		if r.err != nil {

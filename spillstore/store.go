@@ -50,43 +50,40 @@ func (s *Store) openDatabase() {
 // Size returns how many bytes the store has on disk.
 func (s *Store) Size() int64 { return s.reserved.Load() }
 
-// put spills a block, and returns its size on disk.
-func (s *Store) put(id blockID, block []byte) (int, error) {
-	if err := s.dir.reserve(int64(len(block) + encryptionOverhead)); err != nil {
+// put spills the block that some parts make up, and returns its size on disk.
+func (s *Store) put(id blockID, parts ...[]byte) (stored int, err error) {
+	if err := s.dir.reserve(0); err != nil { // A database takes space too.
 		return 0, err
 	}
-	s.reserved.Add(int64(len(block) + encryptionOverhead))
 	s.open.Do(s.openDatabase)
 	if s.err != nil {
 		return 0, s.err
 	}
-	scratch := scratchPool.Get().(*[]byte)
-	defer scratchPool.Put(scratch)
-	*scratch = s.encrypter.encrypt(*scratch, id, block)
-	saved := int64(len(block) + encryptionOverhead - len(*scratch))
-	s.reserved.Add(-saved)
-	s.dir.used.Add(-saved)
-
-	if err := s.db.put(id[:], *scratch); err != nil {
-		return 0, ioError("write to the spill store", err)
-	}
-	return len(*scratch), nil
+	err = s.encrypter.save(id, parts, func(id blockID, encrypted []byte) error {
+		if err := s.dir.reserve(int64(len(encrypted))); err != nil {
+			return err
+		}
+		s.reserved.Add(int64(len(encrypted)))
+		stored += len(encrypted)
+		if err := s.db.put(id[:], encrypted); err != nil {
+			return ioError("write to the spill store", err)
+		}
+		return nil
+	})
+	return stored, err
 }
 
-// get reads a block back, into buffer if it fits.
-func (s *Store) get(id blockID, buffer []byte) (block []byte, err error) {
-	var damage error
-	err = s.db.get(id[:], func(encrypted []byte) { block, damage = s.encrypter.decrypt(buffer, id, encrypted) })
-	switch {
-	case errors.Is(err, badger.ErrKeyNotFound):
-		return nil, corrupt(id, "is missing")
-	case err != nil:
-		return nil, ioError("read from the spill store", err)
-	case block == nil && damage == nil:
-		// Badger reports a failed read of its value log as an empty value.
-		return nil, corrupt(id, "is empty")
-	}
-	return block, damage
+// get reads a block back, into buffer if it fits and the block is not memory.Large.
+func (s *Store) get(id blockID, buffer []byte) ([]byte, error) {
+	return s.encrypter.load(id, buffer, func(id blockID, use func([]byte)) error {
+		switch err := s.db.get(id[:], use); {
+		case errors.Is(err, badger.ErrKeyNotFound):
+			return corrupt(id, "is missing")
+		case err != nil:
+			return ioError("read from the spill store", err)
+		}
+		return nil
+	})
 }
 
 // Close deletes everything that was spilled. Nothing may be reading or writing.

@@ -9,10 +9,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/dgraph-io/badger/v4"
 
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 )
 
@@ -20,6 +22,8 @@ import (
 // one goroutine, finished, and from then on only read, by any number.
 //
 // A block is stored under its number, as four bytes, big-endian. It is followed by a CRC-32C of those and itself.
+// Badger would copy a block of memory.Large bytes whole, so that is stored in segments instead. Each is like a block, with its own
+// number as four more bytes of key, and segment 0 holds the size (8 bytes).
 type Volume struct {
 	vault *Vault
 	name  string
@@ -72,13 +76,42 @@ func (v *Volume) checkRoom(size int) error {
 	return nil
 }
 
-// Put writes a block.
-func (v *Volume) Put(number uint32, block []byte) error {
-	if err := v.checkRoom(len(block)); err != nil {
+// Put writes the block that some parts make up.
+func (v *Volume) Put(number uint32, parts ...[]byte) error {
+	size := totalSize(parts)
+	if err := v.checkRoom(size); err != nil {
 		return err
 	}
-	key := binary.BigEndian.AppendUint32(nil, number)
-	v.scratch = binary.BigEndian.AppendUint32(append(v.scratch[:0], block...), blockSum(key, block))
+	if size < memory.Large {
+		return v.put(blockKey(number), parts...)
+	}
+	if err := v.put(segmentKey(number, 0), binary.BigEndian.AppendUint64(nil, uint64(size))); err != nil {
+		return err
+	}
+	var segments uint32
+	for _, part := range parts {
+		for segment := range slices.Chunk(part, segmentSize) {
+			segments++
+			if err := v.put(segmentKey(number, segments), segment); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func blockKey(number uint32) []byte { return binary.BigEndian.AppendUint32(nil, number) }
+
+func segmentKey(number, segment uint32) []byte {
+	return binary.BigEndian.AppendUint32(blockKey(number), segment)
+}
+
+func (v *Volume) put(key []byte, parts ...[]byte) error {
+	v.scratch = v.scratch[:0]
+	for _, part := range parts {
+		v.scratch = append(v.scratch, part...)
+	}
+	v.scratch = binary.BigEndian.AppendUint32(v.scratch, blockSum(key, v.scratch))
 	if err := v.db.put(key, v.scratch); err != nil {
 		return ioError("store a run", err)
 	}
@@ -165,15 +198,35 @@ func (v *Volume) Open(checksum string) error {
 }
 
 // Get reads a block, into buffer if it fits.
-func (v *Volume) Get(number uint32, buffer []byte) (block []byte, err error) {
-	key := binary.BigEndian.AppendUint32(nil, number)
-	block = buffer[:0]
-	err = v.db.get(key, func(value []byte) { block = append(block, value...) })
-	end := len(block) - crcSize
-	if err != nil || end < 0 || binary.BigEndian.Uint32(block[end:]) != blockSum(key, block[:end]) {
+func (v *Volume) Get(number uint32, buffer []byte) ([]byte, error) {
+	if block, found := v.appendValue(buffer[:0], blockKey(number)); found {
+		return block, nil
+	}
+	header, found := v.appendValue(nil, segmentKey(number, 0))
+	if !found || len(header) != 8 {
 		return nil, ErrDamaged
 	}
-	return block[:end], nil
+	size := int(binary.BigEndian.Uint64(header))
+	block := memory.Grow(buffer[:0], size)
+	for segment := uint32(1); len(block) < size; segment++ {
+		block, found = v.appendValue(block, segmentKey(number, segment))
+		if !found {
+			return nil, ErrDamaged
+		}
+	}
+	return block, nil
+}
+
+// appendValue appends what is stored under a key, and reports whether it is there and sound.
+func (v *Volume) appendValue(dst, key []byte) (_ []byte, found bool) {
+	err := v.db.get(key, func(value []byte) {
+		end := len(value) - crcSize
+		found = end >= 0 && binary.BigEndian.Uint32(value[end:]) == blockSum(key, value[:end])
+		if found {
+			dst = memory.Append(dst, value[:end])
+		}
+	})
+	return dst, found && err == nil
 }
 
 func (v *Volume) close() (err error) {

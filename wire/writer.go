@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"pgsmj/internal/base/charset"
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/engine"
 	"pgsmj/internal/server/session"
@@ -19,6 +20,8 @@ import (
 const (
 	// flushSize is the most that is gathered for one write. A chunk of rows that would pass it is not copied.
 	flushSize = 16 << 10
+	// encryptedAtOnce keeps TLS from copying a large row whole.
+	encryptedAtOnce = 256 << 10
 	// idleCapacity is the largest buffer that a connection keeps between queries.
 	idleCapacity = 4 << 10
 )
@@ -54,6 +57,16 @@ func (w *writer) send(message pgproto3.BackendMessage) {
 // flush writes what is pending, and then rows. If ctx ends first, the rest stays pending, so that the stream can go on
 // with whole messages once the client reads again.
 func (w *writer) flush(ctx context.Context, rows []byte) error {
+	for ; w.encrypter != nil && len(rows) > encryptedAtOnce; rows = rows[encryptedAtOnce:] {
+		if err := w.flushAtOnce(ctx, rows[:encryptedAtOnce]); err != nil {
+			w.pending = memory.Append(w.pending, rows[encryptedAtOnce:])
+			return err
+		}
+	}
+	return w.flushAtOnce(ctx, rows)
+}
+
+func (w *writer) flushAtOnce(ctx context.Context, rows []byte) error {
 	if w.broken != nil || len(w.unsent)+len(w.pending)+len(rows) == 0 {
 		return w.broken
 	}

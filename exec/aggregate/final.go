@@ -80,7 +80,11 @@ func (f *final) add(key, payload []byte) error {
 		}
 		f.groups.Add(row)
 	}
-	f.previous = append(f.previous[:0], key...)
+	if len(key) < memory.Large {
+		f.previous = append(memory.Reuse(f.previous), key...)
+	} else {
+		f.previous = key // Its block is never used again.
+	}
 	p := &f.pending[tag]
 	p.rows.Add(row)
 	f.read += len(row)

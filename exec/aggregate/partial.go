@@ -2,7 +2,9 @@ package aggregate
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
+	"slices"
 	"sync/atomic"
 
 	"pgsmj/exec"
@@ -58,7 +60,7 @@ func newCalls(op *Aggregate) []partialCall {
 }
 
 func (p *partial) reset() {
-	p.table = table{}
+	p.table, p.key, p.payload = table{}, memory.Reuse(p.key), memory.Reuse(p.payload)
 	for i, call := range p.calls {
 		if call.hasPartial() {
 			p.calls[i].state = call.Fold.begin()
@@ -72,13 +74,17 @@ func (p *partial) reset() {
 func (p *partial) run(input exec.Stream) error {
 	p.meter.Account = p.scope.Grant.Spillable(StreamMinimum)
 	defer p.meter.Account.Close()
-	if err := input(p.add); err != nil {
+	if err := input(func(b *value.Batch) error { return p.scope.Cut(b, p.add) }); err != nil {
 		return err
 	}
 	return p.flush()
 }
 
+// add takes a batch in which a large row is alone.
 func (p *partial) add(b *value.Batch) error {
+	if b.Rows == 1 && len(p.op.Key) > 0 && value.RowSize(b.Columns[:p.op.Groups], 0) >= memory.Large {
+		return p.sendAlone(b)
+	}
 	keys := p.encoder.Encode(b)
 	p.groups = append(p.groups[:0], make([]int32, b.Rows)...)
 	if len(p.op.Key) > 0 {
@@ -107,6 +113,38 @@ func (p *partial) add(b *value.Batch) error {
 	}
 	defer p.reset()
 	return p.flush()
+}
+
+// sendAlone sends a batch's only row to the sorter as a group of its own, without the copies that the table would make.
+func (p *partial) sendAlone(b *value.Batch) error {
+	key := p.startKey(nil, partialTag)
+	start := len(key) - tagSize
+	key = appendTag(p.encoder.Append(slices.Clone(key[:start]), b, 0), partialTag)
+	group := key[start : len(key)-tagSize]
+	if p.framed {
+		binary.BigEndian.PutUint32(key, uint32(len(group)))
+	}
+	payload := value.AppendRow(appendTag(nil, partialTag), b.Columns[:p.op.Groups], 0)
+	sequence := p.sequence.Add(1) - 1
+	for i := range p.calls {
+		rows := p.calls[i].choose(b)
+		call := p.calls[i] // a copy, which gets a state of its own
+		if call.hasPartial() {
+			result := []*value.Vector{value.NewVector(call.Fold.partial, 1)}
+			call.state = call.Fold.begin()
+			call.state.Resize(1)
+			if err := cmp.Or(call.fold([]int32{0}, rows), call.state.Results(0, result[0])); err != nil {
+				return err
+			}
+			payload = value.AppendRow(payload, result, 0)
+		}
+		if call.sorted() {
+			if err := p.sendArguments(i, b, rows, [][]byte{group}, sequence); err != nil {
+				return err
+			}
+		}
+	}
+	return p.writer.Add(sorter.PartitionOf(group, p.op.Partitions), key, payload)
 }
 
 func (p *partial) findGroups(b *value.Batch, keys [][]byte) {
@@ -166,7 +204,7 @@ func (p *partial) sendArguments(number int, b *value.Batch, rows []int32, groupK
 			continue
 		}
 		previous = row
-		p.key = append(p.startKey(groupKeys[row], number+1), keys[row]...)
+		p.key = memory.Append(p.startKey(groupKeys[row], number+1), keys[row])
 		if !call.Distinct {
 			p.key = binary.BigEndian.AppendUint64(p.key, sequence+uint64(row))
 		}
@@ -183,7 +221,7 @@ func (p *partial) startKey(group []byte, tag int) []byte {
 	if p.framed {
 		key = binary.BigEndian.AppendUint32(key, uint32(len(group)))
 	}
-	return appendTag(append(key, group...), tag)
+	return appendTag(memory.Append(key, group), tag)
 }
 
 // flush sends the table's groups to the sorter.

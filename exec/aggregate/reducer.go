@@ -7,6 +7,7 @@ import (
 
 	"pgsmj/exec/eval"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/collate"
@@ -210,7 +211,7 @@ func (k *bytesKeeper) Add(groups []int32, args []*value.Vector) error {
 			}
 		}
 		k.heap -= int64(cap(*state))
-		*state, k.seen[group] = append((*state)[:0], values[row]...), true
+		*state, k.seen[group] = memory.Append((*state)[:0], values[row]), true
 		k.heap += int64(cap(*state))
 	}
 	return nil

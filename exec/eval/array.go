@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"bytes"
 	"slices"
 
 	"pgsmj/internal/base/algebra"
@@ -41,7 +42,7 @@ func (a *arrayBuilder) finish() []byte {
 		a.dims = a.dims[:0]
 	}
 	a.scratch = value.AppendArray(a.scratch[:0], a.dims, a.elements)
-	return a.arena.Copy(a.scratch)
+	return a.arena.Keep(&a.scratch)
 }
 
 // array is ARRAY[…].
@@ -88,11 +89,32 @@ func (a *arrayBuilder) stack(item value.Datum, elements *value.Vector, first boo
 	return nil
 }
 
+// unpackedArray is the array that was read last. A join or an unnest repeats one for many rows, and it is unpacked only once.
+type unpackedArray struct {
+	elements *value.Vector
+	address  *byte  // which tells arrays apart only within a batch
+	long     []byte // a copy that the elements point into, if a batch has room for few such arrays
+}
+
+func (u *unpackedArray) read(array []byte) *value.Vector {
+	switch {
+	case u.address == &array[0]:
+	case len(array) < value.BatchBytes/16:
+		u.long = nil
+		value.ReadElements(array, u.elements)
+	case !bytes.Equal(array, u.long):
+		u.long = bytes.Clone(array)
+		value.ReadElements(u.long, u.elements)
+	}
+	u.address = &array[0]
+	return u.elements
+}
+
 func subscript(e *algebra.Expr, args []evaluator) evaluator {
-	elements := elementsOf(e.Args[0].Type)
+	last := unpackedArray{elements: elementsOf(e.Args[0].Type)}
 	var dims []value.Dimension
 	return computed(func(args []*value.Vector, out *value.Vector, rows []int32) error {
-		var unpacked *byte // A join or an unnest repeats one array for many rows, and it is read only once.
+		last.address = nil
 		for _, row := range rows {
 			array := args[0].Bytes[row]
 			dims = value.AppendDimensions(dims[:0], array)
@@ -105,11 +127,7 @@ func subscript(e *algebra.Expr, args []evaluator) evaluator {
 			if !inside || value.ReadFixedElement(array, int(at), out, int(row)) {
 				continue
 			}
-			if unpacked != &array[0] {
-				value.ReadElements(array, elements)
-				unpacked = &array[0]
-			}
-			out.Set(int(row), elements.Datum(int(at)))
+			out.Set(int(row), last.read(array).Datum(int(at)))
 		}
 		return nil
 	}, true, e.Type, args)

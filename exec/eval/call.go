@@ -87,6 +87,9 @@ func (f *function) over(args []evaluator) evaluator {
 
 func (p *Program) call(e *algebra.Expr, args []evaluator) (evaluator, error) {
 	f, err := p.function(e, e.Type, e.Args...)
+	if e.CallsVolatile() && !p.mapping {
+		f.kernel = p.oncePerRow(f.kernel, e.Type)
+	}
 	return f.over(args), err
 }
 
@@ -134,12 +137,15 @@ func (p *Program) convertIO(e *algebra.Expr, arg evaluator) (evaluator, error) {
 	var text []byte
 	convert := func(args []*value.Vector, out *value.Vector, rows []int32) error {
 		for _, row := range rows {
+			if err := p.arena.Err(); err != nil {
+				return err
+			}
 			text = args[0].AppendText(text[:0], int(row), settings)
-			if err := e.Type.Codec.ParseText(out, int(row), p.arena.Copy(text), settings); err != nil {
+			if err := e.Type.Codec.ParseText(out, int(row), p.arena.Keep(&text), settings); err != nil {
 				return err
 			}
 		}
-		return nil
+		return p.env.Err()
 	}
 	return computed(convert, true, e.Type, []evaluator{arg}), nil
 }

@@ -64,6 +64,9 @@ func (p *Program) orRemote(native kernel.Kernel, call *algebra.Expr) kernel.Kern
 	var remote kernel.Kernel
 	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
 		err := native(args, out, rows)
+		if p.env.Stopped() { // The kernel may have given up.
+			return p.env.Cause()
+		}
 		if !errors.Is(err, kernel.ErrDelegate) {
 			return err
 		}

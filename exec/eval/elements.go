@@ -87,7 +87,10 @@ func (p *Program) mapArray(e *algebra.Expr) (evaluator, error) {
 		return nil, err
 	}
 	arrays, built, mapped := newUnnester(e.Args[0].Type), p.arrayBuilder(e.Type), elementsOf(e.Type)
+	outer := p.mapping
+	p.mapping = true
 	body, err := p.compileWith(&arrays.batch, e.Args[1])
+	p.mapping = outer
 	var batch value.Batch
 	convert := func(elements *value.Vector, _ []int32) error {
 		batch.Rows = elements.Len()

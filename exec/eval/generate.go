@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -15,14 +16,14 @@ import (
 type Generator struct {
 	call   *algebra.Expr
 	args   *Program
-	batch  *value.Batch // of arguments
+	batch  *value.Batch // of arguments, for the current piece of the input
 	strict bool
 	native kernel.Generator // nil if a source computes every row
 	arena  value.Arena      // the kernel's, for one input row
 
-	// A source is asked about all the rest of the batch at once, and answers a page at a time.
+	// A source is asked about all the rest of the piece at once, and answers a page at a time.
 	remote source.Routine
-	asked  []int32 // the rows that the page is for; empty if there is no page for this batch
+	asked  []int32 // the rows that the page is for; empty if there is no page for this piece
 	page   source.Page
 	next   int // in the page
 }
@@ -58,16 +59,26 @@ func CompileGenerator(env *Env, input []*algebra.Column, call *algebra.Expr) (*G
 // Delegations is like Program's.
 func (g *Generator) Delegations() []Delegation { return g.args.Delegations() }
 
-// Start evaluates the arguments for a batch, which must stay valid until the last Each.
-func (g *Generator) Start(b *value.Batch) (err error) {
-	g.asked = g.asked[:0]
-	g.batch, err = g.args.Run(b)
-	return err
+// Start begins on a batch, which must stay valid until the last Each.
+func (g *Generator) Start(b *value.Batch) error {
+	g.args.pieces.begin(b)
+	return g.nextPiece()
+}
+
+func (g *Generator) nextPiece() error {
+	g.asked, g.batch = g.asked[:0], &g.args.out
+	return g.args.nextPiece(g.args.run)
 }
 
 // Each yields the results for one row of the batch. Rows must be asked for in ascending order. A result is valid only
 // during its yield, whose error is returned at once.
 func (g *Generator) Each(row int, yield func(value.Datum) error) error {
+	for row >= g.args.pieces.to {
+		if err := g.nextPiece(); err != nil {
+			return err
+		}
+	}
+	row -= g.args.pieces.from
 	if g.yieldsNothing(row) {
 		return nil
 	}
@@ -75,7 +86,7 @@ func (g *Generator) Each(row int, yield func(value.Datum) error) error {
 		g.arena.Reset()
 		err := g.native(g.batch.Columns, row, yield)
 		if !errors.Is(err, kernel.ErrDelegate) {
-			return err
+			return cmp.Or(err, g.args.env.Err())
 		}
 		if g.remote == nil {
 			g.remote, err = g.args.prepare(g.call, err)

@@ -3,6 +3,8 @@
 // An expression compiles to a tree of closures. Each is told which rows to compute, and writes its results at those same
 // positions of a vector as long as the batch. That is how CASE, COALESCE, AND and OR evaluate an argument only for the
 // rows that need it, with no copying.
+//
+// A batch whose values or results are large is evaluated in pieces; see piece.go.
 package eval
 
 import (
@@ -26,9 +28,11 @@ type Program struct {
 	input      []*algebra.Column
 	arena      value.Arena
 	subject    **value.Vector // of the innermost With, while compiling
+	mapping    bool           // whether what is being compiled is applied to the elements of arrays, and not to rows
 	evaluators []evaluator
 	out        value.Batch
 	selected   []int32
+	pieces     pieces
 
 	delegations []Delegation
 }
@@ -39,28 +43,67 @@ func Compile(env *Env, input []*algebra.Column, exprs ...*algebra.Expr) (*Progra
 	p.out.Columns = make([]*value.Vector, len(exprs))
 	var err error
 	p.evaluators, err = p.compileAll(exprs)
+	p.pieces.rows = value.MostRows(p.pieces.vectors)
 	return p, err
 }
 
-// Run returns a batch with a column per expression. It is valid until the next call, and no longer than b.
+// Run returns a batch with a column per expression, however large that is. It is valid until the next call, and no longer than b.
 func (p *Program) Run(b *value.Batch) (*value.Batch, error) {
+	p.pieces.begin(b)
 	p.arena.Reset()
+	p.arena.Limit = 0
+	return &p.out, p.run(b)
+}
+
+// Each is Run that emits the results in order, in as many batches as their size requires.
+func (p *Program) Each(b *value.Batch, emit func(*value.Batch) error) error {
+	for p.pieces.begin(b); p.pieces.to < b.Rows; {
+		if err := p.nextPiece(p.run); err != nil {
+			return err
+		}
+		if err := emit(&p.out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Program) run(b *value.Batch) error {
 	p.out.Rows = b.Rows
-	err := evaluateAll(p.evaluators, p.out.Columns, b, value.AllRows(b.Rows))
-	return &p.out, err
+	return evaluateAll(p.evaluators, p.out.Columns, b, value.AllRows(b.Rows))
 }
 
 // Select returns those of rows where every expression is true. Each is tested only where those before it passed.
-// The result is valid until the next call.
+// The rows must be in ascending order. The result is valid until the next call.
 func (p *Program) Select(b *value.Batch, rows []int32) ([]int32, error) {
-	p.arena.Reset()
 	p.selected = slices.Grow(p.selected[:0], len(rows))
+	var passed []int32
+	test := func(piece *value.Batch) (err error) {
+		passed, err = p.selectFrom(piece, p.pieces.own(rows), p.selected[len(p.selected):])
+		return err
+	}
+	for p.pieces.begin(b); p.pieces.to < b.Rows; {
+		if err := p.nextPiece(test); err != nil {
+			return nil, err
+		}
+		if p.pieces.isWhole() {
+			return passed, nil
+		}
+		for _, row := range passed {
+			p.selected = append(p.selected, row+int32(p.pieces.from))
+		}
+	}
+	return p.selected, nil
+}
+
+// selectFrom is Select for one piece. room must have the capacity for all the rows.
+func (p *Program) selectFrom(b *value.Batch, rows, room []int32) ([]int32, error) {
 	for _, condition := range p.evaluators {
 		v, err := condition(b, rows)
 		if err != nil {
 			return nil, err
 		}
-		kept, count := p.selected[:len(rows)], 0
+		kept, count := room[:len(rows)], 0
 		for _, row := range rows {
 			// No branch depends on the data, which a filter makes unpredictable.
 			kept[count] = row
@@ -110,11 +153,12 @@ func (p *Program) compileAll(exprs []*algebra.Expr) ([]evaluator, error) {
 }
 
 func (p *Program) compile(e *algebra.Expr) (evaluator, error) {
+	p.pieces.vectors++
 	switch e.Op {
 	case algebra.ColumnRef:
 		return p.column(e.Column)
 	case algebra.Const:
-		return constant(e), nil
+		return p.constant(e), nil
 	case algebra.Spooled:
 		return p.spooled(e), nil
 	case algebra.With:
@@ -181,16 +225,23 @@ func (p *Program) column(c *algebra.Column) (evaluator, error) {
 	if at < 0 {
 		return nil, pgerr.Bug("column %s is not in the operator's input", c.Name)
 	}
+	p.pieces.vectors-- // It has none of its own.
+	if c.Type.Layout == value.BytesLayout || c.Type.Layout == value.NumericLayout {
+		p.pieces.reads = append(p.pieces.reads, at)
+	}
 	return func(b *value.Batch, _ []int32) (*value.Vector, error) { return b.Columns[at], nil }, nil
 }
 
-func constant(e *algebra.Expr) evaluator {
-	out, filled := &value.Vector{Type: e.Type}, 0
-	return func(b *value.Batch, _ []int32) (*value.Vector, error) {
+// constant counts a long value once for each row, since that is how often it will be copied or searched.
+func (p *Program) constant(e *algebra.Expr) evaluator {
+	const longestFree = 64
+	out, filled, size := &value.Vector{Type: e.Type}, 0, max(0, e.Value.Size()-longestFree)
+	return func(b *value.Batch, rows []int32) (*value.Vector, error) {
 		for out.Resize(b.Rows); filled < b.Rows; filled++ {
 			out.Set(filled, e.Value)
 		}
-		return out, nil
+		p.arena.Charge(size * len(rows))
+		return out, p.arena.Err()
 	}
 }
 
@@ -206,7 +257,7 @@ func (p *Program) spooled(e *algebra.Expr) evaluator {
 			if err != nil {
 				return nil, err
 			}
-			repeat = constant(algebra.NewConst(e.Type, d))
+			repeat = p.constant(algebra.NewConst(e.Type, d))
 		}
 		return repeat(b, rows)
 	}

@@ -16,7 +16,7 @@ func (p *Program) row(e *algebra.Expr, args []evaluator) evaluator {
 	return computed(func(fields []*value.Vector, out *value.Vector, rows []int32) error {
 		for _, row := range rows {
 			record = value.AppendRecord(record[:0], fields, int(row))
-			out.Bytes[row] = p.arena.Copy(record)
+			out.Bytes[row] = p.arena.Keep(&record)
 		}
 		return nil
 	}, false, e.Type, args)

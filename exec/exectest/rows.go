@@ -89,7 +89,7 @@ func Deal(rows []Row, streams int) [][]Row {
 	return dealt
 }
 
-func (op *Input) Open(*exec.Scope) ([]exec.Stream, error) {
+func (op *Input) Open(s *exec.Scope) ([]exec.Stream, error) {
 	streams := make([]exec.Stream, len(op.Streams))
 	for i, rows := range op.Streams {
 		streams[i] = func(emit exec.Emit) error {
@@ -98,7 +98,7 @@ func (op *Input) Open(*exec.Scope) ([]exec.Stream, error) {
 				size := []int{1, 1 + random.IntN(8), 1 + random.IntN(value.BatchRows), value.BatchRows}[random.IntN(4)]
 				b.Resize(min(size, len(rows)))
 				setRows(b, rows)
-				if err := emit(b); err != nil {
+				if err := s.Cut(b, emit); err != nil {
 					return err
 				}
 			}

@@ -125,6 +125,10 @@ func (c *collection) add(b *value.Batch, encoder *value.KeyEncoder) {
 		if set.done {
 			continue
 		}
+		if data, _ := b.Columns[set.Column].Size(); data >= memory.Large { // It would not be worth its copies.
+			set.finish()
+			continue
+		}
 		c.size += set.add(b.Columns[set.Column])
 		if set.isUseless() || c.size > max(c.scope.Share, memory.MeterStep)*2 || !c.meter.Fits(c.size) {
 			set.finish()

@@ -78,7 +78,7 @@ type matcher struct {
 	emit               exec.Emit
 	pairs              bool
 	streamed, buffered cursor
-	queued             int
+	queued, capacity   int
 	residual           *eval.Program
 	tested, output     view
 	candidates         []int32
@@ -87,7 +87,7 @@ type matcher struct {
 }
 
 func newMatcher(s *exec.Scope, spec *Spec, emit exec.Emit) (*matcher, error) {
-	m := &matcher{scope: s, emit: emit, pairs: spec.Pairs}
+	m := &matcher{scope: s, emit: emit, pairs: spec.Pairs, capacity: value.MostRows(len(spec.Output))}
 	m.streamed.keep, m.buffered.keep = spec.Streamed.Keep, spec.Buffered.Keep
 	m.output = m.newView(spec, spec.Output)
 	if len(spec.Residual) == 0 {
@@ -122,7 +122,7 @@ func (c *cursor) start(b *value.Batch) {
 func (m *matcher) queue(streamed, buffered int32) {
 	m.streamed.rows[m.queued], m.buffered.rows[m.queued] = streamed, buffered
 	m.queued++
-	if m.queued == value.BatchRows {
+	if m.queued == m.capacity {
 		m.drain()
 	}
 }
@@ -175,7 +175,7 @@ func (m *matcher) crossAndFinish(streamed, buffered span) {
 
 // pair queues every pair of the two spans.
 func (m *matcher) pair(streamed, buffered span) {
-	if buffered.to-buffered.from == 1 && m.queued+int(streamed.to-streamed.from) < value.BatchRows {
+	if buffered.to-buffered.from == 1 && m.queued+int(streamed.to-streamed.from) < m.capacity {
 		at := m.queued // One partner is the usual case, and these need no test for a full queue.
 		for s := streamed.from; s < streamed.to; s++ {
 			m.streamed.rows[at], m.buffered.rows[at] = s, buffered.from
@@ -285,7 +285,7 @@ func (m *matcher) flush() error {
 		}
 	}
 	if m.err == nil && m.queued > 0 {
-		m.err = m.emit(m.output.gather(m.queued, same))
+		m.err = m.scope.Cut(m.output.gather(m.queued, same), m.emit)
 	}
 	m.queued = 0
 	return m.err

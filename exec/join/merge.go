@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"pgsmj/exec"
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value"
 )
 
@@ -243,7 +244,7 @@ func (j *merge) findGroup(key key, wanted bool) error {
 
 func (j *merge) takeGroup(key key) error {
 	j.hasGroup = true
-	j.groupKey.prefix, j.groupKey.rest = key.prefix, append(j.groupKey.rest[:0], key.rest...)
+	j.groupKey.prefix, j.groupKey.rest = key.prefix, memory.Append(memory.Reuse(j.groupKey.rest), key.rest)
 	j.group = span{j.next, j.keys.endOf(key, j.next+1)}
 	j.next = j.group.to
 	if j.next < j.keys.len() {

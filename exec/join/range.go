@@ -56,11 +56,15 @@ func comparator(key value.Key) func(a, b []byte) int {
 // zone sums up the rows of a block that could match.
 type zone struct {
 	block     int
-	base      int // the number of its first row
-	low, high []byte
+	base      int    // the number of its first row
+	low, high []byte // empty if there is no bound
 }
 
-const zoneSize = 64
+const (
+	zoneSize = 64
+	// longestBound keeps the zones much smaller than their blocks. One with a longer key is read more often instead.
+	longestBound = 512
+)
 
 // Open implements exec.Operator.
 func (op *Range) Open(s *exec.Scope) ([]exec.Stream, error) {
@@ -113,6 +117,7 @@ func (op *Range) openInOrder(s *exec.Scope) (streamed, buffered []exec.Stream, e
 func (op *Range) findZones(h *bufferedRows) ([]zone, error) {
 	var zones []zone
 	var size int64
+	var previousLow []byte
 	ends, reader, compareHighs := op.bufferedEnds(), h.buffer.Reader(h.batch), comparator(op.Upper.Buffered)
 	rows := 0
 	for block := range h.buffer.Blocks() {
@@ -134,7 +139,15 @@ func (op *Range) findZones(h *bufferedRows) ([]zone, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(z.high) > longestBound {
+			z.high = nil
+		}
+		z.high = slices.Clone(z.high) // Its capacity may be that of a longer key.
+		if len(z.low) > longestBound {
+			z.low = previousLow
+		}
 		if !empty {
+			previousLow = z.low
 			zones = append(zones, z)
 			size += int64(zoneSize + len(z.low) + len(z.high))
 		}
@@ -200,7 +213,7 @@ func (w *sweep) join(b *value.Batch) error {
 		w.moveZones()
 	}
 	for _, z := range w.open {
-		if len(w.reach) == 0 || !w.lowerHolds(z.low, w.reach[len(w.reach)-1]) {
+		if len(w.reach) == 0 || !w.hasBegun(z) {
 			break
 		}
 		w.buffered.matched, w.buffered.base = w.inner.matched, z.base
@@ -226,11 +239,16 @@ func (w *sweep) findReach() {
 
 // moveZones opens the zones that the batch reaches, and drops those that end before it.
 func (w *sweep) moveZones() {
-	low, high := w.probes.lows[w.probes.rows[0]], w.reach[len(w.reach)-1]
-	for len(w.waiting) > 0 && w.lowerHolds(w.waiting[0].low, high) {
+	low := w.probes.lows[w.probes.rows[0]]
+	for len(w.waiting) > 0 && w.hasBegun(w.waiting[0]) {
 		w.open, w.waiting = append(w.open, w.waiting[0]), w.waiting[1:]
 	}
-	w.open = slices.DeleteFunc(w.open, func(z zone) bool { return !w.upperHolds(low, z.high) })
+	w.open = slices.DeleteFunc(w.open, func(z zone) bool { return len(z.high) > 0 && !w.upperHolds(low, z.high) })
+}
+
+// hasBegun reports whether some row of the batch reaches a zone's least low.
+func (w *sweep) hasBegun(z zone) bool {
+	return len(z.low) == 0 || w.lowerHolds(z.low, w.reach[len(w.reach)-1])
 }
 
 // meet pairs each row of a buffered batch with the streamed rows that its bounds allow.

@@ -127,7 +127,7 @@ func (m *sample) replay(taken *atomic.Int64, emit exec.Emit) error {
 		if from >= m.rows.Rows {
 			return nil
 		}
-		if err := emit(m.rows.Slice(from, min(from+value.BatchRows, m.rows.Rows))); err != nil {
+		if err := m.scope.Cut(m.rows.Slice(from, min(from+value.BatchRows, m.rows.Rows)), emit); err != nil {
 			return err
 		}
 	}

@@ -80,12 +80,15 @@ func matchElements(haystack, needles int, all bool) Factory {
 		if err != nil {
 			return nil, err
 		}
-		sought := value.NewVector(search.elements.Type, 0)
+		sought, pace := value.NewVector(search.elements.Type, 0), pace{env: site.Env}
 		return eachRow(func(args []*value.Vector, out *value.Vector, row int32) error {
 			search.read(args[haystack].Bytes[row])
 			value.ReadElements(args[needles].Bytes[row], sought)
 			result := all
 			for i := 0; i < sought.Len() && result == all; i++ {
+				if err := pace.after(len(args[haystack].Bytes[row])); err != nil {
+					return err
+				}
 				result = !sought.Nulls[i] && search.index(0, sought, i) >= 0
 			}
 			out.Ints[row] = value.Truth(result)

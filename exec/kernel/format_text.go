@@ -2,10 +2,10 @@ package kernel
 
 import (
 	"bytes"
-	"slices"
 	"unicode/utf8"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
@@ -131,7 +131,7 @@ func (f *textFormatter) appendSpecified(dst []byte) ([]byte, error) {
 	if err != nil || width == 0 {
 		return dst, err
 	}
-	return padWithSpaces(dst, start, width, left), nil
+	return padWithSpaces(f.site, dst, start, width, left)
 }
 
 func (f *textFormatter) appendArgument(dst []byte, position int, conversion byte) ([]byte, error) {
@@ -156,14 +156,13 @@ func (f *textFormatter) appendArgument(dst []byte, position int, conversion byte
 }
 
 // padWithSpaces widens text[start:] to so many characters.
-func padWithSpaces(text []byte, start, width int, alignLeft bool) []byte {
+func padWithSpaces(site *Site, text []byte, start, width int, alignLeft bool) ([]byte, error) {
 	end, missing := len(text), max(0, width-utf8.RuneCount(text[start:]))
-	text = slices.Grow(text, missing)[:end+missing]
+	text = memory.Grow(text, missing)[:end+missing]
 	spaces := text[end:]
 	if !alignLeft {
 		copy(text[start+missing:], text[start:end])
 		spaces = text[start : start+missing]
 	}
-	fillRepeating(spaces, []byte(" "))
-	return text
+	return text, fillRepeating(site, spaces, []byte(" "))
 }

@@ -8,8 +8,8 @@ import (
 
 func init() {
 	registerComparisons(jsonbOrder, "jsonb,jsonb")
-	register(jsonbPredicate(json.Contains), "@>(jsonb,jsonb)", "jsonb_contains(jsonb,jsonb)")
-	register(jsonbPredicate(func(part, v []byte) bool { return json.Contains(v, part) }),
+	register(binaryAt(jsonbContains), "@>(jsonb,jsonb)", "jsonb_contains(jsonb,jsonb)")
+	register(binaryAt(func(site *Site, part, v []byte) (int64, error) { return jsonbContains(site, v, part) }),
 		"<@(jsonb,jsonb)", "jsonb_contained(jsonb,jsonb)")
 	register(jsonbPredicate(json.Has), "?(jsonb,text)", "jsonb_exists(jsonb,text)")
 	register(jsonbHasNames(true), "?|(jsonb,_text)", "jsonb_exists_any(jsonb,_text)")
@@ -24,6 +24,10 @@ func jsonbOrder(site *Site, equalityOnly bool) (_ func(a, b []byte) int, err err
 	return func(a, b []byte) int { return json.Compare(a, b, collator) }, err
 }
 
+func jsonbContains(site *Site, v, part []byte) (int64, error) {
+	return value.Truth(json.Contains(v, part, site.Stopped)), nil
+}
+
 func jsonbPredicate(holds func(a, b []byte) bool) Factory {
 	return binary(func(a, b []byte) (int64, error) { return value.Truth(holds(a, b)), nil })
 }
@@ -35,7 +39,7 @@ func jsonbHasNames(decisive bool) Factory {
 		return jsonbPredicate(func(doc, array []byte) bool {
 			value.ReadElements(array, names)
 			for i, name := range names.Bytes {
-				if !names.Nulls[i] && json.Has(doc, name) == decisive {
+				if site.Stopped() || !names.Nulls[i] && json.Has(doc, name) == decisive {
 					return decisive
 				}
 			}

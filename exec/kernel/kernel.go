@@ -19,6 +19,9 @@ import (
 //
 // On entry out has the arguments' length, and out.Nulls is false at rows. A function that pg_proc marks strict is not
 // given rows with a null argument. Bytes in out may alias an argument's, or come from the site's arena.
+//
+// A kernel whose result can be far larger than its arguments returns the arena's Err, which it tests before each row. One
+// that can take long gives up once the Env has Stopped, and its caller then discards the results.
 type Kernel func(args []*value.Vector, out *value.Vector, rows []int32) error
 
 // Env is what functions may depend on besides their arguments. It is shared by a query's goroutines, and read-only.
@@ -26,14 +29,33 @@ type Env struct {
 	Settings *value.Settings
 	Session  Session
 	Catalog  *system.View
-	// Done is closed when the query is to stop, for a function that waits.
-	Done <-chan struct{}
+	// Done is closed when the query is to stop, and Cause then says why. A function that waits or takes long watches it.
+	Done  <-chan struct{}
+	Cause func() error
 	// Delegator has sources compute what kernels cannot. It may be nil.
 	Delegator *source.Delegator
 	// DefaultCollation orders the strings inside a jsonb. If it is nil, their bytes do.
 	DefaultCollation *collate.Collation
 	// Spooled waits for the result of a subquery that runs once.
 	Spooled func(*algebra.Definition) (value.Datum, error)
+}
+
+// Stopped reports whether the query is to stop.
+func (e *Env) Stopped() bool {
+	select {
+	case <-e.Done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Err returns why the query is to stop, or nil.
+func (e *Env) Err() error {
+	if e.Stopped() {
+		return e.Cause()
+	}
+	return nil
 }
 
 // Site is one call in one expression, run by one goroutine.

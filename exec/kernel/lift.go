@@ -2,7 +2,8 @@ package kernel
 
 import "pgsmj/internal/base/value"
 
-// The functions here lift a strict function of single values to a Factory. The "at" forms also pass it the Site.
+// The functions here lift a strict function of single values to a Factory. The "at" forms also pass it the Site, and
+// stop once its arena is full.
 
 func nullary[R value.Element](f func(*Site) R) Factory {
 	return func(site *Site) (Kernel, error) {
@@ -48,13 +49,23 @@ func binary[A, B, R value.Element](f func(A, B) (R, error)) Factory {
 
 func unaryAt[A, R value.Element](f func(*Site, A) (R, error)) Factory {
 	return func(site *Site) (Kernel, error) {
-		return unary(func(a A) (R, error) { return f(site, a) })(site)
+		return unary(func(a A) (none R, _ error) {
+			if err := site.Arena.Err(); err != nil {
+				return none, err
+			}
+			return f(site, a)
+		})(site)
 	}
 }
 
 func binaryAt[A, B, R value.Element](f func(*Site, A, B) (R, error)) Factory {
 	return func(site *Site) (Kernel, error) {
-		return binary(func(a A, b B) (R, error) { return f(site, a, b) })(site)
+		return binary(func(a A, b B) (none R, _ error) {
+			if err := site.Arena.Err(); err != nil {
+				return none, err
+			}
+			return f(site, a, b)
+		})(site)
 	}
 }
 
@@ -64,6 +75,9 @@ func ternaryAt[A, B, C, R value.Element](f func(*Site, A, B, C) (R, error)) Fact
 			a, b, c := value.Values[A](args[0]), value.Values[B](args[1]), value.Values[C](args[2])
 			result := value.Values[R](out)
 			for _, row := range rows {
+				if err := site.Arena.Err(); err != nil {
+					return err
+				}
 				result[row], err = f(site, a[row], b[row], c[row])
 				if err != nil {
 					return err

@@ -53,12 +53,13 @@ func (c *regexCache) pattern(args []*value.Vector, row int, level regex.Fidelity
 			c.patterns = map[string]*regex.Pattern{}
 		}
 		p = regex.Compile(string(source), c.flags+string(c.key[len(source)+1:]), c.site.Collation)
+		p.Stopped = c.site.Stopped
 		c.patterns[string(c.key)] = p
 	}
 	if !p.Answers(args[0].Bytes[row], level) {
 		return nil, ErrDelegate
 	}
-	return p, nil
+	return p, c.site.Err()
 }
 
 // single is pattern for the functions that reject the flag g.

@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"cmp"
+
 	"pgsmj/exec/kernel/regex"
 	"pgsmj/internal/base/value"
 )
@@ -89,7 +91,7 @@ func splitAtRegex(c *regexCache, args []*value.Vector, row int, yield func(value
 		}
 		return err == nil
 	})
-	if err != nil {
+	if err := cmp.Or(err, c.site.Err()); err != nil {
 		return err
 	}
 	return yield(value.Datum{Bytes: text[done:]})

@@ -47,8 +47,8 @@ func fitBpchar(site *Site, s []byte, typmod, explicit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	fillRepeating(padded[copy(padded, s):], []byte(" "))
-	return padded, nil
+	copy(padded, s)
+	return padded, fillRepeating(site, padded[len(s):], []byte(" "))
 }
 
 // cutToLength shortens s. Only an explicit cast may lose anything but spaces.

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"pgsmj/internal/base/value"
@@ -22,9 +23,8 @@ func init() {
 // printing lifts a function that needs the text of arguments of any type.
 func printing(appendResult func(site *Site, dst []byte, args []*value.Vector, row int32) ([]byte, error)) Factory {
 	return func(site *Site) (Kernel, error) {
-		return appendingKernel(site, func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
-			return appendResult(site, dst, args, row)
-		}), requirePrintable(site)
+		kernel, err := appendingAt(appendResult)(site)
+		return kernel, cmp.Or(err, requirePrintable(site))
 	}
 }
 

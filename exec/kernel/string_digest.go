@@ -12,10 +12,7 @@ import (
 )
 
 func init() {
-	register(appending(func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
-		sum := md5.Sum(args[0].Bytes[row])
-		return hex.AppendEncode(dst, sum[:]), nil
-	}), "md5(text)", "md5(bytea)")
+	register(appendingAt(appendMD5), "md5(text)", "md5(bytea)")
 	register(digesting(sha256.New224), "sha224(bytea)")
 	register(digesting(sha256.New), "sha256(bytea)")
 	register(digesting(sha512.New384), "sha384(bytea)")
@@ -23,13 +20,36 @@ func init() {
 	register(appending(appendRandomUUID), "gen_random_uuid()")
 }
 
+func appendMD5(site *Site, dst []byte, args []*value.Vector, row int32) ([]byte, error) {
+	data := args[0].Bytes[row]
+	if len(data) <= stretch {
+		sum := md5.Sum(data)
+		return hex.AppendEncode(dst, sum[:]), nil
+	}
+	h := md5.New()
+	err := feed(site, h, data)
+	return hex.AppendEncode(dst, h.Sum(nil)), err
+}
+
+// feed gives a hash some data, a stretch at a time.
+func feed(site *Site, h hash.Hash, data []byte) error {
+	for ; len(data) > stretch; data = data[stretch:] {
+		h.Write(data[:stretch])
+		if err := site.Err(); err != nil {
+			return err
+		}
+	}
+	h.Write(data)
+	return nil
+}
+
 func digesting(newHash func() hash.Hash) Factory {
 	return func(site *Site) (Kernel, error) {
 		h := newHash()
 		return unary(func(data []byte) ([]byte, error) {
 			h.Reset()
-			h.Write(data)
-			return h.Sum(site.Arena.Alloc(h.Size())[:0]), nil
+			err := feed(site, h, data)
+			return h.Sum(site.Arena.Alloc(h.Size())[:0]), err
 		})(site)
 	}
 }

@@ -62,6 +62,7 @@ func likeOperator(newMatcher func(*Site) (*likeMatcher, error), wantMatch bool) 
 		if err != nil {
 			return nil, err
 		}
+		m.pattern.pace.env = site.Env
 		m.pattern.compile(m.source)
 		return binary(func(s, pattern []byte) (int64, error) {
 			if m.cases != nil && (m.cases.IsUnsure(s) || m.cases.IsUnsure(pattern)) {

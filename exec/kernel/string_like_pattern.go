@@ -21,6 +21,7 @@ type likePattern struct {
 	// dangling says that the pattern ends in an escape. PostgreSQL complains only if matching gets that far; the
 	// steps then describe the strings for which it does.
 	dangling bool
+	pace     pace
 }
 
 type likeStep struct {
@@ -77,43 +78,46 @@ func (p *likePattern) readLiteral(source []byte) (literal, rest []byte) {
 func isLikeWildcard(c byte) bool { return c == '%' || c == '_' }
 
 func (p *likePattern) match(s []byte) (bool, error) {
-	matched := p.stepsMatch(s)
+	matched, err := p.stepsMatch(s)
 	if matched && p.dangling {
 		return false, errDanglingLikeEscape
 	}
-	return matched, nil
+	return matched, err
 }
 
-func (p *likePattern) stepsMatch(s []byte) bool {
+func (p *likePattern) stepsMatch(s []byte) (bool, error) {
 	latest := -1      // the latest floating step
 	var beyond []byte // what it has yet to search
 	for i, retrying := 0, false; ; i++ {
 		step, isLast := &p.steps[i], i == len(p.steps)-1
 		for n := step.skip; n > 0 && !retrying; n-- {
 			if len(s) == 0 {
-				return false
+				return false, nil
 			}
 			s = s[len(p.unit.first(s)):]
 		}
 		retrying = false
 		switch {
 		case step.floats && isLast:
-			return bytes.HasSuffix(s, step.literal)
+			return bytes.HasSuffix(s, step.literal), nil
 		case step.floats:
 			at := bytes.Index(s, step.literal)
 			if at < 0 {
-				return false
+				return false, nil
 			}
 			// Resuming inside a character is harmless, since no literal starts with such a byte.
 			latest, beyond = i, s[min(at+1, len(s)):]
 			s = s[at+len(step.literal):]
 		case isLast && bytes.Equal(s, step.literal):
-			return true
+			return true, nil
 		case !isLast && bytes.HasPrefix(s, step.literal):
 			s = s[len(step.literal):]
 		case latest < 0:
-			return false
+			return false, nil
 		default:
+			if err := p.pace.after(1 + max(0, len(beyond)-len(s)) + len(step.literal)); err != nil {
+				return false, err
+			}
 			i, s, retrying = latest-1, beyond, true
 		}
 	}

@@ -49,11 +49,37 @@ func joinStrings(site *Site, parts ...[]byte) ([]byte, error) {
 	return joined, nil
 }
 
+// stretch is how many bytes of a long string a function works on before it looks whether the query is to stop.
+const stretch = 256 << 10
+
 // fillRepeating fills dst with copies of pattern, of which the last may be cut short.
-func fillRepeating(dst, pattern []byte) {
-	for done := copy(dst, pattern); done > 0 && done < len(dst); {
+func fillRepeating(site *Site, dst, pattern []byte) error {
+	done := copy(dst, pattern)
+	for done > 0 && done < min(len(dst), stretch) {
 		done += copy(dst[done:], dst[:done])
 	}
+	for copies := dst[:done]; done > 0 && done < len(dst); done += copy(dst[done:], copies) {
+		if err := site.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pace lets a loop of cheap steps notice that the query is to stop.
+type pace struct {
+	env  *Env
+	work int
+}
+
+// after counts the bytes that a step has looked at. Once in each stretch it returns the Env's error.
+func (p *pace) after(work int) error {
+	p.work += work
+	if p.work < stretch {
+		return nil
+	}
+	p.work = 0
+	return p.env.Err()
 }
 
 // stringAppender appends one row's result to dst.
@@ -61,19 +87,17 @@ type stringAppender func(dst []byte, args []*value.Vector, row int32) ([]byte, e
 
 // appendingKernel builds results whose size is not known beforehand in one buffer, and copies them to the arena.
 func appendingKernel(site *Site, appendResult stringAppender) Kernel {
-	const largestKept = 64 << 10 // a larger buffer becomes the result, so that one long value pins no memory
 	var buffer []byte
 	return func(args []*value.Vector, out *value.Vector, rows []int32) (err error) {
 		for _, row := range rows {
+			if err := site.Arena.Err(); err != nil {
+				return err
+			}
 			buffer, err = appendResult(buffer[:0], args, row)
 			if err != nil {
 				return err
 			}
-			if cap(buffer) > largestKept {
-				out.Bytes[row], buffer = buffer, nil
-			} else {
-				out.Bytes[row] = site.Arena.Copy(buffer)
-			}
+			out.Bytes[row] = site.Arena.Keep(&buffer)
 		}
 		return nil
 	}
@@ -82,6 +106,15 @@ func appendingKernel(site *Site, appendResult stringAppender) Kernel {
 // appending lifts a stringAppender that needs nothing of the site.
 func appending(appendResult stringAppender) Factory {
 	return func(site *Site) (Kernel, error) { return appendingKernel(site, appendResult), nil }
+}
+
+// appendingAt is appending for a function that does need the site.
+func appendingAt(appendResult func(site *Site, dst []byte, args []*value.Vector, row int32) ([]byte, error)) Factory {
+	return func(site *Site) (Kernel, error) {
+		return appendingKernel(site, func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
+			return appendResult(site, dst, args, row)
+		}), nil
+	}
 }
 
 // nullableKernel is appendingKernel for a function that makes some rows NULL.

@@ -60,7 +60,11 @@ func replaceText(site *Site, s, from, to []byte) ([]byte, error) {
 		return nil, errStringBufferFull
 	}
 	replaced := site.Arena.Alloc(int(size))[:0]
+	pace := pace{env: site.Env}
 	for range matches {
+		if err := pace.after(1 + len(to)); err != nil {
+			return nil, err
+		}
 		before, after, _ := bytes.Cut(s, from)
 		replaced, s = append(append(replaced, before...), to...), after
 	}

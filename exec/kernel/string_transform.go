@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"unicode/utf8"
 
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/collate"
@@ -12,9 +13,9 @@ import (
 // The functions here make new text, a character at a time.
 
 func init() {
-	register(mappingCase("lower", (*collate.CaseMapper).AppendLower), "lower(text)")
-	register(mappingCase("upper", (*collate.CaseMapper).AppendUpper), "upper(text)")
-	register(mappingCase("initcap", (*collate.CaseMapper).AppendInitcap), "initcap(text)")
+	register(mappingCase("lower", collate.Lower), "lower(text)")
+	register(mappingCase("upper", collate.Upper), "upper(text)")
+	register(mappingCase("initcap", collate.Initial), "initcap(text)")
 	for name, pad := range map[string]func(*Site, []byte, int64, []byte) ([]byte, error){"lpad": padLeft, "rpad": padRight} {
 		space := []byte(" ")
 		register(ternaryAt(pad), name+"(text,int4,text)")
@@ -23,7 +24,7 @@ func init() {
 	}
 	register(binaryAt(repeatText), "repeat(text,int4)")
 	register(unaryAt(reverseText), "reverse(text)")
-	register(appending(appendTranslated), "translate(text,text,text)")
+	register(appendingAt(appendTranslated), "translate(text,text,text)")
 	register(measuring(firstCodePoint), "ascii(text)")
 	register(unaryAt(textOfCodePoint), "chr(int4)")
 }
@@ -31,7 +32,7 @@ func init() {
 // maxWorstCaseLength limits the functions for which PostgreSQL allocates as if every character were of the widest kind.
 const maxWorstCaseLength = maxStringSize / utf8.UTFMax
 
-func mappingCase(name string, appendMapped func(m *collate.CaseMapper, dst, s []byte) []byte) Factory {
+func mappingCase(name string, to collate.Case) Factory {
 	return func(site *Site) (Kernel, error) {
 		if site.Collation == nil {
 			return nil, indeterminateCollation(name + "() function")
@@ -41,12 +42,26 @@ func mappingCase(name string, appendMapped func(m *collate.CaseMapper, dst, s []
 			return nil, err
 		}
 		return appendingKernel(site, func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
-			if mapper.IsUnsure(args[0].Bytes[row]) {
-				return nil, ErrDelegate
-			}
-			dst = appendMapped(mapper, dst, args[0].Bytes[row])
-			return dst, checkAllocation(int64(len(dst)))
+			return appendCased(site, mapper, to, dst, args[0].Bytes[row])
 		}), nil
+	}
+}
+
+// appendCased maps a long text a stretch at a time.
+func appendCased(site *Site, m *collate.CaseMapper, to collate.Case, dst, s []byte) ([]byte, error) {
+	dst = memory.Grow(dst, len(s))
+	for {
+		end := m.Cut(s, stretch, to)
+		if m.IsUnsure(s[:end]) {
+			return nil, ErrDelegate
+		}
+		dst, s = m.Append(dst, s[:end], to), s[end:]
+		if len(s) == 0 {
+			return dst, checkAllocation(int64(len(dst)))
+		}
+		if err := site.Err(); err != nil {
+			return nil, err
+		}
 	}
 }
 
@@ -56,9 +71,8 @@ func padLeft(site *Site, s []byte, length int64, fill []byte) ([]byte, error) {
 		return s, err
 	}
 	padded := site.Arena.Alloc(size + len(s))
-	fillRepeating(padded[:size], fill)
 	copy(padded[size:], s)
-	return padded, nil
+	return padded, fillRepeating(site, padded[:size], fill)
 }
 
 func padRight(site *Site, s []byte, length int64, fill []byte) ([]byte, error) {
@@ -67,8 +81,8 @@ func padRight(site *Site, s []byte, length int64, fill []byte) ([]byte, error) {
 		return s, err
 	}
 	padded := site.Arena.Alloc(len(s) + size)
-	fillRepeating(padded[copy(padded, s):], fill)
-	return padded, nil
+	copy(padded, s)
+	return padded, fillRepeating(site, padded[len(s):], fill)
 }
 
 // planPadding returns the part of s that fits in length characters, and how many bytes of fill make up the rest.
@@ -90,27 +104,33 @@ func repeatText(site *Site, s []byte, count int64) ([]byte, error) {
 		return nil, errStringTooLong
 	}
 	repeated := site.Arena.Alloc(int(size))
-	fillRepeating(repeated, s)
-	return repeated, nil
+	return repeated, fillRepeating(site, repeated, s)
 }
 
 func reverseText(site *Site, s []byte) ([]byte, error) {
 	reversed := site.Arena.Alloc(len(s))
-	for len(s) > 0 {
+	for pace := (pace{env: site.Env}); len(s) > 0; {
 		next := inCharacters.first(s)
 		s = s[len(next):]
 		copy(reversed[len(s):], next)
+		if err := pace.after(1); err != nil {
+			return nil, err
+		}
 	}
 	return reversed, nil
 }
 
 // appendTranslated replaces each character that is in from by the one at the same place in to, or by nothing.
-func appendTranslated(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
+func appendTranslated(site *Site, dst []byte, args []*value.Vector, row int32) ([]byte, error) {
 	s, from, to := args[0].Bytes[row], args[1].Bytes[row], args[2].Bytes[row]
 	if len(s) > maxWorstCaseLength {
 		return nil, errStringTooLong
 	}
-	for len(s) > 0 {
+	dst = memory.Grow(dst, len(s))
+	for pace := (pace{env: site.Env}); len(s) > 0; {
+		if err := pace.after(1 + len(from)); err != nil {
+			return nil, err
+		}
 		next := inCharacters.first(s)
 		s = s[len(next):]
 		if at := bytes.Index(from, next); at >= 0 {

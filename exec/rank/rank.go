@@ -190,7 +190,7 @@ func (r *ranker) emit(emit exec.Emit) error {
 		if !tied {
 			rank[0].Ints[0]++
 		}
-		row = value.AppendRow(append(row[:0], next.row...), rank, 0)
+		row = value.AppendRow(memory.Append(memory.Reuse(row), next.row), rank, 0)
 		out.Add(row)
 		return nil
 	}

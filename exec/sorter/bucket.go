@@ -77,9 +77,19 @@ func (r *bucketReader) run() error {
 		}
 		r.read += r.rows.Rows
 		r.rows.Resize(0)
+		r.forget()
 		r.held, r.data = r.held[:0], 0
 	}
 	return r.pages.Err()
+}
+
+// forget lets go of large pages whose rows have been handed on.
+func (r *bucketReader) forget() {
+	if r.data >= memory.Large {
+		r.rows.Forget()
+		r.out.Forget()
+		r.keys = value.SplitKeys{}
+	}
 }
 
 // load unpacks the mixed pages of one bucket or more, and returns the last one's number. It reports whether all of that fitted.
@@ -113,6 +123,9 @@ func (r *bucketReader) load() (last int, fits bool) {
 
 // hold returns a copy of a page that lasts as long as the rows in hand.
 func (r *bucketReader) hold(page []byte) []byte {
+	if len(page) >= memory.Large {
+		return page // Its block is never used again.
+	}
 	if len(page) > cap(r.held)-len(r.held) {
 		r.held = make([]byte, 0, withSlack(r.data)) // Earlier pages stay where they are, and the next bucket will fit.
 	}
@@ -150,13 +163,13 @@ func (r *bucketReader) eachPage(bucket int, emit exec.Emit) error {
 		if next, _ := cutPageKey(r.pages.Key); next != bucket {
 			break
 		}
-		if err := r.scope.Err(); err != nil {
-			return err
-		}
 		r.uniform.Rows = 0
 		r.pager.Read(r.pages.Payload, r.uniform)
-		if err := emit(r.uniform); err != nil {
+		if err := r.scope.Cut(r.uniform, emit); err != nil {
 			return err
+		}
+		if len(r.pages.Payload) >= memory.Large {
+			r.uniform.Forget()
 		}
 	}
 	return r.pages.Err()
@@ -165,11 +178,8 @@ func (r *bucketReader) eachPage(bucket int, emit exec.Emit) error {
 // emitFirst emits so many of the rows that are left in the order.
 func (r *bucketReader) emitFirst(count int) error {
 	for rows := range slices.Chunk(r.order[:count], r.batchRows()) {
-		if err := r.scope.Err(); err != nil {
-			return err
-		}
 		r.out.Gather(r.rows, rows)
-		if err := r.emit(r.out); err != nil {
+		if err := r.scope.Cut(r.out, r.emit); err != nil {
 			return err
 		}
 	}
@@ -186,10 +196,11 @@ func (r *bucketReader) batchRows() int {
 func (r *bucketReader) emitLarge(bucket int) error {
 	input := func(emit exec.Emit) error {
 		for from, step := 0, r.batchRows(); from < r.rows.Rows; from += step {
-			if err := emit(r.rows.Slice(from, min(from+step, r.rows.Rows))); err != nil {
+			if err := r.scope.Cut(r.rows.Slice(from, min(from+step, r.rows.Rows)), emit); err != nil {
 				return err
 			}
 		}
+		r.forget()
 		return r.eachPage(bucket, func(b *value.Batch) error {
 			r.read += b.Rows
 			return emit(b)

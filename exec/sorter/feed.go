@@ -35,6 +35,9 @@ func startFeed(s *exec.Scope, fill func(*feed) error) *spillstore.Reader {
 }
 
 func (f *feed) add(key, payload []byte) error {
+	if size := spillstore.MaxRecordOverhead + len(key) + len(payload); size >= memory.Large {
+		f.filling = memory.Grow(f.filling, size)
+	}
 	f.filling = spillstore.AppendRecord(f.filling, key, payload)
 	if len(f.filling) < feedBlock {
 		return nil
@@ -57,7 +60,7 @@ func (f *feed) send() error {
 
 func (f *feed) receive() ([]byte, error) {
 	if f.given != nil {
-		f.spent <- f.given[:0]
+		f.spent <- memory.Reuse(f.given)
 	}
 	select {
 	case f.given = <-f.blocks:

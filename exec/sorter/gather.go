@@ -2,6 +2,7 @@ package sorter
 
 import (
 	"pgsmj/exec"
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value"
 )
 
@@ -36,6 +37,7 @@ func (op *Gather) fill(f *feed, stream exec.Stream) error {
 				return err
 			}
 		}
+		payload = memory.Reuse(payload)
 		return nil
 	})
 }

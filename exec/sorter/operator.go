@@ -8,6 +8,7 @@ import (
 
 	"pgsmj/exec"
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value"
 )
 
@@ -136,6 +137,7 @@ func (op *Sort) write(s *exec.Scope, input exec.Stream, w *Writer) error {
 				return err
 			}
 		}
+		payload = memory.Reuse(payload)
 		return nil
 	})
 	if err != nil || best == nil {

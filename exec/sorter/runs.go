@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/lists"
 	"pgsmj/spillstore"
 )
 
@@ -40,14 +40,9 @@ func (r *run) readMemory() (total int64) {
 
 // pack copies a sorted buffer out as a run, and returns the buffer to the ring.
 func (s *Sorter) pack(b *buffer, inMemory bool) error {
-	var keep func(int) bool
-	if inMemory {
-		keep = func(int) bool { return true } // The sort stage has reserved it.
-	}
-	writers := make([]*spillstore.Writer, s.Partitions)
-	for i := range writers {
-		writers[i] = s.scope.Store.NewWriter(s.sizes.Load().block, keep)
-		writers[i].Expect(b.used / s.Partitions)
+	writers := s.newWriters(inMemory)
+	for _, writer := range writers {
+		writer.Expect(b.used / s.Partitions)
 	}
 	for group := range slices.Chunk(b.entries(), touchGroup) {
 		b.touch(group)
@@ -62,6 +57,34 @@ func (s *Sorter) pack(b *buffer, inMemory bool) error {
 		s.working.Shrink(excess)
 	}
 	s.empty <- b
+	return s.addRun(writers, inMemory)
+}
+
+// packAlone makes a run of one record.
+func (s *Sorter) packAlone(partition int, key, payload []byte) error {
+	inMemory := s.cache.TryGrow(int64(spillstore.MaxRecordOverhead + len(key) + len(payload)))
+	writers := s.newWriters(inMemory)
+	if err := writers[partition].Add(key, payload); err != nil {
+		return err
+	}
+	defer s.wakeMergeStage()
+	return cmp.Or(s.addRun(writers, inMemory), s.scope.Err())
+}
+
+// newWriters returns a writer for each partition of a run. The caller has reserved the cache for one that is in memory.
+func (s *Sorter) newWriters(inMemory bool) []*spillstore.Writer {
+	var keep func(int) bool
+	if inMemory {
+		keep = func(int) bool { return true }
+	}
+	writers := make([]*spillstore.Writer, s.Partitions)
+	for i := range writers {
+		writers[i] = s.scope.Store.NewWriter(s.sizes.Load().block, keep)
+	}
+	return writers
+}
+
+func (s *Sorter) addRun(writers []*spillstore.Writer, inMemory bool) error {
 
 	packed := new(run)
 	for _, writer := range writers {
@@ -113,19 +136,31 @@ func (s *Sorter) mergeExcess(finished bool) error {
 
 // takeSmallest removes the runs to merge next, or returns nil. Merging the smallest rewrites the fewest bytes. While more
 // runs are coming it takes as many as it can read; once none are, no more than it must.
+//
+// Until then it lets as many runs gather as if their records were short. Keeping to the few runs of long records that can be read
+// at once would rewrite the same ones again and again.
 func (s *Sorter) takeSmallest(finished bool) []*run {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	total := s.sizes.Load().total
-	excess := len(s.onDisk) - s.fanIn(total/int64(s.Partitions))
-	if excess <= 0 {
-		return nil
-	}
-	count := min(s.fanIn(total/4), len(s.onDisk))
-	if finished {
-		count = min(s.fanIn(total), excess+1)
+	sizes := s.sizes.Load()
+	final, available := sizes.total/int64(s.Partitions), sizes.total
+	if !finished {
+		available /= 4
+		if len(s.onDisk) <= max(2, min(s.scope.FanIn, int(final)/sizes.block)) {
+			return nil
+		}
 	}
 	slices.SortFunc(s.onDisk, func(a, b *run) int { return cmp.Compare(a.bytes(), b.bytes()) })
+	blocks := lists.Map(s.onDisk, func(r *run) int { return max(sizes.block, r.largestBlock()) })
+	if s.canRead(blocks, final) {
+		return nil
+	}
+	count := 2
+	for ; count < len(blocks) && s.canRead(blocks[:count+1], available); count++ {
+		if finished && s.canRead(append([]int{slices.Max(blocks[:count])}, blocks[count:]...), final) {
+			break
+		}
+	}
 	smallest := slices.Clone(s.onDisk[:count])
 	s.onDisk = slices.Delete(s.onDisk, 0, count)
 	return smallest
@@ -134,9 +169,9 @@ func (s *Sorter) takeSmallest(finished bool) []*run {
 func (s *Sorter) mergePart(into *run, inputs []*run, partition int) error {
 	merger := newMerger(s.Compare, partition, inputs)
 	writer := s.scope.Store.NewWriter(s.sizes.Load().block, nil)
-	for count := 0; merger.Next(); count++ {
-		if count%value.BatchRows == 0 && s.scope.Err() != nil {
-			return s.scope.Err()
+	for merger.Next() {
+		if err := s.scope.Err(); err != nil {
+			return err
 		}
 		if err := writer.Add(merger.Key, merger.Payload); err != nil {
 			return err

@@ -55,13 +55,17 @@ func newScatter(s *exec.Scope, op *HashSort, w *Writer, streams int) *scatter {
 
 func (c *scatter) run(input exec.Stream) error {
 	defer c.meter.Account.Close()
-	if err := input(c.add); err != nil {
+	if err := input(func(b *value.Batch) error { return c.scope.Cut(b, c.add) }); err != nil {
 		return err
 	}
 	return c.flush()
 }
 
+// add takes a batch in which a large row is alone.
 func (c *scatter) add(b *value.Batch) error {
+	if b.Rows == 1 && value.RowSize(b.Columns, 0) >= memory.Large {
+		return c.writeAlone(b)
+	}
 	c.place(c.encoder.Split(b).Prefixes)
 	c.rows.Add(b)
 	size, _ := c.rows.Size()
@@ -70,6 +74,21 @@ func (c *scatter) add(b *value.Batch) error {
 		return nil
 	}
 	return c.flush()
+}
+
+// writeAlone makes a page of a batch's only row, without holding it first.
+func (c *scatter) writeAlone(b *value.Batch) error {
+	first := len(c.places)
+	c.place(c.encoder.Split(b).Prefixes)
+	page := value.AppendRowAsPage(nil, b)
+	for _, p := range c.places[first:] {
+		c.key = appendPageKey(c.key[:0], int(p.slot)&(1<<c.bits-1), mixedPage)
+		if err := c.writer.Add(int(p.slot)>>c.bits, c.key, page); err != nil {
+			return err
+		}
+	}
+	c.places = c.places[:first]
+	return nil
 }
 
 // place notes where a batch's rows go. A hash's first half chooses the bucket, and its second the partition.

@@ -1,6 +1,10 @@
 package sorter
 
-import "pgsmj/internal/base/memory"
+import (
+	"slices"
+
+	"pgsmj/internal/base/memory"
+)
 
 const (
 	// A buffer is sorted in the CPU's last-level cache. Beyond maxBuffer that costs more than the longer runs save.
@@ -61,13 +65,23 @@ func (s *Sorter) takeShare() {
 	}
 }
 
-// fanIn returns how many runs on disk can be read at once in the given memory. The caller holds mu.
-func (s *Sorter) fanIn(available int64) int {
-	block := s.sizes.Load().block
-	for _, r := range s.onDisk {
-		block = max(block, r.largestBlock())
+// canRead reports whether runs on disk can be merged in the given memory, given the largest block of each. One large record
+// has to be read whatever the memory, so it does not count.
+func (s *Sorter) canRead(blocks []int, available int64) bool {
+	if len(blocks) <= 1 {
+		return true
 	}
-	return max(2, min(s.scope.FanIn, int(available)/block))
+	needed := 0
+	for _, block := range blocks {
+		needed += block
+	}
+	if largest := slices.Max(blocks); largest >= memory.Large {
+		needed -= largest
+	}
+	if len(blocks) == 2 {
+		available = max(available, memory.Large)
+	}
+	return len(blocks) <= max(2, s.scope.FanIn) && int64(needed) <= available
 }
 
 // keepOnlyReadBuffers gives back the working memory that the final merge does not need.

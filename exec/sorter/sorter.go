@@ -11,11 +11,14 @@
 // contiguous and in order, so every merge reads memory sequentially, and the buffer goes round again. When there are
 // more runs on disk than the final merge can read at once, the merge stage joins the smallest in the background.
 //
+// A record that is larger than a buffer becomes a run by itself, straight from where its writer has it.
+//
 // Each record belongs to a partition, and a run keeps its partitions apart. The final merges, one per partition, are
 // thus independent and can run on as many cores.
 package sorter
 
 import (
+	"bytes"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -62,6 +65,7 @@ type Sorter struct {
 // New starts a sorter, which lasts as long as s. Its failures stop s.
 func New(s *exec.Scope, config Config) *Sorter {
 	ring := config.ringLength()
+	config.Compare = untilStopped(s, config.Compare)
 	sorter := &Sorter{
 		Config:   config,
 		scope:    s,
@@ -89,6 +93,19 @@ func New(s *exec.Scope, config Config) *Sorter {
 	return sorter
 }
 
+// untilStopped returns a comparator that turns to the keys' bytes once the scope has stopped, so that a slow sort ends soon.
+func untilStopped(s *exec.Scope, compare func(a, b []byte) int) func(a, b []byte) int {
+	if compare == nil {
+		return nil
+	}
+	return func(a, b []byte) int {
+		if s.Ctx.Err() != nil {
+			return bytes.Compare(a, b)
+		}
+		return compare(a, b)
+	}
+}
+
 // Writer adds records. Each of Config.Writers goroutines has its own.
 type Writer struct {
 	sorter  *Sorter
@@ -104,6 +121,10 @@ func (w *Writer) Add(partition int, key, payload []byte) error {
 		return nil
 	}
 	s := w.sorter
+	if len(key)+len(payload) >= max(memory.Large, s.sizes.Load().buffer) {
+		s.expand.Do(s.takeShare)
+		return s.packAlone(partition, key, payload)
+	}
 	if w.buffer != nil {
 		s.takeShare()
 		w.Flush()
@@ -196,14 +217,18 @@ func (s *Sorter) sortStage() error {
 func (s *Sorter) spillStage() error {
 	return each(s.scope, s.sorted, func(b *buffer) error {
 		err := s.pack(b, false)
-		if s.scope.BackgroundMerge {
-			select {
-			case s.crowded <- struct{}{}:
-			default: // It has been woken already.
-			}
-		}
+		s.wakeMergeStage()
 		return err
 	})
+}
+
+func (s *Sorter) wakeMergeStage() {
+	if s.scope.BackgroundMerge {
+		select {
+		case s.crowded <- struct{}{}:
+		default: // It has been woken already.
+		}
+	}
 }
 
 func (s *Sorter) mergeStage() error {

@@ -59,6 +59,9 @@ func (t *topN) contenders(b *value.Batch) *value.Batch {
 		return b
 	}
 	top := t.records[0]
+	if len(top.data) > value.BatchBytes { // A collation would copy it for every row.
+		return b
+	}
 	t.worst.Reset()
 	t.worst.Add(top.key(), top.data[top.keySize:])
 	column, bound := b.Columns[t.first.Column], t.worst.Batch.Columns[t.first.Column]

@@ -3,6 +3,7 @@ package window
 import (
 	"bytes"
 
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value"
 )
 
@@ -59,5 +60,5 @@ func (w *keyWatcher) mark(b *value.Batch, found []boundary, kind boundary) {
 		}
 		last = key
 	}
-	w.last = append(w.last[:0], last...)
+	w.last = memory.Append(w.last[:0], last)
 }

@@ -261,8 +261,8 @@ func (w *framer) compute(row int) (size int, err error) {
 		}
 		if len(result.Bytes) > 0 {
 			result.Bytes = w.arena.Copy(result.Bytes)
-			size += len(result.Bytes)
 		}
+		size += result.Size()
 		w.results.Columns[i].Set(row, result)
 	}
 	return size, nil

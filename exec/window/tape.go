@@ -100,6 +100,7 @@ func (t *tape) add(columns []*value.Vector, row int) error {
 	s := t.storage
 	s.scratch = value.AppendRow(s.scratch[:0], columns, row)
 	t.open.add(s.scratch)
+	s.scratch = memory.Reuse(s.scratch) // The page shares a large row.
 	t.end++
 	return nil
 }
@@ -129,6 +130,7 @@ func (t *tape) closePage() (err error) {
 	entry := &t.index[len(t.index)-1]
 	entry.page = nil
 	entry.block, err = s.shelf.Put(s.scratch)
+	s.scratch = memory.Reuse(s.scratch)
 	t.recycle(p)
 	return err
 }
@@ -146,7 +148,7 @@ func (t *tape) newPage(from int64) *page {
 }
 
 func (t *tape) recycle(p *page) {
-	if len(t.spare) <= cap(t.recent) {
+	if len(t.spare) <= cap(t.recent) && p.weight+int64(cap(p.block)) < value.MaxBatchBytes {
 		t.spare = append(t.spare, p)
 	}
 }

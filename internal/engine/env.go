@@ -17,6 +17,7 @@ func (c *Client) newEnv(ctx context.Context, options *Options) *eval.Env {
 		User: options.User, Database: options.Database, Schema: "public",
 		StatementStart: options.StatementStart, Setting: options.Setting, SetConfig: options.SetConfig, Backend: options.Backend,
 	}}
+	env.Cause = func() error { return context.Cause(ctx) }
 	if options.SearchPath != nil {
 		env.Session.Schema = current.FirstSchema(options.SearchPath)
 	}

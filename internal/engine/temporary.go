@@ -20,6 +20,12 @@ import (
 // about an OID, but the catalog never forgets one.
 const temporaryOIDs = 4096
 
+// A table's description is in memory whatever the budget says, so a session may have only so many.
+const (
+	maxTemporaryTables  = 10_000
+	maxTemporaryColumns = 200_000
+)
+
 // contents is the algebra.Contents of a temporary table.
 type contents struct {
 	temporary.Version
@@ -126,6 +132,9 @@ func (c *Client) CreateTable(description *bind.NewTable) error {
 	if c.HasTemporary(description.Name) {
 		return pgerr.New(pgerr.DuplicateTable, `relation "%s" already exists`, description.Name)
 	}
+	if err := t.checkRoom(len(description.Attributes)); err != nil {
+		return err
+	}
 	stored := &contents{onCommit: description.OnCommit}
 	for _, a := range description.Attributes {
 		stored.Types = append(stored.Types, a.Type)
@@ -139,6 +148,22 @@ func (c *Client) CreateTable(description *bind.NewTable) error {
 		table.OID = c.draft.Catalog().OID("temporary " + strconv.Itoa(t.created%(temporaryOIDs+len(t.list))))
 	}
 	c.RestoreTables(Tables{append(slices.Clip(t.list), table)})
+	return nil
+}
+
+// checkRoom fails if there may not be another table, of so many columns.
+func (t Tables) checkRoom(columns int) error {
+	const hint = "Drop the temporary tables that are no longer needed."
+	for _, table := range t.list {
+		columns += len(table.Attributes)
+	}
+	switch {
+	case len(t.list) >= maxTemporaryTables:
+		return pgerr.New(pgerr.ProgramLimitExceeded, "a session can have at most %d temporary tables", maxTemporaryTables).WithHint(hint)
+	case columns > maxTemporaryColumns:
+		return pgerr.New(pgerr.ProgramLimitExceeded, "a session's temporary tables can have at most %d columns in all", maxTemporaryColumns).
+			WithHint(hint)
+	}
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"pgsmj/internal/base/copyformat"
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value"
 )
 
@@ -41,7 +42,7 @@ func (d *dataRows) append(dst []byte, b *value.Batch, row int) ([]byte, error) {
 		case d.isBinary[i]:
 			dst = codec.AppendBinary(dst, v, row)
 		case codec == nil || v.Type == value.Text:
-			dst = append(dst, v.Bytes[row]...)
+			dst = memory.Append(dst, v.Bytes[row])
 		default:
 			dst = codec.AppendText(dst, v, row, d.settings)
 		}

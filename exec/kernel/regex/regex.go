@@ -31,7 +31,14 @@ type Pattern struct {
 	Groups   int
 	Global   bool // the flags include g
 
+	// Stopped, if set, is asked during a long search. Once it says so the search gives up, and its result means nothing.
+	Stopped func() bool
+
 	compiled *regexp.Regexp
+	resuming *regexp.Regexp // one character, and then the pattern as a group; made when it is first needed
+	longest  bool
+	// quickText is the length of text that even the worst search gets through in some milliseconds.
+	quickText int
 	// needsPlainText is set if the pattern asks what characters are, of a locale that knows more than ASCII.
 	needsPlainText bool
 	looksBehind    bool
@@ -62,6 +69,7 @@ func Compile(pattern, flags string, collation *collate.Collation) *Pattern {
 	}
 	return &Pattern{
 		Fidelity: p.fidelity(root), Groups: p.groups, Global: p.global, compiled: compiled,
+		longest: !p.lazy, quickText: quickSteps / instructions(compiled),
 		needsPlainText: p.classifies && !p.asciiLocale(), looksBehind: p.looksBehind, mayBeEmpty: root.width().min == 0,
 	}
 }
@@ -83,42 +91,6 @@ func (p *Pattern) Answers(text []byte, level Fidelity) bool {
 // Repeatable reports whether All may be used. Go can resume a search only by its own rule, which skips an empty match
 // right after another match, or on the rest of the text, which hides what came before.
 func (p *Pattern) Repeatable() bool { return !p.looksBehind || !p.mayBeEmpty }
-
-func (p *Pattern) Matches(text []byte) bool { return p.compiled.Match(text) }
-
-// First returns the first match, or nil.
-func (p *Pattern) First(text []byte) Match { return p.compiled.FindSubmatchIndex(text) }
-
-// All calls yield with each match until that returns false.
-func (p *Pattern) All(text []byte, yield func(Match) bool) {
-	if p.looksBehind {
-		for _, m := range p.compiled.FindAllSubmatchIndex(text, -1) {
-			if !yield(m) {
-				return
-			}
-		}
-		return
-	}
-	for from := 0; from <= len(text); {
-		m := p.First(text[from:])
-		if m == nil {
-			return
-		}
-		for i := range m {
-			if m[i] >= 0 {
-				m[i] += from
-			}
-		}
-		from = m.End()
-		if m.Start() == from {
-			_, size := utf8.DecodeRune(text[from:])
-			from += max(size, 1)
-		}
-		if !yield(m) {
-			return
-		}
-	}
-}
 
 // Match holds the offsets at which a match, and then each of its groups, starts and ends.
 type Match []int

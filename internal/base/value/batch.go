@@ -51,6 +51,13 @@ func (b *Batch) Extend() int {
 	return row
 }
 
+// Forget lets go of the bytes that b's vectors point to, or once did. Rows that are left over would keep large values alive.
+func (b *Batch) Forget() {
+	for _, column := range b.Columns {
+		clear(column.Bytes[:cap(column.Bytes)])
+	}
+}
+
 // Trim cuts the vectors to the rows counted by Extend.
 func (b *Batch) Trim() { b.Resize(b.Rows) }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"sync"
 
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value/collate"
 	"pgsmj/internal/base/value/json"
@@ -40,13 +41,14 @@ var jsonbReaders = sync.Pool{New: func() any { return new(jsonbReader) }}
 func (jsonbCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) (err error) {
 	r := jsonbReaders.Get().(*jsonbReader)
 	defer jsonbReaders.Put(r)
-	r.canonical, err = r.Append(r.canonical[:0], text)
+	r.canonical, err = r.Append(memory.Grow(r.canonical[:0], len(text)), text)
 	if err != nil {
 		return err
 	}
 	if !bytes.Equal(r.canonical, text) {
 		text = bytes.Clone(r.canonical)
 	}
+	r.canonical = memory.Reuse(r.canonical)
 	v.Bytes[row] = text
 	return nil
 }
@@ -65,7 +67,7 @@ func (c jsonbCodec) ParseBinary(v *Vector, row int, data []byte) error {
 }
 
 func (jsonbCodec) AppendBinary(dst []byte, v *Vector, row int) []byte {
-	return append(append(dst, jsonbVersion), v.Bytes[row]...)
+	return memory.Append(append(dst, jsonbVersion), v.Bytes[row])
 }
 
 func (jsonbCodec) Compare(a, b []byte, c *collate.Collator) int { return json.Compare(a, b, c) }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"unicode/utf8"
 
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 )
 
@@ -20,7 +21,7 @@ func (verbatimBinary) ParseBinary(v *Vector, row int, data []byte) error {
 }
 
 func (verbatimBinary) AppendBinary(dst []byte, v *Vector, row int) []byte {
-	return append(dst, v.Bytes[row]...)
+	return memory.Append(dst, v.Bytes[row])
 }
 
 // textCodec serves text, varchar, bpchar and unknown. It is too hot to validate: bytes from a client must pass
@@ -33,7 +34,7 @@ func (textCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) error {
 }
 
 func (textCodec) AppendText(dst []byte, v *Vector, row int, _ *Settings) []byte {
-	return append(dst, v.Bytes[row]...)
+	return memory.Append(dst, v.Bytes[row])
 }
 
 // nameCodec cuts a long name short in text form, and rejects it in binary form.

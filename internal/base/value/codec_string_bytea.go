@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"unicode/utf8"
 
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 )
 
@@ -22,7 +23,8 @@ func (byteaCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) (err e
 
 func (byteaCodec) AppendText(dst []byte, v *Vector, row int, s *Settings) []byte {
 	if !s.ByteaEscape {
-		return hex.AppendEncode(append(dst, `\x`...), v.Bytes[row])
+		dst = memory.Grow(append(dst, `\x`...), hex.EncodedLen(len(v.Bytes[row])))
+		return hex.AppendEncode(dst, v.Bytes[row])
 	}
 	for _, b := range v.Bytes[row] {
 		switch {

@@ -2,12 +2,13 @@ package value
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"math"
 	"math/bits"
 
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value/collate"
+	"pgsmj/internal/base/value/json"
 )
 
 // A key is a row's sort columns, written so that comparing bytes compares rows and equal values have equal bytes.
@@ -25,7 +26,8 @@ import (
 // A descending field has its bytes inverted. For example (300, 'ab' DESC) is 82 01 2C  FE 9E 9D FF.
 //
 // A collator with no keys of its own needs a comparator. Then every field has a 4-byte length in front, so that the
-// comparator can find the text, or the value that holds text, and that is kept as it is and never inverted.
+// comparator can find the text, or the value that holds text, and that is kept as it is and never inverted. A 0x00 follows
+// it, as the C library wants. A jsonb is kept as a key in which only the strings are left to the comparator.
 const (
 	nullFirst = 0x00
 	notNull   = 0x01
@@ -69,7 +71,7 @@ func (k Key) compareFields(a, b []byte) int {
 		y, b = cutKeyField(b)
 		order := bytes.Compare(x, y)
 		if f := &k[i]; order != 0 && f.needsComparator() && x[0] == notNull && y[0] == notNull {
-			order = cmp.Or(f.Type, Text).CompareBytes(x[1:], y[1:], f.Collator)
+			order = f.collate(x[1:], y[1:])
 			if f.Descending {
 				order = -order
 			}
@@ -79,6 +81,17 @@ func (k Key) compareFields(a, b []byte) int {
 		}
 	}
 	return 0
+}
+
+// collate orders two values of a field that needs a comparator.
+func (f *KeyField) collate(a, b []byte) int {
+	switch {
+	case f.Type == JSONB:
+		return json.CompareUncollatedKeys(a, b, f.Collator)
+	case f.Type == nil || f.Type.isText():
+		return f.Collator.CompareTerminated(a, b)
+	}
+	return f.Type.CompareBytes(a[:len(a)-1], b[:len(b)-1], f.Collator)
 }
 
 func cutKeyField(key []byte) (field, rest []byte) {
@@ -172,6 +185,9 @@ func appendFloatKey(dst []byte, f float64) []byte {
 }
 
 func (f *KeyField) appendBytes(dst []byte, t *Type, b []byte) []byte {
+	if len(b) >= memory.Large {
+		dst = memory.Grow(dst, len(b))
+	}
 	switch t {
 	case UUID:
 		return append(dst, b...)
@@ -184,6 +200,9 @@ func (f *KeyField) appendBytes(dst []byte, t *Type, b []byte) []byte {
 		b = TrimPadding(b)
 	case Text, Varchar, Name:
 	default:
+		if f.Type == JSONB && f.needsComparator() {
+			return json.AppendUncollatedKey(dst, b)
+		}
 		if order := t.order(); order != nil && !f.needsComparator() {
 			return order.AppendKey(dst, b, f.Collator)
 		}
@@ -194,7 +213,7 @@ func (f *KeyField) appendBytes(dst []byte, t *Type, b []byte) []byte {
 	case !f.needsComparator():
 		return f.Collator.AppendKey(dst, b)
 	}
-	return append(dst, b...)
+	return append(append(dst, b...), 0)
 }
 
 // Comparable reports whether the keys of values of t and of other compare as the values do.

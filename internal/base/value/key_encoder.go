@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"pgsmj/internal/base/memory"
 )
 
 // KeyEncoder encodes batches under one Key. It is not safe for concurrent use.
@@ -91,7 +93,7 @@ func (e *KeyEncoder) encodeColumns(b *Batch) {
 		e.starts[row], e.ends[row] = size, size
 		size += text + added
 	}
-	e.buffer = resized(e.buffer, size)
+	e.buffer = memory.Grow(e.buffer[:0], size)[:size]
 	for i := range e.key {
 		if f, v := &e.key[i], b.Columns[e.key[i].Column]; v.Type.Layout == IntLayout {
 			f.putInts(e.buffer, e.ends, v)

@@ -8,6 +8,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"pgsmj/internal/base/memory"
 )
 
 // Hashed returns the key that orders rows by a hash of k, and by k only where hashes tie. That is all that a join needs, and
@@ -191,7 +193,7 @@ func (e *KeyEncoder) encodeHashed(b *Batch) {
 	e.buffer = e.buffer[:0]
 	for row, key := range e.plain.Encode(b) {
 		e.starts[row] = len(e.buffer)
-		e.buffer = append(binary.BigEndian.AppendUint64(e.buffer, hashes[row]), key...)
+		e.buffer = memory.Append(binary.BigEndian.AppendUint64(e.buffer, hashes[row]), key)
 		e.ends[row] = len(e.buffer)
 	}
 }

@@ -63,6 +63,7 @@ func (k Key) Packed(dst []*Vector, b *Batch) []*Vector {
 // Add appends a row.
 func (u *KeyedUnpacker) Add(key, packed []byte) {
 	row := u.Batch.Extend()
+	u.size += len(packed)
 	if u.hasBytes {
 		packed = u.keep(packed)
 	}
@@ -72,6 +73,7 @@ func (u *KeyedUnpacker) Add(key, packed []byte) {
 	}
 	v := u.Batch.Columns[u.field.Column]
 	if v.Type.Layout == BytesLayout {
+		u.size += len(key)
 		key = u.keep(key)
 	}
 	u.field.restore(key, v, row)

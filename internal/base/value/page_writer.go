@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"pgsmj/internal/base/lists"
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value/numeric"
 )
 
@@ -35,9 +36,11 @@ type lane struct {
 var laneCounts = [...]int{IntLayout: 1, FloatLayout: 1, IntervalLayout: 3, NumericLayout: 2, BytesLayout: 1}
 
 func NewPageWriter(types []*Type) *PageWriter {
-	return &PageWriter{columns: lists.Map(types, func(t *Type) heldColumn {
-		return heldColumn{layout: t.Layout, lanes: make([]lane, laneCounts[t.Layout])}
-	})}
+	return &PageWriter{columns: lists.Map(types, newHeldColumn)}
+}
+
+func newHeldColumn(t *Type) heldColumn {
+	return heldColumn{layout: t.Layout, lanes: make([]lane, laneCounts[t.Layout])}
 }
 
 func (w *PageWriter) Rows() int { return w.rows }
@@ -168,24 +171,48 @@ func concatenate(dst []byte, texts [][]byte, lengths []int64) {
 	}
 }
 
+// AppendRowAsPage packs a batch's only row as a page, onto dst. Unlike a PageWriter, it copies a large value only once.
+func AppendRowAsPage(dst []byte, b *Batch) []byte {
+	dst = binary.LittleEndian.AppendUint16(dst, 1)
+	for _, v := range b.Columns {
+		c := newHeldColumn(v.Type)
+		c.nulls, c.hasNulls = v.Nulls, v.Nulls[0]
+		for i := range c.lanes {
+			c.lanes[i].numbers = []int64{0}
+		}
+		if c.layout == BytesLayout && len(v.Bytes[0]) > shortString && !c.hasNulls {
+			c.data, c.starts, c.longest = v.Bytes[0], []int{0}, len(v.Bytes[0])
+			c.lanes[0].numbers[0] = int64(c.longest)
+		} else {
+			c.add(v, 0)
+		}
+		dst = c.append(dst, AllRows(1))
+	}
+	return append(dst, make([]byte, pagePadding)...)
+}
+
 // AppendPage packs from 1 to BatchRows of the rows as a page, onto dst.
 func (w *PageWriter) AppendPage(dst []byte, rows []int32) []byte {
 	dst = binary.LittleEndian.AppendUint16(dst, uint16(len(rows)))
 	for i := range w.columns {
-		c := &w.columns[i]
-		dst = c.appendNulls(dst, rows)
-		for j := range c.lanes {
-			dst = c.lanes[j].append(dst, rows)
-		}
-		switch {
-		case len(c.data) == 0:
-		case c.layout == BytesLayout:
-			dst = c.appendStrings(dst, rows)
-		default:
-			dst = c.appendWideNumerics(dst, rows)
-		}
+		dst = w.columns[i].append(dst, rows)
 	}
 	return append(dst, make([]byte, pagePadding)...)
+}
+
+func (c *heldColumn) append(dst []byte, rows []int32) []byte {
+	dst = c.appendNulls(dst, rows)
+	for i := range c.lanes {
+		dst = c.lanes[i].append(dst, rows)
+	}
+	switch {
+	case len(c.data) == 0:
+		return dst
+	case c.layout == BytesLayout:
+		return c.appendStrings(dst, rows)
+	default:
+		return c.appendWideNumerics(dst, rows)
+	}
 }
 
 func (c *heldColumn) appendNulls(dst []byte, rows []int32) []byte {
@@ -229,19 +256,21 @@ func putNumbers(dst []byte, numbers []int64, rows []int32, base int64, width int
 }
 
 // piece is what a short string is copied in, which takes no call. Both sides must have room for the last piece to be whole.
-const piece = 16
+const (
+	piece       = 16
+	shortString = 4 * piece
+)
 
 func (c *heldColumn) appendStrings(dst []byte, rows []int32) []byte {
-	const short = 4 * piece
 	lengths, starts, data := c.lanes[0].numbers, c.starts, c.data
-	if c.longest > short {
+	if c.longest > shortString {
 		for _, row := range rows {
-			dst = append(dst, data[starts[row]:][:lengths[row]]...)
+			dst = memory.Append(dst, data[starts[row]:][:lengths[row]])
 		}
 		return dst
 	}
 	at := len(dst)
-	dst = slices.Grow(dst, len(rows)*short+piece)
+	dst = slices.Grow(dst, len(rows)*shortString+piece)
 	for _, row := range rows {
 		from, end := starts[row], at+int(lengths[row])
 		for ; at < end; at, from = at+piece, from+piece {

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/value/datetime"
 	"pgsmj/internal/base/value/numeric"
 )
@@ -43,7 +44,7 @@ func AppendRow(dst []byte, columns []*Vector, row int) []byte {
 			dst = binary.LittleEndian.AppendUint32(dst, uint32(interval.Days))
 			dst = binary.LittleEndian.AppendUint32(dst, uint32(interval.Months))
 		case BytesLayout:
-			dst = append(binary.AppendUvarint(dst, uint64(len(v.Bytes[row])+1)), v.Bytes[row]...)
+			dst = memory.Append(binary.AppendUvarint(dst, uint64(len(v.Bytes[row])+1)), v.Bytes[row])
 		}
 	}
 	return dst
@@ -125,7 +126,8 @@ func readWord(b []byte) (word uint64) {
 	return word
 }
 
-// Unpacker builds a batch from packed rows that do not outlive the call that adds them.
+// Unpacker builds a batch from packed rows that do not outlive the call that adds them. A row of memory.Large bytes is
+// not copied, so its buffer must never be used again.
 type Unpacker struct {
 	Batch *Batch
 
@@ -141,6 +143,7 @@ func NewUnpacker(types []*Type) *Unpacker {
 
 // Add appends a packed row.
 func (u *Unpacker) Add(packed []byte) {
+	u.size += len(packed)
 	if u.hasBytes {
 		packed = u.keep(packed)
 	}
@@ -148,7 +151,9 @@ func (u *Unpacker) Add(packed []byte) {
 }
 
 func (u *Unpacker) keep(data []byte) []byte {
-	u.size += len(data)
+	if len(data) >= memory.Large {
+		return data
+	}
 	return u.arena.Copy(data)
 }
 
@@ -163,6 +168,9 @@ func (u *Unpacker) Trimmed() *Batch {
 
 // Reset empties the batch.
 func (u *Unpacker) Reset() {
+	if u.size >= memory.Large {
+		u.Batch.Forget()
+	}
 	u.Batch.Rows, u.size = 0, 0
 	u.arena.Reset()
 }

@@ -214,7 +214,7 @@ func (v *Vector) Size() (data, slots int64) {
 	case IntLayout, FloatLayout:
 		return rows * int64(v.Type.Size), rows * (1 + 8)
 	case NumericLayout:
-		return rows * 8, rows * (1 + int64(unsafe.Sizeof(numeric.Numeric{})))
+		return rows*8 + int64(v.sizeBound(0, v.Len())), rows * (1 + int64(unsafe.Sizeof(numeric.Numeric{})))
 	case IntervalLayout:
 		return rows * 16, rows * (1 + 16)
 	}

@@ -25,6 +25,7 @@ type options struct {
 	scale                  float64
 	runs                   int
 	catalog                bool
+	large                  bool
 	crowd, stored          bool
 }
 
@@ -42,6 +43,7 @@ func main() {
 	flag.BoolVar(&o.stored, "stored", false, "measure joins of materialized views, in place of the contest")
 	flag.StringVar(&o.planning, "planning", "", `measure the generated statements whose names have this text, or "all", in place of the contest`)
 	flag.BoolVar(&o.catalog, "catalog", false, "measure a source with 50,000 tables at scale 1, in place of the contest")
+	flag.BoolVar(&o.large, "large", false, "measure the memory that large values take under a budget of 64MB, in place of the contest")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Stdout, o)
@@ -61,6 +63,9 @@ func run(ctx context.Context, out io.Writer, o options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
+	if o.large {
+		return measureLarge(ctx, out, cluster, o)
+	}
 	fmt.Fprintf(out, "PostgreSQL %d, %d cores, scale %g, a budget of %s.\n\n", cluster.Version(), runtime.NumCPU(), o.scale, o.memory)
 	dataDir, err := os.MkdirTemp("", "pgsmj-bench-")
 	if err != nil {

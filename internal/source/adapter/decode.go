@@ -101,7 +101,7 @@ func (d *decoder) fill(rows driver.Rows) error {
 	d.batch.Rows = 0
 	d.arena.Reset()
 	defer d.batch.Trim()
-	for size := 0; d.batch.Rows < value.BatchRows && size < value.BatchBytes; {
+	for size, mostRows := 0, value.MostRows(len(d.batch.Columns)); d.batch.Rows < mostRows && size < value.BatchBytes; {
 		if err := rows.Next(d.raw); err != nil {
 			return err
 		}
@@ -114,10 +114,8 @@ func (d *decoder) fill(rows driver.Rows) error {
 			if !d.outputs[i].Decode(Cell{v, row, &d.arena}, d.raw[i]) {
 				return d.misfit(d.outputs[i], d.raw[i])
 			}
-			if v.Type.Layout == value.BytesLayout {
-				size += len(v.Bytes[row])
-			}
 		}
+		size += value.RowSize(d.batch.Columns, row)
 	}
 	return nil
 }

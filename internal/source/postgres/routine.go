@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -38,17 +39,22 @@ type routine struct {
 // Compute implements source.Routine.
 func (r *routine) Compute(ctx context.Context, args []*value.Vector, rows []int32, out *value.Vector, arena *value.Arena) error {
 	done := 0
+	var full error // The rest of the response is then passed over, which keeps the connection.
 	err := r.run(ctx, r.sql, args, rows, func(fields [][]byte) error {
 		done++
 		if done > len(rows) {
 			return errMisaligned
+		}
+		full = arena.Err()
+		if full != nil {
+			return nil
 		}
 		return r.decode(out, int(rows[done-1]), fields[0], arena)
 	})
 	if err == nil && done < len(rows) {
 		return errMisaligned
 	}
-	return err
+	return cmp.Or(err, full)
 }
 
 // Generate implements source.Routine.

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/source/drain"
@@ -146,7 +147,7 @@ func (t *transfer) receive() ([]byte, error) {
 		if whole > 0 {
 			return data[:whole], nil
 		}
-		data = slices.Grow(data, wanted-len(data)) // Only a row larger than the buffer grows it, and only for that row.
+		data = memory.Grow(data, wanted-len(data)) // Only a row larger than the buffer grows it, and only for that row.
 		n, err := t.socket.Read(data[len(data):cap(data)])
 		data = data[:len(data)+n]
 		if err != nil {

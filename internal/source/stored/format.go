@@ -9,7 +9,10 @@
 // change the type. Block 0 is the index:
 //
 //	version (1 byte), columns (uvarint), a byte for each that is 1 if it is text, blocks (uvarint),
-//	then for each block its low and its high bound, each a length (1 byte) and as many bytes
+//	in version 2 pages (uvarint), then for each block its low and its high bound, each a length (1 byte) and as many bytes
+//
+// The bounds of a long run's earlier blocks are in pages, which are the blocks from firstPage on, and block 0 has only the rest. So
+// only a page of the index is in memory at a time. A run is of version 1 unless it has pages, or a block that its volume keeps in segments.
 //
 // The bounds are of the first key column: the first bytes of its value.Key in the block's first and last row. Cutting keys short
 // keeps their order, but may make two equal, so a comparison with a bound is never strict.
@@ -19,18 +22,16 @@ package stored
 
 import (
 	"encoding/binary"
-	"fmt"
-	"slices"
 
 	"pgsmj/internal/base/value"
-	"pgsmj/spillstore"
 )
 
 const (
-	// version is the newest format that this release reads, and the one that it writes.
-	version = 1
+	// newestVersion is the newest format that this release reads.
+	newestVersion = 2
 
 	indexBlock = 0
+	firstPage  = 1 << 31
 	// blockBytes is small enough to read for one row, and makes the index a thousandth of the run.
 	blockBytes = 64 << 10
 	boundBytes = 32
@@ -58,66 +59,6 @@ func newKeys() keys { return keys{value.Key{{}}.Encoder()} }
 // of returns each row's key. They are valid until the next call.
 func (k keys) of(v *value.Vector) [][]byte {
 	return k.encoder.Encode(&value.Batch{Rows: v.Len(), Columns: []*value.Vector{v}})
-}
-
-// span is a block's bounds.
-type span struct{ low, high []byte }
-
-type index struct {
-	isText []byte // for each column
-	blocks int
-	spans  []byte // as stored
-}
-
-func (x *index) add(s span) {
-	for _, b := range [][]byte{s.low, s.high} {
-		x.spans = append(append(x.spans, byte(len(b))), b...)
-	}
-	x.blocks++
-}
-
-// all yields each block's number and bounds.
-func (x *index) all(yield func(uint32, span) bool) {
-	rest := x.spans
-	next := func() (b []byte) {
-		end := 1 + int(rest[0])
-		b, rest = rest[1:end], rest[end:]
-		return b
-	}
-	for number := 1; number <= x.blocks && yield(uint32(number), span{next(), next()}); number++ {
-	}
-}
-
-func (x *index) encode() []byte {
-	data := append(binary.AppendUvarint([]byte{version}, uint64(len(x.isText))), x.isText...)
-	return append(binary.AppendUvarint(data, uint64(x.blocks)), x.spans...)
-}
-
-// isWhole reports whether the index has just the bounds of its blocks, and says of each column whether it is text.
-func (x *index) isWhole() bool {
-	bounds, at := 0, 0
-	for ; at < len(x.spans); bounds++ {
-		at += 1 + int(x.spans[at])
-	}
-	return at == len(x.spans) && bounds == 2*x.blocks && !slices.ContainsFunc(x.isText, func(b byte) bool { return b > 1 })
-}
-
-func decodeIndex(data []byte, columns int) (*index, error) {
-	if len(data) == 0 || data[0] == 0 {
-		return nil, spillstore.ErrDamaged
-	} else if data[0] > version {
-		return nil, fmt.Errorf("it has format version %d, and this pgsmj reads up to %d", data[0], version)
-	}
-	isText, data, ok := cut(data[1:])
-	blocks, size := binary.Uvarint(data)
-	if !ok || len(isText) != columns || size <= 0 || blocks > uint64(len(data)) {
-		return nil, spillstore.ErrDamaged
-	}
-	x := &index{isText: isText, blocks: int(blocks), spans: data[size:]}
-	if !x.isWhole() {
-		return nil, spillstore.ErrDamaged
-	}
-	return x, nil
 }
 
 // cut splits off what follows a size, and reports whether there is that much.

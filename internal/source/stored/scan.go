@@ -2,12 +2,13 @@ package stored
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"sort"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/source"
@@ -59,92 +60,132 @@ func blame(table *algebra.Table, err error) error {
 	return pgerr.New(code, `cannot read materialized view "%s": %v`, table.Name, err).WithHint("%s", hint)
 }
 
-// scan is the blocks that may hold rows that a query wants.
+// scan is the blocks that may hold rows that a query wants. It keeps no list of them, but goes through the index again for each part.
 type scan struct {
 	*Reader
-	query  *source.Query
-	wanted []block
-}
+	query *source.Query
+	tests []test
 
-type block struct {
-	number uint32
-	span
+	wanted int
+	first  uint32 // of the wanted blocks
+	err    error  // from reading the index
 }
 
 // Scan returns the scan for a query, which skips blocks by its InexactFilters and restrictions.
 func (r *Reader) Scan(query *source.Query, restrictions []source.Restriction) source.DividedScan {
-	var tests []test
-	if len(r.key) > 0 {
-		tests = pruner{r.table.Attributes[r.key[0]]}.all(query.InexactFilters, restrictions)
-	}
 	s := &scan{Reader: r, query: query}
-	for number, bounds := range r.index.all {
-		if !slices.ContainsFunc(tests, func(mayHold test) bool { return !mayHold(bounds) }) {
-			s.wanted = append(s.wanted, block{number, bounds})
-		}
+	if len(r.key) > 0 {
+		s.tests = pruner{r.table.Attributes[r.key[0]]}.all(query.InexactFilters, restrictions)
 	}
+	s.err = r.index.each(r.volume, func(number uint32, bounds span) bool {
+		if s.wants(bounds) {
+			s.first = cmp.Or(s.first, number)
+			s.wanted++
+		}
+		return true
+	})
 	return s
 }
 
+func (s *scan) wants(bounds span) bool {
+	return !slices.ContainsFunc(s.tests, func(mayHold test) bool { return !mayHold(bounds) })
+}
+
 // Blocks implements source.DividedScan.
-func (s *scan) Blocks() (wanted, all int) { return len(s.wanted), s.index.blocks }
+func (s *scan) Blocks() (wanted, all int) { return s.wanted, s.index.blocks }
+
+// part is one stream's share of a scan.
+type part struct {
+	// It has the wanted blocks from one position among them up to another.
+	start, end int
+	// Of those it has the rows whose keys are from one bound and before another. A nil bound is none.
+	from, to []byte
+}
 
 // Read implements source.Scan.
 func (s *scan) Read(ctx context.Context, emit func(*value.Batch) error) error {
-	return s.read(ctx, s.wanted, nil, nil, emit)
+	return s.read(ctx, part{end: s.wanted}, emit)
 }
 
 // ReadPart implements source.DividedScan.
-func (s *scan) ReadPart(ctx context.Context, part int, emit func(*value.Batch) error) error {
-	blocks, parts := s.wanted, s.query.Streams
+func (s *scan) ReadPart(ctx context.Context, number int, emit func(*value.Batch) error) error {
 	if s.query.Ranges == nil {
-		return s.read(ctx, blocks[len(blocks)*part/parts:len(blocks)*(part+1)/parts], nil, nil, emit)
+		parts := s.query.Streams
+		return s.read(ctx, part{start: s.wanted * number / parts, end: s.wanted * (number + 1) / parts}, emit)
 	}
-	var from, to []byte
-	if bounds := s.query.Ranges.Bounds; part < len(bounds) {
-		to = append([]byte{}, bounds[part]...) // Even an empty one is not nil.
-		blocks = blocks[:sort.Search(len(blocks), func(i int) bool { return bytes.Compare(blocks[i].low, to) >= 0 })]
+	p, bounds := part{end: s.wanted}, s.query.Ranges.Bounds
+	if number < len(bounds) {
+		p.to = append([]byte{}, bounds[number]...) // Even an empty one is not nil.
 	}
-	if part > 0 {
-		from = s.query.Ranges.Bounds[part-1]
-		blocks = blocks[sort.Search(len(blocks), func(i int) bool { return bytes.Compare(blocks[i].high, from) >= 0 }):]
+	if number > 0 {
+		p.from = bounds[number-1]
 	}
-	return s.read(ctx, blocks, from, to, emit)
+	return s.read(ctx, p, emit)
 }
 
-// read emits the blocks' rows whose keys are from one bound and before another. A nil bound is none.
-func (s *scan) read(ctx context.Context, blocks []block, from, to []byte, emit func(*value.Batch) error) error {
-	batch, columns := value.NewBatch(algebra.Types(s.query.Columns)), make([][]byte, len(s.index.isText))
-	var buffer []byte
-	var text value.Vector
-	for _, b := range blocks {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+func (s *scan) read(ctx context.Context, p part, emit func(*value.Batch) error) error {
+	if s.err != nil || p.start == p.end {
+		return blame(s.table, s.err)
+	}
+	r := &blockReader{
+		scan: s, part: p, emit: emit, batch: value.NewBatch(algebra.Types(s.query.Columns)), columns: make([][]byte, len(s.index.isText)),
+	}
+	var failure error
+	position := 0
+	err := s.index.each(s.volume, func(number uint32, bounds span) bool {
+		if number < s.first || !s.wants(bounds) {
+			return true
 		}
-		var first, end int
-		var err error
-		buffer, err = s.volume.Get(b.number, buffer)
-		if err == nil {
-			end, err = splitBlock(buffer, columns, s.rows)
+		if p.to != nil && bytes.Compare(bounds.low, p.to) >= 0 {
+			return false
 		}
-		if err == nil && (bytes.Compare(b.low, from) < 0 || to != nil && bytes.Compare(b.high, to) >= 0) {
-			first, end, err = s.within(columns[s.key[0]], end, from, to)
+		if position >= p.start && bytes.Compare(bounds.high, p.from) >= 0 {
+			failure = r.readBlock(ctx, number, bounds)
 		}
-		if err != nil {
-			return blame(s.table, err)
+		position++
+		return failure == nil && position < p.end
+	})
+	return cmp.Or(failure, blame(s.table, err))
+}
+
+// blockReader emits the rows of one part's blocks.
+type blockReader struct {
+	*scan
+	part
+	emit func(*value.Batch) error
+
+	batch   *value.Batch
+	buffer  []byte
+	columns [][]byte
+	text    value.Vector
+}
+
+func (r *blockReader) readBlock(ctx context.Context, number uint32, bounds span) (err error) {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	var first, end int
+	r.buffer, err = r.volume.Get(number, memory.Reuse(r.buffer))
+	if err == nil {
+		end, err = splitBlock(r.buffer, r.columns, r.rows)
+	}
+	if err == nil && (bytes.Compare(bounds.low, r.from) < 0 || r.to != nil && bytes.Compare(bounds.high, r.to) >= 0) {
+		first, end, err = r.within(r.columns[r.key[0]], end, r.from, r.to)
+	}
+	if err != nil {
+		return blame(r.table, err)
+	}
+	for row := 0; row < end; row += r.batch.Rows {
+		r.batch.Resize(min(value.BatchRows, end-row))
+		if row < first {
+			r.batch.Resize(min(r.batch.Rows, first-row))
 		}
-		for row := 0; row < end; row += batch.Rows {
-			batch.Resize(min(value.BatchRows, end-row))
-			if row < first {
-				batch.Resize(min(batch.Rows, first-row))
-			}
-			if err := s.fill(batch, columns, &text); err != nil {
-				return blame(s.table, err)
-			}
-			if row >= first {
-				if err := emit(batch); err != nil {
-					return err
-				}
+		if err := r.fill(r.batch, r.columns, &r.text); err != nil {
+			return blame(r.table, err)
+		}
+		if row >= first {
+			if err := r.emit(r.batch); err != nil {
+				return err
 			}
 		}
 	}

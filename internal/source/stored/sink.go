@@ -22,7 +22,7 @@ type Sink struct {
 	began  time.Time
 }
 
-// Memory implements sink.Sink. It is for the database, and for a block as columns, whole, and on its way there.
+// Memory implements sink.Sink. It is for the database, a page of the index, and a block as columns and on its way there.
 func (*Sink) Memory(int) int64 { return spillstore.Overhead + 4*blockBytes }
 
 // Begin implements sink.Sink.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/spillstore"
@@ -29,7 +30,6 @@ type Writer struct {
 	columns    [][]byte // of the current block
 	rows, size int
 	low        []byte
-	block      []byte
 
 	whole       *value.KeyEncoder
 	first       keys
@@ -42,7 +42,7 @@ type Writer struct {
 func NewWriter(volume *spillstore.Volume, types []*value.Type, key []int) *Writer {
 	w := &Writer{
 		volume: volume, run: algebra.Run{Volume: volume.Name(), Key: key}, sizes: make([]int64, len(types)), columns: make([][]byte, len(types)),
-		first: newKeys(), sampleEvery: 1, text: value.NewVector(value.Text, 1),
+		index: index{version: 1}, first: newKeys(), sampleEvery: 1, text: value.NewVector(value.Text, 1),
 	}
 	for _, t := range types {
 		w.index.isText = append(w.index.isText, byte(value.Truth(isStoredAsText(t))))
@@ -117,14 +117,31 @@ func (w *Writer) pack(b *value.Batch, row int) {
 }
 
 func (w *Writer) flush() error {
-	w.block = binary.AppendUvarint(w.block[:0], uint64(w.rows))
+	parts, size := [][]byte{binary.AppendUvarint(nil, uint64(w.rows))}, 0
 	for i, column := range w.columns {
-		w.block = append(binary.AppendUvarint(w.block, uint64(len(column))), column...)
-		w.columns[i], w.sizes[i] = column[:0], w.sizes[i]+int64(len(column))
+		parts = append(parts, binary.AppendUvarint(nil, uint64(len(column))), column)
+		w.columns[i], w.sizes[i] = memory.Reuse(column), w.sizes[i]+int64(len(column))
+	}
+	for _, part := range parts {
+		size += len(part)
+	}
+	if size >= memory.Large {
+		w.index.version = 2
 	}
 	w.rows, w.size = 0, 0
 	w.index.add(span{w.low, bound(w.lead)})
-	return w.volume.Put(uint32(w.index.blocks), w.block)
+	if err := w.volume.Put(uint32(w.index.blocks), parts...); err != nil || len(w.index.spans) < pageBytes {
+		return err
+	}
+	return w.flushPage()
+}
+
+func (w *Writer) flushPage() error {
+	x := &w.index
+	err := w.volume.Put(firstPage+uint32(x.pages), x.spans)
+	x.version, x.spans = 2, x.spans[:0]
+	x.pages++
+	return err
 }
 
 // Finish makes the run durable, and describes it.

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/memory"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/sink"
@@ -58,6 +59,7 @@ func (s *Sink) add(b *value.Batch) error {
 		if err := s.version.Log.Append(s.packed); err != nil {
 			return err
 		}
+		s.packed = memory.Reuse(s.packed)
 		s.Added++
 	}
 	return nil

@@ -16,18 +16,20 @@ type CaseMapper struct {
 	plainASCII [letterCases]bool
 }
 
-type letterCase int
+// Case is what a text is mapped to.
+type Case int
 
+// The cases. Initial has the first letter of each word in upper case, and the rest in lower case.
 const (
-	lowerCase letterCase = iota
-	upperCase
-	initialCase
+	Lower Case = iota
+	Upper
+	Initial
 	letterCases
 )
 
 // casing is one provider's way of mapping case.
 type casing interface {
-	appendMapped(dst, s []byte, to letterCase) []byte
+	appendMapped(dst, s []byte, to Case) []byte
 }
 
 // CaseMapper loads the collation's case mappings. It is apart from Collator, so that lower and ILIKE need not ask a
@@ -59,15 +61,28 @@ func (m *CaseMapper) IsUnsure(s []byte) bool {
 }
 
 // AppendLower appends s in lower case.
-func (m *CaseMapper) AppendLower(dst, s []byte) []byte { return m.appendMapped(dst, s, lowerCase) }
+func (m *CaseMapper) AppendLower(dst, s []byte) []byte { return m.Append(dst, s, Lower) }
 
 // AppendUpper appends s in upper case.
-func (m *CaseMapper) AppendUpper(dst, s []byte) []byte { return m.appendMapped(dst, s, upperCase) }
+func (m *CaseMapper) AppendUpper(dst, s []byte) []byte { return m.Append(dst, s, Upper) }
 
-// AppendInitcap appends s with the first letter of each word in upper case, and the rest in lower case.
-func (m *CaseMapper) AppendInitcap(dst, s []byte) []byte { return m.appendMapped(dst, s, initialCase) }
+// Cut returns the first offset, from least on, at which s can be mapped as two texts with the same result. That may be its end.
+func (m *CaseMapper) Cut(s []byte, least int, to Case) int {
+	_, hasContext := m.casing.(icuCasing)
+	isPlain := func(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' }
+	for at := least; at < len(s); at++ {
+		switch {
+		case to != Initial && !hasContext && utf8.RuneStart(s[at]):
+			return at
+		case isPlain(s[at]) && (s[at-1] == ' ' || to != Initial && isPlain(s[at-1])):
+			return at
+		}
+	}
+	return len(s)
+}
 
-func (m *CaseMapper) appendMapped(dst, s []byte, to letterCase) []byte {
+// Append appends s in a case.
+func (m *CaseMapper) Append(dst, s []byte, to Case) []byte {
 	if m.plainASCII[to] && isASCII(s) {
 		return asciiCasing{}.appendMapped(dst, s, to)
 	}
@@ -133,14 +148,14 @@ var alphabetic = []*unicode.RangeTable{
 // asciiCasing leaves everything outside ASCII alone, and takes it to end a word.
 type asciiCasing struct{}
 
-func (asciiCasing) appendMapped(dst, s []byte, to letterCase) []byte {
+func (asciiCasing) appendMapped(dst, s []byte, to Case) []byte {
 	const caseBit = 'a' - 'A'
 	dst = append(dst, s...)
 	mapped := dst[len(dst)-len(s):]
 	inWord := false
 	for i, c := range mapped {
 		letter := c|caseBit >= 'a' && c|caseBit <= 'z'
-		if letter && (to == lowerCase || to == initialCase && inWord) {
+		if letter && (to == Lower || to == Initial && inWord) {
 			mapped[i] = c | caseBit
 		} else if letter {
 			mapped[i] = c &^ caseBit
@@ -156,16 +171,16 @@ type runeCasing struct {
 	alphanumeric func(rune) bool
 }
 
-func (c runeCasing) appendMapped(dst, s []byte, to letterCase) []byte {
+func (c runeCasing) appendMapped(dst, s []byte, to Case) []byte {
 	inWord := false
 	for len(s) > 0 {
 		r, size := utf8.DecodeRune(s)
-		if to == lowerCase || inWord {
+		if to == Lower || inWord {
 			r = c.lower(r)
 		} else {
 			r = c.upper(r)
 		}
-		inWord = to == initialCase && c.alphanumeric(r)
+		inWord = to == Initial && c.alphanumeric(r)
 		dst, s = utf8.AppendRune(dst, r), s[size:]
 	}
 	return dst

@@ -2,6 +2,7 @@ package collate
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"sync"
 
@@ -112,6 +113,18 @@ func (c *Collator) Compare(a, b []byte) int {
 		return order
 	}
 	return byBytes
+}
+
+// CompareTerminated is Compare for two texts that each end in a NUL, which spares the C library copies of them.
+func (c *Collator) CompareTerminated(a, b []byte) int {
+	if c.libc == nil {
+		return c.Compare(a[:len(a)-1], b[:len(b)-1])
+	}
+	byBytes := bytes.Compare(a, b)
+	if byBytes == 0 {
+		return 0
+	}
+	return cmp.Or(c.libc.compareTerminated(a, b), byBytes)
 }
 
 // HasKeys reports whether AppendKey may be used. Libc has none, as its strxfrm can disagree with its strcoll.

@@ -79,8 +79,8 @@ func (c *icuCollator) appendKey(dst, s []byte) []byte {
 // icuCasing maps whole strings, so that ß may become SS, and Σ depend on its place. It is a locale ending in NUL.
 type icuCasing []byte
 
-func (locale icuCasing) appendMapped(dst, s []byte, to letterCase) []byte {
-	mode := [...]C.icu_case{lowerCase: C.ICU_LOWER, upperCase: C.ICU_UPPER, initialCase: C.ICU_TITLE}[to]
+func (locale icuCasing) appendMapped(dst, s []byte, to Case) []byte {
+	mode := [...]C.icu_case{Lower: C.ICU_LOWER, Upper: C.ICU_UPPER, Initial: C.ICU_TITLE}[to]
 	scratch := utf16Scratches.Get().(*utf16Scratch)
 	defer utf16Scratches.Put(scratch)
 	scratch.text = appendUTF16(scratch.text[:0], s)

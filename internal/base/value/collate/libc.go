@@ -87,7 +87,11 @@ func (l *libcLocale) compareIn(buffer, a, b []byte) int {
 	first, second := buffer, buffer[len(a)+1:]
 	first[copy(first, a)] = 0
 	second[copy(second, b)] = 0
-	return cmp.Compare(C.strcoll_l(cBytes(first), cBytes(second), l.handle), 0)
+	return l.compareTerminated(first, second)
+}
+
+func (l *libcLocale) compareTerminated(a, b []byte) int {
+	return cmp.Compare(C.strcoll_l(cBytes(a), cBytes(b), l.handle), 0)
 }
 
 func (l *libcLocale) lower(r rune) rune { return rune(C.towlower_l(C.wint_t(r), l.handle)) }

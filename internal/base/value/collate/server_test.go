@@ -163,7 +163,8 @@ func TestCaseAgreesWithServer(t *testing.T) {
 			t.Fatal(err)
 		}
 		for function, appendMapped := range map[string]func(dst, s []byte) []byte{
-			"lower": mapper.AppendLower, "upper": mapper.AppendUpper, "initcap": mapper.AppendInitcap,
+			"lower": mapper.AppendLower, "upper": mapper.AppendUpper,
+			"initcap": func(dst, s []byte) []byte { return mapper.Append(dst, s, Initial) },
 		} {
 			for i, want := range selectOver(t, conn, words, fmt.Sprintf("%s(s COLLATE %q)", function, c.Name), "n") {
 				if got := appendMapped([]byte("Before"), []byte(words[i])); string(got) != "Before"+want {

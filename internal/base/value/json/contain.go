@@ -2,15 +2,20 @@ package json
 
 import "bytes"
 
-// Contains reports whether a jsonb value has all that part has, as the operator @> does.
-func Contains(v, part []byte) bool {
+// Contains reports whether a jsonb value has all that part has, as the operator @> does. That can take the product of their
+// sizes, so it gives up, with any answer, once stopped says so.
+func Contains(v, part []byte, stopped func() bool) bool {
+	stop := stopper(stopped)
 	if KindOf(v) == Array && KindOf(part).Scalar() { // only at the top level
-		return someElementContains(v, part)
+		return stop.someElementContains(v, part)
 	}
-	return containsNested(v, part)
+	return stop.containsNested(v, part)
 }
 
-func containsNested(v, part []byte) bool {
+// stopper says whether a search is to give up.
+type stopper func() bool
+
+func (stop stopper) containsNested(v, part []byte) bool {
 	kind := KindOf(v)
 	switch {
 	case kind != KindOf(part):
@@ -20,19 +25,19 @@ func containsNested(v, part []byte) bool {
 	case kind.Scalar():
 		return bytes.Equal(v, part)
 	case kind == Object:
-		return containsMembers(v, part)
+		return stop.containsMembers(v, part)
 	}
 	for wanted := Items(part); wanted.Next(); {
-		if !someElementContains(v, wanted.Value) {
+		if stop() || !stop.someElementContains(v, wanted.Value) {
 			return false
 		}
 	}
 	return true
 }
 
-func someElementContains(array, part []byte) bool {
+func (stop stopper) someElementContains(array, part []byte) bool {
 	for elements := Items(array); elements.Next(); {
-		if containsNested(elements.Value, part) {
+		if stop.containsNested(elements.Value, part) {
 			return true
 		}
 	}
@@ -40,7 +45,7 @@ func someElementContains(array, part []byte) bool {
 }
 
 // containsMembers needs one pass, since both objects have their keys in the same order.
-func containsMembers(object, part []byte) bool {
+func (stop stopper) containsMembers(object, part []byte) bool {
 	members := Items(object)
 	for wanted := Items(part); wanted.Next(); {
 		for !bytes.Equal(members.Key, wanted.Key) {
@@ -48,7 +53,7 @@ func containsMembers(object, part []byte) bool {
 				return false
 			}
 		}
-		if !containsNested(members.Value, wanted.Value) {
+		if !stop.containsNested(members.Value, wanted.Value) {
 			return false
 		}
 	}

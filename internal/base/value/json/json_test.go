@@ -77,7 +77,7 @@ func TestContainment(t *testing.T) {
 		{`{"a": {"b": 1, "c": 2}, "d": 3}`, `{"a": {"c": 2}}`, true},
 		{`{"a": 1}`, `{"a": 1, "b": 1}`, false},
 	} {
-		if got := Contains([]byte(test.whole), []byte(test.part)); got != test.want {
+		if got := Contains([]byte(test.whole), []byte(test.part), func() bool { return false }); got != test.want {
 			t.Errorf("%s @> %s is %t", test.whole, test.part, got)
 		}
 	}

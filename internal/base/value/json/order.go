@@ -3,7 +3,6 @@ package json
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 
 	"pgsmj/internal/base/value/collate"
 	"pgsmj/internal/base/value/numeric"
@@ -59,36 +58,4 @@ func compareNested(a, b []byte, c *collate.Collator) int {
 func NumberOf(v []byte) numeric.Numeric {
 	n, _ := numeric.Parse(v) // canonical text is what a numeric printed
 	return n
-}
-
-// AppendKey appends bytes that sort as Compare does, and are a prefix of no other key: a byte for the kind, and then a
-// scalar's own key, or a container's length and the keys of its items. c must be nil or have keys.
-func AppendKey(dst, v []byte, c *collate.Collator) []byte {
-	if sortsFirst(v) {
-		return append(dst, 0)
-	}
-	return appendNestedKey(dst, v, c)
-}
-
-func appendNestedKey(dst, v []byte, c *collate.Collator) []byte {
-	kind := KindOf(v)
-	dst = append(dst, 1+byte(kind))
-	switch {
-	case kind == Null || kind == Boolean:
-		return append(dst, v[0])
-	case kind == Number:
-		return NumberOf(v).AppendKey(dst)
-	case kind == String && c == nil:
-		return append(append(dst, Unquote(nil, v)...), 0)
-	case kind == String:
-		return c.AppendKey(dst, Unquote(nil, v))
-	}
-	dst = binary.BigEndian.AppendUint32(dst, uint32(Len(v)))
-	for items := Items(v); items.Next(); {
-		if kind == Object {
-			dst = appendNestedKey(dst, items.Key, c)
-		}
-		dst = appendNestedKey(dst, items.Value, c)
-	}
-	return dst
 }

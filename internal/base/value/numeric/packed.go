@@ -77,3 +77,11 @@ func unpackWide(src []byte) (Numeric, int) {
 	}
 	return fromWide(coef, int32(scale)), end
 }
+
+// HeapSize returns the bytes that n points to, which are none for most values.
+func (n *Numeric) HeapSize() int {
+	if n.wide == nil {
+		return 0
+	}
+	return len(n.wide.Bits()) * bits.UintSize / 8
+}
