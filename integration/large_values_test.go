@@ -10,7 +10,7 @@ import (
 
 // largeValues has values of 20 kB, of which a batch of rows would be too large, and one that is larger than a block or a buffer.
 var largeValues = dataSetup{
-	options: "TEMPLATE template0 LOCALE 'en_US.UTF-8'",
+	options: "LOCALE 'en_US.UTF-8'",
 	a: `CREATE TABLE pages AS SELECT id, repeat(md5(id::text), 640) AS body FROM generate_series(1, 5) id;
 		CREATE TABLE dumps AS SELECT id, repeat(md5(id::text), size) AS body FROM (VALUES (1, 70000), (2, 1), (3, NULL)) v (id, size)`,
 	b: `CREATE TABLE visits AS SELECT n, n % 5 + 1 AS id FROM generate_series(1, 300) n`,
@@ -21,7 +21,7 @@ func TestLargeValues(t *testing.T) {
 	t.Parallel()
 	data := newDataSet(t, largeValues)
 	p := startProxy(t, data, defaultBudget, func(c *engine.Config) { c.DataDir = t.TempDir() })
-	conn, reference := p.connect(t), pgtest.Connect(t, data.reference)
+	conn, reference := p.connect(t), pgtest.ConnectTo(t, data.reference)
 	const mixed = "(SELECT id, body FROM a.dumps UNION ALL SELECT n, n::text FROM b.visits WHERE n < 5 UNION ALL SELECT 9, repeat(md5('1'), 70000)) m"
 	for _, spills := range []string{"off", "on"} {
 		pgtest.Exec(t, conn, "SET pgsmj.force_spill = "+spills)
@@ -53,7 +53,7 @@ func TestLargeValues(t *testing.T) {
 func TestFunctionsOfLongText(t *testing.T) {
 	t.Parallel()
 	data := newDataSet(t, dataSetup{options: largeValues.options, a: oneRow.a})
-	conn, reference := startProxy(t, data, defaultBudget).connect(t), pgtest.Connect(t, data.reference)
+	conn, reference := startProxy(t, data, defaultBudget).connect(t), pgtest.ConnectTo(t, data.reference)
 	const over = " FROM (SELECT repeat('ab Σς' || g, 40000) AS s, repeat('xy1 ', 5000) || g AS t FROM generate_series(1, 1) g OFFSET 0) v"
 	expectSame(t, conn, reference, `SELECT md5(upper(s)), md5(initcap(s)), md5(lower(upper(s) COLLATE "und-x-icu")), md5(lpad(s, 900000, 'éab')),
 		t ~ 'z{250}|y1 1$', t ~ 'y1z{1,250}', substring(t FROM '(1 [0-9]{1,250})$'), regexp_count(left(t, 9000), '\mxy[0-9]{1,250}')`+over)

@@ -67,6 +67,31 @@ func TestChainOfViews(t *testing.T) {
 	expectRows(t, conn, "SELECT count(*) FROM v40 JOIN b.t ON id = x WHERE x > 100", "100")
 }
 
+// A column that is too long to write out is computed for every row, also for those that a guard keeps from reading it.
+func TestLongChainFailsOnlyWhereItIsRead(t *testing.T) {
+	t.Parallel()
+	data := newDataSet(t, numbers)
+	conn, reference := startProxy(t, data, defaultBudget).connect(t), pgtest.ConnectTo(t, data.reference)
+	pgtest.Query(t, reference, "SET jit = off")
+	chain := "WITH c0 AS (SELECT id, 100 / (id % 50) AS x FROM a.t)"
+	for i := range 7 {
+		chain += fmt.Sprintf(", c%d AS (SELECT id, CASE WHEN x > 9 THEN x - 1 WHEN id <> 7 THEN x END AS x FROM c%d)", i+1, i)
+	}
+	chain += ", c AS (SELECT id, CASE WHEN x > 5 THEN x ELSE x + 1 END AS x FROM c7) "
+	for _, pushdown := range []string{"on", "off"} {
+		pgtest.Query(t, conn, "SET pgsmj.pushdown = "+pushdown)
+		for _, sql := range []string{
+			"SELECT id, CASE WHEN id % 50 <> 0 THEN x END FROM c",
+			"SELECT sum(x) FILTER (WHERE id % 50 <> 0) FROM c",
+			"SELECT c.* FROM c JOIN b.t USING (id) WHERE t.big IN (3, 21, 33)",
+			"SELECT t.id, x FROM b.t LEFT JOIN c ON c.id = t.id AND c.id % 50 > 0",
+		} {
+			expectSame(t, conn, reference, chain+sql)
+		}
+		expectError(t, conn, chain+"SELECT sum(x) FROM c WHERE id > 120", pgerr.DivisionByZero, "division by zero")
+	}
+}
+
 func TestLongLists(t *testing.T) {
 	t.Parallel()
 	data := newDataSet(t, numbers)
@@ -77,6 +102,7 @@ func TestLongLists(t *testing.T) {
 		"SELECT v.*, name FROM (VALUES " + list("(#0, 'a' || '#')") + ") v (id, label) JOIN a.t USING (id)",
 		"SELECT id, (SELECT count(*) FROM (VALUES " + list("(#)") + ") v (n) WHERE n < id) FROM a.t",
 		"SELECT ARRAY[" + list("#") + ", NULL, 1.5], ARRAY[" + list("'#'") + "]::int8[], ARRAY[" + list("'ab#'") + "]::varchar(3)[]",
+		"SELECT ARRAY[" + list("[#, 2]") + "], ARRAY[" + list("ARRAY[#, 2]") + "]",
 		"SELECT * FROM (VALUES " + list("('::#'::inet, point '(#,1)')") + ", (NULL, NULL)) v",
 		"SELECT (SELECT 7 IN (1, 2, " + list("#") + ")), (SELECT 7 IN (1, 2, " + list("#0") + "))",
 		"SELECT (SELECT id IN (" + list("#0") + ")) FROM a.t GROUP BY (SELECT id IN (" + list("#0") + "))",

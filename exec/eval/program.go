@@ -216,6 +216,10 @@ func (p *Program) compile(e *algebra.Expr) (evaluator, error) {
 		return p.slice(e, args), nil
 	case algebra.AnyOf, algebra.AllOf:
 		return p.quantified(e, args)
+	case algebra.Attempt, algebra.Failure:
+		return p.attempt(e, args[0]), nil
+	case algebra.Checked:
+		return checked(args[0], args[1]), nil
 	}
 	return nil, pgerr.Bug("expression kind %d reached execution", e.Op)
 }

@@ -85,7 +85,6 @@ func (s *Sorter) newWriters(inMemory bool) []*spillstore.Writer {
 }
 
 func (s *Sorter) addRun(writers []*spillstore.Writer, inMemory bool) error {
-
 	packed := new(run)
 	for _, writer := range writers {
 		if err := s.closePart(packed, writer); err != nil {

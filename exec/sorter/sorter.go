@@ -122,7 +122,7 @@ func (w *Writer) Add(partition int, key, payload []byte) error {
 	}
 	s := w.sorter
 	if len(key)+len(payload) >= max(memory.Large, s.sizes.Load().buffer) {
-		s.expand.Do(s.takeShare)
+		s.takeShare()
 		return s.packAlone(partition, key, payload)
 	}
 	if w.buffer != nil {

@@ -43,6 +43,10 @@ const (
 	Reduce    // the aggregate Func over the elements of the arrays Args, taken in step
 	Spooled   // the one value that Definition holds, or NULL if it has no row
 
+	Attempt // Args[0], or NULL where that raises an error about its data
+	Failure // that error of Args[0], as a bytea, or NULL
+	Checked // the Attempt in Args[0], unless Args[1] has its Failure, which is raised
+
 	// The rest are computed by plan nodes, or turned into them before a query runs.
 
 	Aggregate  // Func, with Aggregation, which says what Args are

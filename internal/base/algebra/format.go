@@ -89,6 +89,10 @@ func Format(e *Expr, settings *value.Settings, name func(*Column) string) string
 		return "(" + args[1] + " WHERE subject IS " + args[0] + ")"
 	case e.Op == Subject:
 		return "subject"
+	case e.Op == Attempt || e.Op == Checked:
+		return args[0]
+	case e.Op == Failure:
+		return "error of " + args[0]
 	case e.Op == Const:
 		return formatConstant(e, settings)
 	case e.Op == Relabel && e.Explicit && e.Type == e.Args[0].Type:

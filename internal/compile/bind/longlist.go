@@ -204,6 +204,7 @@ func (r *rowReader) cell() span {
 	var c cell
 	t := r.next()
 	whole := span{t.start, t.start}
+	r.failed = r.failed || r.isSymbol(t, '[') // No marker can stand among the rows of ARRAY[[1], [2]].
 	for count, depth := 0, 0; depth > 0 || !r.isSymbol(t, ',') && !r.isSymbol(t, ')') && !r.isSymbol(t, ']'); count++ {
 		if count == maxCellTokens || t.kind == endToken || r.beginsQuery(t) {
 			r.failed = true

@@ -1,14 +1,17 @@
 package plan
 
-import "pgsmj/internal/base/algebra"
+import (
+	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/value"
+)
 
 // A computed column is written out wherever it is used, here and in a source's SQL. Where each step uses the last one's twice, as in
 //
 //	WITH c1 AS (SELECT CASE WHEN x > 0 THEN x ELSE 1 END AS x FROM c0), c2 AS (the same FROM c1), …
 //
 // that doubles the expression at every step. So a column that has outgrown the query's text is made Opaque: it is computed where it
-// is defined, and the next step starts again from its value. Smaller ones are left alone, since a column that is written out is
-// computed only for the rows that need it, and so raises no error for the others.
+// is defined, and the next step starts again from its value. Written out, it would be computed only for the rows that need it, so
+// its errors are put off until it is read.
 
 // inlining has the size of each computed column, were it written out.
 type inlining map[*algebra.Column]algebra.Size
@@ -43,7 +46,7 @@ func (sizes inlining) note(c *algebra.Column, size algebra.Size) {
 
 // cut computes the outgrown assignments of a new Project beneath it, as Opaque columns.
 func (sizes inlining) cut(n *algebra.Project) algebra.Node {
-	var opaque []algebra.Assignment
+	var opaque, failures []algebra.Assignment
 	for i, a := range n.Assignments {
 		size := algebra.SizeOf(a.Expr, sizes)
 		if !size.Outgrown() {
@@ -53,13 +56,35 @@ func (sizes inlining) cut(n *algebra.Project) algebra.Node {
 			sizes.note(a.Column, size)
 			continue
 		}
-		computed := a.Column.Copy()
-		computed.Opaque = true
-		opaque = append(opaque, algebra.Assignment{Column: computed, Expr: a.Expr})
-		n.Assignments[i].Expr, sizes[a.Column] = computed.Ref(), algebra.Size{Parts: 1, Resumed: true}
+		computed := algebra.Assignment{Column: a.Column.Copy(), Expr: a.Expr}
+		computed.Column.Opaque = true
+		read := computed.Column.Ref()
+		if canInline(a.Expr) && !cannotFail(a.Expr) {
+			failure := failureOf(computed)
+			failures = append(failures, failure)
+			computed.Expr, read = wrapped(algebra.Attempt, a.Expr), wrapped(algebra.Checked, read, failure.Column.Ref())
+		}
+		opaque = append(opaque, computed)
+		n.Assignments[i].Expr, sizes[a.Column] = read, algebra.Size{Parts: 1, Resumed: true}
 	}
-	n.Input = projected(n.Input, opaque...)
+	n.Input = projected(projected(n.Input, opaque...), failures...)
 	return n
+}
+
+// failureOf returns a column for the errors of another. It computes that again where it came out NULL.
+func failureOf(a algebra.Assignment) algebra.Assignment {
+	failure := algebra.NewExpr(algebra.Case, value.Bytea,
+		algebra.NewPredicate(algebra.IsNull, a.Column.Ref()), algebra.NewExpr(algebra.Failure, value.Bytea, a.Expr), algebra.NewNull(value.Bytea))
+	column := algebra.NewColumn(a.Column.Name+"_error", failure)
+	column.Opaque = true
+	return algebra.Assignment{Column: column, Expr: failure}
+}
+
+// wrapped returns an expression whose result is like its first argument.
+func wrapped(op algebra.Op, args ...*algebra.Expr) *algebra.Expr {
+	e := algebra.NewExpr(op, args[0].Type, args...)
+	e.Typmod, e.Collation = args[0].Typmod, args[0].Collation
+	return e
 }
 
 // isInlined reports whether an assignment may be written out in place of its column.

@@ -162,7 +162,7 @@ func isNullFor(e *algebra.Expr, nulls algebra.ColumnSet) bool {
 		return isNull(e.Args[0])
 	case algebra.AnyOf:
 		return e.IsLongList() && e.Func.Strict && isNull(e.Args[0])
-	case algebra.Coalesce, algebra.Extreme, algebra.And, algebra.Or:
+	case algebra.Coalesce, algebra.Extreme, algebra.And, algebra.Or, algebra.Checked:
 		return all(e.Args, isNull)
 	}
 	return false

@@ -17,7 +17,7 @@ func cannotFail(e *algebra.Expr) bool {
 		switch {
 		case e.Op == algebra.ConvertIO:
 			return e.Args[0].Op != algebra.Const
-		case e.Plan != nil || e.Op == algebra.Array:
+		case e.Plan != nil || e.Op == algebra.Array || e.Op == algebra.Checked:
 			return true
 		case e.Func == nil || e.Func.Leakproof:
 			return false
