@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -79,6 +78,7 @@ func (s *service) run(ctx context.Context) (err error) {
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 	limitMemory(c.engine.Memory)
+	addSpareThreads()
 	observer := monitor.New(version())
 	if c.httpListen != "" {
 		stop, err := s.serveHTTP(ctx, observer)
@@ -131,16 +131,6 @@ func (s *service) serveHTTP(ctx context.Context, handler http.Handler) (stop fun
 	s.log.Info("monitoring", "address", listener.Addr().String())
 	return func() { _ = server.Close() }, nil
 }
-
-// limitMemory has the collector keep the process near the budget. The eighth is room for garbage between collections,
-// and the 32MB for what no query is charged with: the runtime, catalogs and connections.
-func limitMemory(budget int64) {
-	ballast = make([]byte, min(budget/16, 32<<20))
-	debug.SetMemoryLimit(budget + budget/8 + 32<<20 + int64(len(ballast)))
-}
-
-// ballast is never touched, so it takes no real memory. The collector counts it, and so does not run several times in a small query.
-var ballast []byte
 
 // unlessStopped drops the error of work that a signal interrupted.
 func unlessStopped(ctx context.Context, err error) error {

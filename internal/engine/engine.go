@@ -38,7 +38,7 @@ type Engine struct {
 // it. Its errors name the source, and never hold a password.
 func New(ctx context.Context, config Config) (_ *Engine, err error) {
 	e := &Engine{budget: memory.NewBudget(config.Memory), log: config.Log}
-	e.queue = admission.NewQueue(e.budget, max(2, runtime.GOMAXPROCS(0)))
+	e.queue = admission.NewQueue(e.budget, max(2, cores))
 	e.config.Store(&config)
 	e.statements = memory.NewBudget(config.Memory / 100 * statementPercent)
 	e.spill, err = spillstore.OpenDir(config.SpillDir, config.SpillLimit)
@@ -116,3 +116,6 @@ func (e *Engine) MemoryInUse() int64 { return e.budget.Used() }
 
 // Close disconnects from the sources. Every Client must be closed first.
 func (e *Engine) Close() { e.catalogs.Close() }
+
+// cores is read before the program gives the scheduler more threads than that.
+var cores = runtime.GOMAXPROCS(0)

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 	"time"
 
@@ -169,7 +168,7 @@ func (q *Query) planOptions() plan.Options {
 	o := q.options
 	options := plan.Options{
 		Env: q.env, Params: q.params, Dialects: dialects(q.prepared.catalog, q.reach.monetary), Pushdown: o.Pushdown, Sealed: q.reach.sealed,
-		Workers: cmp.Or(o.Workers, min(runtime.GOMAXPROCS(0), sorter.MaxPartitions)), Eager: o.Workers > 0 || o.ForceSpill,
+		Workers: cmp.Or(o.Workers, min(cores, sorter.MaxPartitions)), Eager: o.Workers > 0 || o.ForceSpill,
 		BroadcastThreshold: o.BroadcastThreshold,
 	}
 	if o.ForceMergeJoin {

@@ -75,7 +75,7 @@ func measureLarge(ctx context.Context, out io.Writer, cluster *pgcluster.Cluster
 
 // loadLarge makes the databases. Their collation is the C library's, which has no sort keys and so is the slowest to sort by.
 func loadLarge(ctx context.Context, cluster *pgcluster.Cluster) error {
-	const collated = "TEMPLATE template0 LOCALE 'en_US.UTF-8'"
+	const collated = "LOCALE 'en_US.UTF-8'"
 	if err := cluster.CreateDatabase(ctx, wholeDatabase, collated); err != nil {
 		return err
 	}
