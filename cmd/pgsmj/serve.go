@@ -78,7 +78,6 @@ func (s *service) run(ctx context.Context) (err error) {
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 	limitMemory(c.engine.Memory)
-	addSpareThreads()
 	observer := monitor.New(version())
 	if c.httpListen != "" {
 		stop, err := s.serveHTTP(ctx, observer)

@@ -99,6 +99,9 @@ func (x *Execution) acquire(ctx context.Context) (err error) {
 		grant.RefuseSpillable()
 	}
 	sharers := e.queue.Sharers()
+	if ticket.Short && sharers > 0 {
+		keepSpareThreads()
+	}
 	if ticket.Short {
 		sharers++
 	}

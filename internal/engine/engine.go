@@ -7,7 +7,6 @@ package engine
 import (
 	"context"
 	"log/slog"
-	"runtime"
 	"sync/atomic"
 
 	"pgsmj/catalog"
@@ -116,6 +115,3 @@ func (e *Engine) MemoryInUse() int64 { return e.budget.Used() }
 
 // Close disconnects from the sources. Every Client must be closed first.
 func (e *Engine) Close() { e.catalogs.Close() }
-
-// cores is read before the program gives the scheduler more threads than that.
-var cores = runtime.GOMAXPROCS(0)

@@ -1,9 +1,6 @@
 package main
 
-import (
-	"runtime"
-	"runtime/debug"
-)
+import "runtime/debug"
 
 // limitMemory has the collector keep the process near the budget. The eighth is room for garbage between collections,
 // and the 32MB for what no query is charged with: the runtime, catalogs and connections.
@@ -14,12 +11,3 @@ func limitMemory(budget int64) {
 
 // ballast is never touched, so it takes no real memory. The collector counts it, and so does not run several times in a small query.
 var ballast []byte
-
-// addSpareThreads keeps short statements quick beside large ones. While all of Go's threads are busy, it looks at the sockets only
-// every 10 ms. Under a CPU quota, more threads would get the whole process throttled instead.
-func addSpareThreads() {
-	const spare = 6
-	if cores := runtime.NumCPU(); runtime.GOMAXPROCS(0) == cores {
-		runtime.GOMAXPROCS(cores + spare)
-	}
-}
