@@ -140,7 +140,7 @@ func collateByDefault(d *Description, registry *Registry) {
 	d.Collations = []*collate.Collation{registry.Collation(collate.NewDefault(collate.C.Spec))}
 	for _, table := range d.Tables {
 		for _, a := range table.Attributes {
-			if a.Type.Collatable {
+			if a.Type.Collatable && !a.Collation.IsEnum() {
 				a.Collation = d.Collations[0]
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 )
 
 func (c *Catalog) addView(r *definition.Relation) {
@@ -28,7 +29,7 @@ func (c *Catalog) addView(r *definition.Relation) {
 			lacks("type", column.Type.Name)
 		}
 		if a.Type.Collatable {
-			a.Collation = c.Collation(column.Collation)
+			a.Collation = cmp.Or(c.Collation(column.Collation), collate.EnumNamed(column.Collation))
 			if a.Collation == nil {
 				a.Collation = c.DefaultCollation
 				lacks("collation", column.Collation)

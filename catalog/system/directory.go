@@ -153,6 +153,9 @@ func collationOID(c *catalog.Catalog, collation *collate.Collation) value.OID {
 	if collation == nil {
 		return 0
 	}
+	if collation.IsEnum() { // It is not in pg_collation, and no client could name it.
+		collation = c.DefaultCollation
+	}
 	return namedOID(c, fixedCollations, "collation", collation.Name)
 }
 

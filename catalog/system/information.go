@@ -131,7 +131,7 @@ func (v *View) writeColumnType(w *Writer, a *algebra.Attribute) {
 	if a.Domain != nil {
 		v.writeName(w, [3]string{"domain_catalog", "domain_schema", "domain_name"}, a.Domain.Schema, a.Domain.Name)
 	}
-	if c := a.Collation; c != nil && !c.IsDefault() {
+	if c := a.Collation; c != nil && !c.IsDefault() && !c.IsEnum() {
 		v.writeName(w, [3]string{"collation_catalog", "collation_schema", "collation_name"}, collationSchema(c), c.Name)
 	}
 }

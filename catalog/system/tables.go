@@ -80,7 +80,7 @@ func declared(a *algebra.Attribute) (*value.Type, int32) {
 	if a.Domain != nil {
 		return a.Domain, value.NoTypmod
 	}
-	return a.Type, a.Typmod
+	return a.Type, algebra.ShownTypmod(a.Type, a.Typmod)
 }
 
 func writeAttributes(v *View, w *Writer) {

@@ -29,6 +29,18 @@ func except(unfit ...string) func(string) string {
 	}
 }
 
+func among(fit ...string) func(string) string {
+	return func(value string) string {
+		if slices.Contains(fit, value) {
+			return quote(value)
+		}
+		return ""
+	}
+}
+
+// zeroDate is MySQL's, which reads as NULL even in a column that is NOT NULL.
+const zeroDate = "'0000-00-00'"
+
 func only(spellings map[string]string, others func(string) string) func(string) string {
 	return func(value string) string {
 		if spelling, found := spellings[value]; found {
@@ -42,7 +54,7 @@ var (
 	finite     = except("NaN", "Infinity", "-Infinity", "-0")
 	truth      = only(map[string]string{"true": "1", "false": "0"}, nil)
 	blob       = func(value string) string { return "x'" + value[2:] + "'" }
-	zeroDates  = only(map[string]string{"-infinity": "'0000-00-00'"}, except("infinity", "0044-03-15 BC"))
+	zeroDates  = only(map[string]string{"-infinity": zeroDate}, except("infinity", "0044-03-15 BC"))
 	inUTC      = strings.NewReplacer("00:00-05", "05:00", "05:30+05:30", "00:00", "+00", "")
 	caseBlind  = []string{" COLLATE utf8mb4_general_ci", " COLLATE utf8mb4_unicode_520_nopad_ci", " COLLATE utf8mb4_bin", " CHARSET utf8mb3"}
 	mysqlWords = func(kind string) (natives []string) {
@@ -65,7 +77,9 @@ var mysqlColumns = []counterpart{
 	{"real", "real", []string{"float"}, finite},
 	{"float8", "float8", []string{"double"}, finite},
 	{"text", "text", mysqlWords("text"), quote},
-	{"text", "text", []string{"enum('b', 'a', '10', '9', '', 'Z') CHARSET latin1"}, except("B", "A", "ab", "a ", "é", "a b", "_x", "it's", `\%`, "日本")},
+	// The labels are declared in the order that every collation gives them, so that text can stand for an enum.
+	{"text", "text", []string{"enum('', '10', '9', 'a', 'b') CHARSET latin1", "enum('', '10', '9', 'a', 'b', 'c')"}, among("", "10", "9", "a", "b")},
+	{"text", "text", []string{"enum('10', '9', 'a', 'ab', 'b')"}, among("10", "9", "a", "ab", "b")},
 	{"text", "varchar(8)", mysqlWords("varchar(8)"), quote},
 	{"text", "varchar(8)", []string{"varchar(8) CHARSET latin1"}, except("日本")},
 	{"bpchar", "char(4)", mysqlWords("char(4)"), quote},
@@ -122,11 +136,17 @@ func (f *Foreign) addTable(d roller, shape tableShape, kind []counterpart) sourc
 				spelled, reference = fmt.Sprint(row), fmt.Sprint(row)
 			} else if d.chance(nulls) {
 				spelled, reference = "NULL", "NULL"
+			} else if spelled == zeroDate {
+				reference = "NULL"
 			}
 			nativeRows[row], referenceRows[row] = append(nativeRows[row], spelled), append(referenceRows[row], reference)
 		}
 		table.columns = append(table.columns, column)
-		natives, references = append(natives, column.name+" "+native+constraint), append(references, column.name+" "+c.declared+constraint)
+		natives = append(natives, column.name+" "+native+constraint)
+		if slices.ContainsFunc(nativeRows, func(row []string) bool { return row[i] == zeroDate }) {
+			constraint = " NULL"
+		}
+		references = append(references, column.name+" "+c.declared+constraint)
 	}
 	f.Script += tableScript(name, natives, nativeRows) + indexes
 	f.Reference += tableScript(name, references, referenceRows)

@@ -98,7 +98,7 @@ func prepare(ctx context.Context, statement *bind.Statement, params []*value.Typ
 		return p, nil
 	}
 	for i, output := range bound.Output {
-		column := Column{Name: bound.Names[i], Type: output.Type, Typmod: output.Typmod}
+		column := Column{Name: bound.Names[i], Type: output.Type, Typmod: algebra.ShownTypmod(output.Type, output.Typmod)}
 		if output.Attribute != nil {
 			column.Table, column.Attribute = output.Table.OID, output.Attribute.Number
 		}

@@ -63,7 +63,7 @@ func (t *Table) IsSystem() bool { return t.Source == SystemSource }
 // IsOwn reports whether pgsmj holds or defines t itself.
 func (t *Table) IsOwn() bool { return t.View != nil || t.Contents != nil || t.IsSystem() }
 
-// KeyHolds reports whether the primary key is unique and not NULL in all the rows that reading the table gives. A partitioned
+// KeyHolds reports whether the primary key is unique in all the rows that reading the table gives. A partitioned
 // table's is not enforced until every partition has its index.
 func (t *Table) KeyHolds() bool {
 	return !t.Inherited && !slices.ContainsFunc(t.Indexes, func(index *Index) bool { return index.Primary && !index.Valid })
@@ -92,6 +92,17 @@ type View struct {
 type Contents interface {
 	// Read emits some attributes of every row. A batch is valid only during emit. Reads may be concurrent.
 	Read(ctx context.Context, attributes []*Attribute, emit func(*value.Batch) error) error
+}
+
+// FlagTypmod marks a smallint that also serves as a boolean, as MySQL's tinyint(1) does.
+const FlagTypmod int32 = 1
+
+// ShownTypmod returns the modifier that clients are told of. PostgreSQL's smallint has none.
+func ShownTypmod(t *value.Type, typmod int32) int32 {
+	if t == value.Int2 || t == value.Int2.Array {
+		return value.NoTypmod
+	}
+	return typmod
 }
 
 // Attribute describes a table's column.

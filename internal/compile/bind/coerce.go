@@ -53,6 +53,8 @@ func (b *binder) coerce(e *algebra.Expr, to *value.Type, context builtin.CastCon
 		return b.convert(e, to, value.NoTypmod, context, algebra.Nowhere)
 	case e.Type == value.Unknown:
 		return b.giveType(e, to, value.NoTypmod)
+	case to == value.Bool && isFlag(e):
+		return truthOf(e)
 	case e.Type == anyRecord && isComposite(to):
 		if !e.IsNullConst() {
 			unsupported(start(e), "a record whose fields are not known until the query runs")
@@ -167,6 +169,8 @@ func (b *binder) cast(e *algebra.Expr, to *value.Type, typmod int32, location in
 	switch {
 	case converted == nil:
 		failAt(location, pgerr.CannotCoerce, "cannot cast type %s to %s", e.Type, to)
+	case hasEnumOrder(converted): // Cast to text, an enum sorts as any text does.
+		return b.finish(algebra.NewExpr(algebra.Relabel, converted.Type, converted), location)
 	case converted == e || converted.Op == algebra.Const || converted.Op == algebra.Row:
 		return converted
 	}
@@ -175,6 +179,11 @@ func (b *binder) cast(e *algebra.Expr, to *value.Type, typmod int32, location in
 
 // convert is coerce, to a type with a modifier.
 func (b *binder) convert(e *algebra.Expr, to *value.Type, typmod int32, context builtin.CastContext, location int32) *algebra.Expr {
+	if to == value.Bool {
+		e = truthOf(e)
+	} else if to == value.Int2 && typmod == algebra.FlagTypmod && isBoolean(e) {
+		e = b.coerce(e, value.Int4, builtin.Explicit)
+	}
 	if !b.coercible(e.Type, to, context) {
 		return nil
 	}
@@ -194,7 +203,7 @@ func (b *binder) convert(e *algebra.Expr, to *value.Type, typmod int32, context 
 		e = b.coerce(e, to, context)
 	}
 	switch sizing, found := b.Catalog.FindCast(to, to); {
-	case typmod == value.NoTypmod || typmod == e.Typmod:
+	case typmod == value.NoTypmod || typmod == e.Typmod || to == value.Int2:
 	case to.IsArray():
 		e = b.convertArray(e, to, typmod, context)
 	case found:
@@ -247,6 +256,9 @@ func (b *binder) commonType(construct string, exprs []*algebra.Expr) *value.Type
 
 // unify converts expressions to their common type. They keep a type modifier only if all have it.
 func (b *binder) unify(construct string, exprs ...*algebra.Expr) (unified []*algebra.Expr, typmod int32) {
+	if slices.ContainsFunc(exprs, isBoolean) {
+		exprs = algebra.MapExprs(exprs, truthOf)
+	}
 	t := b.commonType(construct, exprs)
 	unified = make([]*algebra.Expr, len(exprs))
 	for i, e := range exprs {

@@ -17,25 +17,27 @@ func (b *binder) finish(e *algebra.Expr, location int32) *algebra.Expr {
 	var input *collate.Collation
 	var explicit, conflict bool
 	for _, arg := range e.Args {
-		switch {
+		switch own := b.asText(arg); {
 		case arg.Explicit && explicit && arg.Collation != input:
 			failAt(explicitLocation(arg), pgerr.CollationMismatch,
 				`collation mismatch between explicit collations "%s" and "%s"`, input.Name, arg.Collation.Name)
 		case arg.Explicit:
 			input, explicit, conflict = arg.Collation, true, false
 		case explicit || !arg.Type.Collatable:
-		case arg.Collation == nil:
+		case own == nil:
 			conflict = true
 		case input == nil:
-			input = arg.Collation
-		case input.Common(arg.Collation) == nil:
+			input = own
+		case input.Common(own) == nil:
 			conflict = true
 		default:
-			input = input.Common(arg.Collation)
+			input = input.Common(own)
 		}
 	}
 	if conflict {
 		input = nil
+	} else if enum := keptEnum(e); enum != nil && !explicit {
+		input = enum
 	}
 	e.Location, e.Collation, e.Explicit = location, nil, false
 	if e.Func != nil {
@@ -68,7 +70,7 @@ func failCollationConflict(e *algebra.Expr) {
 	var first *collate.Collation
 	e.Walk(func(e *algebra.Expr) {
 		switch {
-		case e.Op != algebra.ColumnRef || e.Collation == nil || e.Collation.IsDefault():
+		case e.Op != algebra.ColumnRef || e.Collation == nil || e.Collation.IsDefault() || hasEnumOrder(e):
 		case first == nil:
 			first = e.Collation
 		case first.Common(e.Collation) == nil:
@@ -105,7 +107,7 @@ func (b *binder) collationFor(e *algebra.Expr, location int32) *algebra.Expr {
 	}
 	name := value.Datum{Null: true}
 	if e.Collation != nil {
-		name = value.Datum{Bytes: []byte(algebra.QuoteName(e.Collation.Name))}
+		name = value.Datum{Bytes: []byte(algebra.QuoteName(b.asText(e).Name))}
 	}
 	return b.finish(algebra.NewConst(value.Text, name), location)
 }

@@ -126,7 +126,9 @@ func (b *binder) resolve(call invocation) (*algebra.Expr, error) {
 		}
 		best = b.bestCandidates(candidates, actual)
 	}
-	if len(best) != 1 {
+	if len(best) == 0 && slices.ContainsFunc(call.args, isFlag) {
+		return b.resolveWithTruths(call)
+	} else if len(best) != 1 {
 		return nil, call.unresolved(len(best) > 1)
 	}
 	f := best[0].function

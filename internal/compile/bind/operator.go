@@ -40,6 +40,9 @@ func (b *binder) operation(s *scope, e *pg.A_Expr) *algebra.Expr {
 		return b.countCopies(b.between(e, left, b.operands(s, e.Rexpr.GetList().Items)))
 	}
 	right := b.operand(s, e.Rexpr)
+	if isFlag(left.Expr) && right.Type == value.Bool.Array && algebra.Mirrored[name] != "" {
+		right.Expr = b.coerce(right.Expr, value.Int4.Array, builtin.Explicit)
+	}
 	switch e.Kind {
 	case pg.A_Expr_Kind_AEXPR_OP_ANY:
 		return b.quantifiedOverArray(algebra.AnyOf, name, e.Location, left.Expr, right.Expr)
@@ -81,7 +84,7 @@ func (b *binder) binary(name string, location int32, left, right operand) *algeb
 	if left.isRow && right.isRow {
 		return b.countCopies(b.compareRows(name, left.Args, right.Args, location))
 	}
-	return b.operator(name, location, left.Expr, right.Expr)
+	return b.withEnumParam(b.operator(name, location, left.Expr, right.Expr))
 }
 
 func isNullLiteral(e *algebra.Expr) bool { return e.Type == value.Unknown && e.IsNullConst() }
@@ -157,6 +160,7 @@ func (b *binder) inList(operator string, location int32, subject operand, items 
 // operator resolves a prefix or binary operator, and coerces its arguments.
 func (b *binder) operator(name string, location int32, args ...*algebra.Expr) *algebra.Expr {
 	b.charge(0)
+	args = b.withFlagsCompared(name, args)
 	actual := algebra.TypesOf(args)
 	// An unknown beside a known type is first taken for that type.
 	assumed := slices.Clone(actual)

@@ -49,7 +49,11 @@ func (b *binder) recursiveBody(c *cte, statement *pg.SelectStmt) *algebra.Query 
 	c.recursion = nil
 	columns, branches := b.align(statement, anchor, step)
 	for i, overall := range columns {
-		if first := node.Output[i]; first.Type != overall.Type || first.Typmod != overall.Typmod {
+		first := node.Output[i]
+		if isFlag(first.Ref()) || first.Collation.IsEnum() { // The step may give any smallint, or any text.
+			first.Typmod, first.Collation = overall.Typmod, overall.Collation
+		}
+		if first.Type != overall.Type || first.Typmod != overall.Typmod {
 			fail(pgerr.New(pgerr.DatatypeMismatch, `recursive query "%s" column %d has type %s in non-recursive term but type %s overall`,
 				c.Ctename, i+1, first.Type, overall.Type).
 				WithHint("Cast the output of the non-recursive term to the correct type.").At(start(anchor.values[i])))

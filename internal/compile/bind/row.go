@@ -70,7 +70,7 @@ func (b *binder) compareRows(operator string, left, right []*algebra.Expr, locat
 	ordering, orders := rowOrderings[operator]
 	switch {
 	case len(tests) == 1:
-		return tests[0]
+		return b.withEnumParam(tests[0])
 	case operator == "=":
 		return predicate(algebra.And, location, tests...)
 	case operator == "<>":
@@ -79,10 +79,10 @@ func (b *binder) compareRows(operator string, left, right []*algebra.Expr, locat
 		fail(pgerr.New(pgerr.FeatureNotSupported, "could not determine interpretation of row comparison operator %s", operator).
 			WithHint("Row comparison operators must be associated with btree operator families.").At(location))
 	}
-	rest := tests[len(tests)-1]
+	rest := b.withEnumParam(tests[len(tests)-1])
 	for _, test := range slices.Backward(tests[:len(tests)-1]) {
-		rest = predicate(algebra.And, location, b.operator(ordering.orEqual, location, test.Args...),
-			predicate(algebra.Or, location, b.operator(ordering.strict, location, test.Args...), rest))
+		rest = predicate(algebra.And, location, b.withEnumParam(b.operator(ordering.orEqual, location, test.Args...)),
+			predicate(algebra.Or, location, b.withEnumParam(b.operator(ordering.strict, location, test.Args...)), rest))
 	}
 	return rest
 }

@@ -57,7 +57,7 @@ func (b *binder) presence(row *algebra.Expr) *algebra.Expr {
 	// A key column serves as well, and costs nothing.
 	if scan := input.scan; scan != nil && scan.Table.KeyHolds() {
 		for _, e := range row.Args {
-			if e.Op == algebra.ColumnRef && slices.Contains(scan.Table.PrimaryKey, e.Column.Attribute) {
+			if e.Op == algebra.ColumnRef && slices.Contains(scan.Table.PrimaryKey, e.Column.Attribute) && e.Column.Attribute.NotNull {
 				return negatedIf(true, predicate(algebra.IsNull, row.Location, e))
 			}
 		}

@@ -19,6 +19,8 @@ import (
 //	name = 'a' OR id < 10         the same       Coarse
 //	lower(name) = 'a' AND id < 10 id < 10        Coarse
 //	NOT (name = 'a')                             Blind: it would lose 'A'
+//
+// Where a condition is not negated, false serves as well as NULL, and that may let it use an index.
 const (
 	// These are well within SQLite's limit on depth, and MySQL's on a statement's size.
 	maxDepth  = 30
@@ -50,14 +52,14 @@ func fidelityOf(flavor Flavor, e *algebra.Expr) Fidelity {
 }
 
 func (w *writer) condition(e *algebra.Expr) (string, Fidelity) {
-	sql, fidelity := w.test(e, 0)
+	sql, fidelity := w.test(e, 0, false)
 	if len(sql) > maxLength {
 		return "", Blind
 	}
 	return sql, fidelity
 }
 
-func (w *writer) test(e *algebra.Expr, depth int) (string, Fidelity) {
+func (w *writer) test(e *algebra.Expr, depth int, negated bool) (string, Fidelity) {
 	depth++
 	if depth > maxDepth || e.Func != nil && (e.Func.Schema != "" || len(e.Args) < 2) ||
 		e.InputCollation != nil && e.InputCollation.Nondeterministic {
@@ -65,45 +67,53 @@ func (w *writer) test(e *algebra.Expr, depth int) (string, Fidelity) {
 	}
 	switch e.Op {
 	case algebra.And, algebra.Or:
-		return w.junction(e, depth)
+		return w.junction(e, depth, negated)
 	case algebra.Not:
-		if sql, fidelity := w.test(e.Args[0], depth); fidelity >= Faithful {
-			return "(NOT " + sql + ")", fidelity
-		}
+		return not(w.test(e.Args[0], depth, true))
 	case algebra.IsTrue:
-		sql, fidelity := w.test(e.Args[0], depth)
+		sql, fidelity := w.test(e.Args[0], depth, false)
 		return "(" + sql + " IS TRUE)", fidelity
 	case algebra.IsNull:
 		if t, known := w.operand(e.Args[0]); known {
 			return "(" + t.IsNull + ")", Exact
 		}
 	case algebra.ColumnRef:
-		return w.compare(e, e, "=", algebra.NewBool(true))
+		return w.compare(e, e, "=", negated, algebra.NewBool(true))
 	case algebra.Call:
 		switch name := e.Func.Name; {
 		case name == "~~":
 			return w.like(e)
 		case e.Args[0].Op == algebra.Const:
-			return w.compare(e, e.Args[1], algebra.Mirrored[name], e.Args[0])
-		case algebra.Mirrored[name] != "":
-			return w.compare(e, e.Args[0], name, e.Args[1])
+			return w.compare(e, e.Args[1], algebra.Mirrored[name], negated, e.Args[0])
+		case algebra.Mirrored[name] == "":
+		case e.Args[1].Op == algebra.Const:
+			return w.compare(e, e.Args[0], name, negated, e.Args[1])
+		default:
+			return w.compareColumns(e, negated)
 		}
 	case algebra.In:
 		if e.Func.Name == "=" {
-			return w.compare(e, e.Args[0], "IN", e.Args[1:]...)
+			return w.compare(e, e.Args[0], "IN", negated, e.Args[1:]...)
 		}
 	case algebra.AnyOf, algebra.AllOf:
-		return w.quantified(e)
+		return w.quantified(e, negated)
 	default:
 	}
 	return "", Blind
 }
 
-func (w *writer) junction(e *algebra.Expr, depth int) (string, Fidelity) {
+func not(sql string, fidelity Fidelity) (string, Fidelity) {
+	if fidelity < Faithful {
+		return "", Blind
+	}
+	return "(NOT " + sql + ")", fidelity
+}
+
+func (w *writer) junction(e *algebra.Expr, depth int, negated bool) (string, Fidelity) {
 	var parts []string
 	least := Exact
 	for _, arg := range e.Args {
-		sql, fidelity := w.test(arg, depth)
+		sql, fidelity := w.test(arg, depth, negated)
 		if fidelity == Blind && e.Op == algebra.And {
 			least = min(least, Coarse)
 		} else {
@@ -139,12 +149,33 @@ func widens(e *algebra.Expr) bool {
 		(e.Type == value.Numeric || e.Type.Size > from.Size)
 }
 
+func isInequality(operator string) bool { return operator != "=" && operator != "IN" && operator != "<>" }
+
 // compare writes the test e, which compares subject with some constants.
-func (w *writer) compare(e, subject *algebra.Expr, operator string, constants ...*algebra.Expr) (string, Fidelity) {
+func (w *writer) compare(e, subject *algebra.Expr, operator string, negated bool, constants ...*algebra.Expr) (string, Fidelity) {
+	if subject.Op == algebra.Call && subject.Func.NativeName() == "date" && operator != "" {
+		if moment, known := w.operand(subject.Args[0]); known && moment.Fidelity == Exact {
+			return w.compareDays(moment, operator, negated, constants)
+		}
+	}
 	t, known := w.operand(subject)
+	switch {
+	case !known || operator == "" || t.Type.Collatable && e.InputCollation == nil:
+		return "", Blind
+	case t.Position != "":
+		return t.compareLabels(e, operator, constants)
+	}
+	return w.compareTerm(t, operator, negated, constants...)
+}
+
+func (w *writer) compareTerm(t term, operator string, negated bool, constants ...*algebra.Expr) (string, Fidelity) {
+	// A long list is not worth sending twice.
+	comparesBytes := t.Bytes != "" && !isInequality(operator) && len(constants) <= batchKeys
+	if comparesBytes && (operator == "<>" || t.Bytes == t.Operand) {
+		t.Column, comparesBytes = Column{Type: t.Type, Operand: t.Bytes, Fidelity: Exact}, false
+	}
 	equates := operator == "=" || operator == "IN"
-	if !known || operator == "" || t.Fidelity == Blind || !equates && t.Fidelity == Coarse ||
-		t.Type.Collatable && (e.InputCollation == nil || !equates && operator != "<>") {
+	if t.Fidelity == Blind || !equates && t.Fidelity == Coarse || t.Type.Collatable && isInequality(operator) {
 		return "", Blind
 	}
 	literals := make([]string, len(constants))
@@ -158,21 +189,36 @@ func (w *writer) compare(e, subject *algebra.Expr, operator string, constants ..
 			if t.WideOperand != "" && !isASCII(constant.Value.Bytes) {
 				t.Operand, t.Collate = t.WideOperand, nil
 			}
-		case operator[0] == '<' && operator != "<>" || operator[0] == '>':
+		case isInequality(operator):
 			literals[i], t.Fidelity = w.inAnyZone(t.Type, constant, operator[0] == '<'), Coarse
 		}
 	}
 	if slices.Contains(literals, "") {
 		return "", Blind
 	}
+	var also string
+	switch {
+	case comparesBytes: // The column's own comparison has the index.
+		also, t.Fidelity = " AND "+comparison(t.Bytes, operator, literals), Exact
+	case negated:
+	case t.Stored == "":
+		also = w.localBounds(t, operator, constants)
+	case operator[0] == '<':
+		t.Operand, also = t.Stored, " AND NOT "+t.IsNull
+	default:
+		t.Operand = t.Stored
+	}
 	if t.Collate != nil {
 		literals[0] = t.Collate(literals[0])
 	}
-	operands := literals[0]
+	return "(" + comparison(t.Operand, operator, literals) + also + ")", t.Fidelity
+}
+
+func comparison(operand, operator string, literals []string) string {
 	if operator == "IN" {
-		operands = "(" + strings.Join(literals, ", ") + ")"
+		return operand + " IN (" + strings.Join(literals, ", ") + ")"
 	}
-	return "(" + t.Operand + " " + operator + " " + operands + w.localBounds(t, operator, constants) + ")", t.Fidelity
+	return operand + " " + operator + " " + literals[0]
 }
 
 // localBounds writes what a comparison implies of a column's LocalTime. Adding that changes no result, and lets an index be used.
@@ -220,12 +266,12 @@ func (w *writer) inAnyZone(column *value.Type, bound *algebra.Expr, isUpper bool
 }
 
 // quantified writes = ANY and <> ALL of a constant array.
-func (w *writer) quantified(e *algebra.Expr) (string, Fidelity) {
+func (w *writer) quantified(e *algebra.Expr, negated bool) (string, Fidelity) {
 	if e.Args[1].ArrayLength() > maxItems {
 		return "", Blind
 	}
-	elements, negated := e.Args[1].Elements(), e.Op == algebra.AllOf
-	if elements == nil || e.Func.Name != map[bool]string{false: "=", true: "<>"}[negated] {
+	elements, excludes := e.Args[1].Elements(), e.Op == algebra.AllOf
+	if elements == nil || e.Func.Name != map[bool]string{false: "=", true: "<>"}[excludes] {
 		return "", Blind
 	}
 	constants := make([]*algebra.Expr, elements.Len())
@@ -234,14 +280,12 @@ func (w *writer) quantified(e *algebra.Expr) (string, Fidelity) {
 	}
 	sql, fidelity := "(1 = 0)", Coarse
 	if len(constants) > 0 {
-		sql, fidelity = w.compare(e, e.Args[0], "IN", constants...)
+		sql, fidelity = w.compare(e, e.Args[0], "IN", negated || excludes, constants...)
 	}
-	if !negated {
-		return sql, fidelity
-	} else if fidelity < Faithful {
-		return "", Blind
+	if excludes {
+		return not(sql, fidelity)
 	}
-	return "(NOT " + sql + ")", fidelity
+	return sql, fidelity
 }
 
 // maxPattern is within SQLite's limit.
@@ -254,7 +298,11 @@ func (w *writer) like(e *algebra.Expr) (string, Fidelity) {
 		len(pattern.Value.Bytes) > maxPattern || !escapesOnlyWildcards(string(pattern.Value.Bytes)) {
 		return "", Blind
 	}
-	return "(" + w.Like(cmp.Or(t.WideOperand, t.Operand), w.Literal(value.Text, pattern.Value)) + ")", Coarse
+	sql := "(" + w.Like(cmp.Or(t.WideOperand, t.Operand), w.Literal(value.Text, pattern.Value)) + ")"
+	if t.Bytes != "" && e.InputCollation != nil {
+		return sql, Exact
+	}
+	return sql, Coarse
 }
 
 var escapedWildcards = strings.NewReplacer(`\\`, "", `\%`, "", `\_`, "")

@@ -14,6 +14,7 @@ import (
 	"pgsmj/catalog"
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/collate"
 	"pgsmj/internal/source"
 )
 
@@ -45,7 +46,7 @@ type Field struct {
 	Comment               string
 }
 
-// Index describes a B-tree. A primary one's columns must be unique and not null under their PostgreSQL types.
+// Index describes a B-tree. A primary one's columns must be unique under their PostgreSQL types, with NULL taken for a value.
 type Index struct {
 	Name            string
 	Columns         []string
@@ -170,6 +171,12 @@ func (l *loader) table(from *Table, oid value.OID) *algebra.Table {
 		a := &algebra.Attribute{
 			Name: taken.claim(f.Name), Number: int16(i + 1), Type: column.Type, Typmod: column.Typmod, NotNull: f.NotNull && !from.IsView,
 			RemoteName: f.Name, Declaration: f.Declaration, Comment: f.Comment,
+		}
+		if column.Stored != "" || column.LocalTime != "" { // It may hold the zero date.
+			a.NotNull = false
+		}
+		if column.Labels != nil {
+			a.Collation, a.Distinct = collate.Enum(column.Labels), float64(len(column.Labels))
 		}
 		table.Attributes = append(table.Attributes, a)
 	}

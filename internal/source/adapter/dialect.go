@@ -15,6 +15,7 @@ import (
 var (
 	errBeyond  = errors.New("is not PostgreSQL, and is only sent what it is sure to compute alike")
 	errInexact = errors.New("may pass more rows than PostgreSQL would")
+	errNoIndex = errors.New("is only sent joins that it can follow by its indexes")
 )
 
 // Vet implements source.Dialect.
@@ -37,7 +38,7 @@ func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", 
 // QuoteText writes a string in which a backslash means nothing.
 func QuoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
-// statement is a SELECT of one table.
+// statement is a SELECT, and how to read its result.
 type statement struct {
 	Select
 	table   *algebra.Table
@@ -47,8 +48,10 @@ type statement struct {
 // term is a column of a plan. It is zero if the source cannot compute it.
 type term struct {
 	Column
-	name    string // of the attribute that it comes from
+	name    string          // of the attribute that it comes from
+	origin  *algebra.Column // that attribute, as its scan has it
 	notNull bool
+	isPart  bool // of a date, which may be written as text, and so is compared only with constants
 }
 
 func (t term) SQL() string { return t.Fetch }
@@ -67,15 +70,20 @@ type writer struct {
 	table *algebra.Table
 	// firstRows is a LIMIT that keeps the rows that the plan's limit and offset need. It is empty if the plan has none.
 	firstRows string
+	padded    algebra.ColumnSet // by an outer join
+	// lostIndex is a column that would make a Shortcut if it had no NULLs, and neverNull one that is taken to have none.
+	lostIndex, neverNull *algebra.Column
+	firstKey             *term // of the ORDER BY
 }
 
 func newWriter(flavor Flavor, late map[*algebra.Expr]*algebra.Expr) *writer {
-	w := &writer{Flavor: flavor, late: late}
+	w := &writer{Flavor: flavor, late: late, padded: algebra.ColumnSet{}}
 	w.Writer = sqlwriter.New[term](w)
 	return w
 }
 
 func (w *writer) statement(query *source.Query) (statement, error) {
+	w.survey(query.Plan)
 	b := w.Node(query.Plan, algebra.SetOf(query.Columns...).With(query.InexactFilters...))
 	for _, e := range query.InexactFilters {
 		if sql := w.inexactCondition(e); sql != "" {
@@ -89,6 +97,8 @@ func (w *writer) statement(query *source.Query) (statement, error) {
 	}
 	if w.Refusal != nil {
 		return statement{}, errBeyond
+	} else if w.Qualify && len(w.starts(query.Plan)) == 0 {
+		return statement{}, errNoIndex
 	}
 	list := strings.Join(sqlwriter.Texts(s.outputs), ", ")
 	if b.Summarizes {
@@ -96,6 +106,12 @@ func (w *writer) statement(query *source.Query) (statement, error) {
 	}
 	list = cmp.Or(list, "1")
 	s.Select = Select{Table: w.table.RemoteName, SQL: w.Statement(b, list), Materialized: w.materialized(b, list)}
+	if (w.firstRows != "" || query.FirstRows) && w.firstKey != nil {
+		w.noteLostIndex(*w.firstKey)
+	}
+	if !algebra.ContainsNode(query.Plan, isGrouping) {
+		s.Shortcut = w.shortcut(query)
+	}
 	return s, nil
 }
 
@@ -104,9 +120,13 @@ func (w *writer) require(holds bool) { w.RefuseIf(!holds, "%w", errBeyond) }
 func (*writer) Takes(sqlwriter.Feature) bool { return false }
 
 func (*writer) CheckNode(n algebra.Node) error {
-	switch n.(type) {
+	switch n := n.(type) {
 	case *algebra.Scan, *algebra.Project, *algebra.Filter, *algebra.Group, *algebra.Sort, *algebra.Limit:
 		return nil
+	case *algebra.Join:
+		if !n.Lateral && n.Kind != algebra.FullJoin && n.Kind != algebra.NotInJoin {
+			return nil
+		}
 	}
 	return errBeyond
 }
@@ -116,14 +136,13 @@ func (w *writer) Relation(algebra.Node, algebra.ColumnSet) sqlwriter.Block {
 	return sqlwriter.Block{}
 }
 
-// Scan needs no alias, since a statement has one table.
-func (w *writer) Scan(n *algebra.Scan, _ string) sqlwriter.Block {
+func (w *writer) Scan(n *algebra.Scan, alias string) sqlwriter.Block {
 	w.require(n.Sample == nil)
 	w.table = n.Table
-	return sqlwriter.Block{From: QuoteName(n.Table.RemoteName)}
+	return sqlwriter.Block{From: strings.TrimSpace(QuoteName(n.Table.RemoteName) + " " + alias)}
 }
 
-func (w *writer) Attribute(_ string, c *algebra.Column) term {
+func (w *writer) Attribute(qualifier string, c *algebra.Column) term {
 	a := c.Attribute
 	if a == nil || a.RemoteName == "" {
 		return term{}
@@ -132,42 +151,39 @@ func (w *writer) Attribute(_ string, c *algebra.Column) term {
 	if c.Table.IsView && (a.Type == value.Numeric || a.Type.Layout == value.FloatLayout) {
 		column.Fidelity = Blind // It may be computed with more digits than are shown.
 	}
-	return term{column, a.Name, a.NotNull}
+	if qualifier != "" {
+		column = column.qualified(qualifier, a.RemoteName)
+	}
+	t := term{Column: column, name: a.Name, origin: c, notNull: a.NotNull && !w.padded[c]}
+	if c == w.neverNull {
+		return t.withoutNulls()
+	}
+	return t
 }
 
-// Value has no literal to fear, since it writes only columns.
+// Value has no literal to fear, since a constant is never written.
 func (w *writer) Value(e *algebra.Expr) term {
-	if e.Op != algebra.ColumnRef {
-		return term{}
+	switch e.Op {
+	case algebra.ColumnRef:
+		return w.Bound[e.Column]
+	case algebra.Const:
+		return constant(e)
+	case algebra.Call:
+		return w.part(e)
+	case algebra.Relabel:
+		if familyOf(e.Type) == value.Text && familyOf(e.Args[0].Type) == value.Text {
+			return w.Value(e.Args[0])
+		}
+	default:
 	}
-	return w.Bound[e.Column]
+	return term{}
 }
 
-// Expression writes a column, or a plain count, min, max or sum of one.
 func (w *writer) Expression(e *algebra.Expr) term {
-	if e.Op != algebra.Aggregate {
-		return w.Value(e)
+	if e.Op == algebra.Aggregate {
+		return w.aggregate(e)
 	}
-	of := term{Column: Column{Fetch: "*"}}
-	if len(e.Args) == 1 {
-		of = w.Value(e.Args[0])
-	}
-	if e.Aggregation.Distinct || len(e.Args) != e.Aggregation.Arguments || len(e.Args) > 1 || of.Fetch == "" {
-		return term{}
-	}
-	name := e.Func.NativeName()
-	sql := name + "(" + of.Fetch + ")"
-	result := term{Column: Column{Type: e.Type, Decode: Number, Fetch: sql, Operand: sql, IsNull: sql + " IS NULL", Fidelity: Exact}, name: of.name}
-	switch {
-	case name == "count":
-		result.notNull = true
-	case (name == "min" || name == "max") && of.Fidelity == Exact:
-		result.Decode = of.Decode
-	case name == "sum" && of.Fidelity == Exact && of.Summable:
-	default:
-		return term{}
-	}
-	return result
+	return w.Value(e)
 }
 
 func (w *writer) Condition(e *algebra.Expr) string {
@@ -193,14 +209,24 @@ func (w *writer) inexactCondition(e *algebra.Expr) string {
 
 func (*writer) And(conditions []string) string { return connect(conditions, " AND ") }
 
-func (w *writer) GroupKey(key term, _ *algebra.Column) (selected term, compared string) {
+func (w *writer) GroupKey(key term, c *algebra.Column) (selected term, compared string) {
+	w.require(!c.Type.Collatable || c.Collation != nil && !c.Collation.Nondeterministic)
+	if exact := cmp.Or(key.Position, key.GroupBy); exact != "" {
+		return key, exact
+	}
 	w.require(key.Fidelity == Exact && key.Type.Layout != value.FloatLayout) // A float's two zeros may be two groups.
 	return key, key.Operand
 }
 
 func (w *writer) SortKey(key algebra.SortKey) string {
 	t := w.Bound[key.Column]
+	if t.sortsByPosition(key.Column.Collation) {
+		t.Operand, t.Fidelity = t.Position, Exact
+	}
 	w.require(t.Fidelity == Exact)
+	if w.firstKey == nil {
+		w.firstKey = &t
+	}
 	direction := map[bool]string{true: " DESC"}[key.Descending]
 	if !t.notNull && key.NullsFirst == key.Descending { // These databases take NULL for the least value.
 		return t.IsNull + direction + ", " + t.Operand + direction

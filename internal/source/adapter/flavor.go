@@ -1,6 +1,6 @@
 // Package adapter reads a database that is not PostgreSQL, so that it answers as one would.
 //
-// Such a database is given little to do: to scan one table, and to filter, group, order and limit it by the columns that it
+// Such a database is given little to do: to scan tables, and to filter, join, group, order and limit them by the columns that it
 // compares as PostgreSQL does. A Flavor says which those are, and how to talk to it. The rest is here.
 package adapter
 
@@ -24,7 +24,7 @@ type Flavor interface {
 	Column(name, declaration string) Column
 	// Literal writes a value that is not null. It returns "" if the database might read another.
 	Literal(t *value.Type, d value.Datum) string
-	// Like writes a test that passes at least the text that PostgreSQL's LIKE does.
+	// Like writes a test that passes at least the text that PostgreSQL's LIKE does, and of a column that has Bytes no other.
 	Like(operand, pattern string) string
 }
 
@@ -53,9 +53,10 @@ type Conn interface {
 	Check(ctx context.Context, connections int) ([]source.Finding, error)
 }
 
-// Select is a statement that reads one table.
+// Select is a statement that reads one table, or joins some whose columns have a KeyKind. Table is then any of them.
 type Select struct {
 	Table, SQL string
+	Shortcut   *Shortcut // may be nil
 	// Materialized, if set, gives the same rows. It is slower, but right even where a view would lose the repeated hour.
 	Materialized string
 	// Last says that only Rest will follow, so the transaction may end with the statement's last row.
@@ -92,6 +93,20 @@ type Column struct {
 	Collate func(literal string) string
 	// LocalTime, if set, is a timestamp within a day of Operand, which unlike that may have an index.
 	LocalTime string
-	Fidelity  Fidelity
-	Summable  bool // the database's sum of it is exact, and cannot overflow
+	// Stored, if set, is Operand with its index. It has a value below all others for some that read as NULL, as the zero date does.
+	Stored   string
+	Fidelity Fidelity
+	Summable bool // the database's sum of it is exact, and cannot overflow
+
+	// Bytes and GroupBy, if set, are equal just where PostgreSQL finds the values equal, whatever the Fidelity. The first can be
+	// compared with a literal and with another column's, and the second is a list for GROUP BY.
+	Bytes, GroupBy string
+	// KeyKind, if set, is shared by the columns in whose indexes a join can seek its values.
+	KeyKind string
+	// Labels has an enum's values, in order. Position, if set, is the SQL for a value's place among them.
+	Labels   []string
+	Position string
+	// Part, if set, writes a function of the Operand, such as "date" or "extract year", or returns "". The result equals and sorts
+	// as PostgreSQL's does.
+	Part func(operand, function string) string
 }

@@ -20,7 +20,7 @@ const (
   table_type IN ('SEQUENCE', 'TEMPORARY')
 FROM information_schema.tables WHERE table_schema = DATABASE()`
 	viewsSQL  = `SELECT table_name, view_definition FROM information_schema.views WHERE table_schema = DATABASE()`
-	fieldsSQL = `SELECT table_name, column_name, CONCAT_WS(' ', IF(data_type IN ('enum', 'set'), data_type, column_type), collation_name),
+	fieldsSQL = `SELECT table_name, column_name, CONCAT_WS(' ', IF(data_type = 'set', data_type, column_type), collation_name),
   is_nullable, column_comment, column_key = 'PRI', extra LIKE '%VIRTUAL%', ` + fieldChecksum + `
 FROM information_schema.columns WHERE table_schema = DATABASE()`
 	fieldsOrder = " ORDER BY ordinal_position"

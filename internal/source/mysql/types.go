@@ -1,7 +1,6 @@
 package mysql
 
 import (
-	"bytes"
 	"database/sql/driver"
 	"encoding/hex"
 	"math"
@@ -9,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/datetime"
 	"pgsmj/internal/source/adapter"
@@ -39,22 +38,33 @@ const inComputedTable = "computed "
 
 func (*flavor) Column(name, declaration string) adapter.Column {
 	declaration, isComputed := strings.CutPrefix(declaration, inComputedTable)
+	c := column(adapter.QuoteName(name), declaration, isComputed)
+	if isComputed { // Its table is read in another time zone than others are, and a view's enum may be no more than its text.
+		c.KeyKind, c.Position = "", ""
+	}
+	return c
+}
+
+func column(name, declaration string, isComputed bool) adapter.Column {
 	parts := declarationForm.FindStringSubmatch(declaration)
 	size, _ := strconv.Atoi(parts[2]) // 0 if there is none
 	scale, _ := strconv.Atoi(parts[3])
-	name = adapter.QuoteName(name)
-	// IS NULL is also true of a zero date.
+	// IS NULL is true of some zero dates, and of others not.
 	c := adapter.Column{Typmod: value.NoTypmod, Fetch: name, Operand: name, IsNull: name + " <=> NULL", Fidelity: adapter.Exact}
 	computed := func(suffix string) { c.Fetch, c.Operand = name+suffix, name+suffix }
 
 	switch kind := parts[1]; kind {
 	case "tinyint", "smallint", "mediumint", "int", "bigint":
 		c.Type, c.Decode, c.Summable = integers[kind][value.Truth(strings.Contains(declaration, "unsigned"))], adapter.Number, true
+		c.KeyKind = "number"
 		if c.Type == value.Numeric {
 			c.Typmod = numericTypmod(20, 0)
+		} else if kind == "tinyint" && size == 1 {
+			c.Typmod = algebra.FlagTypmod
 		}
 	case "decimal":
 		c.Type, c.Typmod, c.Decode, c.Summable = value.Numeric, numericTypmod(size, scale), adapter.Number, size <= maxPrecision-sumDigits
+		c.KeyKind = declaration
 	case "year":
 		computed(" + 0") // Or 24 would equal 2024.
 		c.Type, c.Decode = value.Int2, adapter.Number
@@ -73,77 +83,32 @@ func (*flavor) Column(name, declaration string) adapter.Column {
 			computed(" * 1e0") // Or it would be printed, and compared, with fewer digits than it has.
 		}
 	case "date":
-		c.Type, c.Decode = value.Date, decodeMoment(datetime.DateNegInfinity)
+		c.Type, c.KeyKind = value.Date, declaration
+		return asMoment(c)
 	case "datetime":
-		c.Type, c.Typmod, c.Decode = value.Timestamp, int32(size), decodeMoment(datetime.TimestampNegInfinity)
+		c.Type, c.Typmod, c.KeyKind = value.Timestamp, int32(size), declaration
+		return asMoment(c)
 	case "timestamp":
-		c.Type, c.Typmod, c.Decode = value.TimestampTZ, int32(size), decodeMoment(datetime.TimestampNegInfinity)
+		c.Type, c.Typmod, c.KeyKind = value.TimestampTZ, int32(size), declaration
 		if isComputed {
-			return inAnySessionZone(c)
+			return inAnySessionZone(asMoment(c))
 		}
+		return asMoment(c)
 	case "time":
 		c.Type, c.Decode, c.Fidelity = value.Interval, parse, adapter.Blind
 	case "json":
 		c.Type, c.Decode, c.Fidelity = value.JSON, parse, adapter.Blind
 	case "uuid":
 		c.Type, c.Decode, c.Fidelity = value.UUID, parse, adapter.Coarse // MariaDB has an order of its own.
+		c.Bytes, c.GroupBy, c.KeyKind = bytesOf(name), name, kind
 	case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob":
 		c.Type, c.Decode, c.Fidelity = value.Bytea, decodeBytes, adapter.Faithful // Only their first bytes are sorted.
+		c.Bytes, c.GroupBy, c.KeyKind = name, digestOf(name), "binary"
 	case "geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection",
 		"geomcollection", "vector":
 		c.Type, c.Decode, c.Fidelity = value.Bytea, decodeBytes, adapter.Blind
 	default:
 		return asText(c, kind, size, declaration, isComputed)
-	}
-	return c
-}
-
-// unixEpoch is no TIMESTAMP's value, so it can stand for the zero date.
-const unixEpoch = "1970-01-01 00:00:00"
-
-// inAnySessionZone has a TIMESTAMP fetched and compared in UTC. In the session's zone, two moments may read the same.
-func inAnySessionZone(c adapter.Column) adapter.Column {
-	c.LocalTime = c.Operand
-	c.Operand = "IF(" + c.IsNull + ", NULL, TIMESTAMP '" + unixEpoch + "' + INTERVAL IFNULL(UNIX_TIMESTAMP(" + c.Operand + "), 0) SECOND)"
-	c.Fetch = c.Operand
-	c.Decode = func(to adapter.Cell, raw driver.Value) bool {
-		text, _ := raw.([]byte)
-		fraction, isAtEpoch := bytes.CutPrefix(text, []byte(unixEpoch))
-		if isAtEpoch && len(bytes.TrimLeft(fraction, ".0")) == 0 {
-			return to.SetInt(datetime.TimestampNegInfinity)
-		}
-		return parse(to, raw)
-	}
-	return c
-}
-
-func asText(c adapter.Column, kind string, length int, declaration string, isComputed bool) adapter.Column {
-	c.Type, c.Decode, c.Fidelity = value.Text, decodeText(0), adapter.Coarse
-	collation := declaration[strings.LastIndexByte(declaration, ' ')+1:]
-	charset, _, hasCollation := strings.Cut(collation, "_")
-	// A computed value's collation may rank no higher than a literal's, and then neither gives way. Naming the column's own
-	// settles that, and keeps its index.
-	if isComputed && hasCollation {
-		c.Collate = func(literal string) string {
-			return "CONVERT(" + literal + " USING " + charset + ") COLLATE " + adapter.QuoteName(collation)
-		}
-	}
-	// Comparing with a character that the column's own set lacks is an error, and converting the column loses its index.
-	if charset != "utf8mb4" {
-		c.WideOperand = "CONVERT(" + c.Operand + " USING utf8mb4)"
-	}
-	switch kind {
-	case "char":
-		if length > 0 {
-			c.Type, c.Typmod, c.Decode = value.Bpchar, int32(length)+typmodHeader, decodeText(length)
-		}
-	case "varchar":
-		if length > 0 {
-			c.Type, c.Typmod = value.Varchar, int32(length)+typmodHeader
-		}
-	case "tinytext", "text", "mediumtext", "longtext":
-	default: // An enum, a set or an address would read a literal as one of its own.
-		c.Operand, c.WideOperand, c.Collate = "CONVERT("+c.Operand+" USING utf8mb4)", "", nil
 	}
 	return c
 }
@@ -161,29 +126,6 @@ func decodeBytes(to adapter.Cell, raw driver.Value) bool {
 func decodeFloat(to adapter.Cell, raw driver.Value) bool {
 	f, is := raw.(float64)
 	return is && to.SetFloat(f)
-}
-
-// decodeText returns the Decode for text of a fixed length, whose padding MySQL removes, or with 0 for any text.
-func decodeText(length int) func(adapter.Cell, driver.Value) bool {
-	return func(to adapter.Cell, raw driver.Value) bool {
-		text, is := raw.([]byte)
-		if length == 0 {
-			return is && to.SetText(text, 0)
-		}
-		return is && to.SetText(text, max(0, length-utf8.RuneCount(text)))
-	}
-}
-
-// decodeMoment returns the Decode for dates or timestamps. The zero date is not NULL and comes before all others, as -infinity
-// does. A date that is only partly zero, or is not in the calendar, does not fit.
-func decodeMoment(minusInfinity int64) func(adapter.Cell, driver.Value) bool {
-	return func(to adapter.Cell, raw driver.Value) bool {
-		text, is := raw.([]byte)
-		if is && len(bytes.TrimLeft(text, "0-:. ")) == 0 {
-			return to.SetInt(minusInfinity)
-		}
-		return is && to.Parse(text)
-	}
 }
 
 // The moments that a DATETIME can hold, and a TIMESTAMP. An index may mistake a constant beyond them for another.

@@ -13,7 +13,10 @@ func (c *conn) Read(ctx context.Context, statement adapter.Select) (sql.Rows, er
 	if c.computed[statement.Table] {
 		zone = c.serverZone
 	}
-	text := statement.SQL
+	text, err := c.fastest(ctx, statement)
+	if err != nil {
+		return nil, err
+	}
 	asksZone := statement.Materialized != "" && !c.isMariaDB()
 	if asksZone || !c.scripted {
 		if err := c.setZone(ctx, zone); err != nil {
@@ -43,6 +46,18 @@ func (c *conn) Read(ctx context.Context, statement adapter.Select) (sql.Rows, er
 	}
 	c.zone, rows.rollsBack = zone, statement.Last
 	return rows, nil
+}
+
+// fastest returns a statement's Shortcut if that may be taken, and otherwise its SQL.
+func (c *conn) fastest(ctx context.Context, statement adapter.Select) (string, error) {
+	if statement.Shortcut == nil {
+		return statement.SQL, nil
+	}
+	found, err := c.ask(ctx, statement.Shortcut.Unless)
+	if found != "" {
+		return statement.SQL, err
+	}
+	return statement.Shortcut.SQL, err
 }
 
 // isFixedZoneSQL asks whether the session's zone is sure to repeat no hour.

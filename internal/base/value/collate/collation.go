@@ -37,6 +37,7 @@ type Collation struct {
 	Reference func() (Fingerprint, error)
 	// Original is set where a later source sorts otherwise under the same name and spec. It is the earlier source's collation.
 	Original *Collation
+	labels   []string // of an enum
 
 	mu          sync.Mutex
 	fingerprint Fingerprint // once Reference has answered

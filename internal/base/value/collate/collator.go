@@ -3,6 +3,7 @@ package collate
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"sync"
 
@@ -11,9 +12,10 @@ import (
 
 // Collator orders text, which is valid UTF-8 with no NUL. It is safe for concurrent use.
 type Collator struct {
-	// At most one library is set. With neither, the order is that of the bytes.
+	// At most one of the first three is set. With none, the order is that of the bytes.
 	libc             *libcLocale
 	icu              *icuCollator
+	ranks            labelRanks
 	nondeterministic bool
 }
 
@@ -94,7 +96,7 @@ func openCollator(spec Spec) (*Collator, *obstacle) {
 }
 
 // Bytewise reports whether Compare is bytes.Compare. Unlike Spec.Bytewise, it knows about the local C.UTF-8.
-func (c *Collator) Bytewise() bool { return c.libc == nil && c.icu == nil }
+func (c *Collator) Bytewise() bool { return c.libc == nil && c.icu == nil && c.ranks == nil }
 
 // Compare returns -1, 0 or 1. Under a deterministic collation, what the library finds equal is ordered by its bytes.
 func (c *Collator) Compare(a, b []byte) int {
@@ -108,6 +110,8 @@ func (c *Collator) Compare(a, b []byte) int {
 		order = c.libc.compare(a, b)
 	case c.icu != nil:
 		order = c.icu.compare(a, b)
+	case c.ranks != nil:
+		order = cmp.Compare(c.ranks.of(a), c.ranks.of(b))
 	}
 	if order != 0 || c.nondeterministic {
 		return order
@@ -133,13 +137,15 @@ func (c *Collator) HasKeys() bool { return c.libc == nil }
 // AppendKey appends a key whose byte order is Compare's, and which is a prefix of no other key.
 //
 // A key is ICU's sort key, if the collation is ICU's, and then the text itself, if it is deterministic. Each part ends
-// with a NUL and holds no other.
+// with a NUL and holds no other. An enum's key starts with the label's rank instead, in four bytes.
 func (c *Collator) AppendKey(dst, s []byte) []byte {
 	if !c.HasKeys() {
 		panic("collate: a libc collation has no keys")
 	}
 	if c.icu != nil {
 		dst = c.icu.appendKey(dst, s)
+	} else if c.ranks != nil {
+		dst = binary.BigEndian.AppendUint32(dst, uint32(c.ranks.of(s)))
 	}
 	if c.nondeterministic {
 		return dst
