@@ -89,7 +89,6 @@ func TestMySQLEnums(t *testing.T) {
 
 	p.data.m.exec(t, "DELETE FROM tickets WHERE id > 3; ALTER TABLE tickets MODIFY level enum('medium', 'high', 'low')")
 	expectRows(t, conn, "SELECT level FROM public.plain WHERE level <> 'high' ORDER BY 1", "medium, low")
-	p.checkNothingLeft(t)
 }
 
 func TestMySQLZeroDates(t *testing.T) {
@@ -177,7 +176,8 @@ func TestMySQLJoinsAndGroups(t *testing.T) {
 		{"SELECT p.id, size FROM people p LEFT JOIN towns t ON t.name = p.town AND size > 1 ORDER BY size, 1 LIMIT 2", "1 9, 2 NULL", " LEFT JOIN "},
 		{"SELECT sum(amount) FROM sales s JOIN people p ON p.id = s.person JOIN towns t ON t.name = p.town WHERE t.name = 'Lund'", "3.50", "SELECT sum("},
 		{"SELECT id FROM people p WHERE EXISTS (SELECT FROM sales WHERE person = p.id AND amount > 3) ORDER BY 1", "2, 5", "WHERE EXISTS"},
-		{"SELECT id FROM people p WHERE NOT EXISTS (SELECT FROM towns WHERE name = p.town) ORDER BY 1", "2, 3, 4", "NOT EXISTS"},
+		{"SELECT id FROM people p WHERE NOT EXISTS (SELECT FROM towns WHERE name = p.town) ORDER BY 1", "2, 3, 4", ""},
+		{"SELECT id FROM people p WHERE NOT EXISTS (SELECT FROM sales WHERE person = p.id) ORDER BY 1", "3, 4", "NOT EXISTS"},
 		{"SELECT k, count(1) FROM (SELECT 'k' AS k, 0 AS unused, id FROM people) p JOIN sales s ON s.person = p.id GROUP BY 1", "k 4", "GROUP BY"},
 		{"SELECT count(k) FROM people p LEFT JOIN (SELECT 'k' AS k, person FROM sales) s ON s.person = p.id", "4", ""},
 

@@ -48,16 +48,16 @@ func TestMySQLViewsAreComputedInTheServersZone(t *testing.T) {
 			}
 			for query, want := range map[string]string{
 				"SELECT at FROM %s WHERE id IN (2, 3, 4, 6) ORDER BY id":                                  "2024-10-27 00:30:00+00, 2024-10-27 00:45:00.5+00, 2024-10-27 01:30:00+00, NULL",
-				"SELECT id FROM %s ORDER BY at DESC, id LIMIT 5":                                              "5, 6, 4, 3, 2",
+				"SELECT id FROM %s ORDER BY at DESC, id LIMIT 5":                                          "5, 6, 4, 3, 2",
 				"SELECT id FROM %s WHERE at = '2024-10-27 01:30Z'":                                        "4",
 				"SELECT id FROM %s WHERE at IN ('2024-10-27 00:30Z', '2024-03-31 01:30Z')":                "2",
 				"SELECT id FROM %s WHERE at > '2024-10-27 00:45Z' ORDER BY 1":                             "3, 4",
 				"SELECT id FROM %s WHERE NOT at > '2024-10-27 00:45Z' ORDER BY 1":                         "1, 2",
 				"SELECT id FROM %s WHERE at < timestamp '2024-10-27 01:00' ORDER BY 1":                    "1, 2, 3",
 				"SELECT at FROM %s WHERE id > 1 ORDER BY id LIMIT 1 OFFSET 1":                             "2024-10-27 00:45:00.5+00",
-				"SELECT id FROM %s WHERE at IS NULL ORDER BY 1": "5, 6",
+				"SELECT id FROM %s WHERE at IS NULL ORDER BY 1":                                           "5, 6",
 				"SELECT min(at), max(at), count(at) FROM %s":                                              "2024-10-26 22:30:00+00 2024-10-27 01:30:00+00 4",
-				"SELECT count(*) FROM (SELECT at FROM %s GROUP BY at) g": "5",
+				"SELECT count(*) FROM (SELECT at FROM %s GROUP BY at) g":                                  "5",
 				"SELECT id FROM wanted JOIN %s USING (at)":                                                "4",
 				"SELECT count(*) FROM %s a JOIN z.events b ON a.at = b.at JOIN z.merged c ON c.at = b.at": "4",
 			} {

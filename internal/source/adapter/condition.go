@@ -83,6 +83,10 @@ func (w *writer) test(e *algebra.Expr, depth int, negated bool) (string, Fidelit
 		switch name := e.Func.Name; {
 		case name == "~~":
 			return w.like(e)
+		case name == "!~~":
+			if sql, fidelity := w.like(e); fidelity == Exact {
+				return not(sql, fidelity)
+			}
 		case e.Args[0].Op == algebra.Const:
 			return w.compare(e, e.Args[1], algebra.Mirrored[name], negated, e.Args[0])
 		case algebra.Mirrored[name] == "":
@@ -140,7 +144,7 @@ func (w *writer) operand(e *algebra.Expr) (term, bool) {
 		e = e.Args[0]
 	}
 	t := w.Value(e)
-	return t, t.Fetch != ""
+	return t, t.Type != nil
 }
 
 func widens(e *algebra.Expr) bool {
@@ -149,7 +153,9 @@ func widens(e *algebra.Expr) bool {
 		(e.Type == value.Numeric || e.Type.Size > from.Size)
 }
 
-func isInequality(operator string) bool { return operator != "=" && operator != "IN" && operator != "<>" }
+func isInequality(operator string) bool {
+	return operator != "=" && operator != "IN" && operator != "<>"
+}
 
 // compare writes the test e, which compares subject with some constants.
 func (w *writer) compare(e, subject *algebra.Expr, operator string, negated bool, constants ...*algebra.Expr) (string, Fidelity) {

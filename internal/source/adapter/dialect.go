@@ -95,7 +95,7 @@ func (w *writer) statement(query *source.Query) (statement, error) {
 		s.outputs = append(s.outputs, w.Bound[c])
 		w.require(w.Bound[c].Fetch != "")
 	}
-	if w.Refusal != nil {
+	if w.Refusal != nil || algebra.ContainsNode(query.Plan, w.hasCoarseSubquery) {
 		return statement{}, errBeyond
 	} else if w.Qualify && len(w.starts(query.Plan)) == 0 {
 		return statement{}, errNoIndex

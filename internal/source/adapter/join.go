@@ -9,6 +9,7 @@ package adapter
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"pgsmj/internal/base/algebra"
@@ -32,6 +33,17 @@ func (w *writer) survey(plan algebra.Node) {
 	})
 	w.Qualify = tables > 1
 	w.require(tables <= maxJoined)
+}
+
+// hasCoarseSubquery reports whether a written node is a semi or anti join whose subquery reads text from outside. MariaDB reuses
+// a subquery's result for all the values that their collation finds equal.
+func (w *writer) hasCoarseSubquery(n algebra.Node) bool {
+	join, is := n.(*algebra.Join)
+	if !is || join.Kind.ReturnsRight() {
+		return false
+	}
+	outer := algebra.ReadBy(join.Conditions...).Filter(join.Left.Columns())
+	return slices.ContainsFunc(outer, func(c *algebra.Column) bool { return w.Bound[c].Fidelity < Faithful })
 }
 
 // starts returns the columns of those tables of a written plan from which indexes lead to all its others.

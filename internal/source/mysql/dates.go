@@ -51,4 +51,6 @@ var dateParts = map[string]string{
 	"extract day":       "DAYOFMONTH($)",
 }
 
-func partOf(moment, function string) string { return strings.ReplaceAll(dateParts[function], "$", moment) }
+func partOf(moment, function string) string {
+	return strings.ReplaceAll(dateParts[function], "$", moment)
+}
