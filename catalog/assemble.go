@@ -20,7 +20,7 @@ func (s *state) assemble(registry *Registry, members []*member) *Catalog {
 		registry:    registry,
 		members:     members,
 		assembling:  true,
-		fullImports: new(sync.Map),
+		inFulls:     new(sync.Map),
 		inUse:       map[string]bool{},
 		configured:  s.sources,
 		defined:     s.defined,

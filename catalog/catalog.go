@@ -45,7 +45,7 @@ type Catalog struct {
 	unread      *pgerr.Error                         // why a source has never been read, if one has not
 	unreadable  map[string]*pgerr.Error              // by name, why each configured source that has never been read has not
 	conflicted  map[string]*pgerr.Error              // by bare name, the relations that a transaction changed but can no longer commit
-	fullImports *sync.Map                            // from an imported outline to the table in full
+	inFulls     *sync.Map                            // from the outline of an import or a union to the table in full
 	assembling  bool
 	untried     bool // a source in use has not been tried
 
@@ -61,8 +61,9 @@ type Catalog struct {
 }
 
 type schema struct {
-	source, remote string
+	source, remote string // A ShardSet's has no source.
 	tables         map[string]*algebra.Table
+	incomplete     error // why it may lack some tables
 }
 
 // SchemaName returns the name that a source's schema appears under.
@@ -171,15 +172,13 @@ func (c *Catalog) tableIn(schemaName, name string) (*algebra.Table, error) {
 	case len(found) == 0:
 		return own, nil
 	case len(found) == 1 && (own == nil || found[0].tables[name] == nil):
-		return cmp.Or(own, found[0].tables[name]), nil
+		return found[0].find(name, own)
 	case len(found) == 1:
 		return nil, pgerr.New(pgerr.AmbiguousAlias, `table name "%s.%s" is ambiguous: it is both a %s and a table of source "%s"`,
 			schemaName, name, c.Definition(own).Object().Kind, found[0].source).
 			WithHint("Write source.schema.table for the source's, or drop the other.")
 	default:
-		return nil, pgerr.New(pgerr.AmbiguousAlias,
-			`schema name "%s" is ambiguous: it is both schema "%s" of source "%s" and schema "%s" of source "%s"`,
-			schemaName, found[0].remote, found[0].source, found[1].remote, found[1].source).
+		return nil, pgerr.New(pgerr.AmbiguousAlias, `schema name "%s" is ambiguous: it is both %s and %s`, schemaName, found[0].describe(), found[1].describe()).
 			WithHint("Write source.schema.table, or rename a source.")
 	}
 }
@@ -292,6 +291,9 @@ func (c *Catalog) Collation(name string) *collate.Collation {
 // CollationIn is Collation for a name that may be qualified with one of a source's schemas.
 func (c *Catalog) CollationIn(schemaName, name string) *collate.Collation {
 	for _, s := range c.schemas[schemaName] {
+		if s.source == "" {
+			continue
+		}
 		for _, own := range c.readings[slices.Index(c.sources, s.source)].description.Collations {
 			if own.Schema == s.remote && own.Name == name {
 				return own

@@ -108,10 +108,16 @@ func (c *Catalog) addDefinitions() {
 		}
 	}
 	for _, r := range relations {
+		if r.View == nil && c.member(r.Import.Server) == nil {
+			c.addUnavailable(r, pgerr.New(pgerr.UndefinedObject, "source %q is no longer configured", r.Import.Server))
+		}
+	}
+	for _, set := range c.configured.Shards {
+		c.addShardSet(set)
+	}
+	for _, r := range relations {
 		if r.View != nil {
 			c.addView(r)
-		} else if c.member(r.Import.Server) == nil {
-			c.addUnavailable(r, pgerr.New(pgerr.UndefinedObject, "source %q is no longer configured", r.Import.Server))
 		}
 	}
 	visited := map[*definition.Relation]bool{}

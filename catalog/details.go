@@ -30,7 +30,9 @@ type Details interface {
 	Describe(ctx context.Context, outline *algebra.Table) (*algebra.Table, error)
 	// Described is Describe without asking the source. It may return nil.
 	Described(outline *algebra.Table) *algebra.Table
-	// Keep describes some tables ahead of their use, and forgets them only when they change.
+	// Use describes some tables in one request, ahead of Describe.
+	Use(ctx context.Context, outlines []*algebra.Table) error
+	// Keep is Use, and forgets them only when they change.
 	Keep(ctx context.Context, outlines []*algebra.Table) error
 	// List describes all the tables as they are now. If none has changed, it returns what it did last.
 	List(ctx context.Context) (*Listing, error)
@@ -54,6 +56,9 @@ func (c *Catalog) inFull(ctx context.Context, table *algebra.Table) (*algebra.Ta
 	if !table.Outline {
 		return table, nil
 	}
+	if table.Shards != nil {
+		return c.unionInFull(ctx, table)
+	}
 	details, m := c.detailsOf(table)
 	full := details.Described(table)
 	if full == nil {
@@ -72,13 +77,13 @@ func (c *Catalog) inFull(ctx context.Context, table *algebra.Table) (*algebra.Ta
 	if full.OID == table.OID {
 		return full, nil
 	}
-	imported, _ := c.fullImports.LoadOrStore(table, importedAs(table, full))
+	imported, _ := c.inFulls.LoadOrStore(table, importedAs(table, full))
 	return imported.(*algebra.Table), nil
 }
 
 // isInFull reports whether inFull has returned a table for an imported outline.
 func (c *Catalog) isInFull(imported, table *algebra.Table) bool {
-	full, _ := c.fullImports.Load(imported)
+	full, _ := c.inFulls.Load(imported)
 	return full == table
 }
 
@@ -119,23 +124,27 @@ func (c *Catalog) OutlinesSuffice() bool {
 
 // ListedTables is Tables with the hidden ones too, and with each outline in full if one of the listings has it.
 func (c *Catalog) ListedTables(listings []*Listing) []*algebra.Table {
-	tables := c.allTables()
-	for i, table := range tables {
-		if !table.Outline {
-			continue
-		}
-		oid := c.registry.TableOID(table)
-		for _, listing := range listings {
-			switch full := listing.Tables[oid]; {
-			case full == nil:
-			case oid == table.OID:
-				tables[i] = full
-			default:
-				tables[i] = importedAs(table, full)
-			}
+	return lists.Map(c.allTables(), func(table *algebra.Table) *algebra.Table { return c.listed(table, listings) })
+}
+
+func (c *Catalog) listed(table *algebra.Table, listings []*Listing) *algebra.Table {
+	if !table.Outline {
+		return table
+	}
+	if table.Shards != nil {
+		return c.listedUnion(table, listings)
+	}
+	oid := c.registry.TableOID(table)
+	for _, listing := range listings {
+		switch full := listing.Tables[oid]; {
+		case full == nil:
+		case oid == table.OID:
+			return full
+		default:
+			return importedAs(table, full)
 		}
 	}
-	return tables
+	return table
 }
 
 // keepViewInputs has the tables that views read described in one request, since assembling a catalog looks at the columns of each.

@@ -67,6 +67,7 @@ func NewKeeper(ctx context.Context, config Config) (_ *Keeper, err error) {
 	}
 	k.watching, k.stopWatching = context.WithCancel(context.WithoutCancel(ctx))
 	k.watchers.Go(k.watch)
+	k.warnOfEmptySets()
 	return k, nil
 }
 

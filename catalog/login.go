@@ -16,9 +16,12 @@ const Operator = "\x00"
 // Sources says which sources are configured, and how each user reaches those and the servers made in SQL.
 type Sources struct {
 	Configured []Server
+	Shards     []ShardSet
 	Accounts   definition.Accounts
 	// BindView returns the columns of a plain view's query under a catalog.
 	BindView func(*Catalog, *definition.Relation) ([]*algebra.Column, error)
+	// UniteShards returns the columns of a table that has Shards.
+	UniteShards func(*Catalog, *algebra.Table) ([]*algebra.Attribute, error)
 	// Login is given the server's definition, or nil for a configured source. An empty user is anyone who has no mapping.
 	Login func(source string, defined *definition.Server, user string) Login
 }

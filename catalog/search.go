@@ -105,7 +105,7 @@ func (c *Catalog) sourceTablesNamed(name string) (candidates []*algebra.Table) {
 	}
 	for _, t := range named {
 		at := place{t.Source, t.RemoteSchema}
-		if t.View == nil && !seen[at] && (t.RemoteSchema == "public" || !inPublic[t.Source]) {
+		if t.View == nil && t.Shards == nil && !seen[at] && (t.RemoteSchema == "public" || !inPublic[t.Source]) {
 			candidates = append(candidates, t)
 		}
 		seen[at] = true

@@ -125,6 +125,7 @@ func (c *Catalog) SourcesBelow(view *algebra.Table) (sources []string) {
 		r := c.Definition(reached[i])
 		if r == nil || r.View == nil {
 			sources = append(sources, reached[i].Source)
+			reached = append(reached, reached[i].Shards...)
 			continue
 		}
 		for _, input := range r.View.Inputs {

@@ -211,3 +211,17 @@ func TestCloseWaitsAndThenCleansUpInReverse(t *testing.T) {
 		t.Errorf("got %q", order)
 	}
 }
+
+func TestAppendInLanes(t *testing.T) {
+	var inputs []exec.Operator
+	var want []exectest.Row
+	for _, rows := range []int{3000, 0, 70_000, 5, 2000, 1} {
+		inputs, want = append(inputs, numbers(rows, 1)), append(want, numbered(0, rows)...)
+	}
+	checkInOrder(t, run(t, exectest.Setup{}, &exec.AppendInLanes{Inputs: inputs, Types: types, Lanes: 3, Streams: 1}), want)
+	exectest.CheckSameRows(t, run(t, exectest.Setup{}, &exec.AppendInLanes{Inputs: inputs, Types: types, Lanes: 3, Streams: 2}), want)
+	failing := &exec.AppendInLanes{Inputs: slices.Insert(inputs, 1, exec.Operator(broken(10, 1))), Types: types, Lanes: 3, Streams: 1}
+	if _, err := exectest.NewRig(t, exectest.Setup{}).Run(failing); !errors.Is(err, errBroken) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -95,7 +95,11 @@ type Gather struct {
 func (op *Gather) Open(parent *Scope) ([]Stream, error) {
 	s := parent.Child() // An error from the consumer stops the other streams, but not what lies outside.
 	streams, err := s.Open(op.Input)
-	return []Stream{func(emit Emit) error {
+	return []Stream{gathered(s, streams)}, err
+}
+
+func gathered(s *Scope, streams []Stream) Stream {
+	return func(emit Emit) error {
 		var turn sync.Mutex
 		var refusal error
 		return s.Each(streams, func(stream Stream) error {
@@ -108,53 +112,5 @@ func (op *Gather) Open(parent *Scope) ([]Stream, error) {
 				return refusal
 			})
 		})
-	}}, err
-}
-
-// Append returns the rows of all its inputs. Its nth stream is their nth streams, one after another, so small inputs keep
-// their order.
-type Append struct {
-	Inputs []Operator
-	// InTurn opens each input only once the last has been closed, so that they share their memory. There is then one stream.
-	InTurn bool
-}
-
-func (op *Append) Open(s *Scope) ([]Stream, error) {
-	if op.InTurn {
-		return []Stream{func(emit Emit) error { return op.runInTurn(s, emit) }}, nil
 	}
-	var lanes [][]Stream
-	for _, input := range op.Inputs {
-		streams, err := s.Open(input)
-		if err != nil {
-			return nil, err
-		}
-		for i, stream := range streams {
-			if i == len(lanes) {
-				lanes = append(lanes, nil)
-			}
-			lanes[i] = append(lanes[i], stream)
-		}
-	}
-	streams := make([]Stream, len(lanes))
-	for i, lane := range lanes {
-		streams[i] = func(emit Emit) error {
-			for _, stream := range lane {
-				if err := stream(emit); err != nil {
-					return err
-				}
-			}
-			return nil
-		}
-	}
-	return streams, nil
-}
-
-func (op *Append) runInTurn(s *Scope, emit Emit) error {
-	for _, input := range op.Inputs {
-		if err := s.Run(&Gather{Input: input}, func(*Scope) {}, emit); err != nil {
-			return err
-		}
-	}
-	return nil
 }

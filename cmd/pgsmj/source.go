@@ -25,21 +25,30 @@ var (
 func (c *config) addSource(text string) error {
 	name, url, found := strings.Cut(text, "=")
 	name, url = strings.TrimSpace(name), strings.TrimSpace(url)
-	switch {
-	case !found || !plainWord.MatchString(name):
+	if !found || !plainWord.MatchString(name) {
 		return errors.New("a source starts with its name, as in crm=postgres://host/database")
-	case !sourceName.MatchString(name):
-		return fmt.Errorf("%q cannot name a source: use up to 63 lower-case letters, digits and underscores, "+
-			"and no digit first", name)
-	case name == "public" || name == "information_schema" || strings.HasPrefix(name, "pg_"):
-		return fmt.Errorf("%q cannot name a source: public, information_schema and pg_* are reserved", name)
-	case c.source(name) != nil:
+	}
+	if err := checkSchemaName(name, "a source"); err != nil {
+		return err
+	}
+	if c.source(name) != nil {
 		return fmt.Errorf("two sources are called %q", name)
 	}
 	if err := checkConnectionString(name, url); err != nil {
 		return err
 	}
 	c.engine.Sources = append(c.engine.Sources, engine.Source{Name: name, URL: url})
+	return nil
+}
+
+// checkSchemaName checks the name of something that appears as a schema.
+func checkSchemaName(name, what string) error {
+	switch {
+	case !sourceName.MatchString(name):
+		return fmt.Errorf("%q cannot name %s: use up to 63 lower-case letters, digits and underscores, and no digit first", name, what)
+	case name == "public" || name == "information_schema" || strings.HasPrefix(name, "pg_"):
+		return fmt.Errorf("%q cannot name %s: public, information_schema and pg_* are reserved", name, what)
+	}
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"pgsmj/catalog"
 	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/auth"
 	"pgsmj/internal/source"
@@ -18,6 +19,7 @@ const DefaultConnections = 16
 // Config is what an Engine is made from. A limit of 0 is none, unless it says otherwise.
 type Config struct {
 	Sources []Source
+	Shards  []catalog.ShardSet
 	// Policy holds for every source, and every server made in SQL, that Policies does not name.
 	Policy   Policy
 	Policies map[string]Policy

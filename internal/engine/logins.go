@@ -51,7 +51,7 @@ func (c *Config) accounts() definition.Accounts {
 }
 
 func (l logins) sources() (*catalog.Sources, error) {
-	sources := &catalog.Sources{Login: l.login, Accounts: l.accounts(), BindView: bind.ViewOutput}
+	sources := &catalog.Sources{Login: l.login, Shards: l.Shards, Accounts: l.accounts(), BindView: bind.ViewOutput, UniteShards: bind.UniteShards}
 	for _, s := range l.Sources {
 		opened, err := s.open(l.quotas.options(s.Name, l.PolicyOf(s.Name)))
 		if err != nil {

@@ -29,9 +29,10 @@ func ContainsExpr(n Node, test func(*Expr) bool) bool {
 
 // Tables returns the tables that a plan reads, each once.
 func Tables(n Node) (tables []*Table) {
+	seen := map[*Table]bool{}
 	WalkNodes(n, func(n Node) {
-		if scan, is := n.(*Scan); is && !slices.Contains(tables, scan.Table) {
-			tables = append(tables, scan.Table)
+		if scan, is := n.(*Scan); is && !seen[scan.Table] {
+			tables, seen[scan.Table] = append(tables, scan.Table), true
 		}
 	})
 	return tables

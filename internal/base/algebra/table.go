@@ -16,6 +16,9 @@ const (
 	StoredSource    = "pg_stored"
 )
 
+// ShardColumn is the last column of a table that has Shards. It holds the schema of each row's shard.
+const ShardColumn = "_shard"
+
 // Table describes a relation: a source's table or view, one of pgsmj's views, a temporary table or a system catalog. It
 // is immutable.
 type Table struct {
@@ -44,6 +47,10 @@ type Table struct {
 	View     *View
 	Stored   *Stored
 	Contents Contents
+	// Shards is set for the union of those tables. Unreadable is set for a shard that stands in for all that a source may have: its
+	// Schema is the source's name, and it has no Attributes.
+	Shards     []*Table
+	Unreadable error
 
 	// The rest only describes the table to clients. Its SQL is the source's, with every name qualified.
 	IsPartition bool

@@ -80,15 +80,15 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 	}
 	scan := &algebra.Scan{Table: table, Alias: cmp.Or(ref.Alias.GetAliasname(), table.Name), Only: !ref.Inh}
 	columnNames := lists.Map(table.Attributes, func(a *algebra.Attribute) string { return a.Name })
-	scan.Output = lists.Map(table.Attributes, func(a *algebra.Attribute) *algebra.Column {
-		return &algebra.Column{Name: a.Name, Type: a.Type, Typmod: a.Typmod, Collation: a.Collation, Table: table, Attribute: a}
-	})
+	scan.Output = lists.Map(table.Attributes, func(a *algebra.Attribute) *algebra.Column { return columnOf(table, a) })
 	node, columns := algebra.Node(scan), scan.Output
 	if b.views.draft != nil {
 		b.noteScan(scan, ref)
 	} else if table.View != nil && table.Stored == nil {
 		query := b.expandView(table)
 		node, columns = query.Root, query.Output
+	} else if table.Shards != nil {
+		node = b.expandShards(scan)
 	}
 	var item fromItem
 	if len(b.views.open) > 0 {

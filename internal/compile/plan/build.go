@@ -16,8 +16,6 @@ const (
 	parallelRows = 50_000
 	// valueBytes is roughly what a value takes in a batch, and each operator has a batch per stream.
 	valueBytes = 8
-	// mostHoldersAtOnce is how many operators that hold rows a union's branches may have, and still all start together.
-	mostHoldersAtOnce = 16
 )
 
 // step is an operator, and what the planner knows about it.
@@ -231,37 +229,6 @@ func (p *planner) define(assignments []algebra.Assignment) {
 	}
 }
 
-func (p *planner) union(n *algebra.Append, needed algebra.ColumnSet) *step {
-	op := new(exec.Append)
-	s := &step{op: op, columns: needed.Filter(n.Output), label: "Append"}
-	before, most := p.plan.needs, p.plan.needs
-	all := before
-	for _, branch := range n.Branches {
-		p.plan.needs = before
-		var columns []*algebra.Column
-		for i, c := range n.Output {
-			if needed[c] {
-				columns = append(columns, branch.Columns[i])
-			}
-		}
-		input := p.branch(algebra.Branch{Input: branch.Input, Columns: columns})
-		op.Inputs, s.inputs = append(op.Inputs, input.op), append(s.inputs, input)
-		s.streams = max(s.streams, input.streams)
-		all, most = all.plus(p.plan.needs, before), most.atLeast(p.plan.needs)
-	}
-	// A branch that holds no rows does nothing until its stream is read. Others start at once, unless they are too many.
-	holders := all.Holders - before.Holders
-	op.InTurn = holders > mostHoldersAtOnce
-	p.plan.needs = all
-	if holders == 0 || op.InTurn {
-		p.plan.needs = most
-	}
-	if op.InTurn {
-		s.streams, s.details = 1, []detail{note("Branches", "in turn")}
-	}
-	return s
-}
-
 func (p *planner) expand(n *algebra.Expand, needed algebra.ColumnSet) *step {
 	calls := algebra.Sources(n.Calls)
 	input := p.build(n.Input, needed.With(calls...))
@@ -316,7 +283,7 @@ func (p *planner) firstRows(n algebra.Node, needed algebra.ColumnSet, count int6
 	buildInput := func(n algebra.Node, needed algebra.ColumnSet) *step { return p.firstRows(n, needed, count) }
 	switch n := n.(type) {
 	case *algebra.Sort:
-		return p.sort(n, needed, count)
+		return p.sort(p.firstOfBranches(n, count), needed, count)
 	case *algebra.Project:
 		return p.compute(n, needed, buildInput)
 	case *algebra.Let:

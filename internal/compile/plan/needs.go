@@ -19,3 +19,11 @@ func (n needs) atLeast(other needs) needs {
 	minimum, firm := max(n.Minimum, other.Minimum), max(n.Minimum-n.Deferrable, other.Minimum-other.Deferrable)
 	return needs{minimum, max(n.Holders, other.Holders), minimum - firm}
 }
+
+// atMost returns the needs of whichever has the smaller minimum.
+func (n needs) atMost(other needs) needs {
+	if other.Minimum < n.Minimum {
+		return other
+	}
+	return n
+}

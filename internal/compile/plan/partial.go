@@ -101,30 +101,6 @@ func isWithList(n *algebra.Join) bool {
 	return is && len(list.Rows) > 1 && len(n.Conditions) == 0 && !n.Lateral && (n.Kind == algebra.InnerJoin || n.Kind == algebra.LeftJoin)
 }
 
-// groupBranches returns a group of a union with a partial group in each branch, or nil unless a source gains by that.
-func (p *planner) groupBranches(group *algebra.Group, union *algebra.Append) algebra.Node {
-	steps := inTwoSteps(group.Aggregates)
-	if steps == nil || slices.ContainsFunc(algebra.Targets(group.Keys), (*algebra.Column).EqualValuesMayDiffer) {
-		return nil
-	}
-	keys := algebra.Copies(algebra.Targets(group.Keys))
-	partials := &algebra.Append{Output: slices.Concat(keys, algebra.Targets(steps.partials))}
-	gains := false
-	for _, branch := range union.Branches {
-		input, lifted := lift(branch.Input, false)
-		own := func(a algebra.Assignment) algebra.Assignment {
-			return algebra.Assignment{Column: a.Column.Copy(), Expr: substitution(lifted)(renaming(union.Output, branch.Columns)(a.Expr))}
-		}
-		partial := &algebra.Group{Input: input, Keys: algebra.Map(group.Keys, own), Aggregates: algebra.Map(steps.partials, own), Partial: true}
-		gains = gains || p.hasOneSource(partial) && p.shrinks(partial) && p.canRun(partial, columnsOf(partial))
-		partials.Branches = append(partials.Branches, algebra.Branch{Input: partial, Columns: partial.Columns()})
-	}
-	if !gains {
-		return nil
-	}
-	return projected(&algebra.Group{Input: partials, Keys: algebra.Renames(keys, algebra.Targets(group.Keys)), Aggregates: steps.finals}, steps.results...)
-}
-
 // inRanges returns a group of a large table with a partial group for each of its ranges, or nil. It also reports whether the source
 // would gain by making those. If not, it had better send the rows.
 func (p *planner) inRanges(group *algebra.Group) (_ algebra.Node, gains bool) {

@@ -7,6 +7,7 @@
 //	partial       compute grouping sets from the finest grouping
 //	normalize     turn subqueries into joins, and move computed columns above joins and filters
 //	pushdown      move each condition as near to its tables as it may go
+//	shards        join the branches of unions pair by pair
 //	decorrelate   turn the remaining subqueries into joins with their numbered outer rows, and start again
 //	infer         add the conditions that others imply
 //	reorder       choose the order of inner joins, with the sources' estimates
@@ -143,7 +144,7 @@ func newPlan(query *algebra.Query, options Options) (plan *Plan, err error) {
 			_ = p.Charge(-p.charged) // The failure that is under way is the one to report.
 		}
 	}()
-	root = p.rewrite(finestFirst(limitInlining(p.simplified(root))), output)
+	root = p.withinShards(p.rewrite(finestFirst(limitInlining(p.simplified(root))), output), output)
 	p.shipsWhole = p.canShip(root, algebra.SetOf(output...))
 	if p.shipsWhole && !p.trustsSource && p.isSlowAtSource(root) {
 		p.shipsWhole, p.unnests = false, true

@@ -62,9 +62,9 @@ type joined struct {
 	padded bool            // by an outer join
 }
 
-// joinedInputs returns the largest inputs of a tree of joins that are each in one source.
+// joinedInputs returns the largest inputs of a tree of joins that are each in one source, or are unions.
 func (p *planner) joinedInputs(tree joined) []joined {
-	if p.hasOneSource(tree.node) {
+	if p.hasOneSource(tree.node) || isUnion(tree.node) {
 		return []joined{tree}
 	}
 	join, is := tree.node.(*algebra.Join)
@@ -106,14 +106,29 @@ func (p *planner) aggregateEarly(group *algebra.Group, in joined) (early *algebr
 	for _, c := range kept {
 		early.Keys = append(early.Keys, algebra.Assignment{Column: c.Copy(), Expr: c.Ref()})
 	}
-	if len(kept) == 0 || slices.ContainsFunc(kept, (*algebra.Column).EqualValuesMayDiffer) || !p.shrinks(early) || !p.canRun(early, columnsOf(early)) {
+	if len(kept) == 0 || slices.ContainsFunc(kept, (*algebra.Column).EqualValuesMayDiffer) || !p.shrinks(early) {
+		return nil, nil
+	}
+	sent := p.sendable(early)
+	if sent == nil {
 		return nil, nil
 	}
 	// The early group still reads the old columns, so it is put in after the others have been renamed.
 	place := &algebra.Replay{Output: early.Columns()}
 	final.Input = replaced(group.Input, in.node, place)
 	renamed := algebra.MapPlan(final, renaming(kept, algebra.Targets(early.Keys)))
-	return early, projected(replaced(renamed, place, early), steps.results...)
+	return early, projected(replaced(renamed, place, sent), steps.results...)
+}
+
+// sendable returns a group in a form that sources can run, or nil.
+func (p *planner) sendable(group *algebra.Group) algebra.Node {
+	if union, is := group.Input.(*algebra.Append); is && !p.hasOneSource(group) {
+		return p.groupBranches(group, union)
+	}
+	if !p.canRun(group, columnsOf(group)) {
+		return nil
+	}
+	return group
 }
 
 func (p *planner) shrinks(group *algebra.Group) bool {
@@ -151,7 +166,7 @@ func isExactArithmetic(e *algebra.Expr) bool {
 
 // combination returns the aggregate that combines a call's partial results.
 func combination(call, partial *algebra.Expr) *algebra.Expr {
-	if name := call.Func.NativeName(); name == "min" || name == "max" {
+	if name := call.Func.NativeName(); name == "min" || name == "max" || addsUpByBranch(call) {
 		return algebra.NewAggregate(call.Func, call.Type, partial)
 	}
 	return algebra.NewAggregate(builtin.Exact("sum", partial.Type), value.Numeric, partial)

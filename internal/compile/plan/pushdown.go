@@ -31,10 +31,11 @@ func (p *planner) pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.N
 		return &algebra.Let{Definition: n.Definition, Plan: p.pushDown(n.Plan, nil), Input: p.pushDown(n.Input, conditions), Value: n.Value}
 	case *algebra.Append:
 		above, below := split(movable, (*algebra.Expr).HasSubquery)
-		union := mapBranches(n, func(branch algebra.Branch) algebra.Node {
-			return p.pushDown(branch.Input, algebra.MapExprs(below, renaming(n.Output, branch.Columns)))
-		})
-		return filtered(union, append(above, pinned...)...)
+		return filtered(p.pushIntoBranches(n, below), append(above, pinned...)...)
+	case *algebra.Scan:
+		if n.Table.Unreadable != nil && slices.ContainsFunc(conditions, func(e *algebra.Expr) bool { return rulesOutStandIn(n, e) }) {
+			return &algebra.Values{Output: n.Output}
+		}
 	case *algebra.Sort:
 		return filtered(&algebra.Sort{Input: p.pushDown(n.Input, movable), Keys: n.Keys}, pinned...)
 	case *algebra.Join:

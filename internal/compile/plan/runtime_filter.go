@@ -90,11 +90,12 @@ func asText(e *algebra.Expr) *algebra.Expr {
 // runtimeFilter applies one list of keys.
 type runtimeFilter struct {
 	*planner
-	definition *algebra.Definition // of the list
-	listed     *value.Type         // of its elements
-	equality   *algebra.Expr       // the join's condition, whose collation the filter must have
-	fraction   float64             // of the rows that should pass
-	applied    bool                // to some scan
+	definition   *algebra.Definition // of the list
+	listed       *value.Type         // of its elements
+	equality     *algebra.Expr       // the join's condition, whose collation the filter must have
+	fraction     float64             // of the rows that should pass
+	applied      bool                // to some scan
+	inLargeUnion bool                // whose branches may each be small
 }
 
 // apply returns n without some of the rows whose key is not listed. Rows whose key is NULL may come or go too.
@@ -133,6 +134,8 @@ func (f *runtimeFilter) apply(n algebra.Node, key *algebra.Expr) algebra.Node {
 	case *algebra.Let:
 		return &algebra.Let{Definition: n.Definition, Plan: n.Plan, Input: into(n.Input), Value: n.Value}
 	case *algebra.Append:
+		defer func(before bool) { f.inLargeUnion = before }(f.inLargeUnion)
+		f.inLargeUnion = f.rows(n) >= minFilteredRows
 		return mapBranches(n, func(b algebra.Branch) algebra.Node { return f.apply(b.Input, renaming(n.Output, b.Columns)(key)) })
 	case *algebra.Join:
 		return f.intoJoin(*n, key)
@@ -188,7 +191,7 @@ func (f *runtimeFilter) condition(scan *algebra.Scan, rows algebra.Node, key *al
 	}
 	equal := builtin.Exact("=", key.Type, f.listed)
 	if equal == nil || !columnsOf(scan).Touches(key) || key.IsVolatile() || !cannotFail(key) ||
-		f.rows(rows) < minFilteredRows && !f.Eager {
+		f.rows(rows) < minFilteredRows && !f.inLargeUnion && !f.Eager {
 		return nil
 	}
 	form := algebra.NewCall(equal, key, algebra.NewNull(f.listed))

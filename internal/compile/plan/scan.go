@@ -25,6 +25,7 @@ const (
 
 // scan reads the needed columns of the rows that meet the conditions.
 func (p *planner) scan(n *algebra.Scan, conditions []*algebra.Expr, needed algebra.ColumnSet) *step {
+	check(n.Table.Unreadable)
 	if !p.speaksSQL(n.Table) {
 		return p.plainScan(n, conditions, needed)
 	}

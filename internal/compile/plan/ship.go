@@ -14,7 +14,7 @@ import (
 // one statement there.
 
 const (
-	// noSingleSource is sourceOf a plan that reads several sources, or one that speaks no SQL.
+	// noSingleSource is sourceOf a plan that reads several sources, or one that speaks no SQL, or that has too long a union to send.
 	noSingleSource = "*"
 	// A join is kept here if it would return this many times the rows of its inputs, and more than a few.
 	maxExpansion = 2
@@ -48,6 +48,9 @@ func (p *planner) sourceOf(n algebra.Node) string {
 		if !p.speaksSQL(scan.Table) {
 			name = noSingleSource
 		}
+	}
+	if union, is := n.(*algebra.Append); is && len(union.Branches) > mostBranchesSent && len(algebra.Tables(n)) > 0 {
+		name = noSingleSource
 	}
 	for _, input := range n.Inputs() {
 		include(p.sourceOf(input))

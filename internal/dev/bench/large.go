@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -94,27 +93,11 @@ func loadLarge(ctx context.Context, cluster *pgcluster.Cluster) error {
 
 // runAlone starts a server for one statement.
 func runAlone(ctx context.Context, cluster *pgcluster.Cluster, o options, sql string) (got digest, took time.Duration, peakKB int64, err error) {
-	dataDir, err := os.MkdirTemp("", "pgsmj-bench-")
-	if err != nil {
-		return got, 0, 0, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dataDir)) }()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	proxy, err := startServer(ctx, cluster, o, dataDir)
-	if err != nil {
-		return got, 0, 0, err
-	}
-	defer func() {
-		stop()
-		_ = proxy.process.Wait() // It reports the stop.
-	}()
-	conn, err := pgconn.Connect(ctx, proxy.url)
-	if err != nil {
-		return got, 0, 0, err
-	}
-	defer conn.Close(ctx)
-	start := time.Now()
-	err = read(ctx, conn, sql, got.add)
-	return got, time.Since(start), proxy.peakKB.Load(), err
+	err = withServer(ctx, cluster, o, nil, func(proxy *server, conn *pgconn.PgConn) error {
+		start := time.Now()
+		err := read(ctx, conn, sql, got.add)
+		took, peakKB = time.Since(start), proxy.peakKB.Load()
+		return err
+	})
+	return got, took, peakKB, err
 }

@@ -24,8 +24,7 @@ type options struct {
 	planning               string
 	scale                  float64
 	runs                   int
-	catalog                bool
-	large                  bool
+	catalog, large, shards bool
 	crowd, stored          bool
 }
 
@@ -44,6 +43,7 @@ func main() {
 	flag.StringVar(&o.planning, "planning", "", `measure the generated statements whose names have this text, or "all", in place of the contest`)
 	flag.BoolVar(&o.catalog, "catalog", false, "measure a source with 50,000 tables at scale 1, in place of the contest")
 	flag.BoolVar(&o.large, "large", false, "measure the memory that large values take under a budget of 64MB, in place of the contest")
+	flag.BoolVar(&o.shards, "shards", false, "measure a total over shards and over tenants, in place of the contest")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Stdout, o)
@@ -63,6 +63,9 @@ func run(ctx context.Context, out io.Writer, o options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
+	if o.shards {
+		return measureShards(ctx, out, cluster, o)
+	}
 	if o.large {
 		return measureLarge(ctx, out, cluster, o)
 	}

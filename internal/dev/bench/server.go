@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"pgsmj/internal/dev/pgcluster"
 )
@@ -32,8 +35,9 @@ type server struct {
 }
 
 // startServer runs pgsmj in front of the sources until ctx ends.
-func startServer(ctx context.Context, cluster *pgcluster.Cluster, o options, dataDir string) (*server, error) {
+func startServer(ctx context.Context, cluster *pgcluster.Cluster, o options, dataDir string, flags ...string) (*server, error) {
 	s := &server{process: exec.CommandContext(ctx, o.program, "serve", "--listen", "127.0.0.1:0", "--memory", o.memory, "--data-dir", dataDir)}
+	s.process.Args = append(s.process.Args, flags...)
 	s.process.Cancel = func() error { return s.process.Process.Signal(syscall.SIGTERM) }
 	for i, source := range sources {
 		s.process.Env = append(s.process.Environ(), fmt.Sprintf("PGSMJ_SOURCE_%d=%s=%s", i+2, source.name, cluster.URL(source.name)))
@@ -55,6 +59,31 @@ func startServer(ctx context.Context, cluster *pgcluster.Cluster, o options, dat
 		}
 	}
 	return nil, fmt.Errorf("%s did not start: %w%s", o.program, s.process.Wait(), said)
+}
+
+// withServer starts a server of its own for use, and connects to it.
+func withServer(ctx context.Context, cluster *pgcluster.Cluster, o options, flags []string, use func(*server, *pgconn.PgConn) error) (err error) {
+	dataDir, err := os.MkdirTemp("", "pgsmj-bench-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dataDir)) }()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	proxy, err := startServer(ctx, cluster, o, dataDir, flags...)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		stop()
+		_ = proxy.process.Wait() // It reports the stop.
+	}()
+	conn, err := pgconn.Connect(ctx, proxy.url)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	return use(proxy, conn)
 }
 
 // memoryKB returns the process's anonymous memory, or 0 if that is not known.

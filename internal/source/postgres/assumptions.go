@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/source"
@@ -30,6 +31,7 @@ func checkColumns(table *algebra.Table, fields []field) error {
 // queries name, are as the catalog has them. They read no table, so they cost a lookup little.
 func (d *dialect) assumptions(table *algebra.Table, queries []*source.Query) []string {
 	conditions := []string{fmt.Sprintf("pg_catalog.row_security_active(%s) = %t", oidOf(table), table.Secured)}
+	queries = lists.Filter(queries, func(query *source.Query) bool { return slices.Contains(query.Tables, table) })
 	for _, a := range table.Attributes {
 		name := algebra.QuoteName(a.Name)
 		if !slices.ContainsFunc(queries, func(query *source.Query) bool { return strings.Contains(query.SQL, name) }) {

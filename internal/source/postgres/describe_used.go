@@ -101,7 +101,7 @@ func (d *details) Described(outline *algebra.Table) *algebra.Table {
 
 // Describe implements catalog.Details. Its errors for a table that has changed have a statement read the catalog and try again.
 func (d *details) Describe(ctx context.Context, outline *algebra.Table) (*algebra.Table, error) {
-	if err := d.use(ctx, []*algebra.Table{outline}); err != nil {
+	if err := d.Use(ctx, []*algebra.Table{outline}); err != nil {
 		return nil, err
 	}
 	if table := d.Described(outline); table != nil {
@@ -116,7 +116,7 @@ func (d *details) Describe(ctx context.Context, outline *algebra.Table) (*algebr
 
 // Keep implements catalog.Details.
 func (d *details) Keep(ctx context.Context, outlines []*algebra.Table) error {
-	err := d.use(ctx, outlines)
+	err := d.Use(ctx, outlines)
 	for _, outline := range outlines {
 		if used := d.used.find(d.registry.TableOID(outline)); used != nil {
 			used.kept.Store(true)
@@ -125,8 +125,8 @@ func (d *details) Keep(ctx context.Context, outlines []*algebra.Table) error {
 	return err
 }
 
-// use adds some tables to the used ones, but for those that have gone, or that need a newer reading.
-func (d *details) use(ctx context.Context, outlines []*algebra.Table) error {
+// Use implements catalog.Details. It leaves out the tables that have gone, or that need a newer reading.
+func (d *details) Use(ctx context.Context, outlines []*algebra.Table) error {
 	missing := lists.Filter(outlines, func(outline *algebra.Table) bool { return d.Described(outline) == nil })
 	return d.fetch(ctx, missing, func(info *tableInfo) {
 		isUnprobed := func(column columnInfo) bool { return column.Collation != 0 && !d.probed[column.Collation] }
