@@ -27,7 +27,8 @@ const (
 
 	// session undoes what a server's defaults could do to the meaning of a statement. The time-out is for a client that pauses.
 	session = "SET NAMES utf8mb4, sql_mode = '', sql_select_limit = 18446744073709551615, " +
-		"sql_auto_is_null = 0, autocommit = 1, max_sort_length = GREATEST(@@max_sort_length, 1024), net_write_timeout = 86400"
+		"sql_auto_is_null = 0, autocommit = 1, net_write_timeout = 86400, " +
+		"max_sort_length = CAST(GREATEST(@@max_sort_length, 1024) AS UNSIGNED)"
 	isolation = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 	identity  = "SELECT CONNECTION_ID(), CONCAT_WS(' ', @@hostname, @@port, @@server_id), VERSION(), @@time_zone, @@global.time_zone"
 )
