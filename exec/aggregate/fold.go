@@ -103,6 +103,10 @@ func foldFor(env *eval.Env, call *algebra.Expr) (*Fold, error) {
 		if !t.Opaque() {
 			return collecting(t, false, func() *collector { return arrayAgg(t, call.Func.Args[0].Name == "anyarray") }), nil
 		}
+	case "range_agg", "range_intersect_agg":
+		if !t.Opaque() {
+			return collecting(t, true, func() *collector { return rangeCollectors[name](args[0].Type.Underlying(), t) }), nil
+		}
 	case "json_agg", "json_agg_strict", "jsonb_agg", "jsonb_agg_strict":
 		return collecting(t, false, func() *collector { return jsonFormOf(name).array(args[0].Type, env.Settings) }), nil
 	default:

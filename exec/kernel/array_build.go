@@ -13,6 +13,7 @@ func init() {
 	register(extendArray(0, 1), "array_append(anycompatiblearray,anycompatible)", "||(anycompatiblearray,anycompatible)")
 	register(extendArray(1, 0), "array_prepend(anycompatible,anycompatiblearray)", "||(anycompatible,anycompatiblearray)")
 	register(trimArray, "trim_array(anyarray,int4)")
+	register(fillArray, "array_fill(anyelement,_int4)", "array_fill(anyelement,_int4,_int4)")
 }
 
 // arrayBuilder collects one array's elements and dimensions.
@@ -167,4 +168,58 @@ func trimArray(site *Site) (Kernel, error) {
 		b.elements.Resize(value.ElementCount(b.dims))
 		return true, nil
 	})
+}
+
+func fillArray(site *Site) (Kernel, error) {
+	if _, err := newElements(site.Result); err != nil {
+		return nil, err
+	}
+	var dims []value.Dimension
+	lists := []*value.Vector{value.NewVector(value.Int4, 0), value.NewVector(value.Int4, 0)}[:len(site.Args)-1]
+	return eachRow(func(args []*value.Vector, out *value.Vector, row int32) (err error) {
+		if err := site.Arena.Err(); err != nil {
+			return err
+		}
+		dims, err = appendFillDimensions(dims[:0], args[1:], row, lists)
+		if err != nil {
+			return err
+		}
+		header, element := value.ArrayOfCopies(dims, args[0], int(row))
+		out.Bytes[row], err = allocString(site, int64(len(header))+int64(len(element))*int64(value.ElementCount(dims)))
+		if err != nil {
+			return err
+		}
+		copy(out.Bytes[row], header)
+		return fillRepeating(site, out.Bytes[row][len(header):], element)
+	}), nil
+}
+
+// appendFillDimensions reads an array of lengths, and perhaps one of lower bounds. lists has a vector for each.
+func appendFillDimensions(dims []value.Dimension, arrays []*value.Vector, row int32, lists []*value.Vector) ([]value.Dimension, error) {
+	wrongShape := func(detail string) error {
+		return pgerr.New(pgerr.ArraySubscriptError, "wrong number of array subscripts").WithDetail("%s", detail)
+	}
+	if slices.ContainsFunc(arrays, func(v *value.Vector) bool { return v.Nulls[row] }) {
+		return nil, pgerr.New(pgerr.NullValueNotAllowed, "dimension array or low bound array cannot be null")
+	}
+	for i, list := range lists {
+		switch shape := value.ReadArray(arrays[i].Bytes[row], list); {
+		case len(shape) > 1:
+			return nil, wrongShape("Dimension array must be one dimensional.")
+		case list.HasNulls():
+			return nil, pgerr.New(pgerr.NullValueNotAllowed, "dimension values cannot be null")
+		case list.Len() != lists[0].Len():
+			return nil, wrongShape("Low bound array has different size than dimensions array.")
+		case list.Len() > value.MaxDimensions:
+			return nil, pgerr.New(pgerr.ProgramLimitExceeded, "number of array dimensions (%d) exceeds the maximum allowed (%d)",
+				list.Len(), value.MaxDimensions)
+		}
+	}
+	for i, length := range lists[0].Ints {
+		dims = append(dims, value.Dimension{Length: int32(length), Lower: 1})
+		if len(lists) == 2 {
+			dims[i].Lower = int32(lists[1].Ints[i])
+		}
+	}
+	return dims, value.CheckDimensions(dims)
 }

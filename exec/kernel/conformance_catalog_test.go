@@ -68,7 +68,7 @@ func typeCalled(name string) *value.Type {
 
 // expression returns the SQL that calls f.
 func (f catalogFunction) expression(args []string) string {
-	if last := len(args) - 1; f.symbol == "" && f.variadic && f.args[last] == typeCalled("_text") {
+	if last := len(args) - 1; f.symbol == "" && f.variadic && f.args[last].IsArray() {
 		args = append(args[:last:last], "VARIADIC "+args[last])
 	}
 	switch {
@@ -107,6 +107,8 @@ func (f catalogFunction) instances() (instances []catalogFunction) {
 		}
 		if isPolymorphic(f.result) {
 			instance.result = typ
+		} else if f.result.Name == "anyarray" {
+			instance.result = typ.Array
 		}
 		for extra := 1; f.variadic && extra <= i%3; extra++ {
 			instance.args = append(instance.args, actual[(i+extra)%len(actual)])

@@ -5,6 +5,7 @@ package kernel_test
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"pgsmj/exec/kernel"
 	"pgsmj/internal/base/value"
@@ -36,12 +37,21 @@ func (f catalogFunction) containerInstances() (instances []catalogFunction) {
 		return nil
 	}
 	for _, name := range containerChoices[f.args[at].Name] {
+		container := typeCalled(name)
+		single := container
+		if container.IsMultirange() {
+			single = container.Element
+		}
 		actual := func(declared *value.Type) *value.Type {
 			switch {
 			case declared == f.args[at]:
-				return typeCalled(name)
+				return container
+			case declared.Name == "anyrange":
+				return single
+			case declared.Name == "anymultirange":
+				return typeCalled(strings.Replace(single.Name, "range", "multirange", 1))
 			case isPolymorphic(declared):
-				return typeCalled(name).Element
+				return single.Element
 			}
 			return declared
 		}

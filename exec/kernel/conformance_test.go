@@ -20,6 +20,7 @@ import (
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/collate"
 	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/source"
 )
 
 var combinationLimit = flag.Int("combinations", 400, "the most combinations of samples to try per signature and style")
@@ -27,7 +28,7 @@ var combinationLimit = flag.Int("combinations", 400, "the most combinations of s
 // incomparable matches the kernels that are pgsmj's own, those that need a session, and those that deal in records, sets
 // of arrays or types that a database defines, which the integration tests compare.
 var incomparable = regexp.MustCompile(
-	`^(comparable_|distinct_elements|check_|current_|set_config|session_user|version\(|pg_sleep|pg_\w*backend|pg_client_encoding|` +
+	`^(comparable_|distinct_elements|check_|current_|set_config|session_user|version\(|pg_sleep|pg_\w*backend|pg_client_encoding|pg_input_is_valid|` +
 		`array_to_json|jsonb?_each|regexp_matches)|\((citext|anyenum|record)`)
 
 // reportedDisagreements bounds what one signature prints.
@@ -174,7 +175,10 @@ func checkKernel(t *testing.T, oracle *serverOracle, f catalogFunction, calls []
 	if !f.unrepeatable {
 		want = oracle.evaluate(t, f, calls)
 	}
-	run := newKernelRun(t, f, calls, &oracle.settings)
+	run := newKernelRun(t, f, calls, &kernel.Env{
+		Settings:  &oracle.settings,
+		Delegator: &source.Delegator{Evaluators: []source.Evaluator{versionedSource{version: pgtest.Cluster(t).Version()}}},
+	})
 	disagreements := 0
 	check := func(row int32, got verdict, how string) bool {
 		if f.unrepeatable {
@@ -206,6 +210,14 @@ func checkKernel(t *testing.T, oracle *serverOracle, f catalogFunction, calls []
 	}
 }
 
+// versionedSource tells the kernels that follow a source's version which one to follow.
+type versionedSource struct {
+	source.Evaluator
+	version int
+}
+
+func (s versionedSource) Version() int { return s.version }
+
 // kernelRun is a kernel at one site, with a row of arguments per call.
 type kernelRun struct {
 	site   *kernel.Site
@@ -215,10 +227,10 @@ type kernelRun struct {
 	out    *value.Vector
 }
 
-func newKernelRun(t *testing.T, f catalogFunction, calls [][]sampleValue, settings *value.Settings) *kernelRun {
+func newKernelRun(t *testing.T, f catalogFunction, calls [][]sampleValue, env *kernel.Env) *kernelRun {
 	t.Helper()
 	run := &kernelRun{
-		site:   &kernel.Site{Env: &kernel.Env{Settings: settings}, Args: f.args, Result: f.result, Arena: new(value.Arena)},
+		site:   &kernel.Site{Env: env, Args: f.args, Result: f.result, Arena: new(value.Arena)},
 		strict: f.strict && !f.returnsSet,
 		out:    value.NewVector(f.result, len(calls)),
 	}

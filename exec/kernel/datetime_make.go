@@ -10,6 +10,7 @@ import (
 func init() {
 	register(nullary(func(site *Site) int64 { return site.Settings.Now }), "now()", "transaction_timestamp()")
 	register(nullary(func(*Site) int64 { return datetime.FromTime(time.Now()) }), "clock_timestamp()")
+	register(appendingAt(appendTimeOfDay), "timeofday()")
 	register(unary(datetime.FromUnix), "to_timestamp(float8)")
 
 	register(fromDateFields(func(f dateFields) (int64, error) {
@@ -25,6 +26,12 @@ func init() {
 		"make_timestamp(int4,int4,int4,int4,int4,float8)")
 	register(makeTimestampTZ,
 		"make_timestamptz(int4,int4,int4,int4,int4,float8)", "make_timestamptz(int4,int4,int4,int4,int4,float8,text)")
+}
+
+var timeOfDayTemplate = datetime.ParseTemplate("Dy Mon DD HH24:MI:SS.US YYYY TZ")
+
+func appendTimeOfDay(site *Site, dst []byte, _ []*value.Vector, _ int32) ([]byte, error) {
+	return timeOfDayTemplate.AppendTimestampTZ(dst, datetime.FromTime(time.Now()), site.Settings.Zone), nil
 }
 
 // dateFields is one row of a constructor's arguments.

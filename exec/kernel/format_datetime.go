@@ -1,31 +1,48 @@
 package kernel
 
 import (
+	"errors"
+
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/datetime"
 )
 
 func init() {
 	register(formattingDatetime, "to_char(timestamp,text)", "to_char(timestamptz,text)", "to_char(interval,text)")
+	register(parsingDatetime(func(_ *Site, t *datetime.Template, text []byte) (int64, error) {
+		return t.ParseDate(text)
+	}), "to_date(text,text)")
+	register(parsingDatetime(func(site *Site, t *datetime.Template, text []byte) (int64, error) {
+		return t.ParseTimestampTZ(text, site.Settings.Zone)
+	}), "to_timestamp(text,text)")
 }
 
 // lastTemplate keeps a parsed template for as long as the rows repeat it.
 type lastTemplate[T any] struct {
-	parse    func(string) (*T, bool)
+	parse    func(string) *T
 	source   string
 	template *T
 }
 
-func (l *lastTemplate[T]) get(source []byte) (*T, error) {
+func (l *lastTemplate[T]) get(source []byte) *T {
 	if l.template == nil || l.source != string(source) {
-		var ok bool
 		l.source = string(source)
-		l.template, ok = l.parse(l.source)
-		if !ok {
-			return nil, ErrDelegate
-		}
+		l.template = l.parse(l.source)
 	}
-	return l.template, nil
+	return l.template
+}
+
+func parsingDatetime(parse func(site *Site, t *datetime.Template, text []byte) (int64, error)) Factory {
+	return func(site *Site) (Kernel, error) {
+		templates := lastTemplate[datetime.Template]{parse: datetime.ParseTemplate}
+		return binary(func(text, format []byte) (int64, error) {
+			result, err := parse(site, templates.get(format), text)
+			if errors.Is(err, datetime.ErrUnpredictable) {
+				err = ErrDelegate
+			}
+			return result, err
+		})(site)
+	}
 }
 
 func formattingDatetime(site *Site) (Kernel, error) {
@@ -39,13 +56,11 @@ func formattingDatetime(site *Site) (Kernel, error) {
 	return nullableKernel(site, func(args []*value.Vector, row int32) bool {
 		return len(args[1].Bytes[row]) == 0 || !finite(args[0], row)
 	}, func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
-		template, err := templates.get(args[1].Bytes[row])
-		switch {
-		case err != nil:
-			return nil, err
-		case t == value.Timestamp:
+		template := templates.get(args[1].Bytes[row])
+		switch t {
+		case value.Timestamp:
 			return template.AppendTimestamp(dst, args[0].Ints[row]), nil
-		case t == value.TimestampTZ:
+		case value.TimestampTZ:
 			return template.AppendTimestampTZ(dst, args[0].Ints[row], site.Settings.Zone), nil
 		}
 		dst, ok := template.AppendInterval(dst, args[0].Intervals[row])

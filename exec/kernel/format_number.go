@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/datetime"
 	"pgsmj/internal/base/value/numeric"
 )
 
@@ -20,84 +21,25 @@ func init() {
 		"to_char(float4,text)", "to_char(float8,text)")
 }
 
-// numberTemplate is a format of to_char made of 9, 0, a point, commas, FM, one of S and MI, and literal punctuation.
-type numberTemplate struct {
-	slots           []byte // one per pattern or literal byte, with M for MI; FM and S have none
-	whole, fraction int    // digits before and after the point
-	zerosFrom       int    // the first whole digit that shows a leading zero; whole if none does
-	zerosTo         int    // how many digits of the fraction show even under FM
-	fill            bool
-	sign            signStyle
-}
-
-type signStyle uint8
-
-const (
-	signMinusOrSpace signStyle = iota // right before the first digit
-	signLeading                       // S: the same, but with a plus
-	signTrailing                      // S after the last digit
-	signInPlace                       // MI
-)
-
-// maxTemplateDigits is below every limit that PostgreSQL has on a scale.
-const maxTemplateDigits = 200
-
-func parseNumberTemplate(format string) (*numberTemplate, bool) {
-	t, point, zeros := new(numberTemplate), false, false
-	for ; format != ""; format = format[1:] {
-		switch c, pair := format[0], format[:min(2, len(format))]; {
-		case pair == "FM" || pair == "fm":
-			t.fill, format = true, format[1:]
-			continue
-		case (pair == "MI" || pair == "mi") && t.sign == signMinusOrSpace:
-			t.sign, t.slots, format = signInPlace, append(t.slots, 'M'), format[1:]
-			continue
-		case (c == 'S' || c == 's') && t.sign == signMinusOrSpace:
-			t.sign = signTrailing
-			if t.whole == 0 && !point {
-				t.sign = signLeading
-			}
-			continue
-		case c|0x20 >= 'a' && c|0x20 <= 'z' || c == '"' || c == '\\':
-			return nil, false
-		case strings.IndexByte("90.,", c) < 0:
-		case t.sign == signTrailing || point && (c == '.' || c == ','):
-			return nil, false
-		case c == '.':
-			point = true
-			if bytes.LastIndexByte(t.slots, ',') > bytes.LastIndexAny(t.slots, "90") {
-				return nil, false
-			}
-		case c != ',' && point:
-			t.fraction++
-			if c == '0' {
-				t.zerosTo = t.fraction
-			}
-		case c != ',':
-			t.whole, zeros = t.whole+1, zeros || c == '0'
-			if !zeros {
-				t.zerosFrom = t.whole
-			}
-		}
-		t.slots = append(t.slots, format[0])
-	}
-	if t.whole == 0 || point && t.fraction == 0 || t.whole+t.fraction > maxTemplateDigits {
-		return nil, false
-	}
-	return t, true
-}
-
 func formattingNumber(site *Site) (Kernel, error) {
-	templates := lastTemplate[numberTemplate]{parse: parseNumberTemplate}
+	templates, argType := lastTemplate[numberTemplate]{parse: parseNumberTemplate}, site.Args[0].Underlying()
 	var rounded []byte
-	return appendingKernel(site, func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
-		t, err := templates.get(args[1].Bytes[row])
-		if err != nil {
-			return nil, err
+	return appendingKernel(site, func(dst []byte, args []*value.Vector, row int32) (_ []byte, err error) {
+		t := templates.get(args[1].Bytes[row])
+		switch {
+		case t.err != nil:
+			return nil, t.err
+		case t.notation == scientific && t.fraction <= maxTemplateDigits:
+			return appendScientific(dst, argType, args[0], row, t.fraction)
+		case !t.isRegular:
+			return nil, ErrDelegate
 		}
-		rounded, err = appendRounded(rounded[:0], site.Args[0].Underlying(), args[0], row, t.fraction)
-		if err != nil {
+		rounded, err = appendRounded(rounded[:0], argType, args[0], row, t.fraction)
+		switch {
+		case err != nil:
 			return nil, err
+		case t.notation == roman:
+			return t.appendRoman(dst, rounded), nil
 		}
 		return t.appendNumber(dst, rounded), nil
 	}), nil
@@ -126,6 +68,52 @@ func appendRounded(dst []byte, t *value.Type, v *value.Vector, row int32, scale 
 	return strconv.AppendFloat(dst, f, 'f', scale, 64), nil
 }
 
+// appendScientific appends a number as " 1.23e+04". It delegates what is not finite.
+func appendScientific(dst []byte, t *value.Type, v *value.Vector, row int32, scale int) ([]byte, error) {
+	d := v.Datum(int(row))
+	switch {
+	case t == value.Int4: // PostgreSQL rounds it as a float, and a bigint as a numeric.
+		d.Float = float64(d.Int)
+	case t == value.Int8:
+		d.Numeric = numeric.FromInt(d.Int)
+	case math.IsNaN(d.Float) || isInfinite(d.Float) || !d.Numeric.IsFinite():
+		return nil, ErrDelegate
+	}
+	if t == value.Int4 || t.Layout == value.FloatLayout {
+		return fmt.Appendf(dst, "% .*e", scale, d.Float), nil
+	}
+	significand, exponent := d.Numeric.Scientific(int32(scale))
+	if significand.Sign() >= 0 {
+		dst = append(dst, ' ')
+	}
+	return fmt.Appendf(significand.AppendText(dst), "e%+03d", exponent), nil
+}
+
+// appendRoman lays out a whole number in Roman numerals, which reach from 1 to 3999.
+func (t *numberTemplate) appendRoman(dst, number []byte) []byte {
+	const width = len("MMMDCCCLXXXVIII")
+	numeral := strings.Repeat("#", width)
+	if n, err := strconv.Atoi(string(number)); err == nil && 1 <= n && n <= 3999 {
+		numeral = ""
+		for _, letters := range []string{"IVX", "XLC", "CDM", "M"} {
+			digit := [...]string{"", "a", "aa", "aaa", "ab", "b", "ba", "baa", "baaa", "ac"}[n%10]
+			numeral, n = strings.Map(func(r rune) rune { return rune(letters[r-'a']) }, digit)+numeral, n/10
+		}
+	}
+	if !t.fill {
+		numeral = fmt.Sprintf("%*s", width, numeral)
+	}
+	for _, slot := range t.slots {
+		switch slot.pattern {
+		case "RN":
+			dst = append(dst, slot.inItsCase(numeral)...)
+		case "":
+			dst = append(dst, slot.text...)
+		}
+	}
+	return dst
+}
+
 // appendNumber lays out a number that has the template's scale.
 func (t *numberTemplate) appendNumber(dst, number []byte) []byte {
 	number, negative := bytes.CutPrefix(number, []byte("-"))
@@ -140,19 +128,23 @@ func (t *numberTemplate) appendNumber(dst, number []byte) []byte {
 	blanks := max(0, min(t.zerosFrom, t.whole-len(whole)))
 	digit := 0 // counts through the whole digits, and on into the fraction
 	for _, slot := range t.slots {
-		isDigit := slot == '9' || slot == '0'
-		if digit == blanks && (isDigit && digit < t.whole || slot == '.') && t.sign <= signLeading {
-			dst = t.appendSign(dst, negative)
+		isDigit := slot.isDigit()
+		if digit == blanks && (isDigit && digit < t.whole || slot.pattern == ".") {
+			dst = t.appendSign(dst, t.leading, negative)
 		}
 		switch {
-		case slot == 'M':
-			dst = t.appendSign(dst, negative)
-		case slot == ',' && digit <= blanks || isDigit && digit < blanks:
+		case slot.isSign():
+			dst = t.appendSign(dst, signsInPlace[slot.pattern], negative)
+		case slot.pattern == "TH":
+			if !negative && !overflows && !t.hasPoint {
+				dst = append(dst, slot.inItsCase(datetime.OrdinalSuffix(whole))...)
+			}
+		case slot.pattern == "," && digit <= blanks || isDigit && digit < blanks:
 			if !t.fill {
 				dst = append(dst, ' ')
 			}
 		case !isDigit:
-			dst = append(dst, slot)
+			dst = append(dst, slot.text...)
 		case overflows:
 			dst = append(dst, '#')
 		case digit < t.whole-len(whole):
@@ -166,23 +158,22 @@ func (t *numberTemplate) appendNumber(dst, number []byte) []byte {
 			continue
 		}
 		digit++
-		if digit == t.whole+t.fraction && t.sign == signTrailing {
-			dst = t.appendSign(dst, negative)
+		if digit == t.whole+t.fraction {
+			dst = t.appendSign(dst, t.trailing, negative)
 		}
 	}
 	return dst
 }
 
-func (t *numberTemplate) appendSign(dst []byte, negative bool) []byte {
-	switch {
-	case negative:
-		return append(dst, '-')
-	case t.sign == signLeading || t.sign == signTrailing:
-		return append(dst, '+')
-	case t.fill:
+func (t *numberTemplate) appendSign(dst []byte, s signs, negative bool) []byte {
+	if s == "" {
 		return dst
 	}
-	return append(dst, ' ')
+	sign := s[value.Truth(negative)]
+	if sign == ' ' && t.fill {
+		return dst
+	}
+	return append(dst, sign)
 }
 
 // appendSize writes a number of bytes in the first unit that makes it less than 10,240. psql's listings need it.

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"sort"
 
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
@@ -33,6 +34,7 @@ func init() {
 		numeric.Compare, numeric.Numeric.IsNaN, numeric.Numeric.IsFinite, numericBucketsPassed,
 	}
 	register(numerics.kernel, "width_bucket(numeric,numeric,numeric,int4)")
+	register(bucketByThresholds, "width_bucket(anycompatible,anycompatiblearray)")
 }
 
 func (h histogram[T]) kernel(*Site) (Kernel, error) {
@@ -91,4 +93,24 @@ func numericBucketsPassed(x, from, to numeric.Numeric, count int64) (int64, erro
 	x, err = x.Div(width)
 	passed, _ := x.Floor().Int64() // at most count
 	return passed, err
+}
+
+// bucketByThresholds counts the thresholds that a value has reached. Like PostgreSQL, it trusts that they are in order.
+func bucketByThresholds(site *Site) (Kernel, error) {
+	thresholds, err := newElements(site.Args[1])
+	if err != nil || !site.Args[0].Comparable(thresholds.Type) {
+		return nil, ErrDelegate
+	}
+	collator, err := site.collatorFor(thresholds.Type, false)
+	compare := value.NewComparer(thresholds.Type, collator)
+	return eachRow(func(args []*value.Vector, out *value.Vector, row int32) error {
+		switch dims := value.ReadArray(args[1].Bytes[row], thresholds); {
+		case len(dims) > 1:
+			return pgerr.New(pgerr.ArraySubscriptError, "thresholds must be one-dimensional array")
+		case thresholds.HasNulls():
+			return pgerr.New(pgerr.NullValueNotAllowed, "thresholds array must not contain NULLs")
+		}
+		out.Ints[row] = int64(sort.Search(thresholds.Len(), func(i int) bool { return compare(args[0], int(row), thresholds, i) < 0 }))
+		return nil
+	}), err
 }

@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
@@ -41,7 +40,6 @@ func init() {
 	register(unary(func(f float64) (float64, error) { return float8Type.divide(f, radiansPerDegree) }), "degrees(float8)")
 	register(unary(func(f float64) (float64, error) { return float8Type.multiply(f, radiansPerDegree) }), "radians(float8)")
 	register(nullary(func(*Site) float64 { return math.Pi }), "pi()")
-	register(nullary(func(*Site) float64 { return rand.Float64() }), "random()")
 }
 
 func (t floatType[F]) registerOperators(pair string) {

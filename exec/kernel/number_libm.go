@@ -30,7 +30,7 @@ static double cot(double x) { return 1 / tan(x); }
 #define BINARY(f) static binary_function f##_address(void) { return f; }
 UNARY(cbrt) UNARY(exp) UNARY(log) UNARY(log10) BINARY(pow)
 UNARY(sin) UNARY(cos) UNARY(tan) UNARY(cot) UNARY(asin) UNARY(acos) UNARY(atan) BINARY(atan2)
-UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh)
+UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh) UNARY(erf) UNARY(erfc)
 */
 import "C"
 
@@ -40,16 +40,10 @@ import (
 
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
+	"pgsmj/internal/base/value/numeric"
 )
 
-var (
-	errOutsideDomain = pgerr.New(pgerr.NumericValueOutOfRange, "input is out of range")
-	errLogOfZero     = pgerr.New(pgerr.InvalidArgumentForLogarithm, "cannot take logarithm of zero")
-	errLogOfNegative = pgerr.New(pgerr.InvalidArgumentForLogarithm, "cannot take logarithm of a negative number")
-	errPowerOfZero   = pgerr.New(pgerr.InvalidArgumentForPower, "zero raised to a negative power is undefined")
-	errComplexPower  = pgerr.New(pgerr.InvalidArgumentForPower,
-		"a negative number raised to a non-integer power yields a complex result")
-)
+var errOutsideDomain = pgerr.New(pgerr.NumericValueOutOfRange, "input is out of range")
 
 func init() {
 	register(libmUnary(C.cbrt_address(), checkDomain), "cbrt(float8)", "||/(float8)")
@@ -63,6 +57,7 @@ func init() {
 		"asin": C.asin_address(), "acos": C.acos_address(), "atan": C.atan_address(),
 		"sinh": C.sinh_address(), "cosh": C.cosh_address(), "tanh": C.tanh_address(),
 		"asinh": C.asinh_address(), "acosh": C.acosh_address(), "atanh": C.atanh_address(),
+		"erf": C.erf_address(), "erfc": C.erfc_address(),
 	} {
 		register(libmUnary(f, checkDomain), name+"(float8)")
 	}
@@ -114,9 +109,9 @@ func checkExp(a, result float64) error { return floatRangeError(result, isInfini
 func checkLogarithm(a, _ float64) error {
 	switch {
 	case a == 0:
-		return errLogOfZero
+		return numeric.ErrLogOfZero
 	case a < 0:
-		return errLogOfNegative
+		return numeric.ErrLogOfNegative
 	}
 	return nil
 }
@@ -124,9 +119,9 @@ func checkLogarithm(a, _ float64) error {
 func checkPower(base, exponent, result float64) error {
 	switch {
 	case base == 0 && exponent < 0:
-		return errPowerOfZero
+		return numeric.ErrPowerOfZero
 	case base < 0 && math.Floor(exponent) < exponent:
-		return errComplexPower
+		return numeric.ErrComplexPower
 	}
 	limit := isInfinite(base) || isInfinite(exponent)
 	return floatRangeError(result, limit, limit || base == 0)

@@ -5,8 +5,6 @@ import (
 	"pgsmj/internal/base/value/numeric"
 )
 
-// Powers, exponentials and logarithms of numerics have no kernel. Their last digit depends on how PostgreSQL
-// approximates them, so they are left to a source.
 func init() {
 	registerComparisons(always(numeric.Compare), "numeric,numeric")
 	register(binary(numeric.Numeric.Add), "+(numeric,numeric)")

@@ -18,6 +18,8 @@ type Evaluator interface {
 	Name() string
 	// Fitness ranks evaluators: the higher, the closer to the PostgreSQL that pgsmj stands for.
 	Fitness() int
+	// Version returns its major version of PostgreSQL, or 0 if it has never answered.
+	Version() int
 	// Prepare returns the means to compute a Call, Relabel, ConvertIO or Reduce, or an error that completes the sentence
 	// "The source …". Constant arguments become part of it. The others are only looked at for their types.
 	Prepare(e *algebra.Expr, caller *Delegator) (Routine, error)
@@ -120,6 +122,16 @@ func (d *Delegator) Receive(t *value.Type, data []byte) ([]byte, error) {
 		}
 	}
 	return nil, pgerr.Unsupported("a parameter of type %s in binary format", t).WithHint("Send it as text.")
+}
+
+// Predates reports whether the fittest source is older than a major version of PostgreSQL. With no source, nothing is.
+func (d *Delegator) Predates(version int) bool {
+	for _, evaluator := range d.byFitness() {
+		if own := evaluator.Version(); own > 0 {
+			return own < version
+		}
+	}
+	return false
 }
 
 func (d *Delegator) byFitness() []Evaluator {

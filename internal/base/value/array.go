@@ -105,6 +105,15 @@ func AppendArray(dst []byte, dims []Dimension, elements *Vector) []byte {
 	return dst
 }
 
+// ArrayOfCopies returns the start of an array whose elements are all one value, and the bytes that follow for each of them.
+func ArrayOfCopies(dims []Dimension, v *Vector, row int) (header, element []byte) {
+	header = appendArrayHeader(nil, dims, v.Type)
+	if v.Nulls[row] && ElementCount(dims) > 0 {
+		markNulls(header)
+	}
+	return header, appendPart(nil, v, row)
+}
+
 func appendArrayHeader(dst []byte, dims []Dimension, element *Type) []byte {
 	if ElementCount(dims) == 0 {
 		dims = nil

@@ -89,7 +89,7 @@ func readPart(v *Vector, row int, part []byte) {
 		return
 	}
 	switch codec := v.Type.TrustingCodec().(type) {
-	case nil, textCodec, arrayCodec, recordCodec, rangeCodec, multirangeCodec, *enumCodec:
+	case nil, textCodec, arrayCodec, recordCodec, rangeCodec, multirangeCodec, networkCodec, *enumCodec:
 		v.Bytes[row] = part
 	default:
 		_ = codec.ParseBinary(v, row, part)

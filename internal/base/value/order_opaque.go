@@ -2,7 +2,6 @@ package value
 
 import (
 	"bytes"
-	"net/netip"
 
 	"pgsmj/internal/base/value/collate"
 )
@@ -13,11 +12,9 @@ type opaqueOrder func(dst, text []byte) []byte
 
 var opaqueOrders = map[OID]opaqueOrder{
 	27:   appendTupleIDKey,  // tid
-	650:  appendNetworkKey,  // cidr
 	774:  appendSpelledKey,  // macaddr8
 	790:  appendMoneyKey,    // money
 	829:  appendSpelledKey,  // macaddr
-	869:  appendNetworkKey,  // inet
 	1266: appendTimeTZKey,   // timetz
 	1560: appendSpelledKey,  // bit
 	1562: appendSpelledKey,  // varbit
@@ -91,17 +88,4 @@ func secondsOf(text []byte) (seconds int64) {
 		seconds = seconds*60 + digitsOf(field)
 	}
 	return seconds
-}
-
-// appendNetworkKey reads "10.1.2.3/8" or "::1". Addresses are ordered by family, network, length of mask, and host.
-func appendNetworkKey(dst, text []byte) []byte {
-	host, mask, masked := bytes.Cut(text, []byte("/"))
-	address, _ := netip.ParseAddr(string(host))
-	bits := address.BitLen()
-	if masked {
-		bits = int(digitsOf(mask))
-	}
-	network, whole := netip.PrefixFrom(address, bits).Masked().Addr().As16(), address.As16()
-	dst = append(append(dst, byte(address.BitLen())), network[:]...)
-	return append(append(dst, byte(bits)), whole[:]...)
 }

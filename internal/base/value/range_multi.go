@@ -1,9 +1,7 @@
 package value
 
 import (
-	"bytes"
 	"cmp"
-	"slices"
 
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value/collate"
@@ -18,41 +16,9 @@ type multirangeCodec struct {
 
 // union returns the multirange that covers the ranges in parts.
 func (m multirangeCodec) union(parts []byte) []byte {
-	type keyed struct {
-		span
-		from, to []byte
-	}
-	r := m.of.Codec.(rangeCodec)
-	var spans []keyed
-	for len(parts) > 0 {
-		var part []byte
-		part, parts = cutPart(parts)
-		if s := readSpan(part); !s.empty {
-			spans = append(spans, keyed{s, r.appendLowerKey(nil, s.lower), r.appendUpperKey(nil, s.upper)})
-		}
-	}
-	slices.SortStableFunc(spans, func(a, b keyed) int { return cmp.Or(bytes.Compare(a.from, b.from), bytes.Compare(a.to, b.to)) })
-	merged := spans[:0]
-	for _, s := range spans {
-		if len(merged) == 0 || bytes.Compare(merged[len(merged)-1].to, s.from) < 0 {
-			merged = append(merged, s)
-			continue
-		}
-		// Where bounds are equal but written differently, as 1.0 and 1.00 are, PostgreSQL keeps the later range's.
-		last := &merged[len(merged)-1]
-		if bytes.Equal(last.from, s.from) {
-			last.lower = s.lower
-		}
-		if bytes.Compare(last.to, s.to) <= 0 {
-			last.upper, last.to = s.upper, s.to
-		}
-	}
-	data := appendInt32(nil, int32(len(merged)))
-	for _, s := range merged {
-		part := s.append(nil)
-		data = append(appendInt32(data, int32(len(part))), part...)
-	}
-	return data
+	var reader SpanReader
+	reader.addParts(m.of, parts)
+	return appendMultirange(nil, MergeSpans(reader.spans))
 }
 
 func (m multirangeCodec) ParseBinary(v *Vector, row int, data []byte) (err error) {

@@ -129,7 +129,7 @@ func sortable(t *value.Type) bool {
 		return false
 	case t.OID >= value.FirstUserOID || t.Category == value.RangeCategory || !t.Opaque():
 		return true
-	case t.Name == "cidr" || strings.HasPrefix(t.Name, "reg"):
+	case strings.HasPrefix(t.Name, "reg"):
 		return true
 	}
 	equal := builtin.Exact("=", t, t)

@@ -19,10 +19,10 @@ import (
 // A function scan keeps its order, so the results line up with the rows. A set-returning function also selects n.
 
 // Fitness implements source.Evaluator.
-func (s *Source) Fitness() int {
-	d := s.dialect.Load()
-	return d.version / 10000 * int(value.Truth(d.utf8))
-}
+func (s *Source) Fitness() int { return s.Version() * int(value.Truth(s.dialect.Load().utf8)) }
+
+// Version implements source.Evaluator.
+func (s *Source) Version() int { return s.dialect.Load().version / 10000 }
 
 // Prepare implements source.Evaluator.
 func (s *Source) Prepare(e *algebra.Expr, caller *source.Delegator) (source.Routine, error) {

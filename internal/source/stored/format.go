@@ -6,7 +6,7 @@
 //	rows (uvarint), then for each column its size (uvarint) and its values
 //
 // A value is packed as in value.AppendRow. One whose type a source defines is its text, packed as a string, since the source may
-// change the type. Block 0 is the index:
+// change the type. So is a network address. Block 0 is the index:
 //
 //	version (1 byte), columns (uvarint), a byte for each that is 1 if it is text, blocks (uvarint),
 //	in version 2 pages (uvarint), then for each block its low and its high bound, each a length (1 byte) and as many bytes
@@ -41,7 +41,9 @@ const (
 var textSettings = &value.Settings{ExtraFloatDigits: 1}
 
 func isStoredAsText(t *value.Type) bool {
-	return t.Holds(func(t *value.Type) bool { return t.Opaque() || t.OID >= value.FirstUserOID })
+	return t.Holds(func(t *value.Type) bool {
+		return t.Opaque() || t.OID >= value.FirstUserOID || t == value.Inet || t == value.CIDR
+	})
 }
 
 // IsKey reports whether a run can be sorted by a type: its order must never change, and be that of its keys' bytes.

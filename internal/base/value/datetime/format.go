@@ -26,6 +26,11 @@ func AppendTime(dst []byte, clock int64) []byte {
 	return appendFraction(dst, uint32(clock-int64(seconds)*microsPerSecond))
 }
 
+// AppendTimeTZ appends the time of day and the offset that a zone has at a finite timestamp with time zone.
+func AppendTimeTZ(dst []byte, ts int64, z *Zone) []byte {
+	return appendOffset(AppendTime(dst, z.Clock(ts)), z.at(ts).offset)
+}
+
 // AppendTimestamp appends a timestamp without time zone in the session's DateStyle.
 func AppendTimestamp(dst []byte, ts int64, s *Settings) []byte {
 	if !IsFiniteTimestamp(ts) {

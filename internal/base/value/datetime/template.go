@@ -3,21 +3,24 @@ package datetime
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
-// Template is a parsed format of to_char.
+// Template is a parsed format of to_char, to_date and to_timestamp.
 type Template struct {
 	parts []templatePart
 	// forIntervals is set if every pattern means for an interval what it says, with no calendar to make up.
 	forIntervals bool
 }
 
-// templatePart is a pattern, or else literal text.
+// templatePart is a pattern, or else one literal character.
 type templatePart struct {
 	pattern string // in upper case
 	text    string // the literal, or the pattern as it was written
 	fill    bool   // FM: no padding
+	native  bool   // TM: a name in the locale's language, which is English, with no padding
 	ordinal string // TH or th
+	quoted  bool   // the literal was between quotes
 }
 
 // The patterns. Of two that start alike the longer comes first. Each may also be written in lower case.
@@ -25,37 +28,41 @@ var (
 	templatePatterns = strings.Fields(`A.D. A.M. AD AM B.C. BC CC DAY DDD DD DY D FF1 FF2 FF3 FF4 FF5 FF6 FX HH24 HH12 HH
 		IDDD ID IW IYYY IYY IY I J MI MM MONTH MON MS OF P.M. PM Q RM SSSSS SSSS SS TZH TZM TZ US WW W Y,YYY YYYY YYY YY Y`)
 	capitalizedPatterns = strings.Fields("Day Dy Month Mon")
-	intervalPatterns    = strings.Fields("DD FF1 FF2 FF3 FF4 FF5 FF6 FX HH24 HH12 HH MI MM MS SSSSS SSSS SS US YYYY YYY YY Y")
+	intervalPatterns    = strings.Fields("A.M. AM P.M. PM DD FF1 FF2 FF3 FF4 FF5 FF6 FX HH24 HH12 HH MI MM MS SSSSS SSSS SS US YYYY YYY YY Y")
 )
 
-// ParseTemplate fails on the modifier TM, whose names come from the server's locale.
-func ParseTemplate(format string) (_ *Template, ok bool) {
+// ParseTemplate parses a format. What is no pattern is literal text, so it cannot fail.
+func ParseTemplate(format string) *Template {
 	t := &Template{forIntervals: true}
 	for format != "" {
-		if strings.HasPrefix(format, "TM") || strings.HasPrefix(format, "tm") {
-			return nil, false
-		}
 		var part templatePart
-		part.fill = strings.HasPrefix(format, "FM") || strings.HasPrefix(format, "fm")
-		if part.fill {
-			format = format[len("FM"):]
+		switch prefix := format[:min(2, len(format))]; prefix {
+		case "FM", "fm":
+			part.fill, format = true, format[len(prefix):]
+		case "TM", "tm":
+			part.native, format = true, format[len(prefix):]
 		}
 		part.text = patternAt(format)
 		if part.text == "" {
-			part.text, format = cutLiteral(format)
-		} else {
-			part.pattern, format = strings.ToUpper(part.text), format[len(part.text):]
-			switch suffix := format[:min(2, len(format))]; suffix {
-			case "TH", "th":
-				part.ordinal, format = suffix, format[len(suffix):]
-			case "SP": // accepted, and without effect
-				format = format[len(suffix):]
+			quoted := strings.HasPrefix(format, `"`)
+			var literal string
+			literal, format = CutLiteral(format)
+			for _, c := range literal {
+				t.parts = append(t.parts, templatePart{text: string(c), quoted: quoted})
 			}
-			t.forIntervals = t.forIntervals && slices.Contains(intervalPatterns, part.pattern)
+			continue
 		}
+		part.pattern, format = strings.ToUpper(part.text), format[len(part.text):]
+		switch suffix := format[:min(2, len(format))]; suffix {
+		case "TH", "th":
+			part.ordinal, format = suffix, format[len(suffix):]
+		case "SP": // accepted, and without effect
+			format = format[len(suffix):]
+		}
+		t.forIntervals = t.forIntervals && slices.Contains(intervalPatterns, part.pattern)
 		t.parts = append(t.parts, part)
 	}
-	return t, true
+	return t
 }
 
 func patternAt(format string) string {
@@ -72,15 +79,16 @@ func patternAt(format string) string {
 	return ""
 }
 
-// cutLiteral takes one byte, an escaped quote, or the text between quotes, in which a backslash escapes anything.
-func cutLiteral(format string) (literal, rest string) {
+// CutLiteral takes from a format one character, an escaped quote, or the text between quotes, in which a backslash escapes anything.
+func CutLiteral(format string) (literal, rest string) {
 	switch {
 	case format == "":
 		return "", ""
 	case strings.HasPrefix(format, `\"`):
 		return `"`, format[2:]
 	case format[0] != '"':
-		return format[:1], format[1:]
+		_, size := utf8.DecodeRuneInString(format)
+		return format[:size], format[size:]
 	}
 	var text []byte
 	for rest = format[1:]; rest != "" && rest[0] != '"'; rest = rest[1:] {

@@ -2,6 +2,7 @@ package datetime
 
 import (
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -151,7 +152,7 @@ func (v *templateValue) appendWords(dst []byte, part *templatePart) []byte {
 		}
 		return part.appendName(dst, word, 0)
 	}
-	offset, afternoon := abs(v.zone.offset), v.clock >= 12*microsPerHour
+	offset, afternoon := abs(v.zone.offset), v.clock%microsPerDay >= 12*microsPerHour
 	switch part.pattern {
 	case "MONTH":
 		return part.appendName(dst, time.Month(v.month).String(), longestName)
@@ -205,6 +206,9 @@ func (part *templatePart) appendName(dst []byte, name string, width int) []byte 
 		}
 		dst = append(dst, c)
 	}
+	if part.native && part.pattern != "RM" {
+		return dst
+	}
 	for i := len(name); i < width && !part.fill; i++ {
 		dst = append(dst, ' ')
 	}
@@ -213,19 +217,23 @@ func (part *templatePart) appendName(dst []byte, name string, width int) []byte 
 
 // appendOrdinal appends the suffix, if one is wanted, that suits the digits of text[start:].
 func (part *templatePart) appendOrdinal(text []byte, start int) []byte {
-	if part.ordinal == "" {
-		return text
+	switch part.ordinal {
+	case "TH":
+		return append(text, OrdinalSuffix(text[start:])...)
+	case "th":
+		return append(text, strings.ToLower(OrdinalSuffix(text[start:]))...)
 	}
-	last := len(text) - 1
-	digit := text[last] - '0'
-	if digit > 3 || last > start && text[last-1] == '1' {
+	return text
+}
+
+// OrdinalSuffix returns the ST, ND, RD or TH that follows a number's digits.
+func OrdinalSuffix(digits []byte) string {
+	last := len(digits) - 1
+	digit := digits[last] - '0'
+	if digit > 3 || last > 0 && digits[last-1] == '1' {
 		digit = 0
 	}
-	suffixes := "thstndrd"
-	if part.ordinal == "TH" {
-		suffixes = "THSTNDRD"
-	}
-	return append(text, suffixes[2*digit:2*digit+2]...)
+	return "THSTNDRD"[2*digit : 2*digit+2]
 }
 
 // appendZeroPadded appends n in at least width characters, and also returns where it starts.

@@ -48,7 +48,12 @@ func (n Numeric) Add(m Numeric) (Numeric, error) {
 	if form := formOfSum(n.form, m.form); form != finite {
 		return Numeric{form: form}, nil
 	}
-	return fromWide(new(big.Int).Add(alignWide(n, m)), scale).Checked()
+	return n.plus(m).Checked()
+}
+
+// plus returns n + m for finite values, whatever its size.
+func (n Numeric) plus(m Numeric) Numeric {
+	return fromWide(new(big.Int).Add(alignWide(n, m)), max(n.scale, m.scale))
 }
 
 func formOfSum(a, b form) form {
@@ -174,7 +179,7 @@ func RootScale(n Numeric) int32 {
 	return min(max(inexactDigits-integerDigits, n.scale), maxInexactScale)
 }
 
-// Sqrt returns the square root, correctly rounded to a scale that is not negative.
+// Sqrt returns the square root, correctly rounded to a scale.
 func (n Numeric) Sqrt(scale int32) (Numeric, error) {
 	switch {
 	case n.Sign() < 0:

@@ -1,0 +1,196 @@
+package numeric
+
+// Exponentials, logarithms and powers are series whose every step is rounded, some eight digits past the result's scale. About one
+// result in a million is therefore not the nearest to the true value. So that even those are PostgreSQL's, each step here is
+// rounded at the scale where PostgreSQL rounds it. Scales come from estimates in floating point, which need the same C library.
+
+// #cgo LDFLAGS: -lm
+// #include <math.h>
+// static double natural_log(double x) { return log(x); }
+// static double common_log(double x) { return log10(x); }
+import "C"
+
+import (
+	"math"
+
+	"pgsmj/internal/base/pgerr"
+)
+
+const (
+	guardDigits = 8
+	// maxExponent is the least power of e that overflows.
+	maxExponent = 6000
+
+	// PostgreSQL's estimates use these roundings.
+	log10OfE = 0.434294481903252
+	log10Of2 = 0.301029995663981
+)
+
+// The errors that floats have too.
+var (
+	ErrLogOfZero     = pgerr.New(pgerr.InvalidArgumentForLogarithm, "cannot take logarithm of zero")
+	ErrLogOfNegative = pgerr.New(pgerr.InvalidArgumentForLogarithm, "cannot take logarithm of a negative number")
+)
+
+var (
+	one = FromInt(1)
+	// The series for a logarithm converges quickly between these.
+	belowOne, aboveOne = FromScaled(9, 1), FromScaled(11, 1)
+)
+
+func naturalLog(f float64) float64 { return float64(C.natural_log(C.double(f))) }
+
+func commonLog(f float64) float64 { return float64(C.common_log(C.double(f))) }
+
+// inexactScale returns the scale of a result that is about 10^magnitude, from operands that have up to operandScale.
+func inexactScale(magnitude, operandScale int32) int32 {
+	return min(max(inexactDigits-magnitude, operandScale), maxInexactScale)
+}
+
+// over returns the quotient of two finite values, at any scale.
+func (n Numeric) over(m Numeric, scale int32) Numeric { return quotient(n, m, scale, halfAwayFromZero) }
+
+// timesAt returns the product of two finite values, at any scale.
+func (n Numeric) timesAt(m Numeric, scale int32) Numeric { return n.times(m).over(one, scale) }
+
+// shortProduct is timesAt for a last step, which has no guard digits. PostgreSQL multiplies group by group, and leaves out each
+// product that falls more than two groups past the scale. That can tip the rounding.
+func (n Numeric) shortProduct(m Numeric, scale int32) Numeric {
+	wholeGroups := func(places int32) int32 { return (places + groupDigits - 1) / groupDigits * groupDigits }
+	kept := wholeGroups(scale) + 2*groupDigits
+	places := kept - wholeGroups(n.scale)
+	done := m.Trunc(min(places, m.scale))
+	sum := n.times(done)
+	for places < m.scale {
+		places += groupDigits
+		next := m.Trunc(places)
+		group := next.plus(done.Neg())
+		sum = sum.plus(group.times(n.Trunc(kept - places)))
+		done = next
+	}
+	return sum.Round(scale)
+}
+
+// Exp returns e to the power of n.
+func (n Numeric) Exp() (Numeric, error) {
+	switch {
+	case n.form == negativeInfinity:
+		return Numeric{}, nil
+	case n.form != finite:
+		return n, nil
+	}
+	magnitude := min(max(n.Float64()*log10OfE, -maxExponent), maxExponent)
+	return n.exp(inexactScale(int32(magnitude), n.scale))
+}
+
+// exp halves n until it is small, sums 1 + x + x²/2! + …, and squares that once for each halving.
+func (n Numeric) exp(scale int32) (Numeric, error) {
+	estimate := n.Float64()
+	switch {
+	case estimate >= maxExponent:
+		return Numeric{}, errOverflow
+	case estimate <= -maxExponent:
+		return Numeric{scale: scale}, nil
+	}
+	var halvings int32
+	for reduced := math.Abs(estimate); reduced > 0.01; reduced /= 2 {
+		halvings++
+	}
+	x := n.over(FromInt(1<<halvings), n.scale+halvings)
+	digits := max(1+int32(estimate*log10OfE)+scale+int32(float64(halvings)*log10Of2), 0) + guardDigits
+
+	sum := one
+	for i, term := int64(2), x; !term.isZero(); i++ {
+		sum = sum.plus(term)
+		term = term.timesAt(x, digits-1).over(FromInt(i), digits-1)
+	}
+	for range halvings {
+		sum = sum.timesAt(sum, max(digits-2*sum.weight()*groupDigits, 0))
+	}
+	return sum.Round(scale), nil
+}
+
+// Ln returns the natural logarithm.
+func (n Numeric) Ln() (Numeric, error) {
+	if err := n.checkLogarithm(); err != nil || n.form != finite {
+		return n, err
+	}
+	return n.ln(inexactScale(n.lnMagnitude(), n.scale)), nil
+}
+
+// Log returns the logarithm of n to a base.
+func Log(base, n Numeric) (Numeric, error) {
+	switch {
+	case base.IsNaN() || n.IsNaN():
+		return NaN(), nil
+	case base.Sign() <= 0:
+		return Numeric{}, base.checkLogarithm()
+	case n.Sign() <= 0:
+		return Numeric{}, n.checkLogarithm()
+	case base.form != finite && n.form != finite:
+		return NaN(), nil
+	case base.form != finite:
+		return Numeric{}, nil
+	case n.form != finite:
+		return n, nil
+	}
+	ofBase, ofN := base.lnMagnitude(), n.lnMagnitude()
+	scale := inexactScale(ofN-ofBase, max(base.scale, n.scale))
+	digits := scale + ofN - ofBase + guardDigits
+	return n.ln(max(digits-ofN, 0)).divide(base.ln(max(digits-ofBase, 0)), scale, halfAwayFromZero)
+}
+
+func (n Numeric) checkLogarithm() error {
+	switch n.Sign() {
+	case -1:
+		return ErrLogOfNegative
+	case 0:
+		return ErrLogOfZero
+	}
+	return nil
+}
+
+// lnMagnitude estimates log10 |ln n|, for a positive n.
+func (n Numeric) lnMagnitude() int32 {
+	if Compare(n, belowOne) < 0 || Compare(n, aboveOne) > 0 {
+		leading, exponent := n.leadingGroups(2)
+		return int32(commonLog(math.Abs(naturalLog(leading) + float64(float64(exponent)*math.Ln10))))
+	}
+	excess := n.plus(one.Neg())
+	if excess.isZero() {
+		return 0
+	}
+	return excess.integerDigits() - 1
+}
+
+// leadingGroups returns |n| roughly, as leading × 10^exponent. leading is made of up to count groups, and n is not zero.
+func (n Numeric) leadingGroups(count int32) (leading float64, exponent int32) {
+	exponent = n.weight() * groupDigits
+	rest := n.Abs()
+	for {
+		group := quotient(rest, one, -exponent, towardsZero)
+		leading, rest = leading*groupBase+float64(group.coef), rest.plus(FromScaled(-group.coef, -exponent))
+		count--
+		if count == 0 || rest.isZero() {
+			return leading, exponent
+		}
+		exponent -= groupDigits
+	}
+}
+
+// ln takes square roots until n is near 1. With z = (n-1)/(n+1), half its logarithm is then z + z³/3 + z⁵/5 + …
+func (n Numeric) ln(scale int32) Numeric {
+	doublings := 1
+	for ; Compare(n, belowOne) <= 0 || Compare(n, aboveOne) >= 0; doublings++ {
+		n, _ = n.Sqrt(scale - n.weight()*groupDigits/2 + guardDigits) // n is positive.
+	}
+	working := scale + int32(float64(doublings)*log10Of2) + guardDigits
+	z := n.plus(one.Neg()).over(n.plus(one), working)
+	square, sum := z.timesAt(z, working), Numeric{}
+	for i, power, term := int64(3), z, z; !term.isZero(); i += 2 {
+		sum = sum.plus(term)
+		power = power.timesAt(square, working)
+		term = power.over(FromInt(i), working)
+	}
+	return sum.shortProduct(FromInt(1<<doublings), scale)
+}
