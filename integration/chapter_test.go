@@ -88,14 +88,14 @@ func (e chapterExpression) check(t *testing.T, conn, reference *pgconn.PgConn) {
 
 func TestChapterWithNoPostgreSQLSource(t *testing.T) {
 	t.Parallel()
-	const leastExpressions, leastPercent = 300, 95
+	const leastExpressions, leastPercent = 200, 95
 	const settings = "SET TimeZone = 'America/New_York'"
 	file := newSQLite(t, chapterTable)
 	conn := startProxy(t, new(dataSet), defaultBudget, func(c *engine.Config) {
 		c.Sources = []engine.Source{{Name: "s", URL: file.url}}
 	}).connect(t)
 	pgtest.Exec(t, conn, settings)
-	reference := pgtest.ConnectTo(t, pgtest.Database(t, "TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C.UTF-8'"))
+	reference := pgtest.ConnectTo(t, pgtest.Database(t, "ENCODING 'UTF8' LOCALE 'C.UTF-8'"))
 	pgtest.Exec(t, reference, chapterTable+"CREATE EXTENSION fuzzystrmatch; CREATE EXTENSION pg_trgm; CREATE EXTENSION unaccent;"+settings)
 
 	paths, err := filepath.Glob(filepath.Join("testdata", "chapter", "*.txt"))

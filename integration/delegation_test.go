@@ -98,9 +98,9 @@ func TestDelegationIsCancelled(t *testing.T) {
 func TestOpaqueParameters(t *testing.T) {
 	t.Parallel()
 	conn := startProxy(t, sourcesOnly(t, "", "", "", ""), defaultBudget).connect(t)
-	for format, data := range [][]byte{[]byte("10.0.0.1/32"), {2, 32, 0, 4, 10, 0, 0, 1}} {
-		result := conn.ExecParams(t.Context(), "SELECT $1::inet, $1 + 1", [][]byte{data}, nil, []int16{int16(format)}, nil).Read()
-		if got := fmt.Sprintf("%s", result.Rows); got != "[[10.0.0.1 10.0.0.2]]" {
+	for format, data := range [][]byte{[]byte("08-00-2b-01-02-03"), {8, 0, 0x2b, 1, 2, 3}} {
+		result := conn.ExecParams(t.Context(), "SELECT $1::macaddr, trunc($1)", [][]byte{data}, nil, []int16{int16(format)}, nil).Read()
+		if got := fmt.Sprintf("%s", result.Rows); got != "[[08:00:2b:01:02:03 08:00:2b:00:00:00]]" {
 			t.Errorf("format %d: got %s, %v", format, got, result.Err)
 		}
 	}

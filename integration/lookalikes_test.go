@@ -66,7 +66,7 @@ func TestMoneyKeepsItsAmount(t *testing.T) {
 
 func TestValuesGoOnlyToSourcesThatAreNamed(t *testing.T) {
 	t.Parallel()
-	const names = "CREATE TABLE names AS SELECT 'Secretive' AS name, '10.1.2.3'::inet AS host;"
+	const names = "CREATE TABLE names AS SELECT 'Secretive' AS name, '08:00:2b:01:02:03'::macaddr AS host;"
 	data := sourcesOnly(t, "", names+"CREATE EXTENSION fuzzystrmatch", "", names)
 	relay := startRelay(t)
 	p := startProxy(t, data, defaultBudget, relay.to(t, 0))
@@ -78,11 +78,11 @@ func TestValuesGoOnlyToSourcesThatAreNamed(t *testing.T) {
 	expectError(t, conn, "SELECT to_tsvector(name) FROM own", pgerr.FeatureNotSupported, "--source-computes")
 	expectRows(t, conn, "SELECT to_tsvector('simple', name) FROM b.names", "'secretive':1")
 	pgtest.Exec(t, conn, "BEGIN; DECLARE c BINARY CURSOR FOR SELECT host FROM b.names; FETCH c; COMMIT")
-	if err := conn.ExecParams(t.Context(), "SELECT FROM b.names WHERE host = $1", [][]byte{{2, 32, 0, 4, 10, 1, 2, 3}}, nil, []int16{1}, nil).Read().Err; err != nil {
+	if err := conn.ExecParams(t.Context(), "SELECT FROM b.names WHERE host = $1", [][]byte{{8, 0, 0x2b, 1, 2, 3}}, nil, []int16{1}, nil).Read().Err; err != nil {
 		t.Error(err)
 	}
 	sent := relay.takeSent()
-	for _, secret := range []string{"Secretive", "10.1.2.3", "\x0a\x01\x02\x03"} {
+	for _, secret := range []string{"Secretive", "2b:01:02:03", "\x2b\x01\x02\x03"} {
 		if strings.Contains(sent, secret) {
 			t.Errorf("source a was sent %q", secret)
 		}

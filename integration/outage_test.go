@@ -32,7 +32,7 @@ func TestSourceDownAtTheStart(t *testing.T) {
 	for _, sql := range []string{smallJoin, "TABLE a_audit.log", "TABLE a.public.people", "TABLE sales", "SET search_path = a, b; TABLE sales"} {
 		expectError(t, conn, sql, pgerr.UnableToConnect, `source "a"`)
 	}
-	expectRows(t, conn, "SELECT count(*), round(ln(max(id)::numeric)) FROM b.sales", "8000 9")
+	expectRows(t, conn, "SELECT count(*), radius(circle(point(0, 0), max(id))) FROM b.sales", "8000 8000")
 	expectRows(t, conn, "SELECT table_name FROM information_schema.tables WHERE table_schema IN ('a', 'b')", "sales")
 	if health := p.engine.Probe(t.Context()); health[0].Err == nil || health[1].Err != nil {
 		t.Errorf("got %v", health)
@@ -60,7 +60,7 @@ func TestFrozenSource(t *testing.T) {
 	expectFailure(t, err, pgerr.ConnectionFailure)
 	expectWords(t, err.Error(), `source "a"`, "silent for 2s")
 	// The function is delegated, to the source that is still there.
-	expectRows(t, conn, "SELECT round(ln(id::numeric + s)) FROM b.sales, (VALUES (0), (0)) v(s) WHERE id = 20 LIMIT 1", "3")
+	expectRows(t, conn, "SELECT radius(circle(point(0, 0), id + s)) FROM b.sales, (VALUES (0), (0)) v(s) WHERE id = 20 LIMIT 1", "20")
 
 	r.set(relaying)
 	expectRows(t, conn, smallJoin, "40")
@@ -85,7 +85,7 @@ func TestUnusualSources(t *testing.T) {
 		for _, settings := range []string{"", parallelScans + noPushdown, "RESET ALL; BEGIN ISOLATION LEVEL REPEATABLE READ"} {
 			pgtest.Exec(t, conn, settings)
 			expectRows(t, conn, smallJoin, "40")
-			expectRows(t, conn, "SELECT sum(round(ln(p.id::numeric + s.id))) FROM a.people p JOIN b.sales s USING (id)", "56")
+			expectRows(t, conn, "SELECT sum(radius(circle(point(0, 0), p.id + s.id))) FROM a.people p JOIN b.sales s USING (id)", "420")
 			expectRows(t, conn, "SELECT id FROM a.endless LIMIT 1", "1")
 			for range 4 {
 				expectRows(t, conn, "SELECT name FROM a.people WHERE id = 7", "name 7")

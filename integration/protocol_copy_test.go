@@ -19,7 +19,7 @@ const copyTables = protocolTables + `;
 	CREATE VIEW quick AS SELECT 1 AS i;
 	CREATE TABLE nothing (); INSERT INTO nothing DEFAULT VALUES;
 	CREATE TABLE typed AS SELECT date '2024-02-29' AS d, timestamptz '2024-02-29 12:00Z' AS ts, interval '1 day 2 hours' AS i,
-		'\x5c00'::bytea AS b, 0.1::float8 / 3 AS f, ARRAY['a b', NULL, 'é"'] AS a, '{"é": 1}'::jsonb AS j, inet '10.0.0.1' AS n`
+		'\x5c00'::bytea AS b, 0.1::float8 / 3 AS f, ARRAY['a b', NULL, 'é"'] AS a, '{"é": 1}'::jsonb AS j, macaddr '08002b010203' AS n`
 
 func startCopyPair(t *testing.T) serverPair {
 	t.Helper()

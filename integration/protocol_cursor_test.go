@@ -72,7 +72,7 @@ func TestCursors(t *testing.T) {
 			"SAVEPOINT s; DECLARE d NO SCROLL CURSOR"+forItems+"; FETCH 2 c; SELECT nonesuch", "ROLLBACK TO s; RELEASE s",
 			"SAVEPOINT s; FETCH c; FETCH d", "ROLLBACK TO s", "DECLARE e NO SCROLL CURSOR"+forItems+"; SAVEPOINT t", "FETCH PRIOR e",
 			"ROLLBACK TO t", "FETCH e", "ROLLBACK TO t; COMMIT; FETCH c")},
-		"formats": {simple("BEGIN; DECLARE c BINARY CURSOR FOR SELECT *, '10.0.0.1'::inet, date '2020-01-02' FROM item ORDER BY id",
+		"formats": {simple("BEGIN; DECLARE c BINARY CURSOR FOR SELECT *, '08002b010203'::macaddr, date '2020-01-02' FROM item ORDER BY id",
 			"FETCH c",
 			"SET DateStyle = German"), parseFrame("f", "FETCH 2 c"), describeFrame('S', "f"), bindFormats("f"), executeFrame("", 0),
 			bindFormats("f", 1, 0, 1, 1, 0), describeFrame('P', ""), executeFrame("", 0), syncFrame},

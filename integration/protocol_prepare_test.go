@@ -14,7 +14,7 @@ func TestPrepareAndExecute(t *testing.T) {
 			"EXECUTE p (1 + 1, 'a', 5)",
 			"EXECUTE p ('0.5', upper('a'), NULL)", "EXECUTE p (1)", "EXECUTE p (true, 1, 1)", "EXECUTE p (1 / 0, 1, 1)",
 			"EXECUTE p (id, 1, 1)", "EXECUTE p ((SELECT 1), 1, 1)", "EXECUTE p (sum(1), 1, 1)", "EXECUTE p ($1, 1, 1)",
-			"PREPARE q (inet, int[]) AS SELECT $1, $2", "EXECUTE q ('10.0.0.1/32', ARRAY[1.5])")},
+			"PREPARE q (macaddr, int[]) AS SELECT $1, $2", "EXECUTE q ('08002b010203', ARRAY[1.5])")},
 		"names": {simple("EXECUTE p", "PREPARE p AS SELECT 1", "PREPARE p AS SELECT 2", "BEGIN; PREPARE q AS SELECT; ROLLBACK",
 			"EXECUTE q (1)",
 			"DEALLOCATE q", "EXECUTE q", "PREPARE q (nonesuch) AS SELECT", "PREPARE q AS SELECT $2", "PREPARE q AS TABLE nonesuch")},

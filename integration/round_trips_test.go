@@ -31,7 +31,7 @@ func TestRoundTrips(t *testing.T) {
 		{"SELECT y.next FROM m.t x JOIN b.t y ON y.id = x.next WHERE x.id = 1", "3", "b, b m, m, b"},
 		{"SELECT z.next FROM a.t x JOIN b.t y ON y.id = x.next JOIN m.t z ON z.id = y.next WHERE x.id = 1", "4", "b, a b m, a, b, m"},
 		// The read, and then all three calls.
-		{"SELECT round(ln(exp(ln(next::numeric))) * 100) FROM m.t WHERE id = 1", "69", "m, m, a"},
+		{"SELECT diameter(circle(point(next, 0), next)) FROM m.t WHERE id = 1", "4", "m, m, a"},
 		// The keys leave nothing to estimate.
 		{"SELECT x.next + y.next FROM a.t x JOIN b.t y USING (id) WHERE id = 1", "4", "a b, b, a"},
 	} {

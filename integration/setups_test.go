@@ -173,7 +173,7 @@ func TestZoneThatASourceKnowsByAnotherName(t *testing.T) {
 	relay.mu.Unlock()
 	for sql, want := range map[string]string{
 		"TABLE a.v": "15:00:00",
-		"SELECT to_timestamp('2024-07-01 12', 'YYYY-MM-DD HH24') AT TIME ZONE 'UTC'": "2024-07-01 09:00:00",
+		"SELECT xmlelement(name at, timestamptz '2024-07-01 12:00+00')": "<at>2024-07-01T15:00:00+03:00</at>",
 	} {
 		conn := startProxy(t, data, defaultBudget, relay.to(t, 0)).connect(t)
 		expectRows(t, conn, "SET TimeZone = 'Europe/Kyiv';"+sql, want)

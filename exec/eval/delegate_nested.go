@@ -11,9 +11,9 @@ import (
 
 // Nested calls that would each go to the same source go there as one statement. In
 //
-//	ln(exp(a + 1)) > log(b)
+//	area(circle(p, a + 1)) > radius(c)
 //
-// ln and exp take one round trip, whose argument is a + 1, and log another. Each call still has the source that it would have
+// area and circle take one round trip, whose arguments are p and a + 1, and radius another. Each call still has the source that it would have
 // alone, so no value goes anywhere new.
 
 // maxNestedCalls keeps a statement well within a source's stack.

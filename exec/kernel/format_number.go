@@ -39,7 +39,7 @@ func formattingNumber(site *Site) (Kernel, error) {
 		case err != nil:
 			return nil, err
 		case t.notation == roman:
-			return t.appendRoman(dst, rounded), nil
+			return t.appendRoman(dst, rounded)
 		}
 		return t.appendNumber(dst, rounded), nil
 	}), nil
@@ -90,10 +90,14 @@ func appendScientific(dst []byte, t *value.Type, v *value.Vector, row int32, sca
 }
 
 // appendRoman lays out a whole number in Roman numerals, which reach from 1 to 3999.
-func (t *numberTemplate) appendRoman(dst, number []byte) []byte {
+func (t *numberTemplate) appendRoman(dst, number []byte) ([]byte, error) {
 	const width = len("MMMDCCCLXXXVIII")
+	n, err := strconv.ParseInt(string(number), 10, 32)
+	if err != nil { // Whether that is an error depends on the type, and on the version.
+		return nil, ErrDelegate
+	}
 	numeral := strings.Repeat("#", width)
-	if n, err := strconv.Atoi(string(number)); err == nil && 1 <= n && n <= 3999 {
+	if 1 <= n && n <= 3999 {
 		numeral = ""
 		for _, letters := range []string{"IVX", "XLC", "CDM", "M"} {
 			digit := [...]string{"", "a", "aa", "aaa", "ab", "b", "ba", "baa", "baaa", "ac"}[n%10]
@@ -111,7 +115,7 @@ func (t *numberTemplate) appendRoman(dst, number []byte) []byte {
 			dst = append(dst, slot.text...)
 		}
 	}
-	return dst
+	return dst, nil
 }
 
 // appendNumber lays out a number that has the template's scale.

@@ -78,9 +78,13 @@ func checkRandomCalls(t *testing.T, oracle *serverOracle, f catalogFunction, pre
 
 func TestRandomNumericSeries(t *testing.T) {
 	oracle, functions, d := newServerOracles(t, sessionStyles[:1])[0], readCatalogFunctions(t), newInputDice()
-	for _, signature := range []string{"exp(numeric)", "ln(numeric)", "log(numeric)", "log(numeric,numeric)", "power(numeric,numeric)"} {
+	for _, signature := range []string{"exp(numeric)", "ln(numeric)", "log(numeric)", "log(numeric,numeric)"} {
 		checkRandomCalls(t, oracle, functions[signature], "", func() []string { return []string{d.numeric(), d.numeric()} })
 	}
+	checkRandomCalls(t, oracle, functions["power(numeric,numeric)"], "", func() []string {
+		// Most exponents are small, since a result of 100,000 digits is slow to compare.
+		return []string{d.numeric(), d.pick("~ ~ -") + d.pick("2 2.00 3 0.5 "+d.digits(2)+" "+d.digits(1)+"."+d.digits(20)+" "+d.digits(2)+"e9")}
+	})
 }
 
 // templateInputs has, for some patterns of to_timestamp, texts that fit them well or badly.

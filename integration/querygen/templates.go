@@ -31,6 +31,12 @@ var (
 	}
 )
 
+// Operands of types that no column has.
+const (
+	someRange = "int4range(<integer> % 3, <integer> % 3 + 4)"
+	someHost  = "(inet '10.0.0.99' + <integer> % 99)"
+)
+
 // operations are by the name of the result's type.
 var operations = map[string][]templates{
 	"smallint": {always("(<integer> % 100)::smallint", "(<T> / 2::smallint)", "(<T> & <T>)")},
@@ -40,7 +46,7 @@ var operations = map[string][]templates{
 			"least(greatest(<numeric>, -99), 99)::integer", "least(greatest(<float8>, -99), 99)::integer"),
 		with(functions, "strpos(<text>, <text>)", "octet_length(<bytea>)", "length(<bpchar>)", "ascii(<text>)",
 			"(least(greatest(<date>, '1990-01-01'), '2030-01-01') - date '2024-01-01')", "num_nulls(<A>, <integer>)",
-			"scale(<numeric>)", "octet_length(<bpchar>)"),
+			"scale(<numeric>)", "octet_length(<bpchar>)", "upper("+someRange+" * "+someRange+")", "masklen(inet_merge("+someHost+", "+someHost+"))"),
 		with(arrays, "cardinality(<integer[]>)", "(<integer[]>)[<T> % 3]", "array_length(<text[]>, 1)",
 			"array_position(<integer[]>, <T>)"),
 	},
@@ -49,13 +55,14 @@ var operations = map[string][]templates{
 		always("(<T> + <N>)", "(<T> - <T>)", "(<N> * <T>)", "(<T> / nullif(<N>, 0))", "(-<T>)", "<bigint>::numeric",
 			"round(<T>, 1)", "abs(<T>)", "(<integer> % 100)::numeric(6,2)"),
 		with(functions, "(<T> % nullif(<T>, 0))", "ceil(<T>)", "trunc(<T>, 2)", "sign(<T>)", "extract(year FROM <date>)",
-			"extract(hour FROM <timestamptz>)", "extract(epoch FROM <interval>)"),
+			"extract(hour FROM <timestamptz>)", "extract(epoch FROM <interval>)", "ln(abs(<T>) + 0.5)", "log(3, abs(<T>) + 1)",
+			"exp(<T> % 9)", "power(abs(<T> % 99), <integer> % 4 * 0.5 + 2)", "to_number(to_char(<integer> % 9999, 'S9G999'), 'S9G999')"),
 	},
 	"real": {always("(<T> + <T>)", "(-<T>)", "(<integer> % 100)::real", "abs(<T>)")},
 	"float8": {
 		always("(<T> + <N>)", "(<T> - <T>)", "(<T> * 2)", "(<T> / 3)", "(-<T>)", "<real>::float8",
 			"(<integer> % 100)::float8"),
-		with(functions, "floor(<T>)", "sqrt(abs(<T>))", "date_part('month', <timestamp>)"),
+		with(functions, "floor(<T>)", "sqrt(abs(<T>))", "date_part('month', <timestamp>)", "cosd(<integer> % 9 * 60)"),
 	},
 	"text": {
 		always("(<T> || <N>)", "lower(<T>)", "upper(<T>)", "<A>::text", "<bpchar>::text", "<T>::varchar(1)",
@@ -64,7 +71,8 @@ var operations = map[string][]templates{
 		with(functions, "left(<T>, <integer> % 3)", "btrim(<T>)", "replace(<T>, 'a', <T>)", "concat(<T>, <A>)",
 			"concat_ws('-', <T>, <integer>)", "reverse(<T>)", "lpad(<T>, 3, '*')", "split_part(<T>, ' ', 1)", "md5(<T>)",
 			"initcap(<T>)", "to_char(<timestamptz>, 'YYYY-MM-DD HH24')", "regexp_replace(<T>, '[ab]+', 'x')",
-			"format('%s/%L', <A>, <T>)", "encode(<bytea>, 'hex')"),
+			"format('%s/%L', <A>, <T>)", "encode(<bytea>, 'hex')", "to_char(<integer> % 9999 / 8.0, 'FM9G990D09PR')", "host("+someHost+")",
+			"range_merge("+someRange+", "+someRange+")::text"),
 		with(arrays, "(<text[]>)[1]", "array_to_string(<integer[]>, ',', '?')"),
 		with(jsonValues, "(<jsonb> ->> 'a')", "jsonb_typeof(<jsonb>)"),
 		with(rowValues, "ROW(<A>, <A>)::text"),
@@ -72,19 +80,25 @@ var operations = map[string][]templates{
 	"bpchar": {always("<text>::char(3)", "<T>::char(1)")},
 	"boolean": {
 		always("(<text> LIKE 'a%')", "(<text> NOT LIKE '_')", "(<integer> % 2 = 0)", "<T>"),
-		with(functions, "(<text> ILIKE '%B%')", "(<text> ~ '^[a-z]')", "starts_with(<text>, <text>)", "isfinite(<date>)"),
+		with(functions, "(<text> ILIKE '%B%')", "(<text> ~ '^[a-z]')", "starts_with(<text>, <text>)", "isfinite(<date>)",
+			"("+someRange+" && "+someRange+")", "(numrange(<numeric>, NULL) @> <numeric>)", "(<date> <@ daterange(NULL, <date>))",
+			"("+someHost+" << '10.0.0.0/26')"),
 		with(arrays, "(<integer> = ANY (<integer[]>::integer[]))", "(<text> <> ALL (<text[]>::text[]))", "(<integer[]> && <integer[]>)",
 			"(<text[]> @> <text[]>)", "(<bigint> > ALL (<integer[]>::integer[]))"),
 		with(jsonValues, "(<jsonb> ? 'a')", "(<jsonb> @> <jsonb>)"),
 		with(rowValues, "(ROW(<A>, <A>) IS NOT NULL)", "((<integer>, <text>) IN ((1, 'a'), (<integer>, <text>)))"),
 	},
-	"date": {always("(<T> + <integer> % 40)", "<timestamp>::date", "<timestamptz>::date")},
+	"date": {
+		always("(<T> + <integer> % 40)", "<timestamp>::date", "<timestamptz>::date"),
+		with(functions, "to_date(to_char(<timestamp>, 'DD Mon YYYY BC'), 'DD Mon YYYY BC')"),
+	},
 	"timestamp": {
 		always("(<T> + <interval>)", "(<date> - <interval>)", "<timestamptz>::timestamp", "date_trunc('month', <T>)"),
 		with(functions, "(<timestamptz> AT TIME ZONE 'Asia/Tokyo')"),
 	},
 	"timestamptz": {
 		always("(<T> + <interval>)", "<timestamp>::timestamptz", "<date>::timestamptz", "date_trunc('day', <T>)"),
+		with(functions, "to_timestamp(to_char(<timestamp>, 'YYYY-MM-DD HH24:MI:SS.US BC'), 'YYYY-MM-DD HH24:MI:SS.US BC')"),
 	},
 	"interval": {
 		always("(<T> + <T>)", "(-<T>)", "(<T> * 2)", "(<integer> % 5 * interval '12 hours')"),

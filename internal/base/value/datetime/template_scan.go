@@ -96,8 +96,10 @@ func (t *Template) scan(text string) (templateFields, error) {
 		s.delimited = s.part.fill || s.part.ordinal != "" || i+1 == len(t.parts) || !t.parts[i+1].startsWithDigit()
 		s.checkCalendar()
 		s.readPattern()
-		s.surplus = 0
-		s.skipBlanks()
+		if !s.exact {
+			s.surplus = 0
+			s.skipBlanks()
+		}
 	}
 	return s.templateFields, s.err
 }

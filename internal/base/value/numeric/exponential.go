@@ -18,8 +18,8 @@ import (
 
 const (
 	guardDigits = 8
-	// maxExponent is the least power of e that overflows.
-	maxExponent = 6000
+	// expLimit is the least power of e that overflows.
+	expLimit = 6000
 
 	// PostgreSQL's estimates use these roundings.
 	log10OfE = 0.434294481903252
@@ -79,7 +79,7 @@ func (n Numeric) Exp() (Numeric, error) {
 	case n.form != finite:
 		return n, nil
 	}
-	magnitude := min(max(n.Float64()*log10OfE, -maxExponent), maxExponent)
+	magnitude := min(max(n.Float64()*log10OfE, -expLimit), expLimit)
 	return n.exp(inexactScale(int32(magnitude), n.scale))
 }
 
@@ -87,9 +87,9 @@ func (n Numeric) Exp() (Numeric, error) {
 func (n Numeric) exp(scale int32) (Numeric, error) {
 	estimate := n.Float64()
 	switch {
-	case estimate >= maxExponent:
+	case estimate >= expLimit:
 		return Numeric{}, errOverflow
-	case estimate <= -maxExponent:
+	case estimate <= -expLimit:
 		return Numeric{scale: scale}, nil
 	}
 	var halvings int32

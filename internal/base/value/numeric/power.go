@@ -75,7 +75,7 @@ func (n Numeric) realPower(exponent Numeric) (Numeric, error) {
 		working := max(digits-lnMagnitude+guardDigits, 0)
 		return n.ln(working).timesAt(exponent, working)
 	}
-	const roughLimit = maxExponent + 20
+	const roughLimit = expLimit + 20
 	rough := logarithm(0).Float64()
 	switch {
 	case rough > roughLimit:
