@@ -108,7 +108,7 @@ func (r *report) checkFolders(c *config) {
 func (r *report) checkSources(ctx context.Context, c *config) {
 	for _, s := range c.engine.Sources {
 		check := func(subject string, role source.Role) {
-			opened, err := kinds.Open(s.Name, s.URL, source.Options{Quota: pool.NewQuota(1), Role: role})
+			opened, err := kinds.Open(s.Name, s.URL, source.Options{Quota: pool.NewQuota(1), Role: role, ColumnTypes: c.engine.PolicyOf(s.Name).ColumnTypes})
 			r.checkSource(ctx, c, subject, opened, err)
 		}
 		check("source "+s.Name, source.Role{})

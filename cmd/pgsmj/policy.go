@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"pgsmj/internal/engine"
+	"pgsmj/internal/source"
+	"pgsmj/internal/source/kinds"
 )
 
 // policyKey is a setting, --source-NAME, that --source-option can also give one source.
@@ -35,6 +37,12 @@ var policyKeys = []policyKey{
 		into(parseSwitch, func(p *engine.Policy) *bool { return &p.Computes })},
 	{"mapped-only", "off", "keep a source from users who have no --user-mapping for it (`on` or off)",
 		into(parseSwitch, func(p *engine.Policy) *bool { return &p.MappedOnly })},
+	{"misfits", "error", "what a MySQL or SQLite value that does not fit its column's type gives: `error` or null",
+		func(p *engine.Policy, text string) error {
+			at, err := parseChoice(text, "error", "null")
+			p.NullMisfits = at == 1
+			return err
+		}},
 }
 
 func policySettings() (all []setting) {
@@ -53,8 +61,8 @@ func (c *config) setSourceOption(text string) error {
 	if !found {
 		return fmt.Errorf("%q is not a source, an option and a value, such as crm.rows=1000", text)
 	}
-	if c.source(source) == nil && c.engine.DataDir == "" { // With one, it may be a server made in SQL.
-		return fmt.Errorf("there is no source called %q", source)
+	if err := c.checkSourceName(source); err != nil {
+		return err
 	}
 	var names []string
 	for _, key := range policyKeys {
@@ -64,13 +72,37 @@ func (c *config) setSourceOption(text string) error {
 	if err != nil {
 		return err
 	}
-	policy, found := c.engine.Policies[source]
-	if !found {
-		policy = c.engine.Policy
-	}
+	policy := c.engine.PolicyOf(source)
 	err = policyKeys[at].set(&policy, strings.TrimSpace(value))
 	put(&c.engine.Policies, source, policy)
 	return err
+}
+
+func (c *config) addColumnType(text string) error {
+	name, added, err := source.ParseColumnType(text)
+	if err != nil {
+		return err
+	}
+	if err := c.checkSourceName(name); err != nil {
+		return err
+	}
+	if s := c.source(name); s != nil && kinds.IsPostgres(s.URL) {
+		return fmt.Errorf("source %q is PostgreSQL, whose columns keep their types; cast the column in a view", name)
+	}
+	policy := c.engine.PolicyOf(name)
+	if slices.ContainsFunc(policy.ColumnTypes, func(t source.ColumnType) bool { return t.Table == added.Table && t.Column == added.Column }) {
+		return fmt.Errorf("%s is given a type twice", source.ColumnPath(name, added.Table, added.Column))
+	}
+	policy.ColumnTypes = append(policy.ColumnTypes, added)
+	put(&c.engine.Policies, name, policy)
+	return nil
+}
+
+func (c *config) checkSourceName(name string) error {
+	if c.source(name) == nil && c.engine.DataDir == "" { // With one, it may be a server made in SQL.
+		return fmt.Errorf("there is no source called %q", name)
+	}
+	return nil
 }
 
 func (c *config) source(name string) *engine.Source {

@@ -26,6 +26,8 @@ var settings = slices.Concat([]setting{
 		usage: "one source's own value for a --source-* flag, as `crm.rows=1000`; repeat it for each"},
 	{name: "shards", repeatable: true, set: (*config).addShards,
 		usage: "a schema whose tables are the unions of those in the schemas that match, as `name=pattern,...`; repeat it for each"},
+	{name: "column-type", repeatable: true, set: (*config).addColumnType,
+		usage: "the type to read a MySQL or SQLite column as, as `app.devices.seen=text`; repeat it for each"},
 	{name: "allow-function", repeatable: true, set: (*config).allowFunction,
 		usage: "a source's STABLE function that queries may call, as `source.name`; repeat it for each"},
 	{name: "default-collation", set: into(func(text string) (string, error) { return text, nil }, func(c *config) *string { return &c.engine.DefaultCollation }),

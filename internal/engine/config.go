@@ -76,6 +76,9 @@ type Policy struct {
 	Computes bool
 	// MappedOnly keeps the role in its URL from users who have no mapping.
 	MappedOnly bool
+	// NullMisfits reads a value that does not fit its column's type as NULL.
+	NullMisfits bool
+	ColumnTypes []source.ColumnType
 }
 
 // PolicyOf returns the policy for a source.

@@ -51,7 +51,7 @@ func New(ctx context.Context, config Config) (_ *Engine, err error) {
 	} else if removed > 0 {
 		e.log.Info("cleared the spill folder of what a crash left", "entries", removed)
 	}
-	sources, err := logins{&config, &e.quotas}.sources()
+	sources, err := logins{&config, &e.quotas, e.log}.sources()
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (e *Engine) DecoyKey() []byte { return e.decoyKey }
 
 func (e *Engine) warnOfStrayPolicies() {
 	if names := e.Config().StrayPolicies(e.catalogs.For(catalog.Operator).Defined()); len(names) > 0 {
-		e.log.Warn("--source-option names what is neither a source nor a server", "names", names)
+		e.log.Warn("--source-option or --column-type names what is neither a source nor a server", "names", names)
 	}
 }
 
@@ -92,7 +92,7 @@ func (e *Engine) Config() *Config { return e.config.Load() }
 
 // Reload applies a new configuration, or on an error none of it. Calls must not overlap.
 func (e *Engine) Reload(ctx context.Context, config Config) error {
-	sources, err := logins{&config, &e.quotas}.sources()
+	sources, err := logins{&config, &e.quotas, e.log}.sources()
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -37,13 +38,18 @@ func (q *quotas) options(name string, policy Policy) source.Options {
 	if q.all[key] == nil {
 		q.all[key] = pool.NewQuota(key.connections)
 	}
-	return source.Options{Quota: q.all[key], Silence: policy.Silence}
+	return source.Options{Quota: q.all[key], Silence: policy.Silence, NullMisfits: policy.NullMisfits, ColumnTypes: policy.ColumnTypes}
 }
 
 // logins decides who each user is at each source, under one Config.
 type logins struct {
 	*Config
 	quotas *quotas
+	log    *slog.Logger // which outlasts reloads, as the Config's does not
+}
+
+func (l logins) hasRoles(name string) bool {
+	return slices.ContainsFunc(l.Sources, func(s Source) bool { return s.Name == name && len(s.Roles) > 0 })
 }
 
 func (c *Config) accounts() definition.Accounts {
@@ -78,7 +84,10 @@ func (l logins) sources() (*catalog.Sources, error) {
 func (l logins) login(name string, defined *definition.Server, user string) catalog.Login {
 	policy := l.PolicyOf(name)
 	options := l.quotas.options(name, policy)
-	key := fmt.Sprintf("%p %d ", options.Quota, options.Silence)
+	key := fmt.Sprintf("%p %d %t %v ", options.Quota, options.Silence, options.NullMisfits, options.ColumnTypes)
+	if defined != nil || l.hasRoles(name) { // A role may lack a column that another can read.
+		options.Warn = func(err error) { l.log.Warn("a column's type has no effect", "error", err) }
+	}
 	if defined != nil {
 		settings, err := defined.Connection(user, l.IsOpen())
 		if err != nil {

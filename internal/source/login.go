@@ -23,6 +23,13 @@ type Options struct {
 	Silence time.Duration // after which it is asked whether it is still there; 0 never asks
 	Allowed []string      // names of its own stable functions that queries may call
 	Role    Role          // if it has a name
+
+	// The rest is for sources whose columns do not have PostgreSQL's types.
+
+	NullMisfits bool // a value that does not fit its column's type is NULL, and not an error
+	ColumnTypes []ColumnType
+	// Warn, if set, is told of ColumnTypes that name no column. Otherwise the source refuses its first description.
+	Warn func(error)
 }
 
 // Role is who to be at a source, in place of its connection string's user.

@@ -31,6 +31,7 @@ type views struct {
 	expansions int
 	retyped    int        // how many of the columns that views read have proved to have another type than they had
 	draft      *viewDraft // set if the statement is to become a view; the views that it reads are then left as they are
+	isTrial    bool       // the query is bound only to see whether it can be
 }
 
 // expandView binds a view's query. Its output columns say that they come from the view.
@@ -151,6 +152,8 @@ func (b *binder) columnsAsStored(table *algebra.Table, current []*algebra.Column
 		case !needed || was.Type.Same(storedType(c.Type, c.Typmod)):
 		case table.View != nil || canFollow(was.Type, storedType(c.Type, c.Typmod)): // A view has checked its own inputs.
 			b.views.retyped++
+		case isFallback(was.Type) && c.Attribute.RemoteName != "":
+			b.views.retyped++
 		default:
 			fail(pgerr.New(pgerr.DatatypeMismatch, `column "%s" of %s.%s now has type %s, not %s`,
 				was.Name, key.Schema, key.Name, storedType(c.Type, c.Typmod).SQL, was.Type.SQL).WithHint(remakeHint))
@@ -167,6 +170,7 @@ func (b *binder) itemInView(
 	columns, names := b.columnsAsStored(table, current)
 	item := b.newItem(s, node, columns, names, name, alias)
 	r := item.relations[0]
+	b.restoreFallbacks(table, r.fields)
 	r.fields = slices.DeleteFunc(r.fields, func(f field) bool { return f.expr.Type == value.Unknown })
 	if !slices.Equal(columns, current) { // A whole row is of the table's row type, which follows the table.
 		for i, c := range current {

@@ -105,7 +105,7 @@ func (w *writer) aggregate(e *algebra.Expr) term {
 	if len(e.Args) == 1 {
 		of = w.Value(e.Args[0])
 	}
-	if e.Aggregation.Distinct || len(e.Args) != e.Aggregation.Arguments || len(e.Args) > 1 || of.Fetch == "" {
+	if e.Aggregation.Distinct || len(e.Args) != e.Aggregation.Arguments || len(e.Args) > 1 || of.Fetch == "" || of.HidesNulls {
 		return term{}
 	}
 	name, argument := e.Func.NativeName(), of.Fetch
@@ -120,12 +120,14 @@ func (w *writer) aggregate(e *algebra.Expr) term {
 		result.notNull = true
 	case isExtreme && of.sortsByPosition(e.InputCollation):
 		result.Column = of.extremeLabel(name)
-	case name == "min" && of.Fidelity == Exact:
+	case name == "min" && w.isTrusted(of):
 		result.Decode = of.Decode
 		w.noteLostIndex(of)
-	case name == "max" && of.Fidelity == Exact:
+	case name == "max" && w.isTrusted(of):
 		result.Decode, result.Fetch = of.Decode, "max("+cmp.Or(of.Stored, argument)+")"
 	case name == "sum" && of.Fidelity == Exact && of.Summable:
+	case name == "sum" && of.SumsInHalves && w.isTrusted(of):
+		result.Column = Column{Type: e.Type, Decode: decodeHalves, Fetch: sumInHalves(of.Operand), HidesNulls: true}
 	default:
 		return term{}
 	}

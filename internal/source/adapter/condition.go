@@ -72,9 +72,12 @@ func (w *writer) test(e *algebra.Expr, depth int, negated bool) (string, Fidelit
 		return not(w.test(e.Args[0], depth, true))
 	case algebra.IsTrue:
 		sql, fidelity := w.test(e.Args[0], depth, false)
+		if fidelity == Faithful { // Negated, it would lose a misfit that reads as NULL.
+			fidelity = Coarse
+		}
 		return "(" + sql + " IS TRUE)", fidelity
 	case algebra.IsNull:
-		if t, known := w.operand(e.Args[0]); known {
+		if t, known := w.operand(e.Args[0]); known && !t.HidesNulls {
 			return "(" + t.IsNull + ")", Exact
 		}
 	case algebra.ColumnRef:
@@ -202,6 +205,9 @@ func (w *writer) compareTerm(t term, operator string, negated bool, constants ..
 	if slices.Contains(literals, "") {
 		return "", Blind
 	}
+	if t.Respell != nil {
+		operator, literals = withRespellings(t, operator, literals, constants)
+	}
 	var also string
 	switch {
 	case comparesBytes: // The column's own comparison has the index.
@@ -220,9 +226,22 @@ func (w *writer) compareTerm(t term, operator string, negated bool, constants ..
 	return "(" + comparison(t.Operand, operator, literals) + also + ")", t.Fidelity
 }
 
+// withRespellings turns =, IN or <> into a test of a list that has each constant in both its spellings.
+func withRespellings(t term, operator string, literals []string, constants []*algebra.Expr) (string, []string) {
+	for _, constant := range constants {
+		if !constant.Value.Null {
+			literals = append(literals, t.Respell(constant.Value))
+		}
+	}
+	if operator == "<>" {
+		return "NOT IN", literals
+	}
+	return "IN", literals
+}
+
 func comparison(operand, operator string, literals []string) string {
-	if operator == "IN" {
-		return operand + " IN (" + strings.Join(literals, ", ") + ")"
+	if operator == "IN" || operator == "NOT IN" {
+		return operand + " " + operator + " (" + strings.Join(literals, ", ") + ")"
 	}
 	return operand + " " + operator + " " + literals[0]
 }

@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"io"
 
-	"pgsmj/internal/base/algebra"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/numeric"
+	"pgsmj/internal/source"
 )
 
 // Cell is the place for one value. Its methods report whether a value fits, and keep no reference to it.
@@ -85,15 +86,20 @@ func Number(to Cell, raw driver.Value) bool {
 
 // decoder turns a statement's rows into batches.
 type decoder struct {
-	table   *algebra.Table
-	outputs []term
+	statement
 	raw     []driver.Value
 	batch   *value.Batch
+	scratch *value.Batch // one row, for the witnesses
 	arena   value.Arena
 }
 
 func newDecoder(s statement, types []*value.Type) *decoder {
-	return &decoder{table: s.table, outputs: s.outputs, raw: make([]driver.Value, max(1, len(types))), batch: value.NewBatch(types)}
+	d := &decoder{statement: s, raw: make([]driver.Value, max(1, len(types)+len(s.witnesses))), batch: value.NewBatch(types)}
+	if s.witnesses != nil {
+		d.scratch = value.NewBatch(lists.Map(s.witnesses, func(t term) *value.Type { return t.Type }))
+		d.scratch.Extend()
+	}
+	return d
 }
 
 // fill reads the next rows into the batch. With the last of them, if any, it returns io.EOF.
@@ -104,6 +110,11 @@ func (d *decoder) fill(rows driver.Rows) error {
 	for size, mostRows := 0, value.MostRows(len(d.batch.Columns)); d.batch.Rows < mostRows && size < value.BatchBytes; {
 		if err := rows.Next(d.raw); err != nil {
 			return err
+		}
+		for i, raw := range d.raw[len(d.outputs):][:len(d.witnesses)] {
+			if raw != nil && !d.witnesses[i].Decode(Cell{d.scratch.Columns[i], 0, &d.arena}, raw) {
+				return d.misfit(d.witnesses[i], raw)
+			}
 		}
 		row := d.batch.Extend()
 		for i, v := range d.batch.Columns {
@@ -121,15 +132,23 @@ func (d *decoder) fill(rows driver.Rows) error {
 }
 
 func (d *decoder) misfit(output term, raw driver.Value) error {
-	shown := fmt.Sprint(raw)
+	shown, roomier := fmt.Sprint(raw), value.Text
 	switch raw.(type) {
 	case string, []byte:
 		shown = fmt.Sprintf("%.60q", raw)
 	}
+	if value.CheckUTF8(spelled(raw)) != nil {
+		roomier = value.Bytea
+	}
+	table := d.table
+	if output.origin != nil { // The statement may read several.
+		table = output.origin.Table
+	}
 	return pgerr.New(pgerr.DataException, `column "%s" of table "%s.%s" has a value that does not fit type %s`,
-		output.name, d.table.Schema, d.table.Name, output.Type).
+		output.name, table.Schema, table.Name, output.Type).
 		WithDetail("The value is %s.", shown).
-		WithHint("Mend it at the source, or read the column through a view there that casts it.")
+		WithHint("Read the column as another type, with --column-type %s=%s, or such values as NULL, with --source-misfits null.",
+			source.ColumnPath(table.Source, table.Name, output.name), roomier)
 }
 
 // Texts runs a statement of pgsmj's own, and returns its rows as text. NULL is empty.

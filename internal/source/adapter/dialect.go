@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"pgsmj/internal/base/algebra"
@@ -43,6 +44,8 @@ type statement struct {
 	Select
 	table   *algebra.Table
 	outputs []term
+	// witnesses are selected after the outputs, and only checked.
+	witnesses []term
 }
 
 // term is a column of a plan. It is zero if the source cannot compute it.
@@ -74,6 +77,8 @@ type writer struct {
 	// lostIndex is a column that would make a Shortcut if it had no NULLs, and neverNull one that is taken to have none.
 	lostIndex, neverNull *algebra.Column
 	firstKey             *term // of the ORDER BY
+	takesWitnesses       bool
+	witnesses            []term
 }
 
 func newWriter(flavor Flavor, late map[*algebra.Expr]*algebra.Expr) *writer {
@@ -84,13 +89,15 @@ func newWriter(flavor Flavor, late map[*algebra.Expr]*algebra.Expr) *writer {
 
 func (w *writer) statement(query *source.Query) (statement, error) {
 	w.survey(query.Plan)
+	w.takesWitnesses = returnsAllGroups(query.Plan)
 	b := w.Node(query.Plan, algebra.SetOf(query.Columns...).With(query.InexactFilters...))
 	for _, e := range query.InexactFilters {
 		if sql := w.inexactCondition(e); sql != "" {
 			b.Where = append(b.Where, sql)
 		}
 	}
-	s := statement{table: w.table}
+	slices.SortFunc(w.witnesses, func(a, b term) int { return strings.Compare(a.Fetch, b.Fetch) })
+	s := statement{table: w.table, witnesses: w.witnesses}
 	for _, c := range query.Columns {
 		s.outputs = append(s.outputs, w.Bound[c])
 		w.require(w.Bound[c].Fetch != "")
@@ -100,7 +107,7 @@ func (w *writer) statement(query *source.Query) (statement, error) {
 	} else if w.Qualify && len(w.starts(query.Plan)) == 0 {
 		return statement{}, errNoIndex
 	}
-	list := strings.Join(sqlwriter.Texts(s.outputs), ", ")
+	list := strings.Join(sqlwriter.Texts(slices.Concat(s.outputs, s.witnesses)), ", ")
 	if b.Summarizes {
 		list = cmp.Or(list, "count(*)")
 	}
@@ -189,7 +196,7 @@ func (w *writer) Expression(e *algebra.Expr) term {
 func (w *writer) Condition(e *algebra.Expr) string {
 	if e.Op != algebra.Late {
 		sql, fidelity := w.condition(e)
-		w.require(fidelity == Exact)
+		w.require(fidelity == Exact || fidelity == Faithful && w.isTrustedCondition(e))
 		return sql
 	}
 	if known := w.late[e]; known != nil {
@@ -213,6 +220,9 @@ func (w *writer) GroupKey(key term, c *algebra.Column) (selected term, compared 
 	w.require(!c.Type.Collatable || c.Collation != nil && !c.Collation.Nondeterministic)
 	if exact := cmp.Or(key.Position, key.GroupBy); exact != "" {
 		return key, exact
+	}
+	if w.isTrustedKey(key) {
+		return key, key.FaithfulGroupBy
 	}
 	w.require(key.Fidelity == Exact && key.Type.Layout != value.FloatLayout) // A float's two zeros may be two groups.
 	return key, key.Operand

@@ -14,6 +14,7 @@ import (
 type ReportedError struct {
 	Code    pgerr.Code
 	Message string
+	Hint    string // may be empty
 }
 
 func (f *ReportedError) Error() string { return f.Message }
@@ -41,6 +42,9 @@ func (s *Source) translate(ctx context.Context, err error) error {
 	if _, ours := errors.AsType[*pgerr.Error](err); ours || err == nil {
 		return err
 	}
+	if stray, is := errors.AsType[*strayError](err); is {
+		return catalog.RefusalError{Err: pgerr.New(pgerr.UndefinedColumn, "%v", stray)}
+	}
 	if _, connecting := errors.AsType[connectError](err); connecting {
 		failure := pgerr.New(pgerr.UnableToConnect, "could not connect to source %q: %v", s.name, err)
 		if _, refused := errors.AsType[*RefusalError](err); refused {
@@ -52,7 +56,7 @@ func (s *Source) translate(ctx context.Context, err error) error {
 	if !answered {
 		return pgerr.New(pgerr.ConnectionFailure, "lost the connection to source %q: %v", s.name, err)
 	}
-	failure := pgerr.New(fault.Code, "%s", fault.Message).WithDetail("Reported by source %q.", s.name)
+	failure := pgerr.New(fault.Code, "%s", fault.Message).WithDetail("Reported by source %q.", s.name).WithHint("%s", fault.Hint)
 	if fault.Code == pgerr.UndefinedTable || fault.Code == pgerr.UndefinedColumn {
 		return fmt.Errorf("%w: %w", source.ErrStale, failure)
 	}

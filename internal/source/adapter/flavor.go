@@ -109,4 +109,13 @@ type Column struct {
 	// Part, if set, writes a function of the Operand, such as "date" or "extract year", or returns "". The result equals and sorts
 	// as PostgreSQL's does.
 	Part func(operand, function string) string
+
+	// HidesNulls says that more values may read as NULL than IsNull finds.
+	HidesNulls bool
+	// Respell, if set, writes the other literal that the column may hold for a value. It is only compared for equality.
+	Respell func(value.Datum) string
+	// Misfit, if set, is true of the values that do not fit, and of no other but NULL. FaithfulGroupBy, if set, groups those that do.
+	Misfit, FaithfulGroupBy string
+	// SumsInHalves is for integers whose sum the database keeps in 64 bits.
+	SumsInHalves bool
 }

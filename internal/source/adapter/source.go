@@ -26,6 +26,7 @@ var (
 
 // New returns a source. It does not connect yet.
 func New(name string, flavor Flavor, options source.Options) *Source {
+	flavor = adjust(name, flavor, options)
 	open := func(ctx context.Context, watch func(pool.Dial) pool.Dial) (Conn, error) {
 		c, err := flavor.Connect(ctx, watch)
 		if err != nil {

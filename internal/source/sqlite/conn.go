@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -17,12 +18,12 @@ import (
 
 // conn implements adapter.Conn. It has the file open only during a transaction.
 type conn struct {
-	path        string
+	flavor
 	transaction *transaction
 }
 
 func (f flavor) Connect(ctx context.Context, _ func(pool.Dial) pool.Dial) (adapter.Conn, error) {
-	c := &conn{path: f.path}
+	c := &conn{flavor: f}
 	err := c.Ping(ctx)
 	if err != nil && ctx.Err() == nil {
 		return nil, &adapter.RefusalError{
@@ -33,18 +34,33 @@ func (f flavor) Connect(ctx context.Context, _ func(pool.Dial) pool.Dial) (adapt
 	return c, err
 }
 
+// Ping does not wait for a writer, whose lock shows that the file is there.
 func (c *conn) Ping(ctx context.Context) error {
 	if _, err := peekVersion(ctx, c.path); err == nil {
 		return nil
 	}
-	defer c.Discard()
-	return c.begin(ctx)
+	impatient := c.address
+	impatient.busyTimeout = 0
+	t, err := begin(ctx, impatient)
+	if err == nil {
+		t.end()
+	} else if !isBusy(err) {
+		return explain(err)
+	}
+	return nil
 }
 
 // begin starts a transaction, unless there is one.
 func (c *conn) begin(ctx context.Context) (err error) {
 	if c.transaction == nil {
-		c.transaction, err = begin(ctx, c.path)
+		c.transaction, err = begin(ctx, c.address)
+	}
+	if isBusy(err) {
+		return &adapter.ReportedError{
+			Code:    pgerr.LockNotAvailable,
+			Message: fmt.Sprintf("the SQLite database is locked by another program, and was not released within %s", c.busyTimeout),
+			Hint:    "Try again, or close that program. In the source's URL, ?busy_timeout=60000 waits a minute, and ?immutable=1 ignores locks.",
+		}
 	}
 	return explain(err)
 }
@@ -80,7 +96,23 @@ func (c *conn) Discard() {
 }
 
 func (c *conn) Read(ctx context.Context, statement adapter.Select) (driver.Rows, error) {
-	return c.Query(ctx, statement.SQL)
+	if err := c.begin(ctx); err != nil {
+		return nil, err
+	}
+	standIns := &c.transaction.standIns
+	if standIns.names == nil {
+		return c.Query(ctx, statement.SQL)
+	}
+	onlySorts, err := c.onlySorts(ctx, statement.Table)
+	if err != nil {
+		return nil, err
+	}
+	standIns.used = ""
+	rows, err := c.Query(ctx, statement.SQL)
+	if err != nil || onlySorts {
+		return rows, err
+	}
+	return watchedRows{rows, standIns, statement.Table}, nil
 }
 
 func (c *conn) Query(ctx context.Context, sql string) (driver.Rows, error) {
@@ -107,6 +139,11 @@ func (r result) Next(values []driver.Value) error {
 		return err
 	}
 	return explain(err)
+}
+
+func isBusy(err error) bool {
+	reported, _ := errors.AsType[sqlite3.Error](err)
+	return reported.Code == sqlite3.ErrBusy || errors.Is(err, errLocked)
 }
 
 func isDamage(err error) bool {
@@ -140,7 +177,7 @@ func (c *conn) Check(ctx context.Context, _ int) ([]source.Finding, error) {
 	}
 	findings := []source.Finding{source.Fine("SQLite; it has %d tables and views", len(listing.Tables))}
 	isInWALMode, err := c.transaction.file.isInWALMode()
-	if err == nil && !isInWALMode {
+	if err == nil && !isInWALMode && !c.ignoreLocks {
 		findings = append(findings, source.Warn("If anything writes to it, run PRAGMA journal_mode = WAL there.", "while it is read, writers must wait"))
 	}
 	return findings, err

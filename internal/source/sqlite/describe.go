@@ -18,7 +18,8 @@ const (
 WHERE t.schema = 'main' AND t.type <> 'shadow' AND t.name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY 1`
 	// A primary key that needs no index is the rowid, which can only be an integer.
 	fieldsSQL = `SELECT c.name, upper(c.type), c."notnull", t.strict,
-  c.pk = 1 AND t.type = 'table' AND NOT t.wr AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk'), c.pk > 0
+  c.pk = 1 AND t.type = 'table' AND NOT t.wr AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk'), c.pk > 0,
+  t.type = 'view'
 FROM pragma_table_list(%s) t, pragma_table_xinfo(t.name) c WHERE t.schema = 'main' AND c.hidden <> 1 ORDER BY c.cid`
 	indexesSQL = `SELECT i.name, i."unique", i.origin = 'pk', c.name FROM pragma_index_list(%s) i, pragma_index_info(i.name) c
 WHERE NOT i.partial ORDER BY i.name, c.seqno`
@@ -47,9 +48,16 @@ func (c *conn) Describe(ctx context.Context, known string) (adapter.Listing, err
 }
 
 func (c *conn) list(ctx context.Context, known string) (listing adapter.Listing, err error) {
-	patient, cancel := context.WithTimeoutCause(ctx, adapter.DescribePatience+copyPatience, adapter.ErrBeingChanged)
-	defer cancel()
-	if err := c.begin(patient); err != nil {
+	patient := ctx
+	if known != "" { // The first description has no older one to fall back on.
+		var cancel context.CancelFunc
+		patient, cancel = context.WithTimeoutCause(ctx, adapter.DescribePatience+copyPatience, adapter.ErrBeingChanged)
+		defer cancel()
+	}
+	err = c.begin(patient)
+	if fault, is := errors.AsType[*adapter.ReportedError](err); is && fault.Code == pgerr.LockNotAvailable && known != "" {
+		return listing, adapter.ErrBeingChanged
+	} else if err != nil {
 		return listing, err
 	}
 	listing.Version, err = versionOf(ctx, c.transaction.db)
@@ -77,24 +85,50 @@ func (c *conn) tables(ctx context.Context) (all []*adapter.Table, err error) {
 }
 
 func (c *conn) Fields(ctx context.Context, table string) ([]adapter.Field, error) {
-	rows, err := adapter.Texts(ctx, c, fmt.Sprintf(fieldsSQL, adapter.QuoteText(table)))
-	fields := make([]adapter.Field, len(rows))
-	for i, row := range rows {
-		isRowid := row[4] == "1"
-		fields[i] = adapter.Field{Name: row[0], Declaration: row[1], NotNull: row[2] == "1" || isRowid, InPrimaryKey: row[5] == "1"}
-		if isRowid {
-			fields[i].Declaration = rowid
-		} else if row[3] == "1" && strings.HasPrefix(row[1], "INT") {
-			fields[i].Declaration = strictInteger
+	fields, isView, err := c.declaredFields(ctx, table)
+	if isView && err == nil {
+		err = c.typeView(ctx, table, fields)
+	}
+	if err != nil {
+		return nil, err
+	}
+	encoding, err := adapter.Texts(ctx, c, "PRAGMA encoding")
+	for i, f := range fields {
+		if err == nil && encoding[0][0] != "UTF-8" && mappingOf(f.Declaration) == textMapping {
+			fields[i].Declaration += inUTF16
 		}
 	}
 	return fields, err
 }
 
+// declaredFields returns what SQLite says of a table's or a view's columns.
+func (c *conn) declaredFields(ctx context.Context, table string) (fields []adapter.Field, isView bool, err error) {
+	rows, err := adapter.Texts(ctx, c, fmt.Sprintf(fieldsSQL, adapter.QuoteText(table)))
+	isCoreData := slices.Contains(adapter.Across(rows, 0), "Z_ENT")
+	for _, row := range rows {
+		isRowid := row[4] == "1"
+		f := adapter.Field{Name: row[0], Declaration: row[1], NotNull: row[2] == "1" || isRowid, InPrimaryKey: row[5] == "1"}
+		switch {
+		case isRowid:
+			f.Declaration = rowid
+		case row[3] == "1" && strings.HasPrefix(f.Declaration, "INT"):
+			f.Declaration = strictInteger
+		case isCoreData && f.Declaration == "TIMESTAMP":
+			f.Declaration = coreDataTimestamp
+		}
+		fields, isView = append(fields, f), row[6] == "1"
+	}
+	return fields, isView, err
+}
+
 func (c *conn) describe(ctx context.Context, table *adapter.Table) (err error) {
 	table.Fields, err = c.Fields(ctx, table.Name)
-	if err != nil || table.IsView {
+	if err != nil {
 		return err
+	}
+	if table.IsView {
+		c.sample(ctx, table)
+		return nil
 	}
 	indexes, err := adapter.Texts(ctx, c, fmt.Sprintf(indexesSQL, adapter.QuoteText(table.Name)))
 	if err != nil {
@@ -115,7 +149,7 @@ func addIndexes(table *adapter.Table, rows [][]string) {
 	// A primary key may hold NULLs, or two spellings of one value, such as 1 and '1'.
 	isLoose := func(name string) bool {
 		return !slices.ContainsFunc(table.Fields, func(f adapter.Field) bool {
-			return f.Name == name && f.NotNull && flavor{}.Column(f.Name, f.Declaration).Fidelity >= adapter.Faithful
+			return f.Name == name && f.NotNull && mappingOf(f.Declaration).fidelity >= adapter.Faithful
 		})
 	}
 	for _, group := range adapter.Groups(rows) {

@@ -31,16 +31,22 @@ var errLocked = errors.New("a writer has locked it")
 // The lock belongs to the descriptor. SQLite's own belongs to the process, and is lost when any descriptor of the file is closed.
 type file struct {
 	*os.File
-	locked unix.Stat_t // how it was when the lock was taken
+	locked unix.Stat_t // how it was when it was opened and locked
 }
 
-func lockFile(path string) (*file, error) {
+func openFile(path string, ignoreLocks bool) (*file, error) {
 	opened, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	f := &file{File: opened}
-	if err := f.lock(); err != nil {
+	if !ignoreLocks {
+		err = f.lock()
+	}
+	if err == nil {
+		err = unix.Fstat(int(f.Fd()), &f.locked)
+	}
+	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
@@ -60,7 +66,7 @@ func (f *file) lock() error {
 			return err
 		}
 	}
-	return unix.Fstat(int(f.Fd()), &f.locked)
+	return nil
 }
 
 func (f *file) isInWALMode() (bool, error) {
@@ -90,6 +96,18 @@ func (f *file) hasItsName() bool {
 	var named unix.Stat_t
 	err := unix.Stat(f.Name(), &named)
 	return err == nil && named.Dev == f.locked.Dev && named.Ino == f.locked.Ino
+}
+
+// isHot reports whether a rollback journal has a header, which a writer gives it before changing the database.
+func isHot(journal string) bool {
+	f, err := os.Open(journal)
+	if err != nil {
+		return sizeOf(journal) > 0
+	}
+	defer f.Close()
+	var first [1]byte
+	_, err = f.Read(first[:])
+	return err == nil && first[0] != 0
 }
 
 // sizeOf returns the size of a file, or -1 if there is none.

@@ -3,9 +3,8 @@ package sqlite
 
 import (
 	"fmt"
-	"path/filepath"
 	"strconv"
-	"strings"
+	"sync"
 
 	"pgsmj/catalog"
 	"pgsmj/internal/base/value"
@@ -14,23 +13,18 @@ import (
 )
 
 // flavor implements adapter.Flavor.
-type flavor struct{ path string }
+type flavor struct {
+	address
+	samples *sync.Map // declarations, by sampleKey
+}
 
 // New returns a source for sqlite:PATH or sqlite://PATH. It does not open the file yet.
 func New(name, url string, options source.Options) (*adapter.Source, error) {
-	_, path, _ := strings.Cut(url, ":")
-	path = strings.TrimPrefix(path, "//")
-	if path == "" {
-		return nil, fmt.Errorf("source %q: it names no file, as in sqlite:orders.db", name)
-	}
-	path, err := source.ExpandHome(path)
-	if err == nil {
-		path, err = filepath.Abs(path)
-	}
+	parsed, err := parseURL(url)
 	if err != nil {
 		return nil, fmt.Errorf("source %q: %w", name, err)
 	}
-	return adapter.New(name, flavor{path}, options), nil
+	return adapter.New(name, flavor{parsed, new(sync.Map)}, options), nil
 }
 
 func (f flavor) Address() (server catalog.Server, role string) {
@@ -48,6 +42,7 @@ func (flavor) Literal(t *value.Type, d value.Datum) string {
 	return ""
 }
 
+// Like passes all blobs, which SQLite may take to be in another encoding.
 func (flavor) Like(operand, pattern string) string {
-	return operand + " LIKE " + pattern + ` ESCAPE '\'`
+	return operand + " LIKE " + pattern + ` ESCAPE '\' OR typeof(` + operand + ") = 'blob'"
 }

@@ -58,7 +58,7 @@ func readAll(t *testing.T, path, script string) (statement, rows string, err err
 	err = reader.Scan(query, nil).Read(t.Context(), func(b *value.Batch) error {
 		for row := range b.Rows {
 			for _, v := range b.Columns {
-				texts = append(texts, string(v.AppendText(nil, row, shortestFloats)))
+				texts = append(texts, string(v.AppendText(nil, row, new(value.Settings))))
 			}
 		}
 		return nil

@@ -2,182 +2,129 @@ package sqlite
 
 import (
 	"database/sql/driver"
+	"encoding/hex"
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
+	"time"
 
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/datetime"
-	"pgsmj/internal/base/value/numeric"
 	"pgsmj/internal/source/adapter"
 )
 
 // A column's declared type only says what its values are meant to be. Each is an integer, a real, text or a blob, whatever
-// that is, and fits if it has one plain meaning in the type. A column with no known type is text, which all but blobs fit.
+// that is, and fits if it has one plain meaning in the type. A column with no known type is text.
 
-// These stand for the declarations of columns that SQLite itself keeps to integers. Declared types are in upper case.
+// Declared types are in upper case. These stand for what else is known of a column.
 const (
+	// SQLite itself keeps these to integers.
 	rowid         = "rowid"
 	strictInteger = "strict"
+	// Apple's Core Data counts seconds since 2001.
+	coreDataTimestamp = "apple"
+	// inUTF16 follows the declaration of text in a file of that encoding.
+	inUTF16 = " in utf-16"
 )
 
-type decode = func(adapter.Cell, driver.Value) bool
-
-// mappings is tried in order. Only integers and text are ever compared by SQLite, and only where its affinity is the same.
-var mappings = []struct {
+// mapping says how to read the columns whose declarations match.
+type mapping struct {
 	declared *regexp.Regexp
 	typ      *value.Type
-	decode   decode
 	fidelity adapter.Fidelity
-}{
-	{regexp.MustCompile(`^(` + rowid + `|` + strictInteger + `)$`), value.Int8, decodeInteger, adapter.Exact},
-	{regexp.MustCompile(`\b(U|TINY|SMALL|MEDIUM|BIG)?INT(EGER|\d+)?\b`), value.Int8, decodeInteger, adapter.Faithful},
-	{regexp.MustCompile(`INT`), value.Text, decodeAny, adapter.Blind}, // such as POINT, which SQLite takes for an integer
-	{regexp.MustCompile(`CHAR|CLOB|TEXT`), value.Text, decodeText, adapter.Faithful},
-	{regexp.MustCompile(`BLOB|BYTEA|BINARY`), value.Bytea, decodeBlob, adapter.Blind},
-	{regexp.MustCompile(`REAL|FLOAT|DOUBLE`), value.Float8, decodeReal, adapter.Blind},
-	{regexp.MustCompile(`^(NUM|DEC|MONEY)`), value.Numeric, nil, adapter.Blind},
-	{regexp.MustCompile(`^BOOL`), value.Bool, decodeBool, adapter.Blind},
-	{regexp.MustCompile(`^TIMESTAMP(TZ|.* WITH TIME ZONE)`), value.TimestampTZ, decodeTimestamp, adapter.Blind},
-	{regexp.MustCompile(`^(DATETIME|TIMESTAMP)`), value.Timestamp, decodeTimestamp, adapter.Blind},
-	{regexp.MustCompile(`^DATE$`), value.Date, decodeMatching(dateForm), adapter.Blind},
-	{regexp.MustCompile(`^TIME$`), value.Time, decodeMatching(timeForm), adapter.Blind},
-	{regexp.MustCompile(`^JSON`), value.JSON, decodeJSON, adapter.Blind},
-	{regexp.MustCompile(`^UUID$`), value.UUID, decodeUUID, adapter.Blind},
-	{regexp.MustCompile(``), value.Text, decodeAny, adapter.Blind},
+	decode   adapter.Decoder // if it is not the type's Converter
 }
+
+var textMapping = &mapping{regexp.MustCompile(`CHAR|CLOB|TEXT`), value.Text, adapter.Faithful, decodeText}
+
+// mappings is tried in order. Only integers and text are ever compared by SQLite, and only where its affinity is the same.
+var mappings = []*mapping{
+	{regexp.MustCompile(`^(` + rowid + `|` + strictInteger + `)$`), value.Int8, adapter.Exact, decodeInteger},
+	{regexp.MustCompile(`\b(U|TINY|SMALL|MEDIUM|BIG)?INT(EGER|\d+)?\b`), value.Int8, adapter.Faithful, decodeInteger},
+	{declared: regexp.MustCompile(`INT`), typ: value.Text}, // such as POINT, which SQLite takes for an integer
+	textMapping,
+	{declared: regexp.MustCompile(`BLOB|BYTEA|BINARY`), typ: value.Bytea},
+	{declared: regexp.MustCompile(`REAL|FLOAT|DOUBLE`), typ: value.Float8},
+	{declared: regexp.MustCompile(`^(NUM|DEC|MONEY)`), typ: value.Numeric},
+	{declared: regexp.MustCompile(`^BOOL`), typ: value.Bool},
+	{declared: regexp.MustCompile(`^TIMESTAMP(TZ|.* WITH TIME ZONE)`), typ: value.TimestampTZ},
+	{declared: regexp.MustCompile(`^(DATETIME|TIMESTAMP)`), typ: value.Timestamp},
+	{declared: regexp.MustCompile(`^` + coreDataTimestamp + `$`), typ: value.Timestamp, decode: decodeCoreData},
+	{declared: regexp.MustCompile(`^DATE$`), typ: value.Date},
+	{declared: regexp.MustCompile(`^TIME$`), typ: value.Time},
+	{declared: regexp.MustCompile(`^JSON`), typ: value.JSON},
+	{declared: regexp.MustCompile(`^(UUID|GUID|UNIQUEIDENTIFIER)$`), typ: value.UUID},
+	{declared: regexp.MustCompile(``), typ: value.Text},
+}
+
+func mappingOf(declaration string) *mapping {
+	return lists.Find(mappings, func(m *mapping) bool { return m.declared.MatchString(declaration) })
+}
+
+func typeOf(declaration string) *value.Type { return mappingOf(declaration).typ }
 
 var declaredScale = regexp.MustCompile(`,\s*(\d{1,3})\s*\)`)
 
 func (flavor) Column(name, declaration string) adapter.Column {
 	name = adapter.QuoteName(name)
-	// The plus hides the declared type from the driver, which would guess at dates.
-	c := adapter.Column{Typmod: value.NoTypmod, Fetch: "+" + name, Operand: name, IsNull: name + " IS NULL"}
-	for _, m := range mappings {
-		if m.declared.MatchString(declaration) {
-			c.Type, c.Decode, c.Fidelity = m.typ, m.decode, m.fidelity
-			break
-		}
+	m := mappingOf(declaration)
+	c := adapter.Column{
+		Type: m.typ, Typmod: value.NoTypmod, Decode: m.decode, Fidelity: m.fidelity, Operand: name, IsNull: name + " IS NULL",
+		Fetch: "+" + name, // The plus hides the declared type from the driver, which would guess at dates.
 	}
-	switch c.Type {
-	case value.Text:
-		c.Operand += " COLLATE BINARY"
-	case value.Numeric:
+	if c.Decode == nil {
+		c.Decode = adapter.Converter(c.Type)
+	}
+	switch {
+	case c.Type == value.Int8:
+		c.SumsInHalves, c.Misfit, c.FaithfulGroupBy = true, "typeof("+name+") <> 'integer'", name
+	case m == textMapping:
+		c.Operand, c.Respell = name+" COLLATE BINARY", asBlob
+		if !strings.HasSuffix(declaration, inUTF16) { // There, the cast would take a blob to be in UTF-16 too.
+			c.FaithfulGroupBy = "CAST(" + name + " AS TEXT) COLLATE BINARY"
+		}
+	case c.Type == value.Numeric:
 		var scale int
 		if found := declaredScale.FindStringSubmatch(declaration); found != nil {
 			scale, _ = strconv.Atoi(found[1]) // It is digits.
 		}
-		c.Decode = decodeNumeric(int32(scale))
+		c.Decode = adapter.NumericConverter(int32(scale))
 	}
 	return c
 }
 
+// asBlob writes text as some drivers store it. SQLite finds no blob equal to any text.
+func asBlob(text value.Datum) string { return "x'" + hex.EncodeToString(text.Bytes) + "'" }
+
+// decodeInteger takes only what SQLite compares as an integer.
 func decodeInteger(to adapter.Cell, raw driver.Value) bool {
 	n, is := raw.(int64)
 	return is && to.SetInt(n)
 }
 
+// decodeText takes only what SQLite compares by its bytes.
 func decodeText(to adapter.Cell, raw driver.Value) bool {
-	text, is := raw.(string)
-	return is && to.SetText([]byte(text), 0)
-}
-
-// spelled returns the text of any value but a blob.
-func spelled(raw driver.Value) (text []byte, ok bool) {
-	switch raw := raw.(type) {
-	case string:
-		return []byte(raw), true
-	case int64:
-		return strconv.AppendInt(nil, raw, 10), true
-	case float64:
-		return value.Float8.Codec.AppendText(nil, &value.Vector{Floats: []float64{raw}}, 0, shortestFloats), true
-	}
-	return nil, false
-}
-
-var shortestFloats = &value.Settings{ExtraFloatDigits: 1}
-
-func decodeAny(to adapter.Cell, raw driver.Value) bool {
-	text, ok := spelled(raw)
-	return ok && to.SetText(text, 0)
-}
-
-func decodeJSON(to adapter.Cell, raw driver.Value) bool {
-	if blob, is := raw.([]byte); is {
-		return to.Parse(blob)
-	}
-	text, _ := spelled(raw)
-	return to.Parse(text)
-}
-
-func decodeBlob(to adapter.Cell, raw driver.Value) bool {
 	if text, is := raw.(string); is {
-		return to.SetBytes([]byte(text))
+		return to.SetText([]byte(text), 0)
 	}
 	blob, is := raw.([]byte)
-	return is && to.SetBytes(blob)
+	return is && to.SetText(blob, 0)
 }
 
-func decodeReal(to adapter.Cell, raw driver.Value) bool {
+var coreDataEpoch = datetime.FromTime(time.Date(2001, time.January, 1, 0, 0, 0, 0, time.UTC))
+
+func decodeCoreData(to adapter.Cell, raw driver.Value) bool {
+	const maxSeconds = 1e11 // some 3,000 years
+	var seconds float64
 	switch raw := raw.(type) {
+	case int64:
+		seconds = float64(raw)
 	case float64:
-		return to.SetFloat(raw)
-	case int64: // from a view
-		return math.Abs(float64(raw)) < 1<<53 && to.SetFloat(float64(raw))
-	case string: // SQLite has no NaN of its own.
-		return to.Parse([]byte(raw))
+		seconds = raw
+	default:
+		return adapter.Converter(value.Timestamp)(to, raw)
 	}
-	return false
-}
-
-// decodeNumeric returns the Decode for numbers that are shown with at least some decimals. One that has more keeps them.
-func decodeNumeric(scale int32) decode {
-	return func(to adapter.Cell, raw driver.Value) bool {
-		text, _ := spelled(raw)
-		n, err := numeric.Parse(text)
-		if err == nil && n.IsFinite() && n.Scale() < scale {
-			n = n.Round(scale)
-		}
-		return err == nil && to.SetNumeric(n)
-	}
-}
-
-func decodeBool(to adapter.Cell, raw driver.Value) bool {
-	if n, is := raw.(int64); is {
-		return (n == 0 || n == 1) && to.SetInt(n)
-	}
-	text, is := raw.(string)
-	return is && to.Parse([]byte(text))
-}
-
-func decodeUUID(to adapter.Cell, raw driver.Value) bool {
-	if blob, is := raw.([]byte); is {
-		return len(blob) == value.UUIDLength && to.SetBytes(blob)
-	}
-	text, is := raw.(string)
-	return is && to.Parse([]byte(text))
-}
-
-// Only ISO 8601 has one meaning: a number may count seconds, milliseconds or days, and 01/02/03 may be any of three dates.
-var (
-	dateForm      = regexp.MustCompile(`^\d{4}-\d\d-\d\d([ T]00:00(:00(\.0+)?)?(Z|\+00(:00)?)?)?$|^-?infinity$`)
-	timeForm      = regexp.MustCompile(`^\d\d:\d\d(:\d\d(\.\d+)?)?$`)
-	timestampForm = regexp.MustCompile(`^\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[-+]\d\d(:?\d\d)?)?)?$|^-?infinity$`)
-)
-
-func decodeMatching(form *regexp.Regexp) decode {
-	return func(to adapter.Cell, raw driver.Value) bool {
-		text, is := raw.(string)
-		return is && form.MatchString(text) && to.Parse([]byte(text))
-	}
-}
-
-// decodeTimestamp gives a time that has an offset in UTC, as SQLite's own functions do.
-func decodeTimestamp(to adapter.Cell, raw driver.Value) bool {
-	text, is := raw.(string)
-	if !is || !timestampForm.MatchString(text) {
-		return false
-	}
-	moment, err := datetime.ParseTimestampTZ([]byte(text), new(datetime.Settings))
-	return err == nil && to.SetInt(moment)
+	return math.Abs(seconds) < maxSeconds && to.SetInt(coreDataEpoch+int64(math.Round(seconds*1e6)))
 }
