@@ -244,9 +244,8 @@ func TestSQLiteLocks(t *testing.T) {
 		application := newForeign(t, db, err, "", path, "INSERT INTO t VALUES (2)")
 		lock := lockExclusively(t, path)
 		after := startWithOnly(t, "sqlite:"+path+"?busy_timeout=20", func(c *engine.Config) { c.Log = slog.New(slog.DiscardHandler) }).connect(t)
-		for _, conn := range []*pgconn.PgConn{before, after} {
-			expectError(t, conn, "SELECT sum(v) FROM app.t", pgerr.LockNotAvailable, "locked by another program", "immutable=1")
-		}
+		expectError(t, before, "SELECT sum(v) FROM app.t", pgerr.LockNotAvailable, "locked by another program", "immutable=1")
+		expectError(t, after, "SELECT sum(v) FROM app.t", pgerr.UnableToConnect, "locked by another program", "immutable=1")
 
 		immutable := startWithOnly(t, "sqlite:"+path+"?mode=ro&immutable=1").connect(t)
 		expectAnswers(t, immutable, [][2]string{{"SELECT sum(v) FROM t", "3"}})

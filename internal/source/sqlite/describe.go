@@ -55,9 +55,13 @@ func (c *conn) list(ctx context.Context, known string) (listing adapter.Listing,
 		defer cancel()
 	}
 	err = c.begin(patient)
-	if fault, is := errors.AsType[*adapter.ReportedError](err); is && fault.Code == pgerr.LockNotAvailable && known != "" {
-		return listing, adapter.ErrBeingChanged
-	} else if err != nil {
+	if fault, is := errors.AsType[*adapter.ReportedError](err); is && fault.Code == pgerr.LockNotAvailable {
+		if known != "" {
+			return listing, adapter.ErrBeingChanged
+		}
+		fault.Code = pgerr.UnableToConnect // The source counts as down, so each statement that needs it tries again.
+	}
+	if err != nil {
 		return listing, err
 	}
 	listing.Version, err = versionOf(ctx, c.transaction.db)
