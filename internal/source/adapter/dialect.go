@@ -96,8 +96,7 @@ func (w *writer) statement(query *source.Query) (statement, error) {
 			b.Where = append(b.Where, sql)
 		}
 	}
-	slices.SortFunc(w.witnesses, func(a, b term) int { return strings.Compare(a.Fetch, b.Fetch) })
-	s := statement{table: w.table, witnesses: w.witnesses}
+	s := statement{table: w.table}
 	for _, c := range query.Columns {
 		s.outputs = append(s.outputs, w.Bound[c])
 		w.require(w.Bound[c].Fetch != "")
@@ -107,6 +106,7 @@ func (w *writer) statement(query *source.Query) (statement, error) {
 	} else if w.Qualify && len(w.starts(query.Plan)) == 0 {
 		return statement{}, errNoIndex
 	}
+	s.witnesses = w.witnessesBeside(s.outputs)
 	list := strings.Join(sqlwriter.Texts(slices.Concat(s.outputs, s.witnesses)), ", ")
 	if b.Summarizes {
 		list = cmp.Or(list, "count(*)")

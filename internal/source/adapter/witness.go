@@ -3,7 +3,7 @@ package adapter
 // A Faithful column is compared rightly only where its values fit, so pgsmj must see the values. For a group, it is enough to see a
 // witness: one more aggregate, which gives a misfit if the group has any. That is decoded like an output, and fails like one.
 //
-//	SELECT shop, max(n), max(n) FILTER (WHERE n does not fit), shop FROM sales WHERE n > 0 GROUP BY shop
+//	SELECT shop, max(n), max(n) FILTER (WHERE n does not fit) FROM sales WHERE n > 0 GROUP BY shop
 //
 // The database must return all the groups, so this is only for statements that end with their GROUP BY.
 
@@ -29,9 +29,19 @@ func returnsAllGroups(plan algebra.Node) bool {
 
 func (w *writer) addWitness(of term, sql string) {
 	of.Fetch = sql
-	if !slices.ContainsFunc(w.witnesses, func(t term) bool { return t.Fetch == sql }) {
-		w.witnesses = append(w.witnesses, of)
+	w.witnesses = append(w.witnesses, of)
+}
+
+// witnessesBeside returns the witnesses that are not among the outputs, each once and in a fixed order.
+func (w *writer) witnessesBeside(outputs []term) (witnesses []term) {
+	slices.SortFunc(w.witnesses, func(a, b term) int { return strings.Compare(a.Fetch, b.Fetch) })
+	for _, witness := range w.witnesses {
+		isSame := func(t term) bool { return t.Fetch == witness.Fetch }
+		if !slices.ContainsFunc(outputs, isSame) && !slices.ContainsFunc(witnesses, isSame) {
+			witnesses = append(witnesses, witness)
+		}
 	}
+	return witnesses
 }
 
 // isTrusted reports whether the database may aggregate a column. It adds the witness that this needs.
