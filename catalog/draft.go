@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pgsmj/catalog/definition"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/spillstore"
 )
@@ -85,16 +86,21 @@ func affectedNames(before, after *definition.Set) (names []string) {
 // show makes the draft's catalog that of a set of definitions.
 func (d *Draft) show(set *definition.Set) {
 	shared := d.keeper.current.Load()
-	known := union(shared.members(), d.opened)
-	members := shared.sources.membersFor(d.user, set, known)
-	d.opened = append(d.opened, union(known, members)[len(known):]...)
-	d.catalog = newState(shared.sources, set).assemble(d.keeper.registry, members)
+	d.catalog = newState(shared.sources, set).assemble(d.keeper.registry, d.membersFor(shared, set))
 	if d.conflict != nil {
 		d.catalog.conflicted = map[string]*pgerr.Error{}
 		for _, name := range slices.Concat(d.affected...) {
 			d.catalog.conflicted[name] = d.conflict
 		}
 	}
+}
+
+// membersFor returns the user's members under a set of definitions. It keeps those that it has to open.
+func (d *Draft) membersFor(shared *state, set *definition.Set) []*member {
+	known := union(shared.members(), d.opened)
+	members := shared.sources.membersFor(d.user, set, known)
+	d.opened = append(d.opened, union(known, members)[len(known):]...)
+	return members
 }
 
 // Apply makes a change, and returns its notices. If it leaves imported tables out of reach, there is a warning too.
@@ -124,14 +130,18 @@ func (d *Draft) Apply(ctx context.Context, change definition.Change) (notices []
 	return notices, warning, context.Cause(ctx)
 }
 
-// Describe reads what a source holds now, whether or not anything has been imported from it.
-func (d *Draft) Describe(ctx context.Context, source string) (*Description, error) {
-	m := d.Catalog().member(source)
+// Describe reads what a source holds now, whether or not anything has been imported from it. It does so as if some changes had been made.
+func (d *Draft) Describe(ctx context.Context, source string, changes ...definition.Change) (*Description, error) {
+	set, _, err := d.Catalog().defined.Apply(changes...)
+	if err != nil {
+		return nil, err
+	}
+	m := lists.Find(d.membersFor(d.keeper.current.Load(), set), func(m *member) bool { return m.name == source })
 	if m == nil {
 		return nil, definition.NoServer(source)
 	}
 	defer d.keeper.publish()
-	if err := m.read(ctx, d.keeper.registry, d.Catalog().defined, time.Now()); err != nil {
+	if err := m.read(ctx, d.keeper.registry, set, time.Now()); err != nil {
 		return nil, cmp.Or(context.Cause(ctx), error(unreachable(err)))
 	}
 	return m.reading.Load().description, nil

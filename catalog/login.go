@@ -55,8 +55,8 @@ func newState(sources *Sources, defined *definition.Set) *state {
 		}
 	}
 	for _, server := range defined.Servers {
-		for _, m := range server.Mappings {
-			s.mapped[m.User] = true
+		for _, user := range server.Users() {
+			s.mapped[user] = true
 		}
 	}
 	return s

@@ -25,13 +25,13 @@ type OptionChange struct {
 	Option
 }
 
-// optionKind says how an option is checked. All but connection options tune postgres_fdw, and have no effect here.
+// optionKind says how an option is checked. All but connection options tune an extension, and have no effect here.
 type optionKind uint8
 
 const (
-	connectionOption  optionKind = iota + 1 // libpq's, whose value is not looked at until it connects
-	localFileOption                         // libpq's, but it would let any client use the files of pgsmj's host
-	unsupportedOption                       // libpq's, and not safe to go without
+	connectionOption  optionKind = iota + 1 // its value is not looked at until it connects
+	localFileOption                         // it would let any client use the files of pgsmj's host
+	unsupportedOption                       // it is not safe to go without
 	textOption
 	booleanOption
 	costOption
@@ -49,37 +49,6 @@ func newOptionTable(names map[optionKind]string) optionTable {
 		}
 	}
 	return table
-}
-
-// The options of postgres_fdw, by where they may be given.
-var (
-	serverOptions = newOptionTable(map[optionKind]string{
-		connectionOption: `host hostaddr port dbname connect_timeout options application_name target_session_attrs
-			load_balance_hosts keepalives keepalives_idle keepalives_interval keepalives_count tcp_user_timeout sslmode
-			sslnegotiation sslsni sslcompression channel_binding require_auth gssencmode gsslib gssdelegation krbsrvname`,
-		localFileOption:   "service passfile sslcert sslkey sslrootcert sslcrl sslcrldir",
-		unsupportedOption: "requirepeer sslcertmode ssl_min_protocol_version ssl_max_protocol_version",
-		textOption:        "extensions",
-		booleanOption: `use_remote_estimate updatable truncatable async_capable parallel_commit parallel_abort
-			keep_connections`,
-		costOption:     "fdw_startup_cost fdw_tuple_cost",
-		sizeOption:     "fetch_size batch_size",
-		samplingOption: "analyze_sampling",
-	})
-	mappingOptions = newOptionTable(map[optionKind]string{
-		connectionOption: "user password",
-		localFileOption:  "sslcert sslkey sslpassword",
-		booleanOption:    PasswordRequired,
-	})
-	importOptions = newOptionTable(map[optionKind]string{
-		booleanOption: "import_collate import_default import_generated import_not_null",
-	})
-)
-
-// CheckImportOptions checks the options of IMPORT FOREIGN SCHEMA.
-func CheckImportOptions(options []OptionChange) error {
-	_, err := importOptions.change(nil, options)
-	return err
 }
 
 // change returns some options as the changes leave them. Its errors quote no value of a connection option.
@@ -130,8 +99,11 @@ func (t optionTable) check(o Option) error {
 		valid := slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(name string) bool {
 			return t[name] == localFileOption || t[name] == unsupportedOption
 		})
-		return pgerr.New(pgerr.FDWInvalidOptionName, `invalid option "%s"`, o.Name).
-			WithHint("Valid options in this context are: %s", strings.Join(valid, ", "))
+		invalid := pgerr.New(pgerr.FDWInvalidOptionName, `invalid option "%s"`, o.Name)
+		if len(valid) == 0 {
+			return invalid.WithHint("There are no valid options in this context.")
+		}
+		return invalid.WithHint("Valid options in this context are: %s", strings.Join(valid, ", "))
 	}
 	return nil
 }

@@ -2,15 +2,13 @@ package definition
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 )
-
-// PostgresWrapper is the one foreign-data wrapper that there is.
-const PostgresWrapper = "postgres_fdw"
 
 // PasswordRequired is the option of a mapping that, when false, lets it log in without a password. Connection's settings have it
 // only then.
@@ -26,21 +24,66 @@ func ServerExists(name string) *pgerr.Error {
 	return pgerr.New(pgerr.DuplicateObject, `server "%s" already exists`, name)
 }
 
+// NoPassword is the error for a login that would not prove that a mapping's author may be its role.
+func NoPassword(server, detail string) *pgerr.Error {
+	return pgerr.New(pgerr.ProhibitedStatementAttempted, "password is required for server %q", server).WithDetail("%s", detail).
+		WithHint("Give this source to pgsmj with --source, or have a user that --admin names set password_required 'false' in the mapping.")
+}
+
+// CheckPassword fails unless a Connection's settings have a password, or waive it.
+func CheckPassword(server string, settings map[string]string) error {
+	if settings["password"] == "" && settings[PasswordRequired] != "false" {
+		return NoPassword(server, "The user mapping has no password.")
+	}
+	return nil
+}
+
 // CreateServer adds a server with some options. Like postgres_fdw, it does not try them out.
-func (e *Editor) CreateServer(server Server, options []OptionChange, ifNotExists bool) (err error) {
+func (e *Editor) CreateServer(server Server, options []OptionChange, ifNotExists bool) error {
 	switch name := server.Name; {
 	case name == "public" || name == "information_schema" || strings.HasPrefix(name, "pg_"):
 		return pgerr.New(pgerr.ReservedName, `unacceptable server name "%s"`, name).
 			WithDetail("The names public, information_schema and pg_* are reserved.")
 	case e.Servers[name] != nil:
 		return e.Refuse(ServerExists(name), ifNotExists)
-	case server.Wrapper != PostgresWrapper:
-		return pgerr.New(pgerr.UndefinedObject, `foreign-data wrapper "%s" does not exist`, server.Wrapper).
-			WithHint("pgsmj has only %s.", PostgresWrapper)
+	case !IsWrapper(server.Wrapper):
+		return noWrapper(server.Wrapper)
 	}
-	server.Options, err = serverOptions.change(nil, options)
 	e.Servers[server.Name] = &server
+	return server.changeOptions(options)
+}
+
+func (s *Server) changeOptions(changes []OptionChange) (err error) {
+	s.Options, err = wrappers[s.Wrapper].server.change(s.Options, changes)
+	if err == nil && s.Wrapper == SQLiteWrapper && !filepath.IsAbs(s.Option(FileOption)) { // Any other would depend on how pgsmj is started.
+		return pgerr.New(pgerr.InvalidParameterValue, `option "%s" must be the absolute path of an SQLite file`, FileOption)
+	}
 	return err
+}
+
+// Option returns the value of one of the server's options, or "".
+func (s *Server) Option(name string) string { return valueOf(s.Options, name) }
+
+// ChooseDatabase has a MySQL server read a database, unless it has one already.
+func (e *Editor) ChooseDatabase(serverName, database string) error {
+	server, missing := e.server(serverName)
+	switch {
+	case missing != nil:
+		return missing
+	case server.Option(DatabaseOption) == database:
+		return nil
+	case server.Option(DatabaseOption) != "":
+		return OtherDatabase(serverName, server.Option(DatabaseOption), database)
+	}
+	others := lists.Filter(server.Options, func(o Option) bool { return o.Name != DatabaseOption })
+	server.Options = append(others, Option{DatabaseOption, database})
+	return nil
+}
+
+// OtherDatabase is the error for an import from a database that a MySQL server does not read.
+func OtherDatabase(server, has, wanted string) *pgerr.Error {
+	return pgerr.New(pgerr.FDWSchemaNotFound, `schema "%s" is not present on foreign server "%s"`, wanted, server).
+		WithDetail(`A server reads one MySQL database, and this one reads "%s".`, has).WithHint("Create a server for each database.")
 }
 
 // server puts a copy of a server in its place, for the caller to change.
@@ -55,7 +98,7 @@ func (e *Editor) server(name string) (*Server, *pgerr.Error) {
 }
 
 // AlterServer changes a server's options, and its version unless that is nil.
-func (e *Editor) AlterServer(name string, version *string, options []OptionChange) (err error) {
+func (e *Editor) AlterServer(name string, version *string, options []OptionChange) error {
 	server, missing := e.server(name)
 	if missing != nil {
 		return missing
@@ -68,8 +111,7 @@ func (e *Editor) AlterServer(name string, version *string, options []OptionChang
 			server.Mappings[i].PasswordWaived = false
 		}
 	}
-	server.Options, err = serverOptions.change(server.Options, options)
-	return err
+	return server.changeOptions(options)
 }
 
 func (m Mapping) userName() string { return cmp.Or(m.User, "public") }
@@ -89,14 +131,14 @@ func (e *Editor) CreateMapping(serverName, user string, options []OptionChange, 
 		return e.Refuse(pgerr.New(pgerr.DuplicateObject, `user mapping for "%s" already exists for server "%s"`,
 			m.userName(), serverName), ifNotExists)
 	}
-	err = e.changeMapping(&m, options)
+	err = e.changeMapping(server, &m, options)
 	server.Mappings = append(server.Mappings, m)
 	return err
 }
 
 // changeMapping applies an OPTIONS clause. With no users, password_required 'false' has no effect, since anybody could have set it.
-func (e *Editor) changeMapping(m *Mapping, changes []OptionChange) (err error) {
-	m.Options, err = mappingOptions.change(m.Options, changes)
+func (e *Editor) changeMapping(server *Server, m *Mapping, changes []OptionChange) (err error) {
+	m.Options, err = wrappers[server.Wrapper].mapping.change(m.Options, changes)
 	if err != nil {
 		return err
 	}
@@ -111,8 +153,10 @@ func (e *Editor) changeMapping(m *Mapping, changes []OptionChange) (err error) {
 	return nil
 }
 
-func (m Mapping) option(name string) string {
-	return lists.Find(m.Options, func(o Option) bool { return o.Name == name }).Value
+func (m Mapping) option(name string) string { return valueOf(m.Options, name) }
+
+func valueOf(options []Option, name string) string {
+	return lists.Find(options, func(o Option) bool { return o.Name == name }).Value
 }
 
 func (e *Editor) mapping(serverName, user string) (*Server, int, *pgerr.Error) {
@@ -133,7 +177,7 @@ func (e *Editor) AlterMapping(serverName, user string, options []OptionChange) e
 	if missing != nil {
 		return missing
 	}
-	return e.changeMapping(&server.Mappings[at], options)
+	return e.changeMapping(server, &server.Mappings[at], options)
 }
 
 // DropMapping removes a mapping.
@@ -146,9 +190,21 @@ func (e *Editor) DropMapping(serverName, user string, ifExists bool) error {
 	return nil
 }
 
-// Connection returns the libpq settings with which a user reaches the server: those of the user's own mapping, or else PUBLIC's.
+// Users returns those who have a way of their own into the server. An SQLite file needs no login, so its owner needs no mapping.
+func (s *Server) Users() []string {
+	users := lists.Map(s.Mappings, func(m Mapping) string { return m.User })
+	if s.Wrapper == SQLiteWrapper {
+		users = append(users, s.Owner)
+	}
+	return users
+}
+
+// Connection returns the settings with which a user reaches the server: those of the user's own mapping, or else PUBLIC's.
 // Where pgsmj is open to all, a server's only mapping serves everyone, and must always log in by password.
 func (s *Server) Connection(user string, open bool) (map[string]string, error) {
+	if s.Wrapper == SQLiteWrapper && (open || slices.Contains(s.Users(), user) || s.mappingOf("") >= 0) {
+		return map[string]string{FileOption: s.Option(FileOption)}, nil
+	}
 	at := s.mappingOf(user)
 	if at < 0 {
 		at = s.mappingOf("")
@@ -162,8 +218,9 @@ func (s *Server) Connection(user string, open bool) (map[string]string, error) {
 	}
 	m := s.Mappings[at]
 	settings := map[string]string{"user": cmp.Or(m.User, s.Owner)}
+	valid := wrappers[s.Wrapper]
 	for _, o := range slices.Concat(s.Options, m.Options) {
-		if serverOptions[o.Name] == connectionOption || mappingOptions[o.Name] == connectionOption {
+		if valid.server[o.Name] == connectionOption || valid.mapping[o.Name] == connectionOption {
 			settings[o.Name] = cmp.Or(o.Value, settings[o.Name])
 		}
 	}

@@ -33,11 +33,11 @@ func (c *Client) Define(ctx context.Context, statement bind.Define, options *Opt
 		}
 		return nil
 	}
-	env.Describe = func(source string) (*catalog.Description, error) {
+	env.Describe = func(source string, changes ...definition.Change) (*catalog.Description, error) {
 		if !c.catalog().Accounts().IsAdmin(c.user) {
 			return nil, definition.ErrNotAdministrator
 		}
-		return c.draft.Describe(ctx, source)
+		return c.draft.Describe(ctx, source, changes...)
 	}
 	var change definition.Change
 	resolve := func() (err error) {

@@ -13,8 +13,8 @@ import (
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/compile/bind"
 	"pgsmj/internal/source"
+	"pgsmj/internal/source/kinds"
 	"pgsmj/internal/source/pool"
-	"pgsmj/internal/source/postgres"
 )
 
 // quotas has each source's connections, which outlast its logins and reloads.
@@ -93,7 +93,8 @@ func (l logins) login(name string, defined *definition.Server, user string) cata
 		if err != nil {
 			return refusedLogin(err)
 		}
-		return newLogin(key+fmt.Sprintf("%q", settings), func() (source.Source, error) { return postgres.NewServer(name, settings, options) })
+		return newLogin(key+fmt.Sprintf("%s %q", defined.Wrapper, settings),
+			func() (source.Source, error) { return kinds.OpenServer(name, defined.Wrapper, settings, options) })
 	}
 	s := l.Sources[slices.IndexFunc(l.Sources, func(s Source) bool { return s.Name == name })]
 	options.Allowed, options.Role = s.AllowedFunctions, s.Roles[user]

@@ -54,7 +54,7 @@ func isDefinition(tree *pg.Node) bool {
 		hasGrants := n.GrantStmt.Objtype == pg.ObjectType_OBJECT_TABLE || n.GrantStmt.Objtype == pg.ObjectType_OBJECT_SCHEMA
 		return hasGrants && n.GrantStmt.Targtype == pg.GrantTargetType_ACL_TARGET_OBJECT
 	case *pg.Node_CreateExtensionStmt:
-		return n.CreateExtensionStmt.Extname == definition.PostgresWrapper
+		return definition.IsWrapper(n.CreateExtensionStmt.Extname)
 	case *pg.Node_DropStmt:
 		return droppedKinds[n.DropStmt.RemoveType] != ""
 	case *pg.Node_CommentStmt:
@@ -70,8 +70,8 @@ type DefineEnv struct {
 	IsAdmin bool
 	// Fill is told of a materialized view that the change leaves empty, and whether its query is then to be run.
 	Fill func(view *definition.Relation, withData bool) error
-	// Describe reads what a source holds now.
-	Describe func(source string) (*catalog.Description, error)
+	// Describe reads what a source holds now, or would after some changes to its server.
+	Describe func(source string, changes ...definition.Change) (*catalog.Description, error)
 }
 
 type definer struct{ DefineEnv }

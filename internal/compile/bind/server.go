@@ -2,12 +2,10 @@ package bind
 
 import (
 	"regexp"
-	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"pgsmj/catalog/definition"
-	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/pgerr"
 )
 
@@ -80,51 +78,6 @@ func optionChanges(nodes []*pg.Node) []definition.OptionChange {
 		}
 	}
 	return changes
-}
-
-func (d *definer) importSchema(s *pg.ImportForeignSchemaStmt) definition.Change {
-	checkWritable(s.LocalSchema)
-	check(definition.CheckImportOptions(optionChanges(s.Options)), algebra.Nowhere)
-	remote, err := d.Describe(s.ServerName)
-	if err != nil {
-		fail(err)
-	}
-	if !slices.Contains(remote.Schemas, s.RemoteSchema) {
-		fail(pgerr.New(pgerr.FDWSchemaNotFound,
-			`schema "%s" is not present on foreign server "%s"`, s.RemoteSchema, s.ServerName))
-	}
-	listed := map[string]bool{}
-	for _, node := range s.TableList {
-		listed[node.GetRangeVar().Relname] = true
-	}
-	limited := s.ListType == pg.ImportForeignSchemaType_FDW_IMPORT_SCHEMA_LIMIT_TO
-	origin := &definition.Import{Server: s.ServerName, Schema: s.RemoteSchema}
-	inSource := d.Catalog.IsSourceSchema(s.LocalSchema)
-	var imports []*definition.Relation
-	for _, table := range remote.Tables {
-		// A partition's rows come with its parent's, so it is imported only if it is asked for.
-		if table.RemoteSchema != s.RemoteSchema || listed[table.Name] != limited || table.IsPartition && !limited {
-			continue
-		}
-		key := definition.Key{Schema: s.LocalSchema, Name: table.Name}
-		if inSource && d.isSourceTable(key) {
-			fail(definition.RelationExists(key.Name))
-		}
-		imports = append(imports, &definition.Relation{Key: key, Owner: d.User, Import: origin})
-	}
-	configured, schema := d.Catalog.IsConfigured(s.ServerName), definition.Schema{Name: s.LocalSchema, Owner: d.User}
-	return func(e *definition.Editor) (err error) {
-		if !configured && e.Servers[s.ServerName] == nil {
-			return definition.NoServer(s.ServerName)
-		}
-		if !inSource && !e.HasSchema(schema.Name) {
-			err = e.CreateSchema(schema, false)
-		}
-		for i := 0; i < len(imports) && err == nil; i++ {
-			err = e.CreateRelation(imports[i])
-		}
-		return err
-	}
 }
 
 var beforePassword = regexp.MustCompile(`(?is)\b(?:options|user\s+mapping)\b.*?password`)

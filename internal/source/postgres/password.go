@@ -7,16 +7,11 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"pgsmj/internal/base/pgerr"
+	"pgsmj/catalog/definition"
 )
 
 // passwordMessage is the type of every message in which a client sends a password, or a proof of one.
 const passwordMessage = 'p'
-
-func passwordRequired(server, detail string) *pgerr.Error {
-	return pgerr.New(pgerr.ProhibitedStatementAttempted, "password is required for server %q", server).WithDetail("%s", detail).
-		WithHint("Give this source to pgsmj with --source, or have a user that --admin names set password_required 'false' in the mapping.")
-}
 
 // requirePassword makes one connection fail unless its login used the password. A server that lets pgsmj in for its address or its
 // system account has not checked that the mapping's author may be that role.
@@ -30,7 +25,7 @@ func requirePassword(server string, config *pgconn.Config) {
 	config.ValidateConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
 		switch {
 		case !attempt.sentPassword:
-			return passwordRequired(server, "The server did not ask for the user mapping's password.")
+			return definition.NoPassword(server, "The server did not ask for the user mapping's password.")
 		case validate != nil:
 			return validate(ctx, conn)
 		}

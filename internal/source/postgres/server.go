@@ -26,10 +26,10 @@ var blankSettings = map[string]string{
 // from the process's environment, whose passwords and keys are not the client's to use. Nor, unless the settings waive the
 // password, does it borrow a server's trust in the process.
 func NewServer(name string, settings map[string]string, options source.Options) (*Source, error) {
-	needsPassword := settings[definition.PasswordRequired] != "false"
-	if needsPassword && settings["password"] == "" {
-		return nil, passwordRequired(name, "The user mapping has no password.")
+	if err := definition.CheckPassword(name, settings); err != nil {
+		return nil, err
 	}
+	needsPassword := settings[definition.PasswordRequired] != "false"
 	all := maps.Clone(blankSettings)
 	maps.Copy(all, settings)
 	delete(all, definition.PasswordRequired)
