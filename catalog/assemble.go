@@ -29,6 +29,8 @@ func (s *state) assemble(registry *Registry, members []*member) *Catalog {
 		unavailable: map[*algebra.Table]*pgerr.Error{},
 		schemas:     map[string][]*schema{},
 		tables:      make(map[string][]*algebra.Table, countTables(members)),
+		spellings:   map[string][]string{},
+		caseless:    map[string]bool{},
 		types:       map[string][]*value.Type{},
 		typesByOID:  map[value.OID]*value.Type{},
 		collations:  map[string][]*collate.Collation{},

@@ -53,6 +53,8 @@ type Catalog struct {
 	// schemas holds more than one schema under a name where names clash, as crm's audit and crm_audit's public would.
 	schemas    map[string][]*schema
 	tables     map[string][]*algebra.Table // by bare name
+	spellings  map[string][]string         // by its lower case, each bare name that has capitals
+	caseless   map[string]bool             // the sources whose names can be written in any case
 	types      map[string][]*value.Type
 	typesByOID map[value.OID]*value.Type
 	collations map[string][]*collate.Collation
@@ -77,6 +79,7 @@ func SchemaName(source, remote string) string {
 // Name is a table's name as a statement writes it. Catalog and Schema may be empty.
 type Name struct {
 	Catalog, Schema, Table string
+	Unquoted               bool // Table had no quotes, and so may mean a name in another case
 }
 
 // NameOf returns the name that has one to three dotted parts.
@@ -120,7 +123,15 @@ func (c *Catalog) Outline(name Name, path Path) (*algebra.Table, error) {
 }
 
 // Relation is Outline, but also resolves the name of an imported table which cannot be read now.
-func (c *Catalog) Relation(name Name, path Path) (table *algebra.Table, err error) {
+func (c *Catalog) Relation(name Name, path Path) (*algebra.Table, error) {
+	table, err := c.exactly(name, path)
+	if name.Unquoted {
+		return c.inAnyCase(name, path, table, err)
+	}
+	return table, err
+}
+
+func (c *Catalog) exactly(name Name, path Path) (table *algebra.Table, err error) {
 	if local := c.localTable(name.Schema, name.Table); local != nil && (name.Catalog == "" || name.Catalog == path.Database) {
 		return local, nil
 	}
@@ -156,7 +167,7 @@ func (c *Catalog) Relation(name Name, path Path) (table *algebra.Table, err erro
 	if table != nil || err != nil {
 		return table, err
 	}
-	missing := pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name)
+	missing := c.withCaseHint(pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name), name.Table)
 	if others := slices.DeleteFunc(slices.Clone(c.tables[name.Table]), isHidden); len(others) > 0 {
 		missing = missing.WithHint("Perhaps you meant %s.", listTables(others, " or "))
 	}

@@ -102,6 +102,7 @@ func (c *Catalog) addDefinitions() {
 	}
 	for i, m := range c.members {
 		c.servers = append(c.servers, c.describeServer(i))
+		c.caseless[m.name] = c.servers[i].Wrapper == definition.MySQLWrapper || c.servers[i].Wrapper == definition.SQLiteWrapper
 		if len(imports[m.name]) > 0 {
 			c.inUse[m.name] = true
 			c.addImports(m, c.readings[i], imports[m.name])
@@ -120,9 +121,13 @@ func (c *Catalog) addDefinitions() {
 			c.addView(r)
 		}
 	}
-	visited := map[*definition.Relation]bool{}
+	c.indexSpellings()
+	marked, followed := map[*definition.Relation]bool{}, map[*definition.Relation]bool{}
 	for _, r := range relations {
-		c.followInputs(r, visited)
+		c.markCaseless(r, marked)
+	}
+	for _, r := range relations {
+		c.followInputs(r, followed)
 	}
 }
 

@@ -118,7 +118,7 @@ func ambiguousName(candidates ...*algebra.Table) *pgerr.Error {
 		WithHint(qualifyHint)
 }
 
-func (c *Catalog) hidingError(view, hidden *algebra.Table) error {
+func (c *Catalog) hidingError(view, hidden *algebra.Table) *pgerr.Error {
 	return ambiguousName(view, hidden).
 		WithDetail(`The first belongs to user "%s", and so takes no precedence for other users.`, c.untrustedOwner(view))
 }

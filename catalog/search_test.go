@@ -34,7 +34,7 @@ func TestClashingSchemasNeedTheSourcesName(t *testing.T) {
 	c := startKeeper(t, newSource("crm", "audit.log"), newSource("crm_audit", "public.log")).For("")
 	wantTable(t, c, "crm_audit.log", pgerr.AmbiguousAlias)
 	for source, schema := range map[string]string{"crm": "audit", "crm_audit": "public"} {
-		if table, err := c.Table(Name{source, schema, "log"}, Path{}); err != nil || table.Source != source {
+		if table, err := c.Table(Name{Catalog: source, Schema: schema, Table: "log"}, Path{}); err != nil || table.Source != source {
 			t.Errorf("%s.%s.log is %v, %v", source, schema, table, err)
 		}
 	}

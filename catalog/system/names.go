@@ -222,6 +222,7 @@ var (
 // splitName reads a name of up to three parts, each of which may be quoted.
 func splitName(text string) (catalog.Name, error) {
 	var parts []string
+	var isQuoted bool
 	for rest, more := text, true; more; rest, more = strings.CutPrefix(rest, ".") {
 		rest = strings.TrimSpace(rest)
 		part := namePart.FindString(rest)
@@ -229,9 +230,11 @@ func splitName(text string) (catalog.Name, error) {
 		if part == "" || rest != "" && rest[0] != '.' {
 			return catalog.Name{}, errNameSyntax
 		}
-		parts = append(parts, unquote(part))
+		parts, isQuoted = append(parts, unquote(part)), part[0] == '"'
 	}
-	return catalog.NameOf(parts)
+	name, err := catalog.NameOf(parts)
+	name.Unquoted = !isQuoted
+	return name, err
 }
 
 // unquote returns the name that an identifier stands for. As in PostgreSQL, only ASCII letters are folded.

@@ -119,6 +119,8 @@ type Attribute struct {
 	Type    *value.Type
 	Typmod  int32
 	NotNull bool
+	// Caseless marks a column that a view or a temporary table has from MySQL or SQLite, whose name can be written in any case.
+	Caseless bool
 	// DefaultValue is the default of a temporary table's column, or nil.
 	DefaultValue *Expr
 	// RemoteType is the OID that the source reports for the column.

@@ -49,7 +49,7 @@ type Bound struct {
 func (s *Statement) Query(env Env) (bound *Bound, err error) {
 	defer catch(&err)
 	b := newBinder(env)
-	b.lists = s.lists
+	b.lists, b.quoting = s.lists, s.quoting()
 	b.params.types = append(b.params.types, env.Params...)
 	for _, name := range s.paramTypes[min(len(s.paramTypes), len(env.Params)):] {
 		t, _ := b.typeName(name.GetTypeName())
@@ -81,9 +81,12 @@ func (s *Statement) Query(env Env) (bound *Bound, err error) {
 // recursive calls free of error plumbing.
 type binder struct {
 	Env
-	lists         longLists // of the text that is being bound
-	copiedParts   int       // see countCopies
-	relationCount int       // see countRelation
+	lists         longLists           // of the text that is being bound
+	quoting       *quoting            // likewise
+	caseless      caselessColumns     // of that text's tables
+	spellings     map[*pg.Node]string // of the columns that names have found in another case
+	copiedParts   int                 // see countCopies
+	relationCount int                 // see countRelation
 	params        params
 	views         views
 	readsCatalog  bool
@@ -106,6 +109,7 @@ func newBinder(env Env) *binder {
 	return &binder{
 		Env: env, levels: map[*algebra.Column]*level{}, subqueryNames: map[*pg.SubLink]string{},
 		arrays: map[*algebra.Query]*algebra.Expr{}, constructs: map[string]*algebra.Function{},
+		quoting: new(quoting), caseless: caselessColumns{}, spellings: map[*pg.Node]string{},
 	}
 }
 

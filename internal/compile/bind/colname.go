@@ -16,9 +16,9 @@ func (b *binder) columnName(node *pg.Node) string {
 func (b *binder) suggestedName(node *pg.Node) (name string, firm bool) {
 	switch n := node.GetNode().(type) {
 	case *pg.Node_ColumnRef:
-		name = lastName(n.ColumnRef.Fields)
+		name = b.lastSpelling(n.ColumnRef.Fields)
 	case *pg.Node_AIndirection:
-		name = lastName(n.AIndirection.Indirection)
+		name = b.lastSpelling(n.AIndirection.Indirection)
 		if name == "" {
 			return b.suggestedName(n.AIndirection.Arg)
 		}
@@ -63,6 +63,14 @@ func (b *binder) suggestedName(node *pg.Node) (name string, firm bool) {
 		name = sqlJSONName(node)
 	}
 	return name, name != ""
+}
+
+// lastSpelling is lastName as the column that it found is spelled.
+func (b *binder) lastSpelling(nodes []*pg.Node) (last string) {
+	for _, node := range nodes {
+		last = cmp.Or(b.spellings[node], node.GetString_().GetSval(), last)
+	}
+	return last
 }
 
 // lastName returns the last of the nodes that is a name, and not a star or a subscript.

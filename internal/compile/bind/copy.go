@@ -53,9 +53,9 @@ func (b *binder) copy(node *pg.CopyStmt) (*algebra.Query, *Transfer) {
 	for i, a := range t.Attributes {
 		t.Columns[i].HasDefault = a.DefaultValue != nil
 	}
-	t.force(forced["force_quote"], func(c *copyformat.Column) { c.ForceQuote = true })
-	t.force(forced["force_not_null"], func(c *copyformat.Column) { c.ForceNotNull = true })
-	t.force(forced["force_null"], func(c *copyformat.Column) { c.ForceNull = true })
+	b.force(t, forced["force_quote"], func(c *copyformat.Column) { c.ForceQuote = true })
+	b.force(t, forced["force_not_null"], func(c *copyformat.Column) { c.ForceNotNull = true })
+	b.force(t, forced["force_null"], func(c *copyformat.Column) { c.ForceNull = true })
 	return query, t
 }
 
@@ -78,13 +78,12 @@ func refuseServerFiles(node *pg.CopyStmt) {
 // copiedTable resolves the table and its columns, and returns the SELECT of them.
 func (b *binder) copiedTable(node *pg.CopyStmt, t *Transfer) *pg.Node {
 	ref := node.Relation
-	t.Name = relationName(ref)
-	table, err := b.Catalog.Table(t.Name, b.Path)
+	table, err := b.namedTable(ref)
 	check(err, algebra.Nowhere)
-	t.Table = table
+	t.Name, t.Table = relationName(ref), table
 	t.Attributes = slices.DeleteFunc(slices.Clone(table.Attributes), func(a *algebra.Attribute) bool { return a.Generated != 0 })
 	if node.Attlist != nil {
-		t.Attributes = copiedAttributes(table, names(node.Attlist))
+		t.Attributes = b.copiedAttributes(table, names(node.Attlist))
 	}
 	switch {
 	case node.IsFrom && table.Contents == nil:
@@ -96,7 +95,7 @@ func (b *binder) copiedTable(node *pg.CopyStmt, t *Transfer) *pg.Node {
 			WithHint("Try the COPY (SELECT ...) TO variant."))
 	}
 	from := &pg.RangeVar{
-		Catalogname: ref.Catalogname, Schemaname: ref.Schemaname, Relname: ref.Relname, Location: algebra.Nowhere,
+		Catalogname: ref.Catalogname, Schemaname: ref.Schemaname, Relname: ref.Relname, Location: ref.Location,
 		Inh: table.Partitioned, // A table's children are left out, but its partitions are all that it has.
 	}
 	query := &pg.SelectStmt{Op: pg.SetOperation_SETOP_NONE, FromClause: []*pg.Node{{Node: &pg.Node_RangeVar{RangeVar: from}}}}
@@ -107,9 +106,9 @@ func (b *binder) copiedTable(node *pg.CopyStmt, t *Transfer) *pg.Node {
 	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}
 }
 
-func copiedAttributes(table *algebra.Table, list []string) (attributes []*algebra.Attribute) {
+func (b *binder) copiedAttributes(table *algebra.Table, list []string) (attributes []*algebra.Attribute) {
 	for _, name := range list {
-		attributes = appendTarget(attributes, table, name, algebra.Nowhere)
+		attributes = appendTarget(attributes, table, b.attributeSpelling(table, name), algebra.Nowhere)
 		if attributes[len(attributes)-1].Generated != 0 {
 			fail(pgerr.New(pgerr.InvalidColumnReference, `column "%s" is a generated column`, name).
 				WithDetail("Generated columns cannot be used in COPY."))

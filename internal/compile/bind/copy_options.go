@@ -10,6 +10,7 @@ import (
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/charset"
 	"pgsmj/internal/base/copyformat"
+	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
 )
 
@@ -101,16 +102,17 @@ func (t *Transfer) checkDirection(given map[string]*pg.DefElem, from bool) {
 }
 
 // force marks the columns that an option lists, if it was given.
-func (t *Transfer) force(option *pg.DefElem, mark func(*copyformat.Column)) {
+func (b *binder) force(t *Transfer, option *pg.DefElem, mark func(*copyformat.Column)) {
 	if option.GetArg().GetAStar() != nil {
 		for i := range t.Columns {
 			mark(&t.Columns[i])
 		}
 		return
 	}
-	list := names(option.GetArg().GetList().GetItems())
+	copied := lists.Map(t.Columns, func(c copyformat.Column) field { return field{name: c.Name} })
+	list := lists.Map(names(option.GetArg().GetList().GetItems()), func(name string) string { return b.spelling(copied, name) })
 	if t.Table != nil {
-		copiedAttributes(t.Table, list)
+		b.copiedAttributes(t.Table, list)
 	}
 	for n, name := range list {
 		i := slices.IndexFunc(t.Columns, func(c copyformat.Column) bool { return c.Name == name })

@@ -74,12 +74,15 @@ type DefineEnv struct {
 	Describe func(source string, changes ...definition.Change) (*catalog.Description, error)
 }
 
-type definer struct{ DefineEnv }
+type definer struct {
+	DefineEnv
+	quoting *quoting
+}
 
 // Change resolves the statement's names, and returns what it does.
 func (d Define) Change(env DefineEnv) (change definition.Change, err error) {
 	defer catch(&err)
-	definer := &definer{env}
+	definer := &definer{env, d.statement.quoting()}
 	switch n := d.statement.tree.Node.(type) {
 	case *pg.Node_ViewStmt:
 		return definer.createView(n.ViewStmt, newViewText(d.statement, n.ViewStmt.View)), nil
@@ -206,7 +209,9 @@ func (d *definer) drop(statement *pg.DropStmt) definition.Change {
 		case definition.SchemaKind:
 			d.checkDroppable(key.Name)
 		default:
-			key, absent = d.ownRelation(dottedName(names(node.GetList().Items)), kind, statement.MissingOk)
+			name := dottedName(names(node.GetList().Items))
+			name.Unquoted = kind == definition.ImportKind && !d.quoting.quotes(name.Table)
+			key, absent = d.ownRelation(name, kind, statement.MissingOk)
 		}
 		if absent != nil {
 			missing = append(missing, absent)

@@ -71,9 +71,10 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 	if c := s.ctes.find(ref); c != nil {
 		return b.cteTable(s, c, ref)
 	}
-	table, err := b.Catalog.Table(relationName(ref), b.Path)
+	table, err := b.namedTable(ref)
 	check(err, ref.Location)
 	b.guardTable(table)
+	b.noteCaseless(table)
 	b.readsCatalog = b.readsCatalog || table.IsSystem()
 	if table.Stored != nil && !slices.Contains(b.stored, table) {
 		b.stored = append(b.stored, table)
@@ -95,6 +96,9 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 		item = b.itemInView(s, node, table, columns, scan.Alias, ref.Alias)
 	} else {
 		item = b.newItem(s, node, columns, columnNames, scan.Alias, ref.Alias)
+	}
+	if ref.Relname != table.Name {
+		item.relations[0].written = ref.Relname
 	}
 	if ref.Alias == nil {
 		item.relations[0].table = table
@@ -168,13 +172,18 @@ func (b *binder) join(s *scope, join *pg.JoinExpr) fromItem {
 		failLateralReference(node)
 	}
 	var merged []field
+	var usedLeft, usedRight []string
 	for i, name := range using {
 		if slices.Contains(using[:i], name) {
 			fail(pgerr.New(pgerr.DuplicateColumn, `column name "%s" appears more than once in USING clause`, name))
 		}
-		l, r := usingColumn(left.fields(), name, "left"), usingColumn(right.fields(), name, "right")
-		merged = append(merged, field{name, b.mergedColumn(join.Jointype, l, r)})
-		node.Conditions = append(node.Conditions, b.boolean(b.operator("=", algebra.Nowhere, l, r), "JOIN/USING"))
+		l, r := b.usingColumn(left.fields(), name, "left"), b.usingColumn(right.fields(), name, "right")
+		usedLeft, usedRight = append(usedLeft, l.name), append(usedRight, r.name)
+		if r.name != name { // The column has the name as it is written if either side does, and otherwise the left's.
+			name = l.name
+		}
+		merged = append(merged, field{name, b.mergedColumn(join.Jointype, l.expr, r.expr)})
+		node.Conditions = append(node.Conditions, b.boolean(b.operator("=", algebra.Nowhere, l.expr, r.expr), "JOIN/USING"))
 	}
 	if join.Quals != nil {
 		node.Conditions = b.boolean(b.expr(s.seeing(inside).in("JOIN conditions"), join.Quals), "JOIN/ON").Conjuncts()
@@ -193,8 +202,7 @@ func (b *binder) join(s *scope, join *pg.JoinExpr) fromItem {
 	if left.relations[len(left.relations)-1].isJoin && joined.isJoin && len(using) == 0 {
 		joined.fields = append(left.fields(), right.fields()...) // A chain of joins extends one list.
 	} else {
-		others := lists.Filter(slices.Concat(left.fields(), right.fields()), func(f field) bool { return !slices.Contains(using, f.name) })
-		joined.fields = slices.Concat(merged, others)
+		joined.fields = slices.Concat(merged, fieldsBut(left.fields(), usedLeft), fieldsBut(right.fields(), usedRight))
 	}
 	if join.Alias != nil {
 		joined.rename(join.Alias, "join expression")
@@ -208,22 +216,30 @@ func (b *binder) join(s *scope, join *pg.JoinExpr) fromItem {
 	inside = slices.DeleteFunc(inside, func(r *relation) bool { return r.isJoin })
 	for i, r := range inside {
 		if !r.onlyQualified {
-			inside[i] = &relation{name: r.name, table: r.table, fields: r.fields, system: r.system, whole: r.whole, onlyQualified: true}
+			inside[i] = &relation{
+				name: r.name, written: r.written, table: r.table, fields: r.fields, system: r.system, whole: r.whole, onlyQualified: true,
+			}
 		}
 	}
 	return fromItem{node, append(inside, joined)}
 }
 
-func usingColumn(fields []field, name, side string) *algebra.Expr {
+func fieldsBut(fields []field, names []string) []field {
+	return lists.Filter(fields, func(f field) bool { return !slices.Contains(names, f.name) })
+}
+
+func (b *binder) usingColumn(fields []field, name, side string) field {
+	name = b.spelling(fields, name)
 	named := func(f field) bool { return f.name == name }
 	at := slices.IndexFunc(fields, named)
 	if at < 0 {
-		fail(pgerr.New(pgerr.UndefinedColumn, `column "%s" specified in USING clause does not exist in %s table`, name, side))
+		missing := pgerr.New(pgerr.UndefinedColumn, `column "%s" specified in USING clause does not exist in %s table`, name, side)
+		fail(withCaseHint(missing, fields, name))
 	}
 	if slices.ContainsFunc(fields[at+1:], named) {
 		fail(pgerr.New(pgerr.AmbiguousColumn, `common column name "%s" appears more than once in %s table`, name, side))
 	}
-	return fields[at].expr
+	return fields[at]
 }
 
 // mergedColumn returns the value of a USING column.

@@ -83,11 +83,27 @@ func importedSchema(server catalog.Server, name string) (string, []definition.Ch
 	return onlySchema, nil
 }
 
+// importedName returns how a server's tables spell a name.
+func (d *definer) importedName(server string, ref *pg.RangeVar, tables []*algebra.Table) string {
+	if !d.Catalog.IsCaselessSource(server) || !d.quoting.isBare(ref.Location, qualifiers(ref)) {
+		return ref.Relname
+	}
+	spellings := lists.Map(tables, func(t *algebra.Table) string { return t.Name })
+	spellings = lists.Filter(spellings, func(name string) bool { return strings.EqualFold(name, ref.Relname) })
+	switch {
+	case len(spellings) == 0 || slices.Contains(spellings, ref.Relname):
+		return ref.Relname
+	case len(spellings) > 1:
+		failAt(ref.Location, pgerr.AmbiguousAlias, `table name "%s" is ambiguous: it could be %s`, ref.Relname, quoteNames(spellings, " or "))
+	}
+	return spellings[0]
+}
+
 // importedTables applies LIMIT TO or EXCEPT to a schema's tables.
 func (d *definer) importedTables(s *pg.ImportForeignSchemaStmt, tables []*algebra.Table) []*algebra.Table {
 	listed := map[string]bool{}
 	for _, node := range s.TableList {
-		listed[node.GetRangeVar().Relname] = true
+		listed[d.importedName(s.ServerName, node.GetRangeVar(), tables)] = true
 	}
 	limited := s.ListType == pg.ImportForeignSchemaType_FDW_IMPORT_SCHEMA_LIMIT_TO
 	// A partition's rows come with its parent's, so it is imported only if it is asked for.

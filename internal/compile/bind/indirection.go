@@ -26,19 +26,26 @@ func (b *binder) indirection(s *scope, arg *pg.Node, steps []*pg.Node) *algebra.
 		case steps[0].GetAStar() != nil:
 			failAt(location, pgerr.FeatureNotSupported, `row expansion via "*" is not supported here`)
 		default:
-			e, steps = b.selectField(s, e, steps[0].GetString_().Sval, location), steps[1:]
+			e, steps = b.selectField(s, e, steps[0], location), steps[1:]
 		}
 	}
 	return e
 }
 
 // selectField binds e.name, which is a field or else the call name(e).
-func (b *binder) selectField(s *scope, e *algebra.Expr, name string, location int32) *algebra.Expr {
+func (b *binder) selectField(s *scope, e *algebra.Expr, step *pg.Node, location int32) *algebra.Expr {
+	name := step.GetString_().Sval
 	if selected := b.fieldNamed(e, name); selected != nil {
 		return selected
 	}
 	if call := b.attributeCall(s, e, name, location); call != nil {
 		return call
+	}
+	if isAnonymous(e.Type) {
+		b.spellings[step] = b.spelling(b.recordFields(e), name)
+		if selected := b.fieldNamed(e, b.spellings[step]); selected != nil {
+			return selected
+		}
 	}
 	switch {
 	case isAnonymous(e.Type) && isComposite(e.Type) || e.Type == anyRecord:
@@ -103,9 +110,13 @@ func (b *binder) expandFields(s *scope, node *pg.Node) ([]field, bool) {
 	if !isComposite(e.Type) {
 		fail(pgerr.New(pgerr.WrongObjectType, "type %s is not composite", e.Type))
 	}
+	return b.recordFields(e), true
+}
+
+func (b *binder) recordFields(e *algebra.Expr) []field {
 	fields := make([]field, len(e.Type.Fields))
 	for i, f := range e.Type.Fields {
 		fields[i] = field{name: f.Name, expr: b.fieldOf(e, i)}
 	}
-	return fields, true
+	return fields
 }

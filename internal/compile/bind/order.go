@@ -62,7 +62,7 @@ func (b *binder) target(s *scope, list *selection, node *pg.Node, clause string)
 	at := -1
 	if ref := node.GetColumnRef(); ref != nil && len(ref.Fields) == 1 && !isStar(ref) {
 		if name := names(ref.Fields)[0]; clause != "GROUP BY" || s.ownColumn(name, ref.Location) == nil {
-			at = list.named(name, clause, ref.Location)
+			at = list.named(b.outputSpelling(s, list, ref, clause), clause, ref.Location)
 		}
 	} else if constant := node.GetAConst(); constant != nil {
 		if constant.GetIval() == nil {
@@ -78,6 +78,22 @@ func (b *binder) target(s *scope, list *selection, node *pg.Node, clause string)
 	}
 	list.targets[at].expr = b.known(list.targets[at].expr)
 	return at
+}
+
+// outputSpelling returns the name of the output column that a bare name means in another case. If it means anything as it is, or
+// an input column that comes first, that is the name itself.
+func (b *binder) outputSpelling(s *scope, list *selection, ref *pg.ColumnRef, clause string) string {
+	name, outputs := lastName(ref.Fields), list.targets[:list.returned]
+	fits := b.fittingRef(outputs, ref)
+	switch {
+	case fits == nil || slices.Contains(fieldNames(outputs), name):
+		return name
+	case s.column(name, ref.Location) != nil || s.relationCalled(name, ref.Location) != nil:
+		return name
+	case clause == "GROUP BY" && b.fittingRef(s.visibleFields(), ref) != nil:
+		return name
+	}
+	return only(slices.CompactFunc(fits, func(f, g field) bool { return f.expr.Equal(g.expr) }), name, ref.Location).name
 }
 
 func (l *selection) named(name, clause string, location int32) int {

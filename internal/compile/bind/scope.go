@@ -24,11 +24,13 @@ type level struct {
 
 // relation is something in FROM that has columns.
 type relation struct {
-	name   string
-	table  *algebra.Table // if it is a table with no alias, and so can be named with its schema
-	fields []field
-	system []field // found by name, but not part of the row
-	whole  []field // its whole row, where a view sees other columns than the table now has
+	name  string
+	table *algebra.Table // if it is a table with no alias, and so can be named with its schema
+	// written is the name by which its table was found, if that is in another case.
+	written string
+	fields  []field
+	system  []field // found by name, but not part of the row
+	whole   []field // its whole row, where a view sees other columns than the table now has
 	// onlyQualified marks a table inside a join. A bare name finds its columns through the join, and t.name finds them here.
 	onlyQualified bool
 	unstarred     int  // how many of the last fields * leaves out
@@ -106,17 +108,36 @@ func (s *scope) ownColumn(name string, location int32) *algebra.Expr {
 	return visible.find(name, location)
 }
 
+// visibleFields returns the columns that an unqualified name may mean in this query alone.
+func (s *scope) visibleFields() (fields []field) {
+	for _, r := range s.relations {
+		if !r.onlyQualified {
+			fields = append(fields, r.fields...)
+		}
+	}
+	return fields
+}
+
 // relation resolves the qualifier of a column or a star, or returns nil.
 func (b *binder) relation(s *scope, qualifier []string, location int32) *relation {
 	name := qualifier[len(qualifier)-1]
-	matches := func(r *relation) bool { return r.name == name }
 	if len(qualifier) > 3 {
 		failAt(location, pgerr.SyntaxError, "improper qualified name (too many dotted names): %s", strings.Join(qualifier, "."))
 	}
 	if len(qualifier) > 1 {
-		table, _ := b.Catalog.Table(dottedName(qualifier), b.Path)
-		matches = func(r *relation) bool { return table != nil && r.table == table }
+		table, _ := b.tableAt(dottedName(qualifier), location, len(qualifier)-1)
+		return s.innermost(name, location, func(r *relation) bool { return table != nil && r.table == table })
 	}
+	if r := s.innermost(name, location, func(r *relation) bool { return r.name == name || r.table != nil && r.written == name }); r != nil {
+		return r
+	}
+	return s.innermost(name, location, func(r *relation) bool {
+		return r.table != nil && strings.EqualFold(r.name, name) && b.Catalog.IsCaseless(r.table) && b.quoting.isBare(location, 0)
+	})
+}
+
+// innermost returns the matching relation of the nearest query that has one, or nil.
+func (s *scope) innermost(name string, location int32, matches func(*relation) bool) *relation {
 	for ; s != nil; s = s.outer {
 		if at := slices.IndexFunc(s.relations, matches); at >= 0 {
 			if slices.ContainsFunc(s.relations[at+1:], matches) {
@@ -134,17 +155,21 @@ func (b *binder) mustRelation(s *scope, qualifier []string, location int32) *rel
 	}
 	name := qualifier[len(qualifier)-1]
 	invalid := pgerr.New(pgerr.UndefinedTable, `invalid reference to FROM-clause entry for table "%s"`, name).At(location)
+	missing := pgerr.New(pgerr.UndefinedTable, `missing FROM-clause entry for table "%s"`, name).At(location)
 	for ; s != nil; s = s.outer {
 		for _, r := range s.level.all {
 			if r.name == name {
 				fail(invalid.WithDetail(`There is an entry for table "%s", but it cannot be referenced from this part of the query.`, name))
 			}
-			if table := r.source(); table != nil && table.Name == name {
+			if table := r.source(); r.table == nil && r.written == name || table != nil && table.Name == name {
 				fail(invalid.WithHint(`Perhaps you meant to reference the table alias "%s".`, r.name))
+			}
+			if strings.EqualFold(r.name, name) {
+				missing = missing.WithHint("Perhaps you meant %s, whose case differs.", algebra.QuoteName(r.name))
 			}
 		}
 	}
-	failAt(location, pgerr.UndefinedTable, `missing FROM-clause entry for table "%s"`, name)
+	fail(missing)
 	return nil
 }
 
@@ -163,17 +188,16 @@ func (b *binder) columnRef(s *scope, ref *pg.ColumnRef) *algebra.Expr {
 		return b.wholeRow(b.mustRelation(s, qualifier, ref.Location), ref.Location)
 	}
 	if len(qualifier) > 0 {
-		r := b.mustRelation(s, qualifier, ref.Location)
-		if e := r.find(name, ref.Location); e != nil {
-			return e
-		}
-		if e := b.attributeCall(s, b.wholeRow(r, ref.Location), name, ref.Location); e != nil {
-			return e
-		}
-		fail(missingColumn(r.name+"."+name, name, []*relation{r}, ref.Location))
+		return b.qualifiedColumn(s, b.mustRelation(s, qualifier, ref.Location), ref)
+	}
+	if e := s.column(name, ref.Location); e != nil {
+		return e
+	}
+	if r := s.relationCalled(name, ref.Location); r != nil {
+		return b.wholeRow(r, ref.Location)
 	}
 	for visible := s; visible != nil; visible = visible.outer {
-		if e := visible.ownColumn(name, ref.Location); e != nil {
+		if e := b.caselessColumn(visible.visibleFields(), ref); e != nil {
 			return e
 		}
 	}
@@ -182,6 +206,50 @@ func (b *binder) columnRef(s *scope, ref *pg.ColumnRef) *algebra.Expr {
 	}
 	fail(missingColumn(`"`+name+`"`, name, s.relations, ref.Location))
 	return nil
+}
+
+// column looks for an unqualified name as it is spelled, from this query outwards.
+func (s *scope) column(name string, location int32) *algebra.Expr {
+	for ; s != nil; s = s.outer {
+		if e := s.ownColumn(name, location); e != nil {
+			return e
+		}
+	}
+	return nil
+}
+
+func (s *scope) relationCalled(name string, location int32) *relation {
+	return s.innermost(name, location, func(r *relation) bool { return r.name == name })
+}
+
+// qualifiedColumn binds r.name, which is a column or else the call name(r). To PostgreSQL t.Count is count(t) even if there is a
+// column "Count". It stays so, unless the table's own name is one that PostgreSQL would not have found.
+func (b *binder) qualifiedColumn(s *scope, r *relation, ref *pg.ColumnRef) *algebra.Expr {
+	name := lastName(ref.Fields)
+	if e := r.find(name, ref.Location); e != nil {
+		return e
+	}
+	call := func() *algebra.Expr { return b.attributeCall(s, b.wholeRow(r, ref.Location), name, ref.Location) }
+	var e *algebra.Expr
+	switch {
+	case b.fittingRef(r.fields, ref) == nil:
+		e = call()
+	case r.written == "" && b.takesRow(r, name):
+		_ = attempt(func() { e = call() }) // If the call cannot stand here, the column is meant.
+	}
+	if e == nil {
+		e = b.caselessColumn(r.fields, ref)
+	}
+	if e == nil {
+		fail(missingColumn(r.name+"."+name, name, []*relation{r}, ref.Location))
+	}
+	return e
+}
+
+// takesRow reports whether a function can be called on a relation's row. Unlike binding the call, it adds nothing to the plan.
+func (b *binder) takesRow(r *relation, function string) bool {
+	call, _ := b.resolve(invocation{name: function, args: []*algebra.Expr{recordOf(r.starred(), algebra.Nowhere)}, location: algebra.Nowhere})
+	return call != nil
 }
 
 var systemColumns = []string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"}
@@ -200,7 +268,7 @@ func missingColumn(written, name string, relations []*relation, location int32) 
 			}
 		}
 	}
-	return missing
+	return withCaseHint(missing, slices.Concat(lists.Map(relations, (*relation).starred)...), name)
 }
 
 func editDistance(a, b string) int {

@@ -33,7 +33,7 @@ func (b *binder) tracking(c *cte, r *recursion) (t tracking) {
 		r.node.Output = append(r.node.Output, algebra.NewColumn(name, next(r.node.Output, nil)))
 	}
 	if search := c.SearchClause; search != nil {
-		keys := r.keys(search.SearchColList, "search", search.Location)
+		keys := b.trackedKeys(r, search.SearchColList, "search", search.Location)
 		add(search.SearchSeqColumn, search.Location, func(at int) tracker {
 			if search.SearchBreadthFirst {
 				return b.depthTracker(keys, at)
@@ -42,7 +42,7 @@ func (b *binder) tracking(c *cte, r *recursion) (t tracking) {
 		})
 	}
 	if cycle := c.CycleClause; cycle != nil {
-		keys, mark := r.keys(cycle.CycleColList, "cycle", cycle.Location), len(r.names)
+		keys, mark := b.trackedKeys(r, cycle.CycleColList, "cycle", cycle.Location), len(r.names)
 		marks, _ := b.unify("CYCLE", b.expr(c.scope, cycle.CycleMarkValue), b.expr(c.scope, cycle.CycleMarkDefault))
 		add(cycle.CycleMarkColumn, cycle.Location, func(int) tracker { return b.cycleTracker(keys, mark+1, marks) })
 		add(cycle.CyclePathColumn, cycle.Location, func(at int) tracker { return b.pathTracker(keys, at) })
@@ -56,10 +56,11 @@ func (b *binder) tracking(c *cte, r *recursion) (t tracking) {
 // picker takes the columns that a clause names out of a row.
 type picker func(row []*algebra.Column) []field
 
-func (r *recursion) keys(list []*pg.Node, clause string, location int32) picker {
+func (b *binder) trackedKeys(r *recursion, list []*pg.Node, clause string, location int32) picker {
 	var positions []int
+	declared := lists.Map(r.names[:r.declared], func(name string) field { return field{name: name} })
 	for _, name := range names(list) {
-		positions = append(positions, slices.Index(r.names[:r.declared], name))
+		positions = append(positions, slices.Index(r.names[:r.declared], b.spelling(declared, name)))
 		if slices.Contains(positions, -1) {
 			failAt(location, pgerr.SyntaxError, `%s column "%s" not in WITH query column list`, clause, name)
 		}

@@ -37,6 +37,7 @@ type NewTable struct {
 func (c CreateTable) Bind(env Env) (table *NewTable, err error) {
 	defer catch(&err)
 	b, node := newBinder(env), c.node
+	b.quoting = c.statement.quoting()
 	table = b.newTable(node.Relation, node.Oncommit, node.IfNotExists)
 	if len(node.InhRelations) > 0 || node.Partspec != nil || node.OfTypename != nil {
 		unsupported(algebra.Nowhere, "a temporary table that inherits, is partitioned or is of a type")
@@ -161,7 +162,7 @@ const (
 )
 
 func (b *binder) like(table *NewTable, clause *pg.TableLikeClause) {
-	model, err := b.Catalog.Table(relationName(clause.Relation), b.Path)
+	model, err := b.namedTable(clause.Relation)
 	check(err, clause.Relation.Location)
 	refuseIf := func(has bool, option uint32, what string) {
 		if has && clause.Options&option != 0 {
@@ -178,7 +179,7 @@ func (b *binder) like(table *NewTable, clause *pg.TableLikeClause) {
 		refuseIf(from.Default != "" && from.DefaultValue == nil && from.Generated == 0, likeDefaults, "a source's defaults")
 		a := &algebra.Attribute{
 			Name: from.Name, Type: from.Type, Typmod: from.Typmod, NotNull: from.NotNull, Collation: from.Collation,
-			Domain: from.Domain, DomainSchema: b.domainSchema(model, from),
+			Domain: from.Domain, DomainSchema: b.domainSchema(model, from), Caseless: from.Caseless || b.Catalog.IsCaseless(model),
 		}
 		if clause.Options&likeDefaults != 0 && from.DefaultValue != nil {
 			a.Default, a.DefaultValue = from.Default, from.DefaultValue

@@ -81,7 +81,7 @@ func (Unlisten) Tag() string { return "UNLISTEN" }
 // EXPLAIN of one, or a statement that writes rows. It refuses other writes, and statements that pgsmj does not have.
 func (s *Statement) Utility() (_ Utility, err error) {
 	defer catch(&err)
-	if utility := tableUtility(s.tree); utility != nil || isWrite(s.tree) {
+	if utility := s.tableUtility(); utility != nil || isWrite(s.tree) {
 		return utility, nil
 	}
 	if isDefinition(s.tree) {

@@ -10,7 +10,10 @@ import (
 )
 
 // CreateTable is CREATE TEMPORARY TABLE with a list of columns. With AS it is a query, whose Bound has a Write.
-type CreateTable struct{ node *pg.CreateStmt }
+type CreateTable struct {
+	node      *pg.CreateStmt
+	statement *Statement
+}
 
 type DropTable struct {
 	Tables   []catalog.Name
@@ -59,11 +62,11 @@ func (Lock) Tag() string { return "LOCK TABLE" }
 func (SetConstraints) Tag() string { return "SET CONSTRAINTS" }
 
 // tableUtility returns nil unless the statement is one about tables that pgsmj may be able to carry out.
-func tableUtility(tree *pg.Node) Utility {
-	switch node := tree.Node.(type) {
+func (s *Statement) tableUtility() Utility {
+	switch node := s.tree.Node.(type) {
 	case *pg.Node_CreateStmt:
 		if isTemporary(node.CreateStmt.Relation) {
-			return CreateTable{node.CreateStmt}
+			return CreateTable{node.CreateStmt, s}
 		}
 	case *pg.Node_DropStmt:
 		if node.DropStmt.RemoveType == pg.ObjectType_OBJECT_TABLE {

@@ -104,8 +104,9 @@ func (b *binder) storedQuery(sql string) *algebra.Query {
 	if len(parsed) != 1 {
 		fail(pgerr.New(pgerr.DataCorrupted, "its definition is not one statement"))
 	}
-	defer func(outer longLists) { b.lists = outer }(b.lists)
-	b.lists = parsed[0].lists
+	lists, quoting, caseless := b.lists, b.quoting, b.caseless
+	defer func() { b.lists, b.quoting, b.caseless = lists, quoting, caseless }()
+	b.lists, b.quoting, b.caseless = parsed[0].lists, parsed[0].quoting(), caselessColumns{}
 	return b.query(parsed[0].tree, nil)
 }
 

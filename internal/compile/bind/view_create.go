@@ -81,7 +81,7 @@ func (d *definer) newKey(ref *pg.RangeVar) definition.Key {
 // view binds a view's query twice: as it was written, and then as it will be stored.
 func (d *definer) view(statement *pg.ViewStmt, text *viewText) *definition.View {
 	b := newBinder(d.Env)
-	b.views.draft = &viewDraft{text: text}
+	b.quoting, b.views.draft = d.quoting, &viewDraft{text: text}
 	query := b.query(statement.Query, nil)
 	view := &definition.View{Columns: b.viewColumns(query, names(statement.Aliases))}
 	b.settleText(statement.Query, query.Root)

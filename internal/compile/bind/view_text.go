@@ -156,7 +156,7 @@ func (b *binder) referenceTo(s *scope, f field) string {
 		}
 	}
 	for _, parts := range append(candidates, []string{f.name}) {
-		ref := &pg.ColumnRef{Fields: lists.Map(parts, pg.MakeStrNode)}
+		ref := &pg.ColumnRef{Fields: lists.Map(parts, pg.MakeStrNode), Location: algebra.Nowhere}
 		var meant *algebra.Expr
 		if attempt(func() { meant = b.columnRef(s, ref) }) == nil && meant.Equal(f.expr) {
 			return quoteNames(parts, ".")
@@ -196,7 +196,7 @@ func (b *binder) settleText(tree *pg.Node, root algebra.Node) {
 			b.dropDatabase(names(n.Names), n.Location)
 		case *pg.ColumnRef:
 			if parts := names(n.Fields); len(parts) == 4 &&
-				!b.resolvesAlone(catalog.Name{Catalog: parts[0], Schema: parts[1], Table: parts[2]}) {
+				!b.resolvesAlone(catalog.Name{Catalog: parts[0], Schema: parts[1], Table: parts[2], Unquoted: b.quoting.isBare(n.Location, 2)}) {
 				b.dropDatabase(parts[:3], n.Location)
 			}
 		}

@@ -70,7 +70,7 @@ func (b *binder) write(tree *pg.Node) (*algebra.Query, *Write) {
 
 // writable resolves the table that a command changes.
 func (b *binder) writable(ref *pg.RangeVar, command string) *algebra.Table {
-	table, err := b.Catalog.Table(relationName(ref), b.Path)
+	table, err := b.namedTable(ref)
 	check(err, ref.Location)
 	if table.Contents == nil {
 		fail(RefuseWrite(command))
@@ -91,6 +91,7 @@ func (b *binder) createAs(command string, tree *pg.SelectStmt, into *pg.IntoClau
 				WithHint("Use the COLLATE clause to set the collation explicitly."))
 		}
 		a := &algebra.Attribute{Name: name, Type: c.Type, Typmod: c.Typmod, Collation: c.Collation}
+		a.Caseless = i >= len(given) && b.caseless.has(field{name, c.Ref()})
 		if c.Attribute != nil {
 			a.Domain, a.DomainSchema = c.Attribute.Domain, b.domainSchema(c.Table, c.Attribute)
 		}
@@ -112,7 +113,7 @@ func (b *binder) insert(insert *pg.InsertStmt) (*algebra.Query, *Write) {
 		if len(column.Indirection) > 0 {
 			unsupported(column.Location, "INSERT into part of a column")
 		}
-		listed = appendTarget(listed, table, column.Name, column.Location)
+		listed = appendTarget(listed, table, b.attributeSpelling(table, column.Name), column.Location)
 	}
 	// targets returns the attributes that a row of values is for.
 	targets := func(width int, locate func(int) int32) []*algebra.Attribute {
