@@ -61,8 +61,13 @@ func mysqlURL(name string, settings map[string]string) (string, error) {
 	return "mysql://" + net.JoinHostPort(host, port) + "/" + path + "?" + query.Encode(), nil
 }
 
+// sqliteURL refuses a pipe or a device, which might take for ever to open. The path may end in the parameters of any SQLite source.
 func sqliteURL(name, path string) (string, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // Opening a pipe or a device might never end.
+	info, err := os.Stat(path)
+	if mark := strings.LastIndexByte(path, '?'); err != nil && mark >= 0 {
+		info, err = os.Stat(path[:mark])
+	}
+	if err == nil && !info.Mode().IsRegular() {
 		return "", unusable(name, path+" is not a regular file")
 	}
 	return "sqlite://" + path, nil
