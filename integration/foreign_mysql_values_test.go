@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 
 	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/dev/pgcluster/pgtest"
+	"pgsmj/internal/engine"
 )
 
 // sentCase is a query, its rows, and some of the SQL that has the source do the work, if it is to.
@@ -115,6 +117,7 @@ func TestMySQLZeroDates(t *testing.T) {
 		{"SELECT id FROM tickets ORDER BY at DESC NULLS LAST, id LIMIT 5", "3, 1, 5, 6, 2", "LIMIT 5"},
 		{"SELECT count(*) FROM tickets GROUP BY at ORDER BY at DESC LIMIT 1", "2", "GROUP BY"},
 		{"SELECT day FROM clean ORDER BY day DESC LIMIT 1", "2024-01-02", "LIMIT 1"},
+		{"SELECT id FROM tickets JOIN days ON note = id ORDER BY due LIMIT 1", "1", "LIMIT 1"},
 		{"SELECT min(day) FROM clean", "2024-01-01", "min("},
 		{"SELECT id, note FROM tickets JOIN days ON day = due", "1 2", " JOIN "},
 		{"SELECT day, note FROM days GROUP BY day ORDER BY 2", "NULL 1, 2024-03-01 2", ""},
@@ -193,6 +196,22 @@ func TestMySQLJoinsAndGroups(t *testing.T) {
 		{"SELECT count(*) FROM people WHERE town NOT LIKE 'L_nd' AND code <> 'A'", "2", "count(*)"},
 	})
 	p.checkNothingLeft(t)
+}
+
+// The second shard's enum has gained a label.
+func TestMySQLShardsAreGroupedByEnumsAndText(t *testing.T) {
+	t.Parallel()
+	const script = `CREATE TABLE jobs (level enum(%s), active tinyint(1), town varchar(9));
+		INSERT INTO jobs SELECT seq MOD %d + 1, seq MOD 5, IF(seq MOD 2, 'a', 'A') FROM seq_1_to_6000; ANALYZE TABLE jobs`
+	newer := newMySQL(t, fmt.Sprintf(script, "'low', 'raised', 'high'", 3))
+	p := startWithMySQL(t, "", fmt.Sprintf(script, "'low', 'high'", 2), withShards("every", "m", "n"), func(c *engine.Config) {
+		c.Sources = append(c.Sources, engine.Source{Name: "n", URL: newer.url})
+	})
+	expectWithAndWithoutPushdown(t, p.connect(t), []sentCase{
+		{"SELECT level, count(*) FROM every.jobs WHERE active GROUP BY 1 ORDER BY 1", "low 4000, raised 1600, high 4000", "GROUP BY `level`"},
+		{`SELECT _shard, town, max(level) FROM every.jobs GROUP BY 1, 2 ORDER BY 1, town COLLATE "C"`, "m A low, m a high, n A high, n a high", "GROUP BY CONVERT("},
+		{"SELECT level FROM every.jobs WHERE level < 'high' ORDER BY 1 DESC LIMIT 1", "raised", "LIMIT 1"},
+	})
 }
 
 // The folder was written by the last release that had version 2, where these were plain text, smallint and -infinity.

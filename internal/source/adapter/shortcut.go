@@ -16,7 +16,7 @@ type Shortcut struct{ SQL, Unless string }
 
 // noteLostIndex records that a statement wants the first values of a column, and cannot ask its index for them.
 func (w *writer) noteLostIndex(t term) {
-	if w.lostIndex == nil && !w.Qualify && t.Stored != "" && t.hasIndex() {
+	if w.lostIndex == nil && t.Stored != "" && !w.padded[t.origin] && t.hasIndex() {
 		w.lostIndex = t.origin
 	}
 }
@@ -29,7 +29,8 @@ func (w *writer) shortcut(query *source.Query) *Shortcut {
 	hopeful := newWriter(w.Flavor, w.late)
 	hopeful.neverNull = w.lostIndex
 	s, _ := hopeful.statement(query) // It has just been written with less to go on.
-	return &Shortcut{SQL: s.SQL, Unless: "SELECT 1 FROM " + QuoteName(s.Table) + " WHERE " + w.Attribute("", w.lostIndex).IsNull + " LIMIT 1"}
+	table, isNull := QuoteName(w.lostIndex.Table.RemoteName), w.Attribute("", w.lostIndex).IsNull
+	return &Shortcut{SQL: s.SQL, Unless: "SELECT 1 FROM " + table + " WHERE " + isNull + " LIMIT 1"}
 }
 
 // withoutNulls returns the term for a column in rows where it is not NULL.

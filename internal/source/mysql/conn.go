@@ -31,6 +31,8 @@ const (
 		"max_sort_length = CAST(GREATEST(@@max_sort_length, 1024) AS UNSIGNED)"
 	isolation = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 	identity  = "SELECT CONNECTION_ID(), CONCAT_WS(' ', @@hostname, @@port, @@server_id), VERSION(), @@time_zone, @@global.time_zone"
+	// limitedJoins lets a join with ORDER BY and LIMIT start from the index that has the order. An older MariaDB refuses it.
+	limitedJoins = "SET optimizer_join_limit_pref_ratio = 100"
 )
 
 // driverConn is what the driver's connections offer.
@@ -134,6 +136,11 @@ func (c *conn) prepare(ctx context.Context) (err error) {
 	c.serverZone = globalZone
 	if own, global := rows[0][3], rows[0][4]; own != global { // The server's init_connect has set it.
 		c.serverZone = literal(own)
+	}
+	if c.isMariaDB() {
+		if _, err := c.show(context.WithoutCancel(ctx), limitedJoins); err != nil {
+			return err
+		}
 	}
 	c.grants, err = c.readGrants(context.WithoutCancel(ctx))
 	return err

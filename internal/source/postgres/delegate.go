@@ -159,7 +159,7 @@ func (w *writer) columnList(fields []value.Field) string {
 	columns := make([]string, len(fields))
 	for i, f := range fields {
 		name := strings.TrimPrefix(w.cast("", f.Type), "::")
-		if f.Typmod != value.NoTypmod {
+		if algebra.ShownTypmod(f.Type, f.Typmod) != value.NoTypmod {
 			name += w.modifier(f.Type, f.Typmod)
 		}
 		columns[i] = algebra.QuoteName(f.Name) + " " + name
