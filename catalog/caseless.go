@@ -4,6 +4,7 @@ package catalog
 // of those sources' tables in any case.
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -118,6 +119,35 @@ func (c *Catalog) fitting(name Name, path Path) (fits []*algebra.Table) {
 		}
 	}
 	return lists.Filter(fits, c.IsCaseless)
+}
+
+// withOtherCases adds to the shards of each name those that spell it otherwise, where case does not count. A MySQL server may keep
+// in lower case the names that another does not. An import that cannot be read might be such a shard.
+func (c *Catalog) withOtherCases(shards map[string][]*algebra.Table) map[string][]*algebra.Table {
+	byLower := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(shards)) {
+		byLower[strings.ToLower(name)] = append(byLower[strings.ToLower(name)], name)
+	}
+	all := maps.Clone(shards)
+	for name, own := range shards {
+		spellings := byLower[strings.ToLower(name)]
+		if len(spellings) == 1 {
+			continue
+		}
+		covered, isCaseless := map[string]bool{}, slices.ContainsFunc(own, c.IsCaseless)
+		for _, shard := range own {
+			covered[shard.Schema] = true
+		}
+		for _, spelling := range spellings {
+			for _, shard := range shards[spelling] {
+				if !covered[shard.Schema] && (isCaseless || c.IsCaseless(shard) || shard.Unreadable != nil) {
+					all[name], covered[shard.Schema] = append(slices.Clip(all[name]), shard), true
+				}
+			}
+		}
+		slices.SortStableFunc(all[name], func(a, b *algebra.Table) int { return strings.Compare(a.Schema, b.Schema) })
+	}
+	return all
 }
 
 // withCaseHint adds a hint to the error for a missing relation, if some have its name in another case.

@@ -54,6 +54,7 @@ func (c *Catalog) addShardSet(set ShardSet) {
 			shards[table.Name] = append(shards[table.Name], table)
 		}
 	}
+	shards = c.withOtherCases(shards)
 	unions, standIns := &schema{remote: set.Name, tables: map[string]*algebra.Table{}}, c.standIns(set)
 	if len(standIns) > 0 {
 		unions.incomplete = standIns[0].Unreadable

@@ -158,11 +158,14 @@ func TestViewsKeepTheirUnquotedNames(t *testing.T) {
 func TestUnquotedNamesAmongSources(t *testing.T) {
 	t.Parallel()
 	p := startProxy(t, newDataSet(t, mixedCaseTables), defaultBudget, withUsers(t, "ann", "bob"),
-		withSource("shard1", newSQLite(t, musicScript+"CREATE TABLE Prices (Cents INTEGER)")), withSource("shard2", newMySQL(t, musicScript)),
+		withSource("shard1", newSQLite(t, musicScript+"CREATE TABLE Prices (Cents INTEGER); CREATE TABLE Sale (Total INT); INSERT INTO Sale VALUES (1)")),
+		withSource("shard2", newMySQL(t, musicScript+"CREATE TABLE sale AS SELECT 100 AS total")),
 		func(c *engine.Config) { c.Shards = []catalog.ShardSet{{Name: "every", Patterns: []string{"shard*"}}} })
 	ann, bob := p.connectAs(t, "ann"), p.connectAs(t, "bob")
 	expectRows(t, ann, "SELECT _shard, Track.Name FROM every.Track WHERE TrackId = 10 ORDER BY 1", "shard1 Ten, shard2 Ten")
 	expectRows(t, ann, "CREATE VIEW genres AS TABLE every.Genre; SELECT count(Name) FROM genres", "6")
+	expectRows(t, ann, "TABLE every.Sale ORDER BY Total", "1 shard1, 100 shard2")
+	expectRows(t, ann, `SELECT sum("Total") FROM every."Sale"`, "101")
 	expectError(t, ann, "TABLE Track", pgerr.AmbiguousAlias, `shard1."Track" or shard2."Track"`)
 
 	pgtest.Exec(t, ann, "GRANT CREATE ON SCHEMA public TO bob")

@@ -4,6 +4,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	"pgsmj/catalog"
 	"pgsmj/catalog/builtin"
@@ -21,6 +22,7 @@ func UniteShards(current *catalog.Catalog, union *algebra.Table) (united []*alge
 	defer pgerr.Recover(&err) // Catalogs are also assembled outside any session.
 	defer catch(&err)
 	b := newBinder(Env{Catalog: current, Path: noPath})
+	isCaseless := current.IsCaseless(union)
 	byName, typedBy := map[string]*algebra.Attribute{}, map[*algebra.Attribute]*algebra.Table{}
 	for _, shard := range union.Shards {
 		if shard.Hidden && !union.Hidden { // The user is not shown its columns.
@@ -28,6 +30,9 @@ func UniteShards(current *catalog.Catalog, union *algebra.Table) (united []*alge
 		}
 		for _, a := range shard.Attributes {
 			into := byName[a.Name]
+			if into == nil && isCaseless {
+				into = inOtherCase(united, a, shard)
+			}
 			if into == nil {
 				into = &algebra.Attribute{Name: a.Name, Number: int16(len(united) + 1), Type: a.Type, Typmod: a.Typmod, Collation: a.Collation}
 				united, byName[a.Name], typedBy[into] = append(united, into), into, shard
@@ -51,6 +56,15 @@ func UniteShards(current *catalog.Catalog, union *algebra.Table) (united []*alge
 		Name: algebra.ShardColumn, Number: int16(len(united) + 1), Type: value.Text, Typmod: value.NoTypmod, NotNull: true,
 		Collation: current.DefaultCollation, Distinct: float64(len(union.Shards)),
 	}), nil
+}
+
+// inOtherCase returns the union's column that a shard's is another spelling of, or nil.
+func inOtherCase(united []*algebra.Attribute, a *algebra.Attribute, shard *algebra.Table) *algebra.Attribute {
+	isAlike := func(other *algebra.Attribute) bool { return other != a && strings.EqualFold(other.Name, a.Name) }
+	if slices.ContainsFunc(shard.Attributes, isAlike) {
+		return nil
+	}
+	return lists.Find(united, isAlike)
 }
 
 func mismatch(union *algebra.Table, format string, args ...any) error {
@@ -150,8 +164,12 @@ func (b *binder) shardBranch(union *algebra.Scan, shard *algebra.Table, position
 		c := columnOf(shard, a)
 		c.Qualifier = union.Alias
 		scan.Output = append(scan.Output, c)
-		switch at, found := positions[a.Name]; {
-		case !found || shard.Hidden: // Its source will refuse the scan.
+		at, found := positions[a.Name]
+		if !found {
+			at = slices.IndexFunc(union.Output, func(united *algebra.Column) bool { return strings.EqualFold(united.Name, a.Name) })
+		}
+		switch {
+		case at < 0 || shard.Hidden: // Its source will refuse the scan.
 		case a.Type == union.Output[at].Type:
 			columns[at] = c
 		default:
