@@ -64,9 +64,9 @@ func TestMySQLAndSQLiteServers(t *testing.T) {
 		expectRows(t, conn, "TABLE sold ORDER BY 1", "1 Ten, 2 Twenty")
 		expectRows(t, conn, "ALTER SERVER my OPTIONS (SET dbname '"+other.name+"'); TABLE sold", "3 Ten")
 
-		copied := filepath.Join(t.TempDir(), "b?immutable=1&x=%41#.db")
+		copied := filepath.Join(t.TempDir(), "b? %41#.db")
 		s.exec(t, "UPDATE tracks SET title = 'Copy'; VACUUM INTO '"+copied+"'")
-		expectRows(t, conn, "ALTER SERVER lite OPTIONS (SET database '"+copied+"'); TABLE sold", "3 Copy")
+		expectRows(t, conn, "ALTER SERVER lite OPTIONS (SET database '"+copied+"?immutable=1'); TABLE sold", "3 Copy")
 		pgtest.Exec(t, conn, "ALTER SERVER lite OPTIONS (SET database '"+copied+".gone')")
 		expectError(t, conn, "TABLE sold", pgerr.UnableToConnect, ".gone")
 		if _, err := os.Stat(copied + ".gone"); err == nil {
