@@ -148,6 +148,8 @@ var sharedSamples = []struct{ arguments, file string }{
 	{`^[a-z0-9]+range\(.*,text\) 2`, "range_brackets"},
 	{`^(sin|cos|tan|cot)d\(.* 0`, "degrees"},
 	{`^(asin|acos)d\(.* 0`, "ratio"},
+	{`^(\^|pow|power|log)\(numeric,.* 0`, "power_base"},
+	{`^(\^|pow|power|log)\(numeric,.* 1`, "power_exponent"},
 	{`^array_fill.* [12]`, "array_extents"},
 	{`^(!?~\*?\(\w+,text\)|regexp_.*|substring\(text,text\)) 1`, "regex_pattern"},
 	{`^regexp_replace.* 2`, "regex_replacement"},

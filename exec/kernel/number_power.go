@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"cmp"
+
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/base/value/numeric"
 )
@@ -17,7 +19,9 @@ func init() {
 		if err := site.Err(); err != nil {
 			return numeric.Numeric{}, err
 		}
-		return numeric.Factorial(n)
+		product, err := numeric.Factorial(n)
+		site.Arena.Charge(product.HeapSize())
+		return product, err
 	}), "factorial(int8)")
 }
 
@@ -28,13 +32,14 @@ const maxSeriesScale = 2000
 func seriesKernel(site *Site, f func(first, last numeric.Numeric) (numeric.Numeric, error)) Kernel {
 	return eachRow(func(args []*value.Vector, out *value.Vector, row int32) (err error) {
 		first, last := args[0].Numerics[row], args[len(args)-1].Numerics[row]
-		switch {
-		case site.Stopped():
-			return site.Err()
-		case max(first.Scale(), last.Scale()) > maxSeriesScale:
+		if err := cmp.Or(site.Err(), site.Arena.Err()); err != nil {
+			return err
+		}
+		if max(first.Scale(), last.Scale()) > maxSeriesScale {
 			return ErrDelegate
 		}
 		out.Numerics[row], err = f(first, last)
+		site.Arena.Charge(out.Numerics[row].HeapSize())
 		return err
 	})
 }

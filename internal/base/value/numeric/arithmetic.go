@@ -189,6 +189,26 @@ func (n Numeric) Sqrt(scale int32) (Numeric, error) {
 	}
 	// Rounding a half upwards depends on the next digit alone, so a root truncated after that digit is enough.
 	guarded := max(scale+1, (n.scale+1)/2)
-	root := new(big.Int).Sqrt(shiftWide(n.widened(), 2*guarded-n.scale))
-	return fromWide(root, guarded).Round(scale), nil
+	return fromWide(wholeRoot(shiftWide(n.widened(), 2*guarded-n.scale)), guarded).Round(scale), nil
+}
+
+// wholeRoot is big.Int's Sqrt, which is slow to get its first 50 bits. Newton's method starts here from just above a float's root.
+func wholeRoot(n *big.Int) *big.Int {
+	const floatBits = 100
+	if n.Sign() == 0 {
+		return n
+	}
+	var rest big.Int
+	dropped := uint(max(n.BitLen()-floatBits, 0) / 2)
+	leading, _ := rest.Rsh(n, 2*dropped).Float64()
+	root, next := big.NewInt(int64(math.Sqrt(leading))+2), new(big.Int)
+	root.Lsh(root, dropped)
+	for {
+		next.QuoRem(n, root, &rest)
+		next.Rsh(next.Add(next, root), 1)
+		if next.Cmp(root) >= 0 {
+			return root
+		}
+		root, next = next, root
+	}
 }

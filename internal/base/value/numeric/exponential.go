@@ -12,6 +12,7 @@ import "C"
 
 import (
 	"math"
+	"math/big"
 
 	"pgsmj/internal/base/pgerr"
 )
@@ -99,15 +100,28 @@ func (n Numeric) exp(scale int32) (Numeric, error) {
 	x := n.over(FromInt(1<<halvings), n.scale+halvings)
 	digits := max(1+int32(estimate*log10OfE)+scale+int32(float64(halvings)*log10Of2), 0) + guardDigits
 
-	sum := one
-	for i, term := int64(2), x; !term.isZero(); i++ {
-		sum = sum.plus(term)
-		term = term.timesAt(x, digits-1).over(FromInt(i), digits-1)
-	}
+	sum := one.plus(x).plus(expTail(x, digits-1))
 	for range halvings {
 		sum = sum.timesAt(sum, max(digits-2*sum.weight()*groupDigits, 0))
 	}
 	return sum.Round(scale), nil
+}
+
+// expTail returns x²/2! + x³/3! + …, for a small x.
+func expTail(x Numeric, scale int32) Numeric {
+	var r rounder
+	factor, unit := new(big.Int).Abs(x.widened()), widePowerOfTen(x.scale)
+	sum, term := new(big.Int), new(big.Int).Abs(x.timesAt(x, scale).widened())
+	for i := int64(2); term.Sign() != 0; i++ {
+		r.divideBy(term, term, i)
+		if x.Sign() < 0 && i%2 == 1 {
+			sum.Sub(sum, term)
+		} else {
+			sum.Add(sum, term)
+		}
+		r.multiply(term, factor, unit)
+	}
+	return fromWide(sum, scale)
 }
 
 // Ln returns the natural logarithm.
@@ -186,11 +200,30 @@ func (n Numeric) ln(scale int32) Numeric {
 	}
 	working := scale + int32(float64(doublings)*log10Of2) + guardDigits
 	z := n.plus(one.Neg()).over(n.plus(one), working)
-	square, sum := z.timesAt(z, working), Numeric{}
-	for i, power, term := int64(3), z, z; !term.isZero(); i += 2 {
-		sum = sum.plus(term)
-		power = power.timesAt(square, working)
-		term = power.over(FromInt(i), working)
+	var r rounder
+	square, unit := z.timesAt(z, working).widened(), widePowerOfTen(working)
+	power := new(big.Int).Abs(z.widened())
+	sum, term := new(big.Int), new(big.Int).Set(power)
+	for i := int64(3); term.Sign() != 0; i += 2 {
+		sum.Add(sum, term)
+		r.multiply(power, square, unit)
+		r.divideBy(term, power, i)
 	}
-	return sum.shortProduct(FromInt(1<<doublings), scale)
+	return fromWide(sum, working).shortProduct(FromInt(int64(z.Sign())<<doublings), scale)
+}
+
+// rounder does the arithmetic of a series in place, on coefficients that are not negative. Halves are rounded up.
+type rounder struct{ dividend, half, rest, count big.Int }
+
+// multiply sets n to n × factor / unit.
+func (r *rounder) multiply(n, factor, unit *big.Int) {
+	r.dividend.Mul(n, factor)
+	r.dividend.Add(&r.dividend, r.half.Rsh(unit, 1))
+	n.QuoRem(&r.dividend, unit, &r.rest)
+}
+
+// divideBy sets result to n / count.
+func (r *rounder) divideBy(result, n *big.Int, count int64) {
+	r.dividend.Add(n, r.half.SetInt64(count/2))
+	result.QuoRem(&r.dividend, r.count.SetInt64(count), &r.rest)
 }
