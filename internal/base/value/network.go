@@ -18,8 +18,7 @@ var (
 // of the address, and then the address. The third is corrected only on output, so relabelling a cidr copies nothing.
 const (
 	networkHeaderSize = 4
-	// MaxNetworkSize is the size of a value that has an IPv6 address.
-	MaxNetworkSize = networkHeaderSize + 16
+	maxNetworkSize    = networkHeaderSize + 16
 
 	familyIPv4, familyIPv6 = 2, 3
 )
@@ -68,7 +67,7 @@ func (c networkCodec) ParseText(v *Vector, row int, text []byte, _ *Settings) er
 	case c.isCIDR && p != p.Masked():
 		return pgerr.New(pgerr.InvalidTextRepresentation, `invalid cidr value: "%s"`, text).WithDetail(hostBitsDetail)
 	}
-	v.Bytes[row] = AppendNetwork(make([]byte, 0, MaxNetworkSize), p)
+	v.Bytes[row] = AppendNetwork(make([]byte, 0, maxNetworkSize), p)
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"math"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -65,6 +66,10 @@ func drawDatum(t *rapid.T, typ *Type) (d Datum) {
 		d.Bytes = []byte(rapid.SampledFrom(documents).Draw(t, "document"))
 	case typ == UUID:
 		d.Bytes = rapid.SliceOfN(someBytes, 16, 16).Draw(t, "uuid")
+	case typ == Inet || typ == CIDR:
+		size := rapid.SampledFrom([]int{4, 16}).Draw(t, "size")
+		address, _ := netip.AddrFromSlice(rapid.SliceOfN(someBytes, size, size).Draw(t, "address"))
+		d.Bytes = AppendNetwork(nil, netip.PrefixFrom(address, rapid.IntRange(0, 8*size).Draw(t, "bits")))
 	case typ == Bytea:
 		d.Bytes = rapid.SliceOfN(someBytes, 0, 3).Draw(t, "bytea")
 	default:
