@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"net/netip"
 	"slices"
 	"testing"
 
@@ -32,6 +33,11 @@ func naiveOrder(f KeyField, v *Vector, i, j int) (order int) {
 		order = numeric.Compare(a.Numeric, b.Numeric)
 	case v.Type.Layout == IntervalLayout:
 		order = datetime.CompareIntervals(a.Interval, b.Interval)
+	case v.Type == Inet || v.Type == CIDR:
+		p, q := ReadNetwork(a.Bytes), ReadNetwork(b.Bytes)
+		shared := min(p.Bits(), q.Bits())
+		network := func(p netip.Prefix) netip.Addr { return netip.PrefixFrom(p.Addr(), shared).Masked().Addr() }
+		order = cmp.Or(network(p).Compare(network(q)), cmp.Compare(p.Bits(), q.Bits()), p.Addr().Compare(q.Addr()))
 	case v.Type == JSONB:
 		order = cmp.Compare(slices.Index(documents, string(a.Bytes)), slices.Index(documents, string(b.Bytes)))
 	default:
