@@ -13,7 +13,7 @@ import (
 )
 
 // provisionalDefault is the default collation until a source has been read.
-var provisionalDefault = collate.NewDefault(collate.C.Spec)
+var provisionalDefault = newUnicodeDefault()
 
 func (s *state) assemble(registry *Registry, members []*member) *Catalog {
 	c := &Catalog{

@@ -296,7 +296,7 @@ func (c *Catalog) Collation(name string) *collate.Collation {
 	if found := c.collations[name]; len(found) > 0 {
 		return found[0]
 	}
-	return nil
+	return c.hostCollation(name)
 }
 
 // CollationIn is Collation for a name that may be qualified with one of a source's schemas.

@@ -15,6 +15,23 @@ import (
 // The default collation is the first PostgreSQL source's, whether or not that source is up at the start. Until it has answered, the
 // other sources are described under a stand-in, and afterwards they are described again.
 
+// newUnicodeDefault returns the default collation for when no source gives one.
+func newUnicodeDefault() *collate.Collation {
+	c := collate.NewDefault(collate.Unicode)
+	c.Hosted = true
+	return c
+}
+
+// hostCollation returns the collation that this host has under a name, or nil. Where a source has collations, only that source can say
+// what a locale's name means, but pg_c_utf8 means the same everywhere.
+func (c *Catalog) hostCollation(name string) *collate.Collation {
+	if givesDefault(c.members) != "" && name != "pg_c_utf8" {
+		return nil
+	}
+	hosted, _ := collate.OnHost(name) // A name that it lacks is like any other that is unknown.
+	return hosted
+}
+
 // givesDefault returns the first configured source that has collations, or "".
 func givesDefault(members []*member) string {
 	if m := lists.Find(members, func(m *member) bool { return m.configured && m.isCollating() }); m != nil {
@@ -32,6 +49,7 @@ func (k *Keeper) awaitDefault(members []*member, defined *definition.Set) {
 	case recorded != nil && (hasServersOnly || source != "" && (recorded.Fingerprint != "" || recorded.Bytewise())):
 		standIn = collate.NewDefault(recorded.Spec)
 		standIn.Reference = func() (collate.Fingerprint, error) { return recorded.Fingerprint, nil }
+		standIn.Hosted = recorded.Spec == collate.Unicode
 	case source != "":
 		standIn = collate.NewUnknown(pgerr.New(pgerr.UnableToConnect, "source %q has not answered yet", source).
 			WithDetail("It gives the default collation, which this statement needs.").
@@ -70,14 +88,14 @@ func (m *member) hasStandIn(registry *Registry) bool {
 	return own != nil && own != registry.knownDefault()
 }
 
-// chooseDefault makes the default collation behave as the named one. It takes readings of its own, since types that are
-// registered afterwards depend on it.
+// chooseDefault makes the default collation behave as a source's of that name, or else as this host's. It takes readings of its own,
+// since types that are registered afterwards depend on it.
 func (k *Keeper) chooseDefault(ctx context.Context, members []*member, name string) error {
 	known := []*collate.Collation{collate.C}
 	isNamed := func(c *collate.Collation) bool { return c.Name == name }
 	var failure error
 	for _, m := range members {
-		if m.source == nil || slices.ContainsFunc(known, isNamed) {
+		if !m.isCollating() || slices.ContainsFunc(known, isNamed) {
 			continue
 		}
 		if d, err := m.source.Describe(ctx, NewRegistry(), nil); err == nil {
@@ -87,16 +105,21 @@ func (k *Keeper) chooseDefault(ctx context.Context, members []*member, name stri
 		}
 	}
 	named := lists.Find(known, isNamed)
-	switch {
-	case named == nil && failure != nil:
+	if named == nil && failure != nil {
 		return failure
-	case named == nil:
-		return fmt.Errorf("no source has a collation called %q to be the default; their pg_collation lists them", name)
-	case named.Nondeterministic:
+	}
+	if named == nil {
+		var err error
+		named, err = collate.OnHost(name)
+		if err != nil {
+			return fmt.Errorf("the default collation %q is neither in a source's pg_collation nor on this host. %w", name, err)
+		}
+	}
+	if named.Nondeterministic {
 		return fmt.Errorf("collation %q is nondeterministic, which the default cannot be", name)
 	}
 	chosen := collate.NewDefault(named.Spec)
-	chosen.Reference = named.Reference
+	chosen.Reference, chosen.Hosted = named.Reference, named.Hosted
 	k.registry.Collation(chosen)
 	return nil
 }

@@ -33,7 +33,7 @@ type Collating interface {
 }
 
 // Description is what one source holds. The catalog gives its tables their Schema and OID. If it has no Collations, the catalog also
-// gives its text the default collation, which is "C" if no source is Collating.
+// gives its text the default collation, which is like pg_c_utf8 if no source is Collating.
 type Description struct {
 	Schemas    []string // as the source names them
 	Tables     []*algebra.Table

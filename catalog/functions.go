@@ -107,6 +107,9 @@ func (c *Catalog) addExtensions(server string, d *Description) {
 // SchemaOf returns the schema by which a view of some tables should name a source's function, or "" for none. A qualified name lets
 // that source compute, so it is of a source that the view reads, if it reads any.
 func (c *Catalog) SchemaOf(f *algebra.Function, tables []*algebra.Table) string {
+	if builtin.IsBundled(f) { // A source may come to define the bare name.
+		return "pg_catalog"
+	}
 	for source, defined := range c.sourceFunctions() {
 		isRead := slices.ContainsFunc(tables, func(t *algebra.Table) bool { return t.Source == source })
 		if (defined.Function == f || defined.Shared == f) && (isRead || len(tables) == 0) {
@@ -164,16 +167,35 @@ func (c *Catalog) lookUp(name functionName) []*algebra.Function {
 	return builtins(name)
 }
 
+// withBundled is lookUp, with the extensions' functions that pgsmj offers by itself. Those give way to whatever a source defines under
+// the name, or of operators to one on strings, and so are not offered while a source's definitions are unknown.
+func (c *Catalog) withBundled(name functionName) []*algebra.Function {
+	found, bundled := c.lookUp(name), builtin.Bundled(name.name)
+	if len(bundled) == 0 || !slices.Contains([]string{"", "pg_catalog", "public"}, name.schema) {
+		return found
+	}
+	displaces := func(f *algebra.Function) bool {
+		takesString := slices.ContainsFunc(f.Args, func(t *value.Type) bool { return t.Category == value.StringCategory })
+		return f.Schema != "" && (!name.operator || takesString)
+	}
+	isUnknown := func(m *member) bool { return m.isCollating() && c.unreadable[m.name] != nil }
+	if name.schema != "pg_catalog" &&
+		(slices.ContainsFunc(c.lookUp(functionName{"", name.name, name.operator}), displaces) || slices.ContainsFunc(c.members, isUnknown)) {
+		return found
+	}
+	return slices.Concat(found, bundled)
+}
+
 // Functions returns the functions, aggregates and window functions that a name could mean. The schema may be empty. The
 // caller must not change the list.
 func (c *Catalog) Functions(schemaName, name string) []*algebra.Function {
-	return c.lookUp(functionName{schema: schemaName, name: name})
+	return c.withBundled(functionName{schema: schemaName, name: name})
 }
 
 // Operators returns the operators that a name could mean. It may start with a schema and a dot, which no operator has.
 func (c *Catalog) Operators(name string) []*algebra.Function {
 	dot := strings.LastIndexByte(name, '.')
-	return c.lookUp(functionName{schema: name[:max(dot, 0)], name: name[dot+1:], operator: true})
+	return c.withBundled(functionName{schema: name[:max(dot, 0)], name: name[dot+1:], operator: true})
 }
 
 // FindCast returns the cast between two types, if pg_cast has one. Where sources differ, the first one's holds.

@@ -137,7 +137,7 @@ func collateByDefault(d *Description, registry *Registry) {
 	if d.Collations != nil {
 		return
 	}
-	d.Collations = []*collate.Collation{registry.Collation(collate.NewDefault(collate.C.Spec))}
+	d.Collations = []*collate.Collation{registry.Collation(newUnicodeDefault())}
 	for _, table := range d.Tables {
 		for _, a := range table.Attributes {
 			if a.Type.Collatable && !a.Collation.IsEnum() {

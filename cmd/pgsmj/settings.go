@@ -31,7 +31,7 @@ var settings = slices.Concat([]setting{
 	{name: "allow-function", repeatable: true, set: (*config).allowFunction,
 		usage: "a source's STABLE function that queries may call, as `source.name`; repeat it for each"},
 	{name: "default-collation", set: into(func(text string) (string, error) { return text, nil }, func(c *config) *string { return &c.engine.DefaultCollation }),
-		usage: "the `name` of the collation for text that has no other (default: the first PostgreSQL source's)"},
+		usage: "the `name` of the collation or locale for text that has no other (default: the first PostgreSQL source's, or pg_c_utf8)"},
 
 	{name: "user", repeatable: true, secret: true, set: (*config).addUser,
 		usage: "a user who may log in, as `name=verifier` from pgsmj passwd; repeat it for each"},

@@ -26,7 +26,7 @@ func (p *Program) function(e *algebra.Expr, result *value.Type, args ...*algebra
 	var err error = kernel.ErrDelegate
 	// With VARIADIC, an array stands for all the arguments of a function such as concat. A kernel would take it for one.
 	spread := e.Variadic && e.Func.Variadic.Name == "any"
-	if factory := kernel.Lookup(e.Func.Signature()); factory != nil && !spread && e.Func.Template == "" {
+	if factory := kernel.LookupFunction(e.Func); factory != nil && !spread {
 		f.kernel, err = factory(&kernel.Site{
 			Env: p.env, Collation: e.InputCollation, Args: algebra.TypesOf(args), Result: result, Arena: &p.arena,
 		})
@@ -98,8 +98,9 @@ func (p *Program) relabel(e *algebra.Expr, arg evaluator) (evaluator, error) {
 	if from == e.Type {
 		return arg, nil
 	}
-	// An opaque value is its text, which two types with one binary form need not share.
-	if (from.Opaque() || e.Type.Opaque()) && from.Underlying() != e.Type.Underlying() {
+	// An opaque value is its text, which two types with one binary form need not share. Bit strings do.
+	areBits := from.Category == value.BitCategory && e.Type.Category == value.BitCategory
+	if (from.Opaque() || e.Type.Opaque()) && from.Underlying() != e.Type.Underlying() && !areBits {
 		return p.delegate(e, arg)
 	}
 	if from.IsOID() != e.Type.IsOID() {
@@ -131,6 +132,10 @@ func changeSignedness(to *value.Type, arg evaluator) evaluator {
 
 func (p *Program) convertIO(e *algebra.Expr, arg evaluator) (evaluator, error) {
 	settings := p.env.Settings
+	if factory := kernel.LookupReader(e.Type); factory != nil && e.Args[0].Type.Layout == value.BytesLayout {
+		read, err := factory(&kernel.Site{Env: p.env, Args: algebra.TypesOf(e.Args), Result: e.Type, Arena: &p.arena})
+		return computed(pointingAtLiteral(e, p.orRemote(read, e)), true, e.Type, []evaluator{arg}), err
+	}
 	if !e.Type.ReadsInput() { // Only a source can check the text, and put it in its usual form.
 		return p.delegate(e, arg)
 	}

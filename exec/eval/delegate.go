@@ -86,18 +86,19 @@ func (p *Program) delegate(e *algebra.Expr, args ...evaluator) (evaluator, error
 	if err != nil {
 		return nil, err
 	}
-	if literal := e.Args[0]; e.Op == algebra.ConvertIO && literal.Type == value.Unknown {
-		k = pointingAt(literal.Location, k)
-	}
-	return computed(k, e.Op != algebra.Reduce, e.Type, args), nil
+	return computed(pointingAtLiteral(e, k), e.Op != algebra.Reduce, e.Type, args), nil
 }
 
-// pointingAt gives the errors of reading a literal its position, as PostgreSQL's parser does.
-func pointingAt(location int32, read kernel.Kernel) kernel.Kernel {
+// pointingAtLiteral gives the errors of reading a literal, if e does that, its position, as PostgreSQL's parser does.
+func pointingAtLiteral(e *algebra.Expr, read kernel.Kernel) kernel.Kernel {
+	literal := e.Args[0]
+	if e.Op != algebra.ConvertIO || literal.Type != value.Unknown {
+		return read
+	}
 	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
 		err := read(args, out, rows)
 		if known, is := errors.AsType[*pgerr.Error](err); is && known.Code != pgerr.QueryCanceled {
-			return known.At(location)
+			return known.At(literal.Location)
 		}
 		return err
 	}

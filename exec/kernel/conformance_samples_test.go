@@ -153,7 +153,15 @@ var sharedSamples = []struct{ arguments, file string }{
 	{`^array_fill.* [12]`, "array_extents"},
 	{`^(!?~\*?\(\w+,text\)|regexp_.*|substring\(text,text\)) 1`, "regex_pattern"},
 	{`^regexp_replace.* 2`, "regex_replacement"},
-	{`^regexp_(like.* 2|match.* 2|split.* 2|replace.* 3|count.* 3|substr.* 4)`, "regex_flags"},
+	{`^substring\(text,text,text\) 1`, "similar_pattern"},
+	{`^substring\(text,text,text\) 2`, "similar_escape"},
+	{`^regexp_(replace\(text,text,text,int4.* [34]|instr.* [2346])`, "regex_start"},
+	{`^(convert\w*|length)\(\w+,name.* [12]`, "encoding"},
+	{`^(is_normalized|normalize).* 1`, "normal_form"},
+	{`^(jsonb_path_.*|@[?@]\(jsonb,jsonpath\)) 0`, "jsonpath_document"},
+	{`^jsonb_path_.* 2`, "jsonpath_variables"},
+	{`^((bit|varbit)\(.* 1|(get|set)_(bit|byte).* [12]|(<<|>>)\(bit.* 1)`, "bit_index"},
+	{`^regexp_(like.* 2|match.* 2|split.* 2|replace.*text\) [35]|count.* 3|substr.* 4|instr.* 5)`, "regex_flags"},
 	{`^regexp_(count.* 2|substr.* 2)`, "regex_start"},
 }
 

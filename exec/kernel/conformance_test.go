@@ -31,6 +31,9 @@ var incomparable = regexp.MustCompile(
 	`^(comparable_|distinct_elements|check_|current_|set_config|session_user|version\(|pg_sleep|pg_\w*backend|pg_client_encoding|pg_input_is_valid|` +
 		`array_to_json|jsonb?_each|regexp_matches)|\((citext|anyenum|record)`)
 
+// comparedOnRandomInput matches the kernels of extensions, and those whose result's type only a query can give.
+var comparedOnRandomInput = regexp.MustCompile(`^(levenshtein|similarity|unaccent|%|<->)\(text|^jsonb?_to_record`)
+
 // reportedDisagreements bounds what one signature prints.
 const reportedDisagreements = 8
 
@@ -39,7 +42,7 @@ func TestKernelConformance(t *testing.T) {
 	functions, later := readCatalogFunctions(t), readLaterChanges(t, version)
 	library := &sampleLibrary{oracle: oracles[0], version: version, byFile: map[string][]sampleValue{}}
 	for _, signature := range slices.Concat(kernel.Signatures(), kernel.GeneratorSignatures()) {
-		if incomparable.MatchString(signature) || later.cover(signature) {
+		if incomparable.MatchString(signature) || comparedOnRandomInput.MatchString(signature) || later.cover(signature) {
 			continue
 		}
 		t.Run(signature, func(t *testing.T) {

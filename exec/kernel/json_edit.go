@@ -20,6 +20,8 @@ func init() {
 	register(jsonbWithoutNames, "-(jsonb,_text)")
 	register(editingJSONB("delete"), "#-(jsonb,_text)", "jsonb_delete_path(jsonb,_text)")
 	register(editingJSONB("set"), "jsonb_set(jsonb,_text,jsonb,bool)")
+	register(editingJSONB("insert"), "jsonb_insert(jsonb,_text,jsonb,bool)")
+	register(jsonbSetLax, "jsonb_set_lax(jsonb,_text,jsonb,bool,text)")
 }
 
 var (
@@ -86,15 +88,18 @@ func jsonbWithoutNames(site *Site) (Kernel, error) {
 	}), nil
 }
 
-// editingJSONB serves jsonb_set and, with only a document and a path, the operator #-.
+// editingJSONB serves jsonb_set, jsonb_insert and, with only a document and a path, the operator #-.
 func editingJSONB(verb string) Factory {
 	return func(site *Site) (Kernel, error) {
 		steps := value.NewVector(value.Text, 0)
 		return jsonKernel(site, func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
 			doc, dims := args[0].Bytes[row], value.ReadArray(args[1].Bytes[row], steps)
 			edit := json.Edit{Path: steps.Bytes, Nulls: steps.Nulls}
-			if len(args) > 2 {
+			switch verb {
+			case "set":
 				edit.Value, edit.Create = args[2].Bytes[row], args[3].Ints[row] != 0
+			case "insert":
+				edit.Value, edit.Create, edit.Insert, edit.After = args[2].Bytes[row], true, true, args[3].Ints[row] != 0
 			}
 			switch {
 			case len(dims) > 1:
@@ -107,4 +112,37 @@ func editingJSONB(verb string) Factory {
 			return edit.Append(dst, doc)
 		}), nil
 	}
+}
+
+// jsonbSetLax is jsonb_set, but its last argument says what a NULL in place of the new value does.
+func jsonbSetLax(site *Site) (Kernel, error) {
+	set, err := editingJSONB("set")(site)
+	if err != nil {
+		return nil, err
+	}
+	remove, err := editingJSONB("delete")(site)
+	nulls := value.NewVector(value.JSONB, 0)
+	return eachRow(func(args []*value.Vector, out *value.Vector, row int32) error {
+		switch treatment := string(args[4].Bytes[row]); {
+		case args[0].Nulls[row] || args[1].Nulls[row] || args[3].Nulls[row]:
+			out.Nulls[row] = true
+			return nil
+		case args[4].Nulls[row]:
+		case !args[2].Nulls[row]:
+			return set(args, out, []int32{row})
+		case treatment == "use_json_null":
+			nulls.Resize(out.Len())
+			nulls.Bytes[row] = []byte("null")
+			return set([]*value.Vector{args[0], args[1], nulls, args[3]}, out, []int32{row})
+		case treatment == "delete_key":
+			return remove(args, out, []int32{row})
+		case treatment == "return_target":
+			out.Bytes[row] = args[0].Bytes[row]
+			return nil
+		case treatment == "raise_exception":
+			return pgerr.New(pgerr.NullValueNotAllowed, "JSON value must not be null")
+		}
+		return pgerr.New(pgerr.InvalidParameterValue,
+			`null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`)
+	}), err
 }

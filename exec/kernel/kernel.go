@@ -91,5 +91,5 @@ func Lookup(signature string) Factory {
 }
 
 // ErrDelegate is what a factory, a kernel or a generator that has yielded nothing returns for arguments that it cannot
-// handle exactly, such as a regular expression with a back reference. A source is then asked instead.
+// handle exactly, such as a JSON path that reads dates. A source is then asked instead.
 var ErrDelegate = pgerr.Unsupported("these arguments without a PostgreSQL source to evaluate them")

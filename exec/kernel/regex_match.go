@@ -1,7 +1,11 @@
 package kernel
 
 import (
+	"bytes"
+	"errors"
+
 	"pgsmj/exec/kernel/regex"
+	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
 
@@ -19,7 +23,11 @@ func init() {
 	register(regexFunction(4, regexpSubstr), "regexp_substr(text,text)", "regexp_substr(text,text,int4)",
 		"regexp_substr(text,text,int4,int4)", "regexp_substr(text,text,int4,int4,text)",
 		"regexp_substr(text,text,int4,int4,text,int4)")
-	register(regexpReplace, "regexp_replace(text,text,text)", "regexp_replace(text,text,text,text)")
+	register(regexFunction(5, regexpInstr), "regexp_instr(text,text)", "regexp_instr(text,text,int4)",
+		"regexp_instr(text,text,int4,int4)", "regexp_instr(text,text,int4,int4,int4)",
+		"regexp_instr(text,text,int4,int4,int4,text)", "regexp_instr(text,text,int4,int4,int4,text,int4)")
+	register(regexpReplace, "regexp_replace(text,text,text)", "regexp_replace(text,text,text,text)",
+		"regexp_replace(text,text,text,int4)", "regexp_replace(text,text,text,int4,int4)", "regexp_replace(text,text,text,int4,int4,text)")
 }
 
 // regexCache holds the patterns that a site has met lately. In every function the pattern is the second argument.
@@ -34,8 +42,8 @@ type regexCache struct {
 // cachedPatterns bounds a site's memory when each row brings its own pattern.
 const cachedPatterns = 64
 
-// pattern returns a row's compiled pattern, or ErrDelegate if that cannot be trusted on the row's text to the level.
-func (c *regexCache) pattern(args []*value.Vector, row int, level regex.Fidelity) (*regex.Pattern, error) {
+// pattern returns a row's compiled pattern, or ErrDelegate if that cannot be trusted on the row's text.
+func (c *regexCache) pattern(args []*value.Vector, row int) (*regex.Pattern, error) {
 	switch collation := c.site.Collation; {
 	case collation == nil:
 		return nil, indeterminateCollation("regular expression")
@@ -52,39 +60,35 @@ func (c *regexCache) pattern(args []*value.Vector, row int, level regex.Fidelity
 		if len(c.patterns) == cachedPatterns || c.patterns == nil {
 			c.patterns = map[string]*regex.Pattern{}
 		}
-		p = regex.Compile(string(source), c.flags+string(c.key[len(source)+1:]), c.site.Collation)
+		var err error
+		p, err = regex.Compile(string(source), c.flags+string(c.key[len(source)+1:]), c.site.Collation)
+		if errors.Is(err, regex.ErrUnsupported) {
+			return nil, ErrDelegate
+		} else if err != nil {
+			return nil, err
+		}
 		p.Stopped = c.site.Stopped
 		c.patterns[string(c.key)] = p
 	}
-	if !p.Answers(args[0].Bytes[row], level) {
+	if !p.Answers(args[0].Bytes[row]) {
 		return nil, ErrDelegate
 	}
 	return p, c.site.Err()
 }
 
 // single is pattern for the functions that reject the flag g.
-func (c *regexCache) single(args []*value.Vector, row int, level regex.Fidelity) (*regex.Pattern, error) {
-	p, err := c.pattern(args, row, level)
-	if err == nil && p.Global {
-		return nil, ErrDelegate
+func (c *regexCache) single(args []*value.Vector, row int, function string) (*regex.Pattern, error) {
+	if c.flagsAt < len(args) && bytes.IndexByte(args[c.flagsAt].Bytes[row], 'g') >= 0 {
+		return nil, pgerr.New(pgerr.InvalidParameterValue, `%s() does not support the "global" option`, function)
 	}
-	return p, err
-}
-
-// repeated is single for the functions that go through all the matches.
-func (c *regexCache) repeated(args []*value.Vector, row int, level regex.Fidelity) (*regex.Pattern, error) {
-	p, err := c.single(args, row, level)
-	if err == nil && !p.Repeatable() {
-		return nil, ErrDelegate
-	}
-	return p, err
+	return c.pattern(args, row)
 }
 
 func regexOperator(flags string, wantMatch bool) Factory {
 	return func(site *Site) (Kernel, error) {
 		cache := &regexCache{site: site, flagsAt: 2, flags: flags}
 		return eachRow(func(args []*value.Vector, out *value.Vector, row int32) error {
-			p, err := cache.pattern(args, int(row), regex.Existence)
+			p, err := cache.pattern(args, int(row))
 			if err != nil {
 				return err
 			}
@@ -107,7 +111,7 @@ func regexFunction(flagsAt int, f func(c *regexCache, args []*value.Vector, row 
 }
 
 func regexpLike(c *regexCache, args []*value.Vector, row int) (value.Datum, error) {
-	p, err := c.single(args, row, regex.Existence)
+	p, err := c.single(args, row, "regexp_like")
 	return value.Datum{Int: value.Truth(err == nil && p.Matches(args[0].Bytes[row]))}, err
 }
 
@@ -117,90 +121,144 @@ func regexGroup(m regex.Match, text []byte, n int) value.Datum {
 }
 
 func regexpSubstring(c *regexCache, args []*value.Vector, row int) (value.Datum, error) {
-	p, err := c.single(args, row, regex.Captures)
+	p, err := c.pattern(args, row)
 	if err != nil {
 		return value.Datum{}, err
 	}
 	text := args[0].Bytes[row]
-	return regexGroup(p.First(text), text, min(p.Groups, 1)), nil
+	return regexGroup(p.First(text, regex.Captures), text, min(p.Groups, 1)), nil
 }
 
-func regexOption(args []*value.Vector, position, row int, absent int64) int64 {
-	if position < len(args) {
-		return args[position].Ints[row]
+// regexOptions reads a call's optional integer arguments, and keeps the first fault among them.
+type regexOptions struct {
+	args []*value.Vector
+	row  int
+	err  error
+}
+
+// atLeast returns an argument that has a least value, which is also its default.
+func (o *regexOptions) atLeast(position int, name string, least int64) int64 {
+	if position >= len(o.args) {
+		return least
 	}
-	return absent
+	n := o.args[position].Ints[o.row]
+	if n < least {
+		o.reject(name, n)
+	}
+	return n
+}
+
+func (o *regexOptions) reject(name string, n int64) {
+	if o.err == nil {
+		o.err = pgerr.New(pgerr.InvalidParameterValue, `invalid value for parameter "%s": %d`, name, n)
+	}
+}
+
+// start returns the offset of the character at which the search is to start. It is beyond the text if that has too few.
+func (o *regexOptions) start(position int) int {
+	text, skipped := o.args[0].Bytes[o.row], o.atLeast(position, "start", 1)-1
+	offset := len(inCharacters.take(text, skipped))
+	if offset == len(text) && skipped > inCharacters.length(text) {
+		return offset + 1
+	}
+	return offset
 }
 
 func regexpCount(c *regexCache, args []*value.Vector, row int) (count value.Datum, err error) {
-	if start := regexOption(args, 2, row, 1); start != 1 {
-		return count, ErrDelegate
+	options := regexOptions{args: args, row: row}
+	from := options.start(2)
+	if options.err != nil {
+		return count, options.err
 	}
-	p, err := c.repeated(args, row, regex.Extent)
+	p, err := c.single(args, row, "regexp_count")
 	if err != nil {
 		return count, err
 	}
-	p.All(args[0].Bytes[row], func(regex.Match) bool {
+	p.All(args[0].Bytes[row], from, regex.Extent, func(regex.Match) bool {
 		count.Int++
 		return true
 	})
 	return count, nil
 }
 
-func regexpSubstr(c *regexCache, args []*value.Vector, row int) (value.Datum, error) {
-	start, n, group := regexOption(args, 2, row, 1), regexOption(args, 3, row, 1), int(regexOption(args, 5, row, 0))
-	text, result, level := args[0].Bytes[row], value.Datum{Null: true}, regex.Extent
-	if start != 1 || n < 1 || group < 0 {
-		return result, ErrDelegate
+// locate returns the offsets of the match, or of the group within it, that regexp_substr or regexp_instr asks for, or nil.
+// The group's number follows the flags.
+func (c *regexCache) locate(function string, o *regexOptions) (found regex.Match, err error) {
+	from, n, group := o.start(2), o.atLeast(3, "n", 1), int(o.atLeast(c.flagsAt+1, "subexpr", 0))
+	if o.err != nil {
+		return nil, o.err
 	}
+	p, err := c.single(o.args, o.row, function)
+	if err != nil || group > max(p.Groups, 1) {
+		return nil, err
+	}
+	group, level := min(group, p.Groups), regex.Extent
 	if group > 0 {
 		level = regex.Captures
 	}
-	p, err := c.single(args, row, level)
-	switch {
-	case err != nil:
-		return result, err
-	case group > p.Groups || n > 1 && !p.Repeatable():
-		return result, ErrDelegate
-	case n == 1:
-		return regexGroup(p.First(text), text, group), nil
-	}
-	p.All(text, func(m regex.Match) bool {
+	p.All(o.args[0].Bytes[o.row], from, level, func(m regex.Match) bool {
 		n--
-		if n == 0 {
-			result = regexGroup(m, text, group)
+		if n == 0 && m[2*group] >= 0 {
+			found = m[2*group:]
 		}
 		return n > 0
 	})
-	return result, nil
+	return found, nil
 }
 
+func regexpSubstr(c *regexCache, args []*value.Vector, row int) (value.Datum, error) {
+	m, err := c.locate("regexp_substr", &regexOptions{args: args, row: row})
+	return regexGroup(m, args[0].Bytes[row], 0), err
+}
+
+func regexpInstr(c *regexCache, args []*value.Vector, row int) (value.Datum, error) {
+	options := regexOptions{args: args, row: row}
+	end := options.atLeast(4, "endoption", 0)
+	if end > 1 {
+		options.reject("endoption", end)
+	}
+	m, err := c.locate("regexp_instr", &options)
+	if m == nil {
+		return value.Datum{}, err
+	}
+	return value.Datum{Int: inCharacters.length(args[0].Bytes[row][:m[end]]) + 1}, nil
+}
+
+// regexpReplace takes flags after its template, or else a start, which match to replace, and then flags.
 func regexpReplace(site *Site) (Kernel, error) {
-	cache := &regexCache{site: site, flagsAt: 3}
+	cache := &regexCache{site: site, flagsAt: 5}
+	if len(site.Args) == 4 && site.Args[3].Underlying() != value.Int4 {
+		cache.flagsAt = 3
+	}
 	return appendingKernel(site, func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
-		text, template := args[0].Bytes[row], args[2].Bytes[row]
-		p, err := cache.pattern(args, int(row), regex.Needs(template))
+		options := regexOptions{args: args[:min(len(args), cache.flagsAt)], row: int(row)}
+		from, chosen := options.start(3), options.atLeast(4, "n", 0)
+		if options.err != nil {
+			return nil, options.err
+		}
+		p, err := cache.pattern(args, int(row))
 		if err != nil {
 			return nil, err
 		}
-		done := 0
-		replace := func(m regex.Match) bool {
-			dst, done = m.AppendReplacement(append(dst, text[done:m.Start()]...), text, template), m.End()
-			return len(dst) <= maxStringSize
+		if len(options.args) < 5 && !p.Global {
+			chosen = 1
 		}
-		switch {
-		case p.Global && !p.Repeatable():
-			return nil, ErrDelegate
-		case p.Global:
-			p.All(text, replace)
-		default:
-			if m := p.First(text); m != nil {
-				replace(m)
-			}
-		}
-		if len(dst)+len(text)-done > maxStringSize {
-			return nil, errStringBufferFull
-		}
-		return append(dst, text[done:]...), nil
+		return appendReplaced(dst, p, args[0].Bytes[row], args[2].Bytes[row], from, chosen)
 	}), nil
+}
+
+// appendReplaced replaces the chosen match from an offset on, counting from 1, or every one for 0.
+func appendReplaced(dst []byte, p *regex.Pattern, text, template []byte, from int, chosen int64) ([]byte, error) {
+	done, count := 0, int64(0)
+	p.All(text, from, regex.Needs(template), func(m regex.Match) bool {
+		count++
+		if count >= chosen {
+			dst, done = m.AppendReplacement(append(dst, text[done:m.Start()]...), text, template), m.End()
+		}
+		return count != chosen && len(dst) <= maxStringSize
+	})
+	if len(dst)+len(text)-done > maxStringSize {
+		return nil, errStringBufferFull
+	}
+	return append(dst, text[done:]...), nil
 }

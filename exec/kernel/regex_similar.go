@@ -4,11 +4,26 @@ import (
 	"bytes"
 	"strings"
 
+	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 )
 
 func init() {
 	register(appending(appendSimilarAsRegex), "similar_to_escape(text)", "similar_to_escape(text,text)")
+	register(similarSubstring, "substring(text,text,text)")
+}
+
+// similarSubstring is substring with the regular expression that a pattern of SIMILAR TO stands for.
+func similarSubstring(site *Site) (Kernel, error) {
+	rewrite, patterns := appendingKernel(site, appendSimilarAsRegex), value.NewVector(value.Text, 0)
+	extract, err := regexFunction(2, regexpSubstring)(site)
+	return func(args []*value.Vector, out *value.Vector, rows []int32) error {
+		patterns.Resize(out.Len())
+		if err := rewrite(args[1:], patterns, rows); err != nil {
+			return err
+		}
+		return extract([]*value.Vector{args[0], patterns}, out, rows)
+	}, err
 }
 
 // similarMarkers replace the two marks around the part that substring returns.
@@ -21,14 +36,15 @@ func appendSimilarAsRegex(dst []byte, args []*value.Vector, row int32) ([]byte, 
 		escape = args[1].Bytes[row]
 	}
 	if inCharacters.length(escape) > 1 {
-		return nil, ErrDelegate
+		return nil, errLongEscape
 	}
 	dst = append(dst, "^(?:"...)
 	for escaped := false; len(pattern) > 0; {
 		next := inCharacters.first(pattern)
 		switch c := next[0]; {
 		case escaped && c == '"' && marks == len(similarMarkers):
-			return nil, ErrDelegate
+			return nil, pgerr.New(pgerr.InvalidUseOfEscapeCharacter,
+				"SQL regular expression may not contain more than two escape-double-quote separators")
 		case escaped && c == '"':
 			dst, escaped, marks = append(dst, similarMarkers[marks]...), false, marks+1
 		case escaped:

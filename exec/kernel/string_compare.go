@@ -12,6 +12,10 @@ func init() {
 	registerComparisons(always(bytes.Compare), "bytea,bytea", "uuid,uuid")
 	registerComparisons(textOrder, "text,text", "name,name", "name,text", "text,name")
 	registerComparisons(bpcharOrder, "bpchar,bpchar")
+	for _, symbol := range []string{"<", "<=", ">=", ">"} {
+		outcomes := comparisons[symbol]
+		register(binary(func(a, b []byte) (int64, error) { return outcomes[bytes.Compare(a, b)+1], nil }), "~"+symbol+"~(text,text)")
+	}
 }
 
 func textOrder(site *Site, equalityOnly bool) (func(a, b []byte) int, error) {

@@ -10,7 +10,7 @@ import (
 
 func init() {
 	register(binaryAt(func(site *Site, a, b []byte) ([]byte, error) { return joinStrings(site, a, b) }),
-		"||(text,text)", "||(bytea,bytea)")
+		"||(text,text)", "||(bytea,bytea)", "textcat(text,text)")
 	register(printing(appendCastPair), "||(text,anynonarray)", "||(anynonarray,text)")
 	register(printing(func(site *Site, dst []byte, args []*value.Vector, row int32) ([]byte, error) {
 		return appendSeparated(site, dst, nil, args, row)

@@ -16,14 +16,16 @@ import (
 func init() {
 	register(appending(appendEncoded), "encode(bytea,text)")
 	register(appending(appendDecoded), "decode(text,text)")
-	register(printingInHex(math.MaxUint32), "to_hex(int4)")
-	register(printingInHex(math.MaxUint64), "to_hex(int8)")
+	for name, base := range map[string]int{"to_bin": 2, "to_oct": 8, "to_hex": 16} {
+		register(printingInBase(base, math.MaxUint32), name+"(int4)")
+		register(printingInBase(base, math.MaxUint64), name+"(int8)")
+	}
 }
 
-// printingInHex writes an integer in two's complement, of the width that mask has.
-func printingInHex(mask uint64) Factory {
+// printingInBase writes an integer in two's complement, of the width that mask has.
+func printingInBase(base int, mask uint64) Factory {
 	return appending(func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
-		return strconv.AppendUint(dst, uint64(args[0].Ints[row])&mask, 16), nil
+		return strconv.AppendUint(dst, uint64(args[0].Ints[row])&mask, base), nil
 	})
 }
 

@@ -87,12 +87,14 @@ func (m *likeMatcher) normalize(s []byte) []byte {
 	return m.folded
 }
 
+var errLongEscape = pgerr.New(pgerr.InvalidEscapeSequence, "invalid escape string").
+	WithHint("Escape string must be empty or one character.")
+
 // appendLikeEscaped serves the ESCAPE clause, by rewriting the pattern to escape with a backslash.
 func (u stringUnit) appendLikeEscaped(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
 	pattern, escape := args[0].Bytes[row], args[1].Bytes[row]
 	if u.length(escape) > 1 {
-		return nil, pgerr.New(pgerr.InvalidEscapeSequence, "invalid escape string").
-			WithHint("Escape string must be empty or one character.")
+		return nil, errLongEscape
 	}
 	for escaped := false; len(pattern) > 0; {
 		next := u.first(pattern)

@@ -35,7 +35,7 @@ func NewSchema(seed uint64) *Schema {
 	d := &dice{state: seed}
 	s := &Schema{
 		Options: pick(d, "", "LOCALE 'en_US.UTF-8'", "LOCALE_PROVIDER icu ICU_LOCALE 'en' LOCALE 'C'"),
-		Shared: "CREATE EXTENSION citext;\nCREATE TYPE mood AS ENUM ('sad', 'ok', 'happy');\n" +
+		Shared: "CREATE EXTENSION citext;\nCREATE EXTENSION fuzzystrmatch;\nCREATE TYPE mood AS ENUM ('sad', 'ok', 'happy');\n" +
 			"CREATE COLLATION english (provider = libc, locale = 'en_US.UTF-8');\n",
 		seed: seed,
 	}

@@ -5,46 +5,66 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"pgsmj/internal/base/value/collate"
 )
 
-// charSet is the characters in some ranges, or all the others.
+// charSet is the characters in some ranges and classes, or all the others.
 type charSet struct {
-	ranges  []charRange
+	ranges []charRange
+	// classes decide only about the characters beyond ASCII. Their other members are among the ranges.
+	classes []func(rune) bool
 	negated bool
 }
 
 type charRange struct{ first, last rune }
 
-// classes gives the ASCII members of each named class, as the two ends of each range.
-var classes = map[string]string{
-	"alnum": "09AZaz", "alpha": "AZaz", "blank": "\t\t  ", "digit": "09", "lower": "az", "punct": "!/:@[`{~",
-	"space": "\t\r  ", "upper": "AZ", "word": "09AZ__az", "xdigit": "09AFaf",
+func (s *charSet) add(first, last rune) {
+	if n := len(s.ranges); n > 0 && s.ranges[n-1].last+1 == first {
+		s.ranges[n-1].last = last
+		return
+	}
+	s.ranges = append(s.ranges, charRange{first, last})
 }
 
-func (s *charSet) add(first, last rune) { s.ranges = append(s.ranges, charRange{first, last}) }
-
-func (s *charSet) addClass(name string) {
-	for ends := classes[name]; ends != ""; ends = ends[2:] {
-		s.add(rune(ends[0]), rune(ends[1]))
+// addClass adds the characters that pass a test. If it is uniform, it gives one answer for all that are beyond ASCII.
+func (s *charSet) addClass(test func(rune) bool, uniform bool) {
+	for c := range rune(utf8.RuneSelf) {
+		if test(c) {
+			s.add(c, c)
+		}
+	}
+	if !uniform {
+		s.classes = append(s.classes, test)
+	} else if test(unicode.MaxRune) {
+		s.add(utf8.RuneSelf, unicode.MaxRune)
 	}
 }
 
-// addOtherCases adds the other case of each ASCII letter in the ranges.
-func (s *charSet) addOtherCases() {
-	for _, r := range s.ranges {
-		for _, a := range [...]rune{'a', 'A'} {
-			if first, last := max(r.first, a), min(r.last, a+'z'-'a'); first <= last {
-				s.add(first^('a'-'A'), last^('a'-'A'))
+// addOtherCases adds the cases of each character in a range, where they are outside it.
+func (s *charSet) addOtherCases(r charRange, cases *collate.Classifier) {
+	for _, mapped := range []func(rune) rune{cases.Lower, cases.Upper} {
+		for _, cased := range unicode.CaseRanges {
+			for c := max(r.first, rune(cased.Lo)); c <= min(r.last, rune(cased.Hi)); c++ {
+				if other := mapped(c); other < r.first || other > r.last {
+					s.add(other, other)
+				}
 			}
 		}
 	}
 }
 
 func (s *charSet) has(c rune) bool {
-	return s.negated != slices.ContainsFunc(s.ranges, func(r charRange) bool { return r.first <= c && c <= r.last })
+	for _, r := range s.ranges {
+		if r.first <= c && c <= r.last {
+			return !s.negated
+		}
+	}
+	return s.negated != (c >= utf8.RuneSelf && slices.ContainsFunc(s.classes, func(test func(rune) bool) bool { return test(c) }))
 }
 
-// disjoint need only try the characters at which either set can begin a stretch.
+// disjoint need only try the characters at which either set can begin a stretch. Beyond ASCII it may overlook the classes.
 func (s *charSet) disjoint(other *charSet) bool {
 	inBoth := func(c rune) bool { return s.has(c) && other.has(c) }
 	return !inBoth(0) && !slices.ContainsFunc(slices.Concat(s.ranges, other.ranges), func(r charRange) bool {
@@ -52,16 +72,17 @@ func (s *charSet) disjoint(other *charSet) bool {
 	})
 }
 
+// write spells the ranges in Go's syntax.
 func (s *charSet) write(to *strings.Builder) {
-	if len(s.ranges) == 0 {
-		fmt.Fprintf(to, `[\x00-\x{%x}]`, unicode.MaxRune)
-		return
+	ranges, negated := s.ranges, s.negated
+	if len(ranges) == 0 {
+		ranges, negated = []charRange{{0, unicode.MaxRune}}, !negated
 	}
 	to.WriteByte('[')
-	if s.negated {
+	if negated {
 		to.WriteByte('^')
 	}
-	for _, r := range s.ranges {
+	for _, r := range ranges {
 		fmt.Fprintf(to, `\x{%x}-\x{%x}`, r.first, r.last)
 	}
 	to.WriteByte(']')

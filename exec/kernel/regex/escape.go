@@ -1,11 +1,10 @@
 package regex
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"pgsmj/internal/base/value/collate"
 )
 
 // The letters that stand for one character after a backslash, and those characters.
@@ -14,136 +13,131 @@ const (
 	escapedChars  = "\a\b\\\x1b\f\n\r\t\v"
 )
 
-var classEscapes = map[rune]string{'d': "digit", 's': "space", 'w': "word"}
+var classEscapes = map[byte]string{'d': "digit", 's': "space", 'w': "word", 'D': "digit", 'S': "space", 'W': "word"}
+
+var assertionEscapes = map[byte]assertion{
+	'A': textStart, 'Z': textEnd, 'm': wordStart, 'M': wordEnd, 'y': wordBoundary, 'Y': noWordBoundary,
+}
+
+const badEscape = `invalid escape \ sequence`
 
 func isDigit(c rune) bool { return c >= '0' && c <= '9' }
 
-func isAlphanumeric(c rune) bool { return isDigit(c) || c|0x20 >= 'a' && c|0x20 <= 'z' }
+func isLetter(c rune) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
 
 // escape reads what follows a backslash, outside brackets.
-func (p *parser) escape(previous *node) *node {
-	c, set := p.next(), new(charSet)
-	switch c {
-	case 'A':
-		p.looksBehind = true
-		return asserting(`\A`)
-	case 'Z':
-		return asserting(`\z`)
-	case 'y', 'Y', 'm', 'M':
-		return p.wordBoundary(c, previous)
-	case 'd', 's', 'w', 'D', 'S', 'W':
-		p.classifies, set.negated = true, c < 'a'
-		set.addClass(classEscapes[c|0x20])
-	default:
-		c = p.escapedChar(c)
-		set.add(c, c)
+func (p *parser) escape() *node {
+	if p.rest == "" {
+		p.reject(badEscape)
+		return p.literal(0)
 	}
-	return p.matching(set)
+	if kind := assertionEscapes[p.rest[0]]; kind != noAssertion {
+		p.next()
+		return p.asserting(kind)
+	}
+	if set := new(charSet); p.classEscape(set) {
+		return &node{set: set, repeat: once}
+	}
+	if number := p.groupNumber(); number > 0 {
+		return p.backReference(number)
+	}
+	return p.literal(p.escapedChar())
 }
 
-// wordBoundary translates the start and the end of a word only where the neighbouring item shows which side the word is
-// on, since Go has one assertion for both.
-func (p *parser) wordBoundary(letter rune, previous *node) *node {
-	p.classifies, p.looksBehind = true, true
-	neighbour := previous
-	switch letter {
-	case 'y':
-		return asserting(`\b`)
-	case 'Y':
-		return asserting(`\B`)
-	case 'm':
-		ahead := *p
-		neighbour = new(node)
-		if !p.startsWithOneOf("|()") && !strings.HasPrefix(p.rest, `\m`) {
-			neighbour = ahead.atom(neighbour)
-			ahead.quantify(neighbour)
+// classEscape adds a class to set, if a letter that names one comes next.
+func (p *parser) classEscape(set *charSet) bool {
+	if p.rest == "" || classEscapes[p.rest[0]] == "" {
+		return false
+	}
+	letter := byte(p.next())
+	p.addClass(set, classEscapes[letter], letter < 'a')
+	return true
+}
+
+func (p *parser) addClass(set *charSet, name string, complement bool) {
+	if p.ignoreCase && (name == "lower" || name == "upper") {
+		name = "alpha"
+	}
+	test := p.characters.Class(name)
+	if test == nil {
+		p.reject("invalid character class")
+		return
+	}
+	uniform := p.characters.ASCII && name != "cntrl"
+	p.classifies = p.classifies || !uniform
+	set.addClass(func(c rune) bool { return test(c) != complement }, uniform)
+}
+
+// groupNumber reads the digits of a back reference, or returns 0. Several digits are octal unless there are so many groups.
+func (p *parser) groupNumber() int {
+	digits := p.leading("0123456789", math.MaxInt)
+	number, err := strconv.Atoi(digits)
+	if err != nil || digits[0] == '0' || len(digits) > 1 && number > len(p.groups) {
+		return 0
+	}
+	p.rest = p.rest[len(digits):]
+	return number
+}
+
+func (p *parser) backReference(number int) *node {
+	if p.looking || number > len(p.groups) || p.groups[number-1] == nil {
+		p.reject("invalid backreference number")
+		return p.literal(0)
+	}
+	p.untranslatable = true
+	p.classifies = p.classifies || p.ignoreCase
+	return &node{refersTo: p.groups[number-1], repeat: once}
+}
+
+// leading returns the longest start of the rest that has only the given characters, up to a length.
+func (p *parser) leading(chars string, most int) string {
+	return p.rest[:min(most, len(p.rest)-len(strings.TrimLeft(p.rest, chars)))]
+}
+
+// escapedChar reads what follows a backslash as one character.
+func (p *parser) escapedChar() rune {
+	if octal := p.leading("01234567", 3); octal != "" {
+		if len(octal) == 3 && octal[0] > '3' {
+			octal = octal[:2]
 		}
+		return p.code(octal, 8, 1)
 	}
-	others := &charSet{negated: true}
-	others.addClass("word")
-	if neighbour.set == nil || neighbour.repeat.min == 0 || !neighbour.set.disjoint(others) {
-		p.fail()
-	}
-	return asserting(`\b`)
-}
-
-// escapedChar returns the character that a backslash and c, and any digits after that, stand for.
-func (p *parser) escapedChar(c rune) rune {
-	if at := strings.IndexRune(escapeLetters, c); at >= 0 {
-		return rune(escapedChars[at])
-	}
-	if c < utf8.RuneSelf && !isAlphanumeric(c) {
+	const hex = "0123456789abcdefABCDEF"
+	switch c := p.next(); {
+	case strings.ContainsRune(escapeLetters, c):
+		return rune(escapedChars[strings.IndexRune(escapeLetters, c)])
+	case c == 'c':
+		return p.next() & 0x1f
+	case c == 'u':
+		return p.code(p.leading(hex, 4), 16, 4)
+	case c == 'U':
+		return p.code(p.leading(hex, 8), 16, 8)
+	case c == 'x':
+		return p.code(p.leading(hex, math.MaxUint8), 16, 1)
+	case isDigit(c) || isLetter(c):
+		p.reject(badEscape)
+	case c < utf8.RuneSelf:
+		return c
+	default: // Releases differ on a letter beyond ASCII.
+		if p.characters.Unsure || p.characters.Class("alnum")(c) {
+			p.fail(ErrUnsupported)
+		}
 		return c
 	}
-	digits := len(p.rest) - len(strings.TrimLeft(p.rest, "0123456789abcdefABCDEF"))
-	if c == 'u' && digits >= 4 {
-		digits = 4
-	} else if c != 'x' || digits > 6 {
-		digits = 0
-	}
-	code, err := strconv.ParseInt(p.rest[:digits], 16, 32)
-	p.rest = p.rest[digits:]
-	if err != nil || !utf8.ValidRune(rune(code)) {
-		p.fail()
-	}
-	return rune(code)
+	return 0
 }
 
-// bracket reads what follows an opening bracket.
-func (p *parser) bracket() *charSet {
-	set, negated := new(charSet), p.accept("^")
-	for first := true; !p.failed && (first || !p.accept("]")); first = false {
-		if class := p.bracketClass(); class != "" {
-			p.classifies = true
-			set.addClass(class)
-			continue
-		}
-		if (!first || strings.HasPrefix(p.rest, "--")) && p.atRangeDash() {
-			p.fail()
-		}
-		from := p.bracketChar()
-		to := from
-		if p.atRangeDash() && p.accept("-") {
-			to = p.bracketChar()
-			if to < from || from == '-' || to == '-' {
-				p.fail()
-			}
-		}
-		set.add(from, to)
+// code consumes the digits of a character's number.
+func (p *parser) code(digits string, base, fewest int) rune {
+	p.rest = p.rest[len(digits):]
+	code, err := strconv.ParseInt(digits, base, 32)
+	switch {
+	case len(digits) < fewest:
+		p.reject(badEscape)
+	case err != nil || !utf8.ValidRune(rune(code)):
+		p.fail(ErrUnsupported)
+	default:
+		return rune(code)
 	}
-	if negated {
-		return p.allBut(set)
-	}
-	return set
-}
-
-func (p *parser) atRangeDash() bool {
-	return strings.HasPrefix(p.rest, "-") && !strings.HasPrefix(p.rest, "-]")
-}
-
-// bracketClass reads the name of a class, if one comes next.
-func (p *parser) bracketClass() string {
-	for letter, class := range classEscapes {
-		if p.accept(`\` + string(letter)) {
-			return class
-		}
-	}
-	for class := range classes {
-		// Only libc counts symbols such as $ as punctuation.
-		if (class != "punct" || p.collation.Provider == collate.Libc) && p.accept("[:"+class+":]") {
-			return class
-		}
-	}
-	return ""
-}
-
-func (p *parser) bracketChar() rune {
-	c := p.next()
-	if c == '[' && p.startsWithOneOf(".=:") {
-		p.fail()
-	}
-	if c == '\\' {
-		return p.escapedChar(p.next())
-	}
-	return c
+	return 0
 }

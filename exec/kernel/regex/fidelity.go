@@ -11,13 +11,13 @@ import "slices"
 // a chain, taking the later position at every boundary is a third, and so is taking the earlier. So there is one way that
 // is the greediest at all boundaries at once and one that is the laziest, and both engines arrive at it.
 
-// fidelity judges the pattern that p has parsed.
+// fidelity judges the translation of the pattern that p has parsed.
 func (p *parser) fidelity(root *node) Fidelity {
 	items := flatten(root)
 	switch {
 	case p.lazy && (p.greedy || !isChain(items)):
 		return Existence
-	case p.lazy || p.groups == 0 || dividesAlike(items):
+	case p.lazy || len(p.groups) == 0 || dividesAlike(items):
 		return Captures
 	}
 	return Extent
@@ -42,7 +42,7 @@ func isChain(items []*node) bool {
 func (n *node) isFixed() bool { return n.width().fixed() && n.isWhole() }
 
 // isWhole reports whether n captures at most all that it matches.
-func (n *node) isWhole() bool { return !n.enclosesCapture() && (!n.captures || n.repeat == once) }
+func (n *node) isWhole() bool { return !n.enclosesCapture() && (!n.captures() || n.repeat == once) }
 
 // dividesAlike reports whether both engines divide a longest match in the same way. Items at either end that leave no
 // choice do not count.
@@ -60,7 +60,7 @@ func dividesAlike(items []*node) bool {
 	// decides that on its own and not as part of a longer stretch.
 	first, width := items[0], items[0].unitWidth()
 	return first.repeat == span{0, 1} && width.fixed() && width.min > 0 && !first.enclosesCapture() &&
-		(first.captures || first.precedesCapture) && isChain(items[1:])
+		(first.captures() || first.precedesCapture) && isChain(items[1:])
 }
 
 // stopsAt reports whether n repeats a character for as long as it can, because next must start with a different one.

@@ -6,17 +6,51 @@ import (
 	"strings"
 )
 
-// node is a character set, an assertion or a group, with its quantifier.
+// assertion is a test of a place between two characters.
+type assertion uint8
+
+const (
+	noAssertion assertion = iota
+	textStart
+	textEnd
+	lineStart
+	lineEnd
+	followedBy
+	notFollowedBy
+	precededBy
+	notPrecededBy
+	wordStart
+	wordEnd
+	wordBoundary
+	noWordBoundary
+)
+
+func (a assertion) concernsWords() bool { return a >= wordStart }
+
+// goAssertions spells those that Go's engine has.
+var goAssertions = map[assertion]string{
+	textStart: `\A`, textEnd: `\z`, lineStart: "(?m:^)", lineEnd: "(?m:$)", wordBoundary: `\b`, noWordBoundary: `\B`,
+}
+
+// node is a character set, an assertion, a group or a back reference, with its quantifier.
 type node struct {
 	set       *charSet
-	assertion string    // in Go's syntax
+	assertion assertion
+	sought    *node     // by a lookahead or lookbehind
 	branches  [][]*node // of a group
-	captures  bool
+	number    int       // of a group that captures
+	refersTo  *node
 	repeat    span
-	lazy      bool
+	prefers   traits
 	// precedesCapture is set if the next item of the same branch is a capturing group.
 	precedesCapture bool
+
+	// These are worked out when they are first needed.
+	size    int
+	program program // for sought
 }
+
+func (n *node) captures() bool { return n.number > 0 }
 
 // span is a range of counts.
 type span struct{ min, max int }
@@ -57,7 +91,7 @@ func (n *node) unitWidth() span {
 // enclosesCapture reports whether a group within n captures.
 func (n *node) enclosesCapture() bool {
 	return slices.ContainsFunc(slices.Concat(n.branches...), func(item *node) bool {
-		return item.captures || item.enclosesCapture()
+		return item.captures() || item.enclosesCapture()
 	})
 }
 
@@ -67,10 +101,10 @@ func (n *node) write(to *strings.Builder) {
 	case n.set != nil:
 		n.set.write(to)
 	case n.branches == nil:
-		to.WriteString(n.assertion)
+		to.WriteString(goAssertions[n.assertion])
 	default:
 		to.WriteByte('(')
-		if !n.captures {
+		if !n.captures() {
 			to.WriteString("?:")
 		}
 		for i, branch := range n.branches {
@@ -91,7 +125,7 @@ func (n *node) write(to *strings.Builder) {
 	default:
 		fmt.Fprintf(to, "{%d,%d}", n.repeat.min, n.repeat.max)
 	}
-	if n.lazy {
+	if n.prefers == shorter {
 		to.WriteByte('?')
 	}
 }

@@ -1,96 +1,162 @@
-// Package regex runs those of PostgreSQL's regular expressions for which Go's engine gives the same answer.
+// Package regex runs PostgreSQL's regular expressions.
 //
-// The two agree on whether a pattern matches once it is translated, less often on where the match ends, and still less
-// often on what its groups capture. So Compile says how far a pattern may be trusted, and the caller asks a PostgreSQL
-// for the rest. That includes every malformed pattern, so no error has to be reproduced here.
+// A pattern is translated for Go's engine, which is the faster. The two agree on whether a pattern matches, less often on where the
+// match ends, and still less often on what its groups capture. Where Go's may differ, or lacks a feature such as lookahead, the
+// package's own matcher follows PostgreSQL's rules.
 package regex
 
 import (
 	"bytes"
+	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"pgsmj/internal/base/value/collate"
 )
 
-// Fidelity is how much of PostgreSQL's answer a Pattern gives. Each level includes those before it.
+// Fidelity is how much of PostgreSQL's answer is wanted, or given. Each level includes those before it.
 type Fidelity uint8
 
 // The levels.
 const (
 	None      Fidelity = iota
 	Existence          // whether there is a match
-	Extent             // where the first match starts and ends
+	Extent             // where a match starts and ends
 	Captures           // and where its groups do
 )
 
-// Pattern is a compiled regular expression.
+// ErrUnsupported is the error for a pattern that only a PostgreSQL can run: one that is huge, is in the older syntaxes of POSIX, or
+// needs the cases that a source's library gives.
+var ErrUnsupported = errors.New("unsupported regular expression")
+
+// Pattern is a compiled regular expression. It is not safe for concurrent use.
 type Pattern struct {
-	Fidelity Fidelity
-	Groups   int
-	Global   bool // the flags include g
+	Groups int
+	Global bool // the flags include g
 
 	// Stopped, if set, is asked during a long search. Once it says so the search gives up, and its result means nothing.
 	Stopped func() bool
 
+	root    *part
+	matcher matcher
+	isWord  func(rune) bool
+	fold    func(rune) rune // for back references
+	// classifies is set if the pattern asks what characters are, of a locale that knows more than ASCII.
+	classifies bool
+	unsure     bool // of that locale's answers
+
+	// These are for Go's engine.
+	fidelity Fidelity
 	compiled *regexp.Regexp
 	resuming *regexp.Regexp // one character, and then the pattern as a group; made when it is first needed
 	longest  bool
 	// quickText is the length of text that even the worst search gets through in some milliseconds.
-	quickText int
-	// needsPlainText is set if the pattern asks what characters are, of a locale that knows more than ASCII.
-	needsPlainText bool
-	looksBehind    bool
-	mayBeEmpty     bool
+	quickText   int
+	looksBehind bool
 }
 
-// maxPatternSize keeps well clear of what PostgreSQL finds too complex, and bounds the parser's depth.
-const maxPatternSize = 2000
+// These keep well clear of what PostgreSQL finds too complex, and bound a pattern's depth and memory.
+const (
+	maxPatternSize = 2000
+	maxProgramSize = 200_000
+)
 
-// Compile translates a pattern under flags such as regexp_replace takes. The collation must be deterministic.
-func Compile(pattern, flags string, collation *collate.Collation) *Pattern {
-	p := parser{rest: pattern, collation: collation}
+// Compile reads a pattern under flags such as regexp_replace takes. The collation must be deterministic.
+func Compile(pattern, flags string, collation *collate.Collation) (*Pattern, error) {
 	if len(pattern) > maxPatternSize {
-		return &Pattern{}
+		return nil, ErrUnsupported
 	}
-	root := p.pattern(flags)
-	if p.failed {
-		return &Pattern{}
+	p := parser{rest: pattern, collation: collation, characters: collation.Classifier()}
+	tree := p.pattern(flags)
+	if p.err != nil {
+		return nil, p.err
 	}
+	compiled := &Pattern{
+		Groups: len(p.groups), Global: p.global, root: planGroup(tree),
+		isWord: p.characters.Class("word"), fold: func(c rune) rune { return c },
+		classifies: p.classifies, unsure: p.characters.Unsure, longest: !p.lazy, looksBehind: p.looksBehind,
+	}
+	if compiled.root.size() > maxProgramSize {
+		return nil, ErrUnsupported
+	}
+	if p.ignoreCase {
+		compiled.fold = p.characters.Lower
+	}
+	compiled.matcher.pattern, compiled.matcher.preceded = compiled, map[*node][]bool{}
+	if !p.untranslatable {
+		compiled.translate(tree, p.fidelity(tree))
+	}
+	return compiled, nil
+}
+
+// translate readies Go's engine, unless the pattern is beyond its limits.
+func (p *Pattern) translate(tree *node, fidelity Fidelity) {
 	var translated strings.Builder
-	root.write(&translated)
+	tree.write(&translated)
 	compiled, err := regexp.Compile(translated.String())
 	if err != nil {
-		return &Pattern{}
+		return
 	}
-	if !p.lazy {
+	if p.longest {
 		compiled.Longest()
 	}
-	return &Pattern{
-		Fidelity: p.fidelity(root), Groups: p.groups, Global: p.global, compiled: compiled,
-		longest: !p.lazy, quickText: quickSteps / instructions(compiled),
-		needsPlainText: p.classifies && !p.asciiLocale(), looksBehind: p.looksBehind, mayBeEmpty: root.width().min == 0,
-	}
+	p.fidelity, p.compiled, p.quickText = fidelity, compiled, quickSteps/instructions(compiled)
 }
 
-// Answers reports whether the pattern's methods can be trusted on text, to the given level.
-func (p *Pattern) Answers(text []byte, level Fidelity) bool {
-	if p.Fidelity < level {
-		return false
+// Answers reports whether the pattern's methods can be trusted on text. They cannot if only a source knows its characters' classes.
+func (p *Pattern) Answers(text []byte) bool { return !p.classifies || !p.unsure || isASCII(text) }
+
+// translates reports whether Go's engine can be trusted on text, to the given level.
+func (p *Pattern) translates(text []byte, level Fidelity) bool {
+	return p.fidelity >= level && (!p.classifies || isASCII(text))
+}
+
+func isASCII(text []byte) bool {
+	return !slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf })
+}
+
+// Matches reports whether there is a match.
+func (p *Pattern) Matches(text []byte) bool {
+	if p.translates(text, Existence) {
+		return p.matchesTranslated(text)
 	}
-	for i := 0; p.needsPlainText && i < len(text); i++ {
-		// ICU counts the four separator controls as space.
-		if c := text[i]; c >= utf8.RuneSelf || c >= 0x1c && c <= 0x1f {
-			return false
+	return p.First(text, Existence) != nil
+}
+
+// First returns the first match, or nil.
+func (p *Pattern) First(text []byte, level Fidelity) (first Match) {
+	p.All(text, 0, level, func(m Match) bool {
+		first = m
+		return false
+	})
+	return first
+}
+
+// All calls yield with each match from an offset on, until that returns false.
+func (p *Pattern) All(text []byte, from int, level Fidelity, yield func(Match) bool) {
+	translates := p.translates(text, level)
+	if !translates {
+		p.matcher.text, p.matcher.stopped = text, false
+		clear(p.matcher.preceded)
+	}
+	for from <= len(text) && !p.stopped() {
+		var m Match
+		if translates {
+			m = p.nextTranslated(text, from)
+		} else {
+			m = p.matcher.next(from, level)
+		}
+		if m == nil || !yield(m) {
+			return
+		}
+		from = m.End()
+		if m.Start() == from {
+			from = after(text, from)
 		}
 	}
-	return true
 }
-
-// Repeatable reports whether All may be used. Go can resume a search only by its own rule, which skips an empty match
-// right after another match, or on the rest of the text, which hides what came before.
-func (p *Pattern) Repeatable() bool { return !p.looksBehind || !p.mayBeEmpty }
 
 // Match holds the offsets at which a match, and then each of its groups, starts and ends.
 type Match []int

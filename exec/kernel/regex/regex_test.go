@@ -1,34 +1,68 @@
-package regex_test
+package regex
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
-	"pgsmj/exec/kernel/regex"
 	"pgsmj/internal/base/value/collate"
 )
 
 func TestCommonPatternsAreTranslated(t *testing.T) {
-	for pattern, want := range map[string]regex.Fidelity{
-		`^[A-Z]{2}\d+$`:                      regex.Captures,
-		`(\d{4})-(\d\d)-(\d\d)`:              regex.Captures,
-		`^(\w+)\s+(.*)$`:                     regex.Captures,
-		`([^@]+)@(.+)\.(com|org)`:            regex.Captures,
-		`^https?://(?:www\.)?([^/]+)/.*$`:    regex.Captures,
-		`(?i)\m[[:alpha:]]+\M`:               regex.Captures,
-		`(jan|february|mar)`:                 regex.Captures,
-		`^\s+|\s+$`:                          regex.Captures,
-		`<(.*?)>`:                            regex.Captures,
-		`(a|ab)(c|bcd)(d*)`:                  regex.Extent,
-		`(\w+,)*`:                            regex.Extent,
-		`(.*?)(l+)(.*)`:                      regex.Existence,
-		`(a)\1`:                              regex.None,
-		`a(?=b)`:                             regex.None,
-		`(`:                                  regex.None,
-		strings.Repeat("(", 1_000_000) + "a": regex.None,
+	for pattern, want := range map[string]Fidelity{
+		`^[A-Z]{2}\d+$`:                   Captures,
+		`(\d{4})-(\d\d)-(\d\d)`:           Captures,
+		`^(\w+)\s+(.*)$`:                  Captures,
+		`([^@]+)@(.+)\.(com|org)`:         Captures,
+		`^https?://(?:www\.)?([^/]+)/.*$`: Captures,
+		`(?i)\y[[:alpha:]]+\y`:            Captures,
+		`(jan|february|mar)`:              Captures,
+		`^\s+|\s+$`:                       Captures,
+		`<(.*?)>`:                         Captures,
+		`(a|ab)(c|bcd)(d*)`:               Extent,
+		`(\w+,)*`:                         Extent,
+		`(.*?)(l+)(.*)`:                   Existence,
+		`(a)\1`:                           None,
+		`a(?=b)`:                          None,
 	} {
-		if got := regex.Compile(pattern, "", collate.C).Fidelity; got != want {
-			t.Errorf("%.50s: got fidelity %d, want %d", pattern, got, want)
+		p, err := Compile(pattern, "", collate.C)
+		if err != nil {
+			t.Fatalf("%s: %v", pattern, err)
+		}
+		if p.fidelity != want {
+			t.Errorf("%s: got fidelity %d, want %d", pattern, p.fidelity, want)
+		}
+	}
+}
+
+func TestHugePatternsAreRefused(t *testing.T) {
+	for _, pattern := range []string{
+		strings.Repeat("(", 1_000_000) + "a",
+		"(((a{255}){255}){255})",
+		`(a{99})(\1{99})(\2{99})(\3{99})`,
+		"(?=((a{255}){255}){255})",
+	} {
+		if _, err := Compile(pattern, "", collate.C); !errors.Is(err, ErrUnsupported) {
+			t.Errorf("%.50s: got %v", pattern, err)
+		}
+	}
+}
+
+func TestSlowSearchesStop(t *testing.T) {
+	text := []byte(strings.Repeat("a", 100_000))
+	for _, pattern := range []string{`(a*)*\1b\1|(a*)(a*)(a*)\2\3\4(?=c)|(a+)+\5\5$(?<!\A)`, `(?=a*b)`, `(?=(?=a*b)|a*c)`} {
+		p, err := Compile(pattern, "", collate.C)
+		if err != nil {
+			t.Fatal(err)
+		}
+		asked := 0
+		p.Stopped = func() bool {
+			asked++
+			return asked > 10
+		}
+		p.First(text, Captures)
+		if asked <= 10 {
+			t.Errorf("%s asked only %d times whether to stop", pattern, asked)
 		}
 	}
 }

@@ -44,8 +44,8 @@ func (r *runeReader) ReadRune() (rune, int, error) {
 
 func (p *Pattern) stopped() bool { return p.Stopped != nil && p.Stopped() }
 
-// Matches reports whether there is a match.
-func (p *Pattern) Matches(text []byte) bool {
+// matchesTranslated reports whether Go's engine finds a match.
+func (p *Pattern) matchesTranslated(text []byte) bool {
 	if len(text) <= p.quickText {
 		return p.compiled.Match(text)
 	}
@@ -63,9 +63,6 @@ func (p *Pattern) earliest(text []byte) int {
 	}
 	return len(text)
 }
-
-// First returns the first match, or nil.
-func (p *Pattern) First(text []byte) Match { return p.search(p.compiled, text, 0) }
 
 // search returns the first match of an expression in the text from an offset on, as if nothing came before that.
 func (p *Pattern) search(compiled *regexp.Regexp, text []byte, from int) (m Match) {
@@ -86,8 +83,8 @@ func (p *Pattern) search(compiled *regexp.Regexp, text []byte, from int) (m Matc
 	return m
 }
 
-// next returns the first match that starts at an offset or later.
-func (p *Pattern) next(text []byte, from int) Match {
+// nextTranslated returns the first match that starts at an offset or later.
+func (p *Pattern) nextTranslated(text []byte, from int) Match {
 	if from == 0 || !p.looksBehind {
 		return p.search(p.compiled, text, from)
 	}
@@ -102,22 +99,4 @@ func (p *Pattern) next(text []byte, from int) Match {
 		return m[2:]
 	}
 	return nil
-}
-
-// All calls yield with each match until that returns false.
-func (p *Pattern) All(text []byte, yield func(Match) bool) {
-	for from := 0; from <= len(text) && !p.stopped(); {
-		m := p.next(text, from)
-		if m == nil {
-			return
-		}
-		from = m.End()
-		if m.Start() == from {
-			_, size := utf8.DecodeRune(text[from:])
-			from += max(size, 1)
-		}
-		if !yield(m) {
-			return
-		}
-	}
 }

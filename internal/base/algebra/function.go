@@ -65,7 +65,8 @@ func (f *Function) BelongsToType() bool {
 // NativeName returns the name to choose an implementation by. A source's function may share a built-in one's name and do
 // something else, so its own is qualified.
 func (f *Function) NativeName() string {
-	if f.Schema == "" || f.BelongsToType() && !slices.ContainsFunc(f.Args, (*value.Type).Opaque) {
+	// That extension's functions depend on nothing that its source could set.
+	if f.Schema == "" || f.Extension == "fuzzystrmatch" || f.BelongsToType() && !slices.ContainsFunc(f.Args, (*value.Type).Opaque) {
 		return f.Name
 	}
 	return f.Schema + "." + f.Name

@@ -31,6 +31,7 @@ type Category byte
 // The categories that type resolution singles out.
 const (
 	ArrayCategory     Category = 'A'
+	BitCategory       Category = 'V'
 	CompositeCategory Category = 'C'
 	DatetimeCategory  Category = 'D'
 	EnumCategory      Category = 'E'

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"pgsmj/catalog"
+	"pgsmj/catalog/builtin"
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/lists"
 	"pgsmj/internal/base/pgerr"
@@ -169,7 +170,7 @@ func (b *binder) referenceTo(s *scope, f field) string {
 func (b *binder) settleText(tree *pg.Node, root algebra.Node) {
 	text, called := b.views.draft.text, map[int32][]*algebra.Function{}
 	eachExpr(root, func(e *algebra.Expr) {
-		if e.Func != nil && e.Func.OID >= value.FirstUserOID {
+		if e.Func != nil && (e.Func.OID >= value.FirstUserOID || builtin.IsBundled(e.Func)) {
 			called[e.Location] = append(called[e.Location], e.Func)
 		}
 		if literal := text.token(e.Location, 0); literal.GetToken() == pg.Token_SCONST && e.Op == algebra.Const && !e.Value.Null {

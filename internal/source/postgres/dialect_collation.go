@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"pgsmj/internal/base/algebra"
 	"pgsmj/internal/base/value"
@@ -42,18 +43,39 @@ var blindToCollation = []string{
 // blindToCharacters is those of them that also work alike where each byte of UTF-8 text is taken for a character.
 var blindToCharacters = []string{"=", "<>", "||", "^@", "text", "starts_with"}
 
+// classifying is the built-in functions that ask what case or class a character has, besides those whose names start with regexp_.
+var classifying = []string{"lower", "upper", "initcap", "~~*", "!~~*", "~", "!~", "~*", "!~*", "to_char"}
+
+// classifies reports whether a call may ask that. A source's own function may, unless it is an extension's.
+func classifies(e *algebra.Expr) bool {
+	switch f := e.Func; {
+	case f.Schema != "":
+		return f.Extension == ""
+	case f.Name == "substring":
+		return f.Args[1] == value.Text
+	default:
+		return slices.Contains(classifying, f.Name) || strings.HasPrefix(f.Name, "regexp_")
+	}
+}
+
 // collate adds COLLATE clauses to a call's arguments if the source would otherwise use another collation than we do.
 func (w *writer) collate(e *algebra.Expr, args []fragment) {
 	if !slices.ContainsFunc(args, func(arg fragment) bool { return arg.strength != notText }) {
 		return
 	}
-	blind := e.Func.Schema == "" && slices.Contains(blindToCollation, e.Func.Name) &&
+	w.RefuseIf(w.lacksUnicode(e.InputCollation) && classifies(e), `does not have the collation "pg_c_utf8"`)
+	blind := e.Func.Schema == "" && slices.Contains(blindToCollation, e.Func.Name) && !classifies(e) &&
 		(!w.countsBytes || slices.Contains(blindToCharacters, e.Func.Name))
 	if e.Aggregation != nil && e.Op != algebra.Reduce {
 		w.collateAggregate(e, args)
 		return
 	}
 	w.collateAs(e.InputCollation, blind, args)
+}
+
+// lacksUnicode reports whether c is like pg_c_utf8, which came with PostgreSQL 17, and the source has none such.
+func (w *writer) lacksUnicode(c *collate.Collation) bool {
+	return c != nil && c.Spec == collate.Unicode && w.collationNames[c.Spec] == ""
 }
 
 // collateAggregate is collate for a call whose terms of ORDER BY each have a collation of their own.
@@ -93,6 +115,9 @@ func (w *writer) collateAs(collation *collate.Collation, blind bool, args []frag
 	if collation == nil {
 		w.RefuseIf(true, "cannot tell which collation to use")
 		return
+	}
+	if w.lacksUnicode(collation) { // The order is the same.
+		collation = collate.C
 	}
 	wanted := collation.Spec
 	derived, strength := w.derive(args)

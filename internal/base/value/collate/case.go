@@ -14,6 +14,7 @@ type CaseMapper struct {
 	// plainASCII says, for each case, that text all in ASCII maps as it does under "C". In Turkish it does not, and
 	// nor do ICU's words end where those of "C" do.
 	plainASCII [letterCases]bool
+	hosted     bool
 }
 
 // Case is what a text is mapped to.
@@ -42,7 +43,7 @@ func (c *Collation) CaseMapper() (*CaseMapper, error) {
 	if missing != nil {
 		return nil, c.refuse(missing)
 	}
-	return mapper, nil
+	return &CaseMapper{casing: mapper.casing, plainASCII: mapper.plainASCII, hosted: c.Hosted}, nil
 }
 
 // recentlyCased has the letters that Unicode 16 and 17 gave another case, and those others.
@@ -53,7 +54,7 @@ var recentlyCased = &unicode.RangeTable{
 
 // IsUnsure reports whether s has a letter whose case depends on how new a source's library is.
 func (m *CaseMapper) IsUnsure(s []byte) bool {
-	if isASCII(s) {
+	if m.hosted || isASCII(s) {
 		return false
 	}
 	_, ignoresUnicode := m.casing.(asciiCasing)
@@ -128,9 +129,7 @@ func openBuiltinCasing(locale string) (casing, *obstacle) {
 	case "C":
 		return asciiCasing{}, nil
 	case "C.UTF-8":
-		return runeCasing{unicode.ToLower, unicode.ToUpper, func(r rune) bool {
-			return r >= '0' && r <= '9' || unicode.In(r, alphabetic...)
-		}}, nil
+		return runeCasing{unicode.ToLower, unicode.ToUpper, isAlphanumeric}, nil
 	default:
 		return nil, &obstacle{
 			reason: fmt.Sprintf("The case mappings of the builtin locale %q are unknown", locale),

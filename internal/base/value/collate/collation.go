@@ -35,6 +35,8 @@ type Collation struct {
 	Schema, Name string
 	// Reference asks the source that defines the collation for its Fingerprint. If it is nil, this host's library defines it.
 	Reference func() (Fingerprint, error)
+	// Hosted says that no source has a say in the collation: this host's libraries define all of it.
+	Hosted bool
 	// Original is set where a later source sorts otherwise under the same name and spec. It is the earlier source's collation.
 	Original *Collation
 	labels   []string // of an enum

@@ -170,6 +170,7 @@ type bySpec[T any] struct {
 
 var (
 	collators   = bySpec[Collator]{opened: map[Spec]*Collator{}}
+	libcLocales = bySpec[libcLocale]{opened: map[Spec]*libcLocale{}}
 	caseMappers = bySpec[CaseMapper]{opened: map[Spec]*CaseMapper{}}
 )
 

@@ -10,6 +10,7 @@ enum { OLDEST_RELEASE = 55, NEWEST_RELEASE = 120 };
 
 enum { UCOL_DEFAULT = -1, UCOL_DEFAULT_STRENGTH = 2, U_BUFFER_OVERFLOW_ERROR = 15 };
 
+static const char *(*uloc_getAvailable)(int32_t);
 static icu_collator *(*ucol_open)(const char *, int *);
 static icu_collator *(*ucol_openRules)(const uint16_t *, int32_t, int, int, void *, int *);
 static const uint16_t *(*ucol_getRules)(const icu_collator *, int32_t *);
@@ -38,13 +39,15 @@ bool icu_load(void) {
 #define BIND(name) (name = find_symbol(library, #name, release))
 		if (BIND(ucol_open) && BIND(ucol_openRules) && BIND(ucol_getRules) && BIND(ucol_close) &&
 		    BIND(ucol_strcollUTF8) && BIND(ucol_getSortKey) && BIND(u_strToLower) && BIND(u_strToUpper) &&
-		    BIND(u_strToTitle)) {
+		    BIND(u_strToTitle) && BIND(uloc_getAvailable)) {
 			return true;
 		}
 		dlclose(library);
 	}
 	return false;
 }
+
+const char *icu_locale(int32_t index) { return uloc_getAvailable(index); }
 
 icu_collator *icu_open(const char *locale) {
 	int status = 0;

@@ -32,6 +32,15 @@ var loadICU = sync.OnceValue(func() *obstacle {
 	}
 })
 
+// icuLocales has the names of ICU's locales, such as de_DE. ICU must have been loaded.
+var icuLocales = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{}
+	for i := C.int32_t(0); C.icu_locale(i) != nil; i++ {
+		names[C.GoString(C.icu_locale(i))] = true
+	}
+	return names
+})
+
 // icuCollator is one of ICU's collators. We never change one, which makes it safe for concurrent use.
 type icuCollator struct{ handle *C.icu_collator }
 

@@ -18,6 +18,9 @@ typedef enum { ICU_LOWER, ICU_UPPER, ICU_TITLE } icu_case;
 // icu_load finds the newest release that is installed. It must succeed, once, before anything else is called.
 bool icu_load(void);
 
+// icu_locale returns the name of one of the locales that ICU has, counting from 0, or NULL after the last.
+const char *icu_locale(int32_t index);
+
 icu_collator *icu_open(const char *locale);
 // icu_tailor closes base, and returns a collator with its rules followed by the given ones.
 icu_collator *icu_tailor(icu_collator *base, const uint16_t *rules, int32_t length);

@@ -52,6 +52,8 @@ func openLibcLocale(name string) (*libcLocale, *obstacle) {
 	}
 }
 
+func openLibcSpec(spec Spec) (*libcLocale, *obstacle) { return openLibcLocale(spec.Locale) }
+
 // ordersByCodePoint reports whether this is a C.UTF-8 that lives up to its name. Those that distributions added before
 // glibc 2.35 misplace code points that are unassigned or above U+FFFF.
 func (l *libcLocale) ordersByCodePoint() bool {
@@ -98,6 +100,16 @@ func (l *libcLocale) lower(r rune) rune { return rune(C.towlower_l(C.wint_t(r), 
 func (l *libcLocale) upper(r rune) rune { return rune(C.towupper_l(C.wint_t(r), l.handle)) }
 
 func (l *libcLocale) alphanumeric(r rune) bool { return C.iswalnum_l(C.wint_t(r), l.handle) != 0 }
+
+// classes returns a test for each class of characters that depends on the locale.
+func (l *libcLocale) classes() map[string]func(rune) bool {
+	classes := map[string]func(rune) bool{}
+	for name := range unicodeClasses {
+		class := C.wctype_l(cBytes([]byte(name+"\x00")), l.handle)
+		classes[name] = func(r rune) bool { return C.iswctype_l(C.wint_t(r), class, l.handle) != 0 }
+	}
+	return classes
+}
 
 // cBytes lends b to a C function.
 func cBytes(b []byte) *C.char { return (*C.char)(unsafe.Pointer(unsafe.SliceData(b))) }

@@ -76,6 +76,8 @@ type Edit struct {
 	Nulls  []bool // which steps are NULL; that is an error only for a step that is reached
 	Value  []byte // nil removes the item
 	Create bool   // the item is added if only the last step is missing
+	// Insert keeps the element that is there, and puts the new one before it, or else After it. It refuses to replace a member.
+	Insert, After bool
 }
 
 // Append appends the edited jsonb value, which has yet to be normalized. The path must not be empty.
@@ -114,6 +116,13 @@ func (e *Edit) appendFrom(dst, v []byte, level int) (_ []byte, err error) {
 			if err != nil {
 				return nil, err
 			}
+		case e.Insert && !inArray:
+			return nil, pgerr.New(pgerr.InvalidParameterValue, "cannot replace existing key").
+				WithHint("Try using the function jsonb_set to replace key value.")
+		case e.Insert && e.After:
+			dst, toCreate = appendItem(appendItem(dst, nil, items.Value), nil, e.Value), false
+		case e.Insert:
+			dst, toCreate = appendItem(appendItem(dst, nil, e.Value), nil, items.Value), false
 		case e.Value != nil:
 			dst, toCreate = appendItem(dst, items.Key, e.Value), false
 		}
