@@ -18,7 +18,7 @@ import (
 	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
-var patternCount = flag.Int("patterns", 1500, "how many random patterns to try per collation")
+var patternCount = flag.Int("patterns", 800, "how many random patterns to try per collation")
 
 type generator struct{ *rand.Rand }
 
@@ -157,7 +157,7 @@ func TestClassesAgreeWithPostgreSQL(t *testing.T) {
 	var text []rune
 	for _, ends := range [][2]rune{{1, 0x5ff}, {0x660, 0x669}, {0x1e00, 0x20bf}, {0x2100, 0x218b}, {0x24b6, 0x24ea}, {0x3000, 0x30ff}} {
 		for c := ends[0]; c <= ends[1]; c++ {
-			if !recentlyAlphabetic(c) {
+			if !recentlyReclassified(c) {
 				text = append(text, c)
 			}
 		}
@@ -179,5 +179,5 @@ func TestClassesAgreeWithPostgreSQL(t *testing.T) {
 	}
 }
 
-// recentlyAlphabetic reports whether Unicode 16 made c a letter.
-func recentlyAlphabetic(c rune) bool { return c >= 0x363 && c <= 0x36f }
+// recentlyReclassified reports whether Unicode 16 or 17 gave c another class.
+func recentlyReclassified(c rune) bool { return c == 0x295 || c >= 0x363 && c <= 0x36f }

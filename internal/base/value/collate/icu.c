@@ -10,6 +10,7 @@ enum { OLDEST_RELEASE = 55, NEWEST_RELEASE = 120 };
 
 enum { UCOL_DEFAULT = -1, UCOL_DEFAULT_STRENGTH = 2, U_BUFFER_OVERFLOW_ERROR = 15 };
 
+static int32_t (*uloc_countAvailable)(void);
 static const char *(*uloc_getAvailable)(int32_t);
 static icu_collator *(*ucol_open)(const char *, int *);
 static icu_collator *(*ucol_openRules)(const uint16_t *, int32_t, int, int, void *, int *);
@@ -39,7 +40,7 @@ bool icu_load(void) {
 #define BIND(name) (name = find_symbol(library, #name, release))
 		if (BIND(ucol_open) && BIND(ucol_openRules) && BIND(ucol_getRules) && BIND(ucol_close) &&
 		    BIND(ucol_strcollUTF8) && BIND(ucol_getSortKey) && BIND(u_strToLower) && BIND(u_strToUpper) &&
-		    BIND(u_strToTitle) && BIND(uloc_getAvailable)) {
+		    BIND(u_strToTitle) && BIND(uloc_countAvailable) && BIND(uloc_getAvailable)) {
 			return true;
 		}
 		dlclose(library);
@@ -47,7 +48,7 @@ bool icu_load(void) {
 	return false;
 }
 
-const char *icu_locale(int32_t index) { return uloc_getAvailable(index); }
+const char *icu_locale(int32_t index) { return index < uloc_countAvailable() ? uloc_getAvailable(index) : NULL; }
 
 icu_collator *icu_open(const char *locale) {
 	int status = 0;
