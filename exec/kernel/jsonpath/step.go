@@ -116,24 +116,27 @@ func (v *evaluator) subscripted(subscripts []subscript, rest []step, item []byte
 	if err := v.followElements(nil, item, &elements); err != nil {
 		return err
 	}
-	defer func(outer int) { v.size = outer }(v.size)
-	v.size = len(elements.items)
+	outer, size := v.size, len(elements.items)
+	v.size = size
 	for _, indexes := range subscripts {
 		from, err := v.index(indexes.from)
 		to := from
 		if err == nil && indexes.to != nil {
 			to, err = v.index(indexes.to)
 		}
-		if err == nil && (from < 0 || from > to || to >= v.size) {
-			err = v.misfit(pgerr.InvalidJSONSubscript, "jsonpath array subscript is out of bounds")
+		if err == nil && !v.forgiving && (from < 0 || from > to || to >= size) {
+			// After this fault alone, PostgreSQL goes on taking "last" to mean this array's.
+			return newFault(pgerr.InvalidJSONSubscript, "jsonpath array subscript is out of bounds")
 		}
-		for i := max(from, 0); err == nil && i <= min(to, v.size-1); i++ {
+		for i := max(from, 0); err == nil && i <= min(to, size-1); i++ {
 			err = v.follow(rest, elements.items[i], found)
 		}
 		if err != nil {
+			v.size = outer
 			return err
 		}
 	}
+	v.size = outer
 	return nil
 }
 

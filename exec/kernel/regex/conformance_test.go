@@ -124,6 +124,13 @@ func TestRandomPatternsAgreeWithPostgreSQL(t *testing.T) {
 	}
 }
 
+func TestPreferencesAgreeWithPostgreSQL(t *testing.T) {
+	conn := pgtest.Connect(t)
+	for _, source := range []string{`(a|b)c+?`, `(?:(a){1,1}?)c*`, `(^(){1,1}?){0,2}?[^a].`, `(a|ab)(c|bcd)(d*)`, `(.*?)(c+)(.*)`} {
+		checkPattern(t, conn, collate.C, source, "", []string{"accc", "abcd", "bc"})
+	}
+}
+
 func checkPattern(t *testing.T, conn *pgconn.PgConn, collation *collate.Collation, source, flags string, texts []string) {
 	t.Helper()
 	const extents, captures = `<\&>`, `<\&|\1|\2|\3|\4|\5>`

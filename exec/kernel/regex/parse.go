@@ -186,6 +186,7 @@ func (p *parser) alternatives() *node {
 		}
 		group.branches = append(group.branches, branch)
 	}
+	p.greedy = p.greedy || len(group.branches) > 1
 	return group
 }
 

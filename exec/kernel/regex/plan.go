@@ -98,6 +98,8 @@ func planBranch(items []*node) *part {
 		rest := planRepeated(item, unit)
 		if i+1 < len(items) {
 			rest = pair(items[i:], rest, planBranch(items[i+1:]))
+		} else if item.repeat == once && item.refersTo == nil && unit.traits&(preferences|mixed) == 0 {
+			rest = unit // At the end of a branch, PostgreSQL forgets what {1,1} prefers.
 		}
 		if i == 0 {
 			return rest

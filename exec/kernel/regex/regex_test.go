@@ -22,6 +22,7 @@ func TestCommonPatternsAreTranslated(t *testing.T) {
 		`(a|ab)(c|bcd)(d*)`:               Extent,
 		`(\w+,)*`:                         Extent,
 		`(.*?)(l+)(.*)`:                   Existence,
+		`(a|b)c+?`:                        Existence,
 		`(a)\1`:                           None,
 		`a(?=b)`:                          None,
 	} {
