@@ -28,7 +28,10 @@ func (c *Catalog) hostCollation(name string) *collate.Collation {
 	if givesDefault(c.members) != "" && name != "pg_c_utf8" {
 		return nil
 	}
-	hosted, _ := collate.OnHost(name) // A name that it lacks is like any other that is unknown.
+	hosted, _ := collate.OnHost(name)  // A name that it lacks is like any other that is unknown.
+	if hosted != nil && c.assembling { // A definition names it, so the catalogs must list it.
+		c.addCollations([]*collate.Collation{hosted})
+	}
 	return hosted
 }
 

@@ -82,6 +82,15 @@ func TestDefaultCollationNamesALocale(t *testing.T) {
 	}
 }
 
+func TestAViewKeepsAHostsCollation(t *testing.T) {
+	t.Parallel()
+	conn := standalone(t, newSQLite(t, nordicNames), storedIn(t.TempDir()))
+	pgtest.Exec(t, conn, `CREATE MATERIALIZED VIEW swedish AS SELECT name COLLATE "sv-x-icu" FROM names`)
+	expectRows(t, conn, "SELECT max(name) FROM swedish", "ärla")
+	expectRows(t, conn, "SELECT collname FROM pg_attribute JOIN pg_collation c ON c.oid = attcollation "+
+		"WHERE attrelid = 'swedish'::regclass", "sv-x-icu")
+}
+
 // A server that is older than pg_c_utf8 can still compute whatever does not depend on cases.
 func TestServerUnderTheUnicodeDefault(t *testing.T) {
 	t.Parallel()

@@ -49,10 +49,22 @@ func toJSONInLines(site *Site, writers []jsonWriter) stringAppender {
 }
 
 func buildJSONArray(_ *Site, writers []jsonWriter) stringAppender {
+	return jsonArrayAppender(writers, true)
+}
+
+func buildJSONArrayWithoutNulls(_ *Site, writers []jsonWriter) stringAppender {
+	return jsonArrayAppender(writers, false)
+}
+
+func jsonArrayAppender(writers []jsonWriter, keepsNulls bool) stringAppender {
 	return func(dst []byte, args []*value.Vector, row int32) ([]byte, error) {
 		dst = append(dst, '[')
+		start := len(dst)
 		for i, write := range writers {
-			if i > 0 {
+			if args[i].Nulls[row] && !keepsNulls {
+				continue
+			}
+			if len(dst) > start {
 				dst = append(dst, ", "...)
 			}
 			dst = write(dst, args[i], int(row))

@@ -22,6 +22,10 @@ func init() {
 	} {
 		syntaxes["(%s IS JSON"+name+")"] = isJSON(fits)
 	}
+	const maxArguments = 100
+	for more := range maxArguments {
+		syntaxes["JSON_ARRAY(%s"+strings.Repeat(", %s", more)+")"] = buildingJSON(buildJSONArrayWithoutNulls)
+	}
 	syntaxes["JSON_EXISTS(%s, %s)"] = standardPathFunction(func(*Site) pathEvaluation { return jsonExists })
 	syntaxes["JSON_VALUE(%s, %s)"] = standardPathFunction(jsonValue)
 	for name := range strings.FieldsSeq("text varchar bool int2 int4 int8 float4 float8 numeric date time timestamp timestamptz interval uuid") {

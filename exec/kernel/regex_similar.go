@@ -39,23 +39,21 @@ func appendSimilarAsRegex(dst []byte, args []*value.Vector, row int32) ([]byte, 
 		return nil, errLongEscape
 	}
 	dst = append(dst, "^(?:"...)
+	var brackets similarBrackets
 	for escaped := false; len(pattern) > 0; {
 		next := inCharacters.first(pattern)
 		switch c := next[0]; {
-		case escaped && c == '"' && marks == len(similarMarkers):
+		case escaped && (c != '"' || brackets.depth > 0):
+			dst, escaped, brackets.read = append(append(dst, '\\'), next...), false, pastStart
+		case escaped && marks == len(similarMarkers):
 			return nil, pgerr.New(pgerr.InvalidUseOfEscapeCharacter,
 				"SQL regular expression may not contain more than two escape-double-quote separators")
-		case escaped && c == '"':
-			dst, escaped, marks = append(dst, similarMarkers[marks]...), false, marks+1
 		case escaped:
-			dst, escaped = append(append(dst, '\\'), next...), false
+			dst, escaped, marks = append(dst, similarMarkers[marks]...), false, marks+1
 		case bytes.Equal(next, escape):
 			escaped = true
-		case c == '[':
-			next = similarBracket(pattern)
-			if next == nil || len(escape) > 0 && bytes.Contains(next, escape) {
-				return nil, ErrDelegate
-			}
+		case c != '\\' && (brackets.depth > 0 || c == '['):
+			brackets.pass(c)
 			dst = append(dst, next...)
 		case c == '%':
 			dst = append(dst, ".*"...)
@@ -64,7 +62,7 @@ func appendSimilarAsRegex(dst []byte, args []*value.Vector, row int32) ([]byte, 
 		case c == '(':
 			dst = append(dst, "(?:"...)
 		case strings.IndexByte(`\.^$`, c) >= 0:
-			dst = append(dst, '\\', c)
+			dst, brackets.read = append(dst, '\\', c), pastStart
 		default:
 			dst = append(dst, next...)
 		}
@@ -73,24 +71,26 @@ func appendSimilarAsRegex(dst []byte, args []*value.Vector, row int32) ([]byte, 
 	return append(dst, ")$"...), nil
 }
 
-// similarBracket returns the bracket expression that starts pattern, if every release of PostgreSQL copies it as it is.
-// Older ones take the first closing bracket for its end, even that of a class.
-func similarBracket(pattern []byte) []byte {
-	depth, closedOnce := 0, false
-	for i, c := range pattern {
-		switch {
-		case c == '\\' || closedOnce && strings.IndexByte("%_(.^$", c) >= 0:
-			return nil
-		case c == '[':
-			depth++
-		case c == ']' && (pattern[i-1] == '[' || pattern[i-1] == '^'):
-			return nil
-		case c == ']':
-			depth, closedOnce = depth-1, true
-			if depth == 0 {
-				return pattern[:i+1]
-			}
-		}
+// similarBrackets follows a bracket expression, within which nothing is rewritten.
+type similarBrackets struct {
+	depth int // a class such as [:alpha:] is one deeper
+	read  int // how much of the opening "[^" has been read, or pastStart
+}
+
+// pastStart is where a closing bracket is no longer taken for a member.
+const pastStart = 3
+
+func (b *similarBrackets) pass(c byte) {
+	switch {
+	case b.depth == 0:
+		b.depth, b.read = 1, 1
+	case c == ']' && b.read >= pastStart:
+		b.depth--
+	case c == '[':
+		b.depth, b.read = b.depth+1, pastStart
+	case c == '^':
+		b.read++
+	default:
+		b.read = pastStart
 	}
-	return nil
 }
