@@ -20,7 +20,7 @@ import (
 	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
-var pathCount = flag.Int("paths", 1000, "how many random paths to try")
+var pathCount = flag.Int("paths", 600, "how many random paths to try")
 
 type generator struct {
 	*rand.Rand

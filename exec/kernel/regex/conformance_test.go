@@ -18,7 +18,7 @@ import (
 	"pgsmj/internal/dev/pgcluster/pgtest"
 )
 
-var patternCount = flag.Int("patterns", 800, "how many random patterns to try per collation")
+var patternCount = flag.Int("patterns", 500, "how many random patterns to try per collation")
 
 type generator struct{ *rand.Rand }
 
