@@ -4,11 +4,12 @@ package querygen
 var textOperations = map[string][]templates{
 	"integer": {
 		with(functions, "levenshtein(left(<text>, 20), left(<text>, 20))", `regexp_instr(<text>, '\w\M', 1, 1, 1)`,
-			"regexp_count(<text>, '(?<=a).', 2)", "(<T>::bit(32) << 3 # <T>::bit(32))::integer", "get_byte(<bytea> || 'a'::bytea, 0)"),
+			"regexp_count(<text>, '(?<=a).', 2)", "(<T>::bit(32) << 3 # <T>::bit(32))::integer", "get_byte(<bytea> || 'a'::bytea, 0)",
+			"ascii(convert_from(convert_to(<text>, 'UTF8'), 'LATIN1'))"),
 	},
 	"text": {
 		with(functions, `regexp_replace(<T>, '(.*?)(\w+)(?!b)', '\2\1')`, `regexp_replace(<T>, '(.)\1', '-', 1, 0, 'i')`,
-			"substring(<T> SIMILAR '_#\"%#\"' ESCAPE '#')", "normalize(<T>, NFD)", "convert_from(convert_to(<text>, 'UTF8'), 'LATIN1')"),
+			"substring(<T> SIMILAR '_#\"%#\"' ESCAPE '#')", "normalize(<T>, NFD)"),
 		with(jsonValues, "jsonb_pretty(<jsonb>)", "json_strip_nulls(<jsonb>::json)::text"),
 	},
 	"boolean": {
