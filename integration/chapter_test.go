@@ -88,7 +88,7 @@ func (e chapterExpression) check(t *testing.T, conn, reference *pgconn.PgConn) {
 
 func TestChapterWithNoPostgreSQLSource(t *testing.T) {
 	t.Parallel()
-	const leastExpressions, leastPercent = 200, 95
+	const leastExpressions, leastPercent = 300, 95
 	const settings = "SET TimeZone = 'America/New_York'"
 	file := newSQLite(t, chapterTable)
 	conn := startProxy(t, new(dataSet), defaultBudget, func(c *engine.Config) {
