@@ -12,6 +12,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -205,7 +206,12 @@ func (c *Catalog) whyUnreadable(schemaName string) error {
 }
 
 func listTables(tables []*algebra.Table, separator string) string {
-	return strings.Join(lists.Map(tables, func(t *algebra.Table) string { return t.Schema + "." + t.Name }), separator)
+	const mostListed = 5 // A thousand tenants may each have the table.
+	names := lists.Map(tables, func(t *algebra.Table) string { return t.Schema + "." + t.Name })
+	if others := len(names) - mostListed; others > 1 {
+		names = append(names[:mostListed], strconv.Itoa(others)+" others")
+	}
+	return strings.Join(names, separator)
 }
 
 // Type resolves a type's name, or returns nil. A source's type is found under any schema: it is one type wherever it is

@@ -40,7 +40,7 @@ func (c *Catalog) FirstSchema(path []string) string {
 
 // untrustedOwner returns the owner of a view that is another ordinary user's, and otherwise "".
 func (c *Catalog) untrustedOwner(table *algebra.Table) string {
-	if table == nil || table.View == nil {
+	if table == nil || table.View == nil || c.Definition(table) == nil {
 		return ""
 	}
 	if owner := c.Definition(table).Owner; !c.Accounts().Trusts(c.user, owner) {

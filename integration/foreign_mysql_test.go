@@ -235,6 +235,9 @@ func TestMySQLLogins(t *testing.T) {
 	conn := p.connect(t)
 	expectRows(t, conn, "SELECT * FROM m.people WHERE id = 1", "1 ann")
 	expectError(t, conn, "SELECT * FROM m.sales", pgerr.UndefinedTable)
+	pgtest.Exec(t, pgtest.ConnectTo(t, p.data.a), "CREATE TABLE people (id int, name text, born date)")
+	p.reload(t, withShards("everywhere", "a", "m"))
+	expectError(t, conn, "SELECT count(born) FROM everywhere.people", pgerr.InsufficientPrivilege, "m.people")
 
 	config := *p.engine.Config()
 	config.Sources = []engine.Source{{Name: "m", URL: strings.Replace(p.data.m.url, "admin:", "admin:hunter2", 1)}}

@@ -68,6 +68,8 @@ func TestTimeoutEndsALongBatch(t *testing.T) {
 	for _, expression := range []string{
 		"repeat('a', 4000000 + g) ~ '(a?){250}(a?){250}(a?){250}(a?){250}b'",
 		"repeat('a', 4000000 + g) LIKE '%' || repeat('a_', 500000) || 'b%'",
+		"btrim(repeat('é', 2000000 + g), repeat('ü', 1000000) || 'é')",
+		"to_jsonb(string_to_array(repeat('a,', 200000 + g), ',')) - string_to_array(repeat('b,', 200000), ',')",
 		"translate(repeat('a', 4000000 + g), repeat('b', 4000000), '')",
 		"string_to_array(repeat('a,', 400000 + g) || 'b', ',') @> string_to_array(repeat('b,', 400000) || 'b', ',')",
 		"('[' || repeat('1,', 200000 + g) || '2]')::jsonb @> ('[' || repeat('2,', 200000) || '2]')::jsonb",

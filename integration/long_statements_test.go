@@ -73,7 +73,8 @@ func TestLongChainFailsOnlyWhereItIsRead(t *testing.T) {
 	data := newDataSet(t, numbers)
 	conn, reference := startProxy(t, data, defaultBudget).connect(t), pgtest.ConnectTo(t, data.reference)
 	pgtest.Query(t, reference, "SET jit = off")
-	chain := "WITH c0 AS (SELECT id, 100 / (id % 50) AS x FROM a.t)"
+	const first = "WITH c0 AS (SELECT id, 100 / (id % 50) AS x FROM a.t)"
+	chain := first
 	for i := range 7 {
 		chain += fmt.Sprintf(", c%d AS (SELECT id, CASE WHEN x > 9 THEN x - 1 WHEN id <> 7 THEN x END AS x FROM c%d)", i+1, i)
 	}
@@ -88,6 +89,11 @@ func TestLongChainFailsOnlyWhereItIsRead(t *testing.T) {
 		} {
 			expectSame(t, conn, reference, chain+sql)
 		}
+		expectSame(t, conn, reference, first+" SELECT CASE WHEN id % 50 <> 0 THEN x END, sum(CASE WHEN id % 50 > 7 THEN x END) OVER () FROM c0")
+		expectSame(t, conn, reference, first+`, c1 AS (SELECT id, CASE x WHEN 1 THEN x + 1 WHEN 2 THEN x - 2 ELSE x END AS x FROM c0),
+			c2 AS (SELECT id, CASE WHEN id % 2 = 0 THEN x ELSE x + x END AS x FROM c1), c3 AS (SELECT id, greatest(x, -x) AS x FROM c2),
+			c4 AS (SELECT id, CASE WHEN x IN (1, 2, id) THEN x ELSE 0 END AS x FROM c3)
+			SELECT CASE WHEN id % 50 <> 0 THEN x + big END FROM c4 JOIN b.t USING (id)`)
 		expectError(t, conn, chain+"SELECT sum(x) FROM c WHERE id > 120", pgerr.DivisionByZero, "division by zero")
 	}
 }

@@ -166,6 +166,7 @@ func TestUnquotedNamesAmongSources(t *testing.T) {
 	expectRows(t, ann, "CREATE VIEW genres AS TABLE every.Genre; SELECT count(Name) FROM genres", "6")
 	expectRows(t, ann, "TABLE every.Sale ORDER BY Total", "1 shard1, 100 shard2")
 	expectRows(t, ann, `SELECT sum("Total") FROM every."Sale"`, "101")
+	expectRows(t, ann, "SELECT count(*) FROM (SELECT 'no such track' AS name) o WHERE name IN (SELECT Name FROM shard1.Track)", "0")
 	expectError(t, ann, "TABLE Track", pgerr.AmbiguousAlias, `shard1."Track" or shard2."Track"`)
 
 	pgtest.Exec(t, ann, "GRANT CREATE ON SCHEMA public TO bob")

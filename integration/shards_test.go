@@ -133,17 +133,19 @@ func TestShardsDoTheWork(t *testing.T) {
 func TestShardsFollowMigrations(t *testing.T) {
 	t.Parallel()
 	tenant := func(name, labels string) string {
-		return fmt.Sprintf(`CREATE SCHEMA %[1]s; CREATE TYPE %[1]s.size AS ENUM (%[2]s); CREATE TABLE %[1]s.t (id int, size %[1]s.size);
-			INSERT INTO %[1]s.t VALUES (1, 'small'), (2, 'large');`, name, labels)
+		return fmt.Sprintf(`CREATE SCHEMA %[1]s; CREATE TYPE %[1]s.size AS ENUM (%[2]s); CREATE TYPE %[1]s.box AS (sizes %[1]s.size[]);
+			CREATE TABLE %[1]s.t (id int, size %[1]s.size); INSERT INTO %[1]s.t VALUES (1, 'small'), (2, 'large');
+			CREATE TABLE %[1]s.boxes AS SELECT '({large})'::%[1]s.box AS box;`, name, labels)
 	}
 	data := newDataSet(t, dataSetup{a: tenant("t1", "'small', 'large'") + tenant("t2", "'small', 'medium', 'large'")})
 	conn, source := startProxy(t, data, defaultBudget, withShards("shops", "a_t*")).connect(t), pgtest.ConnectTo(t, data.a)
 	pgtest.Exec(t, conn, "CREATE VIEW ids AS SELECT id FROM shops.t")
 	expectRows(t, conn, "SELECT min(size), max(size), count(*) FILTER (WHERE size = 'medium') FROM shops.t", "small large 0")
+	expectRows(t, conn, "SELECT box, count(*) FROM shops.boxes GROUP BY 1", "({large}) 2")
 
 	pgtest.Exec(t, source, "ALTER TABLE t2.t ADD note text DEFAULT 'new', ALTER id TYPE bigint")
 	expectRows(t, conn, "SELECT count(note), pg_typeof(max(id)) FROM shops.t", "2 bigint")
-	expectRows(t, conn, "SELECT string_agg(column_name, ' ' ORDER BY ordinal_position) FROM information_schema.columns WHERE table_schema = 'shops'",
+	expectRows(t, conn, "SELECT string_agg(column_name, ' ' ORDER BY ordinal_position) FROM information_schema.columns WHERE (table_schema, table_name) = ('shops', 't')",
 		"id size note _shard")
 	pgtest.Exec(t, source, "ALTER TABLE t1.t ADD note date")
 	expectError(t, conn, "TABLE shops.t", pgerr.DatatypeMismatch, `column "note"`, `date in shard "a_t1"`, `text in shard "a_t2"`)
@@ -168,6 +170,8 @@ func TestShardThatCannotBeReadIsAnError(t *testing.T) {
 
 	expectError(t, o.mallory, "SELECT count(*) FROM shops.orders WHERE _shard IN ('a', 'a_t1')", pgerr.InsufficientPrivilege)
 	expectRows(t, o.mallory, "SELECT * FROM shops.orders WHERE _shard = 'a'", "1 a")
+	pgtest.Exec(t, o.source, "GRANT USAGE ON SCHEMA t1 TO PUBLIC; GRANT SELECT ON t1.orders TO PUBLIC")
+	expectRows(t, o.mallory, "SELECT sum(id), sum(secret) FROM shops.orders WHERE _shard IN ('a', 'a_t1')", "3 3")
 
 	network.set(relaying)
 	expectRows(t, o.bob, "TABLE b.orders", "1")

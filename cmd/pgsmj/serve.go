@@ -106,16 +106,28 @@ func (s *service) run(ctx context.Context) (err error) {
 
 	ctx, stop := context.WithCancel(ctx)
 	var signalling sync.WaitGroup
+	var overdue *time.Timer
 	signalling.Go(func() {
 		s.reloadOn(ctx, hangups)
 		observer.Draining()
 		s.log.Info("draining")
+		overdue = time.AfterFunc(s.config.wire.DrainTimeout+stopPatience, s.abandon)
 	})
 	err = s.server.Serve(ctx, listener)
 	stop()
 	signalling.Wait()
+	overdue.Stop()
 	s.log.Info("stopped")
 	return err
+}
+
+// stopPatience is how long statements have to end, once they have been told to.
+const stopPatience = 5 * time.Second
+
+// abandon ends the process under a statement that does not stop. The next start removes what that has spilled.
+func (s *service) abandon() {
+	s.log.Warn("stopped, although a statement is still running")
+	os.Exit(0)
 }
 
 func (s *service) serveHTTP(ctx context.Context, handler http.Handler) (stop func(), err error) {

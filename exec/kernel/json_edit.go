@@ -69,6 +69,9 @@ func appendJSONBWithoutIndex(dst []byte, args []*value.Vector, row int32) ([]byt
 func jsonbWithoutNames(site *Site) (Kernel, error) {
 	names := value.NewVector(value.Text, 0)
 	named := func(_ int, item json.Cursor) bool {
+		if site.Stopped() {
+			return false
+		}
 		for i, name := range names.Bytes {
 			if !names.Nulls[i] && item.Called(name) {
 				return true

@@ -28,10 +28,9 @@ func init() {
 		register(binary(u.substringFrom), of("substr(T,int4)"), of("substring(T,int4)"))
 		register(ternaryAt(u.substring), of("substr(T,int4,int4)"), of("substring(T,int4,int4)"))
 		register(u.overlay, of("overlay(T,T,int4)"), of("overlay(T,T,int4,int4)"))
-		register(binary(func(s, set []byte) ([]byte, error) { return u.trimLeft(s, set), nil }), of("ltrim(T,T)"))
-		register(binary(func(s, set []byte) ([]byte, error) { return u.trimRight(s, set), nil }), of("rtrim(T,T)"))
-		register(binary(func(s, set []byte) ([]byte, error) { return u.trimRight(u.trimLeft(s, set), set), nil }),
-			of("btrim(T,T)"))
+		register(binaryAt(u.trimLeft), of("ltrim(T,T)"))
+		register(binaryAt(u.trimRight), of("rtrim(T,T)"))
+		register(binaryAt(u.trim), of("btrim(T,T)"))
 	}
 }
 
@@ -93,16 +92,24 @@ func (u stringUnit) overlay(site *Site) (Kernel, error) {
 	}), nil
 }
 
-func (u stringUnit) trimLeft(s, set []byte) []byte {
-	for len(s) > 0 && bytes.Contains(set, u.first(s)) {
+func (u stringUnit) trimLeft(site *Site, s, set []byte) (_ []byte, err error) {
+	for pace := (pace{env: site.Env}); err == nil && len(s) > 0 && bytes.Contains(set, u.first(s)); err = pace.after(len(set)) {
 		s = s[len(u.first(s)):]
 	}
-	return s
+	return s, err
 }
 
-func (u stringUnit) trimRight(s, set []byte) []byte {
-	for len(s) > 0 && bytes.Contains(set, u.last(s)) {
+func (u stringUnit) trimRight(site *Site, s, set []byte) (_ []byte, err error) {
+	for pace := (pace{env: site.Env}); err == nil && len(s) > 0 && bytes.Contains(set, u.last(s)); err = pace.after(len(set)) {
 		s = s[:len(s)-len(u.last(s))]
 	}
-	return s
+	return s, err
+}
+
+func (u stringUnit) trim(site *Site, s, set []byte) ([]byte, error) {
+	s, err := u.trimLeft(site, s, set)
+	if err != nil {
+		return nil, err
+	}
+	return u.trimRight(site, s, set)
 }

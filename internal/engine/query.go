@@ -3,14 +3,17 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"pgsmj/exec/eval"
 	"pgsmj/exec/sorter"
+	"pgsmj/internal/base/pgerr"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/compile/bind"
 	"pgsmj/internal/compile/plan"
+	"pgsmj/internal/source"
 	"pgsmj/spillstore"
 )
 
@@ -98,8 +101,21 @@ func (q *Query) Destination() *bind.Write { return q.prepared.bound.Write }
 // NewLog is the client's, under the query's options.
 func (q *Query) NewLog() *spillstore.Log { return q.client.NewLog(q.options) }
 
-// makePlan may wait for sources, which compute the constants that pgsmj cannot.
-func (q *Query) makePlan(ctx context.Context) (err error) {
+// makePlan tries again if the catalog says that a shard cannot be read, which may no longer be so.
+func (q *Query) makePlan(ctx context.Context) error {
+	start := time.Now()
+	err := q.planOnce(ctx)
+	if !errors.Is(err, source.ErrStale) {
+		return err
+	}
+	if err := q.client.refresh(ctx, start, pgerr.Is(err, pgerr.UnableToConnect)); err != nil {
+		return err
+	}
+	return q.planOnce(ctx)
+}
+
+// planOnce may wait for sources, which compute the constants that pgsmj cannot.
+func (q *Query) planOnce(ctx context.Context) (err error) {
 	start, c := time.Now(), q.client
 	if err := c.resolve(ctx, func() error { return q.revalidate(ctx) }); err != nil {
 		return err

@@ -47,10 +47,12 @@ type Table struct {
 	View     *View
 	Stored   *Stored
 	Contents Contents
-	// Shards is set for the union of those tables. Unreadable is set for a shard that stands in for all that a source may have: its
-	// Schema is the source's name, and it has no Attributes.
+	// Shards is set for the union of those tables. Unreadable says why a shard that has no Attributes cannot be read. It may stand
+	// in for all that a source has, and its Schema is then the source's name.
 	Shards     []*Table
 	Unreadable error
+	// HidesColumns says that the source lists only the columns that its role may read, and that there are others.
+	HidesColumns bool
 
 	// The rest only describes the table to clients. Its SQL is the source's, with every name qualified.
 	IsPartition bool

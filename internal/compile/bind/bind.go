@@ -93,6 +93,7 @@ type binder struct {
 	stored        []*algebra.Table
 	sources       []string
 	definitions   []string
+	ignoresCase   bool // a table has been named in another case, so the statement is not one that PostgreSQL would take
 	setsConfig    bool
 	subqueryNames map[*pg.SubLink]string           // of the columns of scalar subqueries
 	arrays        map[*algebra.Query]*algebra.Expr // ARRAY(query), so that one written twice is one expression

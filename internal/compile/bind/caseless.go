@@ -115,7 +115,9 @@ func (b *binder) tableAt(name catalog.Name, location int32, qualifiers int) (*al
 	if open := b.views.open; name.Unquoted && len(open) > 0 {
 		name = inputNamed(open[len(open)-1].View, name)
 	}
-	return b.Catalog.Table(name, b.Path)
+	table, err := b.Catalog.Table(name, b.Path)
+	b.ignoresCase = b.ignoresCase || table != nil && table.Name != name.Table
+	return table, err
 }
 
 // inputNamed returns the exact name that an unquoted one stood for when a view was made. No table that came later can take its place.

@@ -190,8 +190,14 @@ func (b *binder) columnRef(s *scope, ref *pg.ColumnRef) *algebra.Expr {
 	if len(qualifier) > 0 {
 		return b.qualifiedColumn(s, b.mustRelation(s, qualifier, ref.Location), ref)
 	}
-	if e := s.column(name, ref.Location); e != nil {
-		return e
+	for visible := s; visible != nil; visible = visible.outer {
+		e := visible.ownColumn(name, ref.Location)
+		if e == nil && b.ignoresCase && len(b.views.open) == 0 { // An outer query's column must not take the name, as it would for PostgreSQL.
+			e = b.caselessColumn(visible.visibleFields(), ref)
+		}
+		if e != nil {
+			return e
+		}
 	}
 	if r := s.relationCalled(name, ref.Location); r != nil {
 		return b.wholeRow(r, ref.Location)

@@ -92,9 +92,9 @@ func (b *binder) widen(into, a *algebra.Attribute) bool {
 			into.Typmod = value.NoTypmod
 		}
 		return true
-	case extendsEnum(into.Type, a.Type):
+	case into.Type != a.Type && holdsCopy(into.Type, a.Type):
 		return true
-	case extendsEnum(a.Type, into.Type):
+	case into.Type != a.Type && holdsCopy(a.Type, into.Type):
 		into.Type = a.Type
 		return true
 	}
@@ -109,11 +109,25 @@ func (b *binder) widen(into, a *algebra.Attribute) bool {
 	return true
 }
 
-// extendsEnum reports whether one enum has all of another's labels, in the same order. Each tenant's schema has its own copy of a type.
-func extendsEnum(wide, narrow *value.Type) bool {
-	if wide.Category != value.EnumCategory || narrow.Category != value.EnumCategory {
-		return false
+// holdsCopy reports whether a type has all the values of another, of which it may be a copy: each tenant's schema has its own types.
+func holdsCopy(wide, narrow *value.Type) bool {
+	switch {
+	case wide.OID < value.FirstUserOID || wide.Category != narrow.Category:
+		return wide == narrow
+	case wide.Category == value.EnumCategory:
+		return extendsEnum(wide, narrow)
+	case wide.IsArray():
+		return holdsCopy(wide.Element, narrow.Element)
+	case wide.IsRecord():
+		return slices.EqualFunc(wide.Fields, narrow.Fields, func(w, n value.Field) bool {
+			return w.Name == n.Name && w.Typmod == n.Typmod && holdsCopy(w.Type, n.Type)
+		})
 	}
+	return wide == narrow
+}
+
+// extendsEnum reports whether one enum has all of another's labels, in the same order.
+func extendsEnum(wide, narrow *value.Type) bool {
 	rest := wide.Labels
 	for _, label := range narrow.Labels {
 		at := slices.Index(rest, label)
@@ -160,7 +174,11 @@ func (b *binder) shardBranch(union *algebra.Scan, shard *algebra.Table, position
 		columns[at].Table, columns[at].Attribute = nil, nil
 		computed = append(computed, algebra.Assignment{Column: columns[at], Expr: e})
 	}
-	for _, a := range shard.Attributes {
+	isStandIn := shard.Unreadable != nil
+	if why := denial(shard, union.Table); why != nil {
+		scan.Table = &algebra.Table{Schema: shard.Schema, Name: shard.Name, Unreadable: why}
+	}
+	for _, a := range scan.Table.Attributes {
 		c := columnOf(shard, a)
 		c.Qualifier = union.Alias
 		scan.Output = append(scan.Output, c)
@@ -169,7 +187,6 @@ func (b *binder) shardBranch(union *algebra.Scan, shard *algebra.Table, position
 			at = slices.IndexFunc(union.Output, func(united *algebra.Column) bool { return strings.EqualFold(united.Name, a.Name) })
 		}
 		switch {
-		case at < 0 || shard.Hidden: // Its source will refuse the scan.
 		case a.Type == union.Output[at].Type:
 			columns[at] = c
 		default:
@@ -177,7 +194,7 @@ func (b *binder) shardBranch(union *algebra.Scan, shard *algebra.Table, position
 		}
 	}
 	last := len(columns) - 1
-	if shard.Unreadable != nil { // Its source may have any number of shards.
+	if isStandIn { // Its source may have any number of shards.
 		columns[last] = columnOf(shard, union.Table.Attributes[last])
 		scan.Output = []*algebra.Column{columns[last]}
 	} else {
@@ -196,8 +213,21 @@ func (b *binder) shardBranch(union *algebra.Scan, shard *algebra.Table, position
 	return algebra.Branch{Input: &algebra.Project{Input: scan, Assignments: computed}, Columns: columns}
 }
 
+// denial returns why the user may not read a shard as a part of a union, or nil.
+func denial(shard, union *algebra.Table) error {
+	denied := pgerr.New(pgerr.InsufficientPrivilege, "permission denied for table %s.%s", shard.Schema, shard.Name).
+		WithHint("To read other shards without it, filter on %s.", algebra.ShardColumn)
+	switch {
+	case shard.Hidden:
+		return denied
+	case shard.HidesColumns && len(shard.Attributes) < len(union.Attributes)-1:
+		return denied.WithDetail("Its source does not show the columns that the user may not read, so it may not lack them.")
+	}
+	return nil
+}
+
 func (b *binder) widened(e *algebra.Expr, to *value.Type) *algebra.Expr {
-	if to.Category == value.EnumCategory {
+	if holdsCopy(to, e.Type) {
 		e = b.coerce(e, value.Text, builtin.Explicit)
 	}
 	converted := b.coerce(e, to, builtin.Explicit)

@@ -59,7 +59,7 @@ func (sizes inlining) cut(n *algebra.Project) algebra.Node {
 		computed := algebra.Assignment{Column: a.Column.Copy(), Expr: a.Expr}
 		computed.Column.Opaque = true
 		read := computed.Column.Ref()
-		if canInline(a.Expr) && !cannotFail(a.Expr) {
+		if canInline(a.Expr) { // Even if it cannot fail by itself, the columns that will be written out in it may.
 			failure := failureOf(computed)
 			failures = append(failures, failure)
 			computed.Expr, read = wrapped(algebra.Attempt, a.Expr), wrapped(algebra.Checked, read, failure.Column.Ref())

@@ -41,7 +41,8 @@ func (p *planner) normalize(n algebra.Node) algebra.Node {
 		}
 		return projected(withInput(n, project.Input, algebra.Keep), project.Assignments...)
 	case *algebra.Window:
-		return splitWindowCalls(n)
+		input, lifted := liftFallible(n.Input, algebra.KeyColumns(n.SortKeys()))
+		return projected(splitWindowCalls(withInput(n, input, substitution(lifted)).(*algebra.Window)), lifted...)
 	default:
 		return n
 	}
@@ -91,6 +92,19 @@ func lift(n algebra.Node, padded bool) (algebra.Node, []algebra.Assignment) {
 	}
 	lifted, left := split(project.Assignments, func(a algebra.Assignment) bool {
 		return isInlined(a) && (!padded || isNullFor(a.Expr, below))
+	})
+	return projected(project.Input, left...), lifted
+}
+
+// liftFallible is lift for only the assignments that a guard may be meant for, other than those of some keys. The rest are best
+// computed early, since their inputs may be wider.
+func liftFallible(n algebra.Node, keys []*algebra.Column) (algebra.Node, []algebra.Assignment) {
+	project, is := n.(*algebra.Project)
+	if !is {
+		return n, nil
+	}
+	lifted, left := split(project.Assignments, func(a algebra.Assignment) bool {
+		return isInlined(a) && !isSafeEarly(a.Expr) && !slices.Contains(keys, a.Column)
 	})
 	return projected(project.Input, left...), lifted
 }

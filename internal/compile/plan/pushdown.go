@@ -33,7 +33,7 @@ func (p *planner) pushDown(n algebra.Node, conditions []*algebra.Expr) algebra.N
 		above, below := split(movable, (*algebra.Expr).HasSubquery)
 		return filtered(p.pushIntoBranches(n, below), append(above, pinned...)...)
 	case *algebra.Scan:
-		if n.Table.Unreadable != nil && slices.ContainsFunc(conditions, func(e *algebra.Expr) bool { return rulesOutStandIn(n, e) }) {
+		if n.Table.Unreadable != nil && len(n.Output) > 0 && slices.ContainsFunc(conditions, func(e *algebra.Expr) bool { return rulesOutStandIn(n, e) }) {
 			return &algebra.Values{Output: n.Output}
 		}
 	case *algebra.Sort:

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -25,7 +26,9 @@ const (
 
 // scan reads the needed columns of the rows that meet the conditions.
 func (p *planner) scan(n *algebra.Scan, conditions []*algebra.Expr, needed algebra.ColumnSet) *step {
-	check(n.Table.Unreadable)
+	if why := n.Table.Unreadable; why != nil {
+		check(fmt.Errorf("%w: %w", source.ErrStale, why))
+	}
 	if !p.speaksSQL(n.Table) {
 		return p.plainScan(n, conditions, needed)
 	}

@@ -29,6 +29,7 @@ type Listing struct {
 type Table struct {
 	Name, Comment string
 	IsView        bool
+	HidesColumns  bool    // from the user, who may not read them
 	Definition    string  // of a view, in the database's dialect
 	Rows          float64 // estimated; negative if unknown
 	Bytes         int64
@@ -158,6 +159,7 @@ func (l *loader) table(from *Table, oid value.OID) *algebra.Table {
 	table := &algebra.Table{
 		Source: l.name, RemoteSchema: schema, RemoteName: from.Name, RemoteOID: oid, Name: l.relations.claim(from.Name),
 		Rows: from.Rows, Analyzed: from.Rows >= 0, Bytes: from.Bytes, IsView: from.IsView, Comment: from.Comment,
+		HidesColumns: from.HidesColumns, Forbidden: from.HidesColumns,
 	}
 	if !table.Analyzed {
 		table.Rows = source.UnknownRows

@@ -162,6 +162,9 @@ func (c *conn) tables(ctx context.Context) (all []*adapter.Table, checksum strin
 		}
 		all = append(all, table)
 	}
+	if err := c.markHiddenColumns(ctx, all); err != nil {
+		return nil, "", err
+	}
 	if !agree {
 		return all, "", nil
 	}
