@@ -132,6 +132,17 @@ func TestSQLiteSpellingsAgreeWithFilters(t *testing.T) {
 	}
 }
 
+func TestSQLiteGUIDsFromDotNET(t *testing.T) {
+	t.Parallel()
+	file := newSQLite(t, `CREATE TABLE people (id UNIQUEIDENTIFIER); CREATE TABLE visits (person GUID); CREATE VIEW last AS SELECT max(person) FROM visits;
+		INSERT INTO people VALUES (x'99bceea00b9cf84ebb6d6bb9bd380a11'), (x'01000000020003000000000000000004');
+		INSERT INTO visits VALUES (x'01000000020003000000000000000004'), ('a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11')`)
+	expectAnswers(t, startWithOnly(t, file.url).connect(t), [][2]string{
+		{"SELECT id FROM people JOIN visits ON person = id ORDER BY 1", "00000001-0002-0003-0000-000000000004, a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
+		{"TABLE last", "00000001-0002-0003-0000-000000000004"},
+	})
+}
+
 func TestSQLiteGroupsWithoutHidingMisfits(t *testing.T) {
 	t.Parallel()
 	file := newSQLite(t, `CREATE TABLE sales (shop TEXT COLLATE NOCASE, year INT, n INTEGER, state TEXT);

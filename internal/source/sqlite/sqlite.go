@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"pgsmj/catalog"
 	"pgsmj/internal/base/value"
@@ -15,7 +16,13 @@ import (
 // flavor implements adapter.Flavor.
 type flavor struct {
 	address
-	samples *sync.Map // declarations, by sampleKey
+	samples *samples
+}
+
+// samples is what has been learnt from a file's rows. It is kept, so that no column's meaning changes with them.
+type samples struct {
+	declarations  sync.Map             // of views' columns, by sampleKey
+	reversesGUIDs atomic.Pointer[bool] // nil until it is known
 }
 
 // New returns a source for sqlite:PATH or sqlite://PATH. It does not open the file yet.
@@ -24,7 +31,7 @@ func New(name, url string, options source.Options) (*adapter.Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("source %q: %w", name, err)
 	}
-	return adapter.New(name, flavor{parsed, new(sync.Map)}, options), nil
+	return adapter.New(name, flavor{parsed, new(samples)}, options), nil
 }
 
 func (f flavor) Address() (server catalog.Server, role string) {

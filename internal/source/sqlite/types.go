@@ -25,6 +25,8 @@ const (
 	strictInteger = "strict"
 	// Apple's Core Data counts seconds since 2001.
 	coreDataTimestamp = "apple"
+	// reversedGUID is in .NET's byte order.
+	reversedGUID = "dotnet"
 	// inUTF16 follows the declaration of text in a file of that encoding.
 	inUTF16 = " in utf-16"
 )
@@ -56,6 +58,7 @@ var mappings = []*mapping{
 	{declared: regexp.MustCompile(`^TIME$`), typ: value.Time},
 	{declared: regexp.MustCompile(`^JSON`), typ: value.JSON},
 	{declared: regexp.MustCompile(`^(UUID|GUID|UNIQUEIDENTIFIER)$`), typ: value.UUID},
+	{declared: regexp.MustCompile(`^` + reversedGUID + `$`), typ: value.UUID, decode: decodeReversedGUID},
 	{declared: regexp.MustCompile(``), typ: value.Text},
 }
 

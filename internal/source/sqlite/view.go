@@ -30,7 +30,7 @@ func (c *conn) typeView(ctx context.Context, view string, fields []adapter.Field
 	typer := &viewTyper{conn: c, known: map[string][]output{}}
 	for i, column := range typer.refine(ctx, view, fields) {
 		fields[i].Declaration = column.declaration
-		if sampled, found := c.samples.Load(sampleKey{view, column.name}); found && column.declaration == unknown {
+		if sampled, found := c.samples.declarations.Load(sampleKey{view, column.name}); found && column.declaration == unknown {
 			fields[i].Declaration = sampled.(string)
 		}
 	}
@@ -77,8 +77,7 @@ func (v *viewTyper) refine(ctx context.Context, view string, fields []adapter.Fi
 
 type sampleKey struct{ view, column string }
 
-// sample types by their first values the columns of which a view's text tells nothing, such as what it takes out of JSON. A type that
-// has been found is kept, so that it does not change with the rows.
+// sample types by their first values the columns of which a view's text tells nothing, such as what it takes out of JSON.
 func (c *conn) sample(ctx context.Context, view *adapter.Table) {
 	limited, cancel := context.WithTimeout(ctx, samplePatience)
 	defer cancel()
@@ -97,7 +96,7 @@ func (c *conn) sample(ctx context.Context, view *adapter.Table) {
 		case slices.Contains(classes, "blob"):
 			declaration = blobType
 		}
-		kept, _ := c.samples.LoadOrStore(sampleKey{view.Name, f.Name}, declaration)
+		kept, _ := c.samples.declarations.LoadOrStore(sampleKey{view.Name, f.Name}, declaration)
 		view.Fields[i].Declaration = kept.(string)
 	}
 }
