@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"pgsmj/internal/base/pgerr"
+	"pgsmj/internal/dev/pgcluster/pgtest"
 	"pgsmj/internal/engine"
 	"pgsmj/internal/source"
 )
@@ -95,6 +96,22 @@ func TestSQLiteColumnTypes(t *testing.T) {
 		}
 	}
 	expectRows(t, conn, "SELECT max(seen) FROM devices", "7")
+}
+
+func TestMisfitRemediesOnServers(t *testing.T) {
+	t.Parallel()
+	file := newSQLite(t, devicesScript)
+	p := startWithOnly(t, file.url, withDataDir(t.TempDir()))
+	conn := p.connect(t)
+	pgtest.Exec(t, conn, sqliteServer("made", file.name)+"IMPORT FOREIGN SCHEMA main FROM SERVER made INTO made")
+	p.reload(t, func(c *engine.Config) {
+		withColumnTypes(t, "made.devices.seen=text", "made.devices.gone=text")(c)
+		policy := c.Policies["made"]
+		policy.NullMisfits = true
+		c.Policies["made"] = policy
+	})
+	expectAnswers(t, conn, [][2]string{{"SELECT max(seen), count(code) FROM made.devices", "7 2"}})
+	expectError(t, conn, "SELECT seen FROM app.devices", pgerr.DataException)
 }
 
 func TestMySQLMisfitRemedies(t *testing.T) {

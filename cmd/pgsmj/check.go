@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +16,6 @@ import (
 	"pgsmj/internal/source"
 	"pgsmj/internal/source/kinds"
 	"pgsmj/internal/source/pool"
-	"pgsmj/internal/source/postgres"
 	"pgsmj/spillstore"
 )
 
@@ -129,11 +129,25 @@ func (r *report) checkSources(ctx context.Context, c *config) {
 		r.add("--source-option", source.Warn("Check the spelling, unless the server is yet to be made.", "no source or server is called %q", name))
 	}
 	for _, server := range set.SortedServers() {
-		for _, m := range server.Mappings {
-			settings, _ := server.Connection(m.User, c.engine.IsOpen()) // The user has a mapping.
-			opened, err := postgres.NewServer(server.Name, settings, source.Options{Quota: pool.NewQuota(1)})
-			r.checkSource(ctx, c, "server "+server.Name+", as "+settings["user"], opened, err)
-		}
+		r.checkServer(ctx, c, server)
+	}
+}
+
+func (r *report) checkServer(ctx context.Context, c *config, server *definition.Server) {
+	check := func(subject string, settings map[string]string) {
+		options := source.Options{Quota: pool.NewQuota(1), ColumnTypes: c.engine.PolicyOf(server.Name).ColumnTypes}
+		options.Warn = func(err error) { r.add(subject, source.Fail("", "%v", err)) }
+		opened, err := kinds.OpenServer(server.Name, server.Wrapper, settings, options)
+		r.checkSource(ctx, c, subject, opened, err)
+	}
+	if server.Wrapper == definition.SQLiteWrapper { // It has no roles.
+		settings, _ := server.Connection("", true) // With no users, anyone may read it.
+		check("server "+server.Name, settings)
+		return
+	}
+	for _, m := range server.Mappings {
+		settings, _ := server.Connection(m.User, c.engine.IsOpen()) // The user has a mapping.
+		check("server "+server.Name+", as "+cmp.Or(settings["username"], settings["user"]), settings)
 	}
 }
 

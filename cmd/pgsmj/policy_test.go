@@ -1,10 +1,14 @@
 package main
 
 import (
+	"database/sql"
+	"errors"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
 
+	"pgsmj/catalog/definition"
 	"pgsmj/internal/base/value"
 	"pgsmj/internal/engine"
 	"pgsmj/internal/source"
@@ -40,6 +44,32 @@ func TestMistakesInColumnTypes(t *testing.T) {
 	} {
 		if err := c.addColumnType(text); err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
+
+func TestCheckFindsStrayColumnTypes(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "app.db")
+	db, err := sql.Open("sqlite3", path)
+	if err == nil {
+		_, err = db.ExecContext(t.Context(), "CREATE TABLE t (c)")
+		err = errors.Join(err, db.Close())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := invocation{args: []string{
+		"--source=app=sqlite:" + path, "--data-dir=" + t.TempDir(), "--column-type=app.t.d=text", "--column-type=made.u.c=text",
+	}}.load(t)
+	var output strings.Builder
+	r := &report{out: &output}
+	r.checkSources(t.Context(), c)
+	r.checkServer(t.Context(), c, &definition.Server{
+		Name: "made", Wrapper: definition.SQLiteWrapper, Options: []definition.Option{{Name: definition.FileOption, Value: path}},
+	})
+	for _, want := range []string{`error    source app: --column-type app.t.d: table "t" has no column "d"`, `error    server made: --column-type made.u.c`} {
+		if !strings.Contains(output.String(), want) {
+			t.Errorf("%q is not in:\n%s", want, &output)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"cmp"
+	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
@@ -18,7 +19,7 @@ import (
 
 // OpenServer returns a source for a server that was made in SQL, given its Connection's settings. Those are a client's text, so
 // none of them can come to mean another, or anything in the process's environment. It does not connect yet.
-func OpenServer(name, wrapper string, settings map[string]string, options source.Options) (source.Source, error) {
+func OpenServer(name, wrapper string, settings map[string]string, options source.Options) (source.Database, error) {
 	var connection string
 	var err error
 	switch wrapper {
@@ -27,6 +28,9 @@ func OpenServer(name, wrapper string, settings map[string]string, options source
 	case definition.SQLiteWrapper:
 		connection, err = sqliteURL(name, settings[definition.FileOption])
 	default:
+		if len(options.ColumnTypes) > 0 && options.Warn != nil {
+			options.Warn(fmt.Errorf("--column-type names server %q, which is PostgreSQL, whose columns keep their types", name))
+		}
 		return postgres.NewServer(name, settings, options)
 	}
 	if err != nil {
