@@ -93,7 +93,7 @@ linters:
     godox:
       keywords: [TODO, FIXME]
     misspell:
-      ignore-rules: [taht] # Tahiti Time
+      ignore-rules: [taht, doub] # Tahiti Time, and how SQLite knows a DOUBLE
     nolintlint:
       require-explanation: true
       require-specific: true

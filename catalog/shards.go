@@ -61,7 +61,7 @@ func (c *Catalog) addShardSet(set ShardSet) {
 	}
 	for name, found := range shards {
 		union := &algebra.Table{Schema: set.Name, Name: name, OID: c.registry.OID("union " + set.Name + "\x00" + name), Hidden: true, Analyzed: true}
-		union.Shards = append(found, standIns...)
+		union.Shards = slices.Concat(found, standIns)
 		for _, shard := range found {
 			union.Outline, union.Hidden = union.Outline || shard.Outline, union.Hidden && shard.Hidden
 			union.Forbidden = union.Forbidden || shard.Forbidden

@@ -204,7 +204,8 @@ func (s *Scope) Transform(input Operator, newStage func(emit Emit) (Emit, error)
 
 // Cut emits rows that may be too large for one batch, such as those in which a join has repeated a long value.
 func (s *Scope) Cut(b *value.Batch, emit Emit) error {
-	for from, to := 0, 0; from < b.Rows; from = to {
+	var to int
+	for from := 0; from < b.Rows; from = to {
 		if err := s.Err(); err != nil {
 			return err
 		}

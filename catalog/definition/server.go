@@ -75,8 +75,8 @@ func (e *Editor) ChooseDatabase(serverName, database string) error {
 	case server.Option(DatabaseOption) != "":
 		return OtherDatabase(serverName, server.Option(DatabaseOption), database)
 	}
-	others := lists.Filter(server.Options, func(o Option) bool { return o.Name != DatabaseOption })
-	server.Options = append(others, Option{DatabaseOption, database})
+	server.Options = lists.Filter(server.Options, func(o Option) bool { return o.Name != DatabaseOption })
+	server.Options = append(server.Options, Option{DatabaseOption, database})
 	return nil
 }
 

@@ -84,7 +84,8 @@ func (p *presorted) continuing(keys *value.SplitKeys) (rows int) {
 // number finds the groups of the rows from one on, which begins the first.
 func (p *presorted) number(keys *value.SplitKeys, from int) {
 	prefixes, rests := keys.Prefixes, keys.Rests
-	firsts, numbers := slices.Grow(p.firsts[:0], len(prefixes)+1)[:len(prefixes)+1], append(p.numbers[:0], 0)
+	firsts, numbers := slices.Grow(p.firsts[:0], len(prefixes)+1)[:len(prefixes)+1], p.numbers[:0]
+	numbers = append(numbers, 0)
 	firsts[0] = int32(from)
 	group := int32(0)
 	for row := from + 1; row < len(prefixes); row++ {

@@ -132,11 +132,12 @@ func (f *Foreign) addTable(d roller, shape tableShape, kind []counterpart) sourc
 				value = column.typ.value(d)
 			}
 			spelled, reference := c.spell(value), quote(value)
-			if isKey {
+			switch {
+			case isKey:
 				spelled, reference = fmt.Sprint(row), fmt.Sprint(row)
-			} else if d.chance(nulls) {
+			case d.chance(nulls):
 				spelled, reference = "NULL", "NULL"
-			} else if spelled == zeroDate {
+			case spelled == zeroDate:
 				reference = "NULL"
 			}
 			nativeRows[row], referenceRows[row] = append(nativeRows[row], spelled), append(referenceRows[row], reference)

@@ -83,12 +83,13 @@ func (b *binder) table(s *scope, ref *pg.RangeVar) fromItem {
 	columnNames := lists.Map(table.Attributes, func(a *algebra.Attribute) string { return a.Name })
 	scan.Output = lists.Map(table.Attributes, func(a *algebra.Attribute) *algebra.Column { return columnOf(table, a) })
 	node, columns := algebra.Node(scan), scan.Output
-	if b.views.draft != nil {
+	switch {
+	case b.views.draft != nil:
 		b.noteScan(scan, ref)
-	} else if table.View != nil && table.Stored == nil {
+	case table.View != nil && table.Stored == nil:
 		query := b.expandView(table)
 		node, columns = query.Root, query.Output
-	} else if table.Shards != nil {
+	case table.Shards != nil:
 		node = b.expandShards(scan)
 	}
 	var item fromItem

@@ -186,10 +186,9 @@ func (b *binder) shardBranch(union *algebra.Scan, shard *algebra.Table, position
 		if !found {
 			at = slices.IndexFunc(union.Output, func(united *algebra.Column) bool { return strings.EqualFold(united.Name, a.Name) })
 		}
-		switch {
-		case a.Type == union.Output[at].Type:
+		if a.Type == union.Output[at].Type {
 			columns[at] = c
-		default:
+		} else {
 			compute(at, b.widened(c.Ref(), union.Output[at].Type))
 		}
 	}

@@ -70,7 +70,8 @@ func momentOfNumber(raw driver.Value) (moment int64, fits bool) {
 		return momentOfNumber(number)
 	}
 	n := float64(whole) + fraction
-	unit, micros := unitOf(n), int64(0)
+	unit := unitOf(n)
+	var micros int64
 	switch {
 	case firstJulianDay <= n && n < endJulianDay: // A float holds one to the millisecond.
 		micros = int64(math.Round((n-unixJulianDay)*secondsPerDay*1e3)) * 1e3

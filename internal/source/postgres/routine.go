@@ -46,10 +46,10 @@ func (r *routine) Compute(ctx context.Context, args []*value.Vector, rows []int3
 			return errMisaligned
 		}
 		full = arena.Err()
-		if full != nil {
-			return nil
+		if full == nil {
+			return r.decode(out, int(rows[done-1]), fields[0], arena)
 		}
-		return r.decode(out, int(rows[done-1]), fields[0], arena)
+		return nil //nolint:nilerr // It is returned once the response has ended.
 	})
 	if err == nil && done < len(rows) {
 		return errMisaligned

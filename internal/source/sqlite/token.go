@@ -110,7 +110,8 @@ func (ts tokens) from(i int) tokens { return ts[min(i, len(ts)):] }
 // index returns the place of the first of some keywords or symbols, or else the length.
 func (ts tokens) index(texts ...string) int {
 	for i, t := range ts {
-		if t.is(texts...) && !(t.is("FROM") && ts.at(i-1).is("DISTINCT")) {
+		isOperator := t.is("FROM") && ts.at(i-1).is("DISTINCT")
+		if t.is(texts...) && !isOperator {
 			return i
 		}
 	}
