@@ -132,6 +132,34 @@ func TestSQLiteSpellingsAgreeWithFilters(t *testing.T) {
 	}
 }
 
+func TestViewsGoOnReadingSQLiteAsTheyDid(t *testing.T) {
+	t.Parallel()
+	file, folder := newSQLite(t, `CREATE TABLE logins (who GUID, at DATETIME, ok BOOLEAN, fee DECIMAL(9, 2));
+		INSERT INTO logins VALUES ('6F9619FF-8B86-4011-B42D-00C04FC964FF', 1710000000, 1, 10.5);
+		CREATE VIEW latest AS SELECT max(at) AS at FROM logins;
+		CREATE VIEW padded AS SELECT ok, fee FROM logins UNION ALL SELECT 0, fee * 0.5 FROM logins`), t.TempDir()
+	t.Run("as they were", func(t *testing.T) {
+		types := withColumnTypes(t, "app.logins.who=text", "app.latest.at=text", "app.padded.ok=boolean")
+		pgtest.Exec(t, startWithOnly(t, file.url, withDataDir(folder), types).connect(t), `SET search_path = public;
+			CREATE VIEW sixes AS SELECT left(who, 2) FROM app.logins WHERE who LIKE '6F%';
+			CREATE VIEW seconds AS SELECT at::bigint FROM app.latest;
+			CREATE VIEW fees AS SELECT sum(fee) FROM app.padded WHERE ok`)
+	})
+	expectAnswers(t, startWithOnly(t, file.url, withDataDir(folder)).connect(t), [][2]string{
+		{"TABLE sixes", "6F"}, {"TABLE seconds", "1710000000"}, {"TABLE fees", "10.50"},
+	})
+}
+
+func TestSQLiteGUIDOrderWaitsForAValue(t *testing.T) {
+	t.Parallel()
+	file := newSQLite(t, "CREATE TABLE people (id GUID)")
+	conn := startWithOnly(t, file.url).connect(t)
+	expectRows(t, conn, "SELECT count(id) FROM people", "0")
+	file.exec(t, "INSERT INTO people VALUES (x'99bceea00b9cf84ebb6d6bb9bd380a11')")
+	expectRows(t, conn, "TABLE people", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11")
+	expectRows(t, startWithOnly(t, file.url+"?guid=standard").connect(t), "TABLE people", "99bceea0-0b9c-f84e-bb6d-6bb9bd380a11")
+}
+
 func TestSQLiteGUIDsFromDotNET(t *testing.T) {
 	t.Parallel()
 	file := newSQLite(t, `CREATE TABLE people (id UNIQUEIDENTIFIER); CREATE TABLE visits (person GUID); CREATE VIEW last AS SELECT max(person) FROM visits;

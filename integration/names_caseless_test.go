@@ -167,6 +167,7 @@ func TestUnquotedNamesAmongSources(t *testing.T) {
 	expectRows(t, ann, "TABLE every.Sale ORDER BY Total", "1 shard1, 100 shard2")
 	expectRows(t, ann, `SELECT sum("Total") FROM every."Sale"`, "101")
 	expectRows(t, ann, "SELECT count(*) FROM (SELECT 'no such track' AS name) o WHERE name IN (SELECT Name FROM shard1.Track)", "0")
+	expectRows(t, ann, "SELECT count(*) FROM (SELECT 10 AS trackid) o NATURAL JOIN shard1.Track", "1")
 	expectError(t, ann, "TABLE Track", pgerr.AmbiguousAlias, `shard1."Track" or shard2."Track"`)
 
 	pgtest.Exec(t, ann, "GRANT CREATE ON SCHEMA public TO bob")

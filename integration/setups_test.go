@@ -71,7 +71,7 @@ func TestScanLocksOnlyThePartitionsThatItReads(t *testing.T) {
 	p, owner := startProxy(t, data, defaultBudget), pgtest.ConnectTo(t, data.a)
 	conn := p.connect(t)
 	for _, relation := range []string{"events", "recent"} {
-		pgtest.Exec(t, conn, parallelScans+"BEGIN; DECLARE c CURSOR FOR SELECT * FROM a."+relation+" WHERE day = 7; MOVE 2000 IN c")
+		pgtest.Exec(t, conn, parallelScans+"BEGIN ISOLATION LEVEL REPEATABLE READ; DECLARE c CURSOR FOR SELECT * FROM a."+relation+" WHERE day = 7; MOVE 2000 IN c")
 		expectRows(t, owner, `SELECT DISTINCT relname FROM pg_locks JOIN pg_class c ON c.oid = relation
 			WHERE relname ~ '^day\d+$' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`, "day7")
 		pgtest.Exec(t, conn, "COMMIT")

@@ -156,6 +156,15 @@ func TestShardsFollowMigrations(t *testing.T) {
 	eventually(t, "the new tenant's rows", func() bool { return pgtest.Query(t, conn, "SELECT count(*) FROM ids")[0][0] == "4" })
 }
 
+func TestShardsWhoseEnumsDisagree(t *testing.T) {
+	t.Parallel()
+	withEnum := func(name, labels string) func(*engine.Config) {
+		return withSource(name, newMySQL(t, "CREATE TABLE t (size enum("+labels+"))"))
+	}
+	p := startProxy(t, newDataSet(t, oneRow), defaultBudget, withEnum("m1", "'s', 'l'"), withEnum("m2", "'l', 's'"), withShards("shops", "m?"))
+	expectError(t, p.connect(t), "TABLE shops.t", pgerr.DatatypeMismatch, `column "size"`, `(l, s) in shard "m2"`)
+}
+
 func TestShardThatCannotBeReadIsAnError(t *testing.T) {
 	t.Parallel()
 	script := "CREATE TABLE orders AS SELECT 1 AS id"

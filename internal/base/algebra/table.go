@@ -129,6 +129,8 @@ type Attribute struct {
 	RemoteType value.OID
 	// RemoteName and Declaration are the column's in a source that is not PostgreSQL.
 	RemoteName, Declaration string
+	// Retyped says that such a column is to be read as Type, whatever its Declaration.
+	Retyped bool
 	// Collation is nil for a type that has none. A column with its database's default has pgsmj's default, which may
 	// differ from RemoteCollation.
 	Collation       *collate.Collation

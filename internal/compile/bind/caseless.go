@@ -98,6 +98,21 @@ func (b *binder) spelling(fields []field, name string) string {
 	return only(fits, name, algebra.Nowhere).name
 }
 
+// commonNames returns the names that a NATURAL JOIN is on. They may differ in case if a table has been found by another.
+func (b *binder) commonNames(left, right []string) (common []string) {
+	for _, name := range left {
+		isAlike := func(other string) bool {
+			return strings.EqualFold(other, name) && len(b.caseless[name])+len(b.caseless[other]) > 0
+		}
+		if slices.Contains(right, name) {
+			common = append(common, name)
+		} else if b.ignoresCase && slices.ContainsFunc(right, isAlike) {
+			common = append(common, strings.ToLower(name))
+		}
+	}
+	return common
+}
+
 // attributeSpelling is spelling for a table's columns.
 func (b *binder) attributeSpelling(table *algebra.Table, name string) string {
 	b.noteCaseless(table)
@@ -111,12 +126,13 @@ func (b *binder) namedTable(ref *pg.RangeVar) (*algebra.Table, error) {
 
 // tableAt resolves a table's name that is written at a location, after so many qualifiers.
 func (b *binder) tableAt(name catalog.Name, location int32, qualifiers int) (*algebra.Table, error) {
+	written := name.Table
 	name.Unquoted = b.quoting.isBare(location, qualifiers)
 	if open := b.views.open; name.Unquoted && len(open) > 0 {
 		name = inputNamed(open[len(open)-1].View, name)
 	}
 	table, err := b.Catalog.Table(name, b.Path)
-	b.ignoresCase = b.ignoresCase || table != nil && table.Name != name.Table
+	b.ignoresCase = b.ignoresCase || table != nil && table.Name != written
 	return table, err
 }
 

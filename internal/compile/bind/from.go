@@ -165,8 +165,7 @@ func (b *binder) join(s *scope, join *pg.JoinExpr) fromItem {
 
 	using := names(join.UsingClause)
 	if join.IsNatural {
-		inRight := fieldNames(right.fields())
-		using = lists.Filter(fieldNames(left.fields()), func(name string) bool { return slices.Contains(inRight, name) })
+		using = b.commonNames(fieldNames(left.fields()), fieldNames(right.fields()))
 	}
 	node := newJoin(left.node, right.node)
 	if node.Lateral && (join.Jointype == pg.JoinType_JOIN_RIGHT || join.Jointype == pg.JoinType_JOIN_FULL) {

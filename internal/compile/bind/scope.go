@@ -192,7 +192,7 @@ func (b *binder) columnRef(s *scope, ref *pg.ColumnRef) *algebra.Expr {
 	}
 	for visible := s; visible != nil; visible = visible.outer {
 		e := visible.ownColumn(name, ref.Location)
-		if e == nil && b.ignoresCase && len(b.views.open) == 0 { // An outer query's column must not take the name, as it would for PostgreSQL.
+		if e == nil && b.ignoresCase { // An outer query's column must not take the name, as it would for PostgreSQL.
 			e = b.caselessColumn(visible.visibleFields(), ref)
 		}
 		if e != nil {

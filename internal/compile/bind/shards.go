@@ -76,6 +76,8 @@ func mismatch(union *algebra.Table, format string, args ...any) error {
 // typeOf says what sets a column apart from another.
 func typeOf(a, other *algebra.Attribute) string {
 	switch {
+	case a.Type == other.Type && a.Collation.IsEnum():
+		return "the labels (" + strings.Join(lists.Filter(a.Collation.Labels(), func(label string) bool { return label != "" }), ", ") + ")"
 	case a.Type == other.Type:
 		return `collation "` + a.Collation.Name + `"`
 	case a.Type.Name == other.Type.Name:
@@ -103,6 +105,9 @@ func (b *binder) widen(into, a *algebra.Attribute) bool {
 		either = b.choice(algebra.Coalesce, "UNION", []*algebra.Expr{columnOf(nil, into).Ref(), columnOf(nil, a).Ref()}, algebra.Nowhere)
 	})
 	if err != nil || either.Type.Collatable && either.Collation == nil {
+		return false
+	}
+	if into.Collation.IsEnum() && a.Collation.IsEnum() && !either.Collation.IsEnum() { // It would sort in neither's order.
 		return false
 	}
 	into.Type, into.Typmod, into.Collation = either.Type, either.Typmod, either.Collation

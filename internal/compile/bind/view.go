@@ -104,9 +104,9 @@ func (b *binder) storedQuery(sql string) *algebra.Query {
 	if len(parsed) != 1 {
 		fail(pgerr.New(pgerr.DataCorrupted, "its definition is not one statement"))
 	}
-	lists, quoting, caseless := b.lists, b.quoting, b.caseless
-	defer func() { b.lists, b.quoting, b.caseless = lists, quoting, caseless }()
-	b.lists, b.quoting, b.caseless = parsed[0].lists, parsed[0].quoting(), caselessColumns{}
+	lists, quoting, caseless, ignoresCase := b.lists, b.quoting, b.caseless, b.ignoresCase
+	defer func() { b.lists, b.quoting, b.caseless, b.ignoresCase = lists, quoting, caseless, ignoresCase }()
+	b.lists, b.quoting, b.caseless, b.ignoresCase = parsed[0].lists, parsed[0].quoting(), caselessColumns{}, false
 	return b.query(parsed[0].tree, nil)
 }
 
@@ -153,7 +153,7 @@ func (b *binder) columnsAsStored(table *algebra.Table, current []*algebra.Column
 		case !needed || was.Type.Same(storedType(c.Type, c.Typmod)):
 		case table.View != nil || canFollow(was.Type, storedType(c.Type, c.Typmod)): // A view has checked its own inputs.
 			b.views.retyped++
-		case isFallback(was.Type) && c.Attribute.RemoteName != "":
+		case canReread(c, was.Type):
 			b.views.retyped++
 		default:
 			fail(pgerr.New(pgerr.DatatypeMismatch, `column "%s" of %s.%s now has type %s, not %s`,
@@ -171,7 +171,7 @@ func (b *binder) itemInView(
 	columns, names := b.columnsAsStored(table, current)
 	item := b.newItem(s, node, columns, names, name, alias)
 	r := item.relations[0]
-	b.restoreFallbacks(table, r.fields)
+	b.restoreTypes(node, table, r.fields)
 	r.fields = slices.DeleteFunc(r.fields, func(f field) bool { return f.expr.Type == value.Unknown })
 	if !slices.Equal(columns, current) { // A whole row is of the table's row type, which follows the table.
 		for i, c := range current {

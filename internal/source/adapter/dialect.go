@@ -155,6 +155,9 @@ func (w *writer) Attribute(qualifier string, c *algebra.Column) term {
 		return term{}
 	}
 	column := w.Column(a.RemoteName, a.Declaration)
+	if a.Retyped {
+		column = retyped(column, source.ColumnType{Type: a.Type})
+	}
 	if c.Table.IsView && (a.Type == value.Numeric || a.Type.Layout == value.FloatLayout) {
 		column.Fidelity = Blind // It may be computed with more digits than are shown.
 	}

@@ -16,9 +16,10 @@ const defaultBusyTimeout = 5 * time.Second
 
 // address is a file, and how to open it.
 type address struct {
-	path        string
-	ignoreLocks bool
-	busyTimeout time.Duration // how long to wait for a writer's lock
+	path          string
+	ignoreLocks   bool
+	reversesGUIDs *bool         // nil leaves it to the file's values
+	busyTimeout   time.Duration // how long to wait for a writer's lock
 }
 
 func parseURL(text string) (a address, err error) {
@@ -60,12 +61,17 @@ func (a *address) setParameters(query string) error {
 				return errors.New("busy_timeout must be a number of milliseconds")
 			}
 			a.busyTimeout = time.Duration(milliseconds) * time.Millisecond
+		case "guid":
+			if text != "dotnet" && text != "standard" {
+				return errors.New("guid must be dotnet or standard")
+			}
+			a.reversesGUIDs = new(text == "dotnet")
 		case "mode":
 			if text != "ro" {
 				return errors.New("mode must be ro, since the file is only read")
 			}
 		default:
-			return fmt.Errorf("unknown parameter %q; there are immutable, busy_timeout and mode", key)
+			return fmt.Errorf("unknown parameter %q; there are immutable, busy_timeout, guid and mode", key)
 		}
 	}
 	return nil

@@ -72,9 +72,6 @@ func (c *conn) list(ctx context.Context, known string) (listing adapter.Listing,
 }
 
 func (c *conn) tables(ctx context.Context) (all []*adapter.Table, err error) {
-	if err := c.sampleGUIDs(ctx); err != nil {
-		return nil, err
-	}
 	rows, err := adapter.Texts(ctx, c, tablesSQL)
 	for _, row := range rows {
 		table := &adapter.Table{Name: row[0], IsView: row[1] == "1", Rows: -1}
@@ -96,6 +93,9 @@ func (c *conn) Fields(ctx context.Context, table string) ([]adapter.Field, error
 	if isView && err == nil {
 		err = c.typeView(ctx, table, fields)
 	}
+	if err == nil && slices.ContainsFunc(fields, func(f adapter.Field) bool { return isGUID(f.Declaration) }) {
+		err = c.sampleGUIDs(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,6 @@ func (c *conn) Fields(ctx context.Context, table string) ([]adapter.Field, error
 func (c *conn) declaredFields(ctx context.Context, table string) (fields []adapter.Field, isView bool, err error) {
 	rows, err := adapter.Texts(ctx, c, fmt.Sprintf(fieldsSQL, adapter.QuoteText(table)))
 	isCoreData := slices.Contains(adapter.Across(rows, 0), "Z_ENT")
-	reversesGUIDs := c.samples.reversesGUIDs.Load()
 	for _, row := range rows {
 		isRowid := row[4] == "1"
 		f := adapter.Field{Name: row[0], Declaration: row[1], NotNull: row[2] == "1" || isRowid, InPrimaryKey: row[5] == "1"}
@@ -123,8 +122,6 @@ func (c *conn) declaredFields(ctx context.Context, table string) (fields []adapt
 			f.Declaration = strictInteger
 		case isCoreData && f.Declaration == "TIMESTAMP":
 			f.Declaration = coreDataTimestamp
-		case isGUID(f.Declaration) && reversesGUIDs != nil && *reversesGUIDs:
-			f.Declaration = reversedGUID
 		}
 		fields, isView = append(fields, f), row[6] == "1"
 	}

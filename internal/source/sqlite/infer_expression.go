@@ -225,6 +225,8 @@ func commonOfTwo(a, b string) string {
 		return anyValue
 	case types[0] == types[1]:
 		return a
+	case types[0] == value.Numeric && areAmong(value.Bool, value.Int8, value.Numeric, value.Float8):
+		return a
 	case areAmong(value.Bool, value.Int8, value.Numeric, value.Float8):
 		return computedFrom(a, b)
 	case areAmong(value.Date, value.Timestamp):

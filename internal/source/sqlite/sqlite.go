@@ -31,7 +31,9 @@ func New(name, url string, options source.Options) (*adapter.Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("source %q: %w", name, err)
 	}
-	return adapter.New(name, flavor{parsed, new(samples)}, options), nil
+	known := new(samples)
+	known.reversesGUIDs.Store(parsed.reversesGUIDs)
+	return adapter.New(name, flavor{parsed, known}, options), nil
 }
 
 func (f flavor) Address() (server catalog.Server, role string) {

@@ -70,15 +70,15 @@ func TestParseURL(t *testing.T) {
 		t.Fatal(err)
 	}
 	for url, want := range map[string]address{
-		"sqlite:///a.db?immutable=1&mode=ro": {"/a.db", true, defaultBusyTimeout},
-		"sqlite:/a?.db?busy_timeout=2000":    {"/a?.db", false, 2 * time.Second},
-		"sqlite:" + odd:                      {odd, false, defaultBusyTimeout},
+		"sqlite:///a.db?immutable=1&mode=ro": {"/a.db", true, nil, defaultBusyTimeout},
+		"sqlite:/a?.db?busy_timeout=2000":    {"/a?.db", false, nil, 2 * time.Second},
+		"sqlite:" + odd:                      {odd, false, nil, defaultBusyTimeout},
 	} {
 		if got, err := parseURL(url); got != want || err != nil {
 			t.Errorf("%s: got %v, %v", url, got, err)
 		}
 	}
-	for _, url := range []string{"sqlite:?immutable=1", "sqlite:a?immutable=maybe", "sqlite:a?mode=rw", "sqlite:a?busy_timeout=-1", "sqlite:a?key=1"} {
+	for _, url := range []string{"sqlite:?immutable=1", "sqlite:a?immutable=maybe", "sqlite:a?mode=rw", "sqlite:a?busy_timeout=-1", "sqlite:a?guid=1", "sqlite:a?key=1"} {
 		if got, err := parseURL(url); err == nil {
 			t.Errorf("%s: got %v", url, got)
 		}

@@ -25,8 +25,6 @@ const (
 	strictInteger = "strict"
 	// Apple's Core Data counts seconds since 2001.
 	coreDataTimestamp = "apple"
-	// reversedGUID is in .NET's byte order.
-	reversedGUID = "dotnet"
 	// inUTF16 follows the declaration of text in a file of that encoding.
 	inUTF16 = " in utf-16"
 )
@@ -58,7 +56,6 @@ var mappings = []*mapping{
 	{declared: regexp.MustCompile(`^TIME$`), typ: value.Time},
 	{declared: regexp.MustCompile(`^JSON`), typ: value.JSON},
 	{declared: regexp.MustCompile(`^(UUID|GUID|UNIQUEIDENTIFIER)$`), typ: value.UUID},
-	{declared: regexp.MustCompile(`^` + reversedGUID + `$`), typ: value.UUID, decode: decodeReversedGUID},
 	{declared: regexp.MustCompile(``), typ: value.Text},
 }
 
@@ -70,7 +67,7 @@ func typeOf(declaration string) *value.Type { return mappingOf(declaration).typ 
 
 var declaredScale = regexp.MustCompile(`,\s*(\d{1,3})\s*\)`)
 
-func (flavor) Column(name, declaration string) adapter.Column {
+func (f flavor) Column(name, declaration string) adapter.Column {
 	name = adapter.QuoteName(name)
 	m := mappingOf(declaration)
 	c := adapter.Column{
@@ -88,6 +85,8 @@ func (flavor) Column(name, declaration string) adapter.Column {
 		if !strings.HasSuffix(declaration, inUTF16) { // There, the cast would take a blob to be in UTF-16 too.
 			c.FaithfulGroupBy = "CAST(" + name + " AS TEXT) COLLATE BINARY"
 		}
+	case isGUID(declaration):
+		c.Decode = f.samples.decodeGUID
 	case c.Type == value.Numeric:
 		var scale int
 		if found := declaredScale.FindStringSubmatch(declaration); found != nil {
