@@ -8,9 +8,9 @@ build:
 demo: build
 	@bin/pgsmj demo
 
-# RACE=1 adds the race detector. PG_BIN chooses the PostgreSQL to test against.
+# RACE=1 adds the race detector, and makes up for its slowness with -short. PG_BIN chooses the PostgreSQL to test against.
 test:
-	@scripts/provide go postgres locale clients pooler mariadb -- go test $(if $(filter 1,$(RACE)),-race) -timeout 20m ./...
+	@scripts/provide go postgres locale clients pooler mariadb -- go test $(if $(filter 1,$(RACE)),-race -short) -timeout 20m ./...
 
 # The tests that need no server: the others are in integration, or in files tagged !serverless.
 test-quick:

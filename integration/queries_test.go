@@ -32,6 +32,15 @@ var variants = []variant{
 	{name: "binary, spilling merge, no pushdown", settings: spillingMerge + noPushdown, binary: true},
 }
 
+// variantsFor returns all the variants. A short run has half: the default, one that changes everything, and each of the others in turn.
+func variantsFor(query scriptQuery) []variant {
+	if !testing.Short() {
+		return variants
+	}
+	hardest, others := variants[3], []variant{variants[1], variants[2], variants[4], variants[5]}
+	return []variant{variants[0], hardest, others[query.line%len(others)]}
+}
+
 // TestQueries runs the scripts in testdata, each on a data set of its own.
 func TestQueries(t *testing.T) {
 	paths, _ := filepath.Glob(filepath.Join("testdata", "*.sql"))
@@ -62,7 +71,7 @@ func checkQuery(t *testing.T, proxy *proxy, reference *pgconn.PgConn, query scri
 	}
 
 	conn := proxy.connect(t)
-	for _, variant := range variants {
+	for _, variant := range variantsFor(query) {
 		if variant.binary && query.textOnly {
 			continue
 		}
