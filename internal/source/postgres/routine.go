@@ -49,7 +49,7 @@ func (r *routine) Compute(ctx context.Context, args []*value.Vector, rows []int3
 		if full == nil {
 			return r.decode(out, int(rows[done-1]), fields[0], arena)
 		}
-		return nil //nolint:nilerr // It is returned once the response has ended.
+		return nil
 	})
 	if err == nil && done < len(rows) {
 		return errMisaligned
