@@ -230,3 +230,11 @@ func TestViewsOverMySQLOfVersion2(t *testing.T) {
 	pgtest.Exec(t, conn, "REFRESH MATERIALIZED VIEW public.kept; CREATE OR REPLACE VIEW public.plain AS TABLE m.tickets")
 	expectRows(t, conn, summary+"kept WHERE level > 'low' AND active", "high 3 2024-01-05")
 }
+
+func TestMySQLPartOfAMisfitIsAMisfit(t *testing.T) {
+	t.Parallel()
+	conn := startWithMySQL(t, "", "CREATE TABLE t (at datetime); INSERT INTO t VALUES ('0000-00-00 10:00:00'), ('0000-00-00 00:00:00')").connect(t)
+	for _, part := range []string{"at::date", "extract(year FROM at)"} {
+		expectError(t, conn, "SELECT "+part+", count(*) FROM m.t GROUP BY 1", pgerr.DataException, `"at"`)
+	}
+}

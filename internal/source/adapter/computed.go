@@ -48,9 +48,11 @@ func (w *writer) part(e *algebra.Expr) term {
 	t := whole
 	t.Column = Column{Type: e.Type, Typmod: value.NoTypmod, Decode: whole.Decode, Fetch: sql, Operand: sql, IsNull: whole.IsNull, Fidelity: Exact}
 	t.isPart = true
+	// The zero date's parts come as NULL. A part that is zero is thus of a date that does not fit.
 	if e.Type == value.Numeric {
-		t.Decode = Number
+		t.Decode = func(to Cell, raw driver.Value) bool { return Number(to, raw) && to.vector.Numerics[to.row].Sign() != 0 }
 	} else {
+		t.Decode = func(to Cell, raw driver.Value) bool { return whole.Decode(to, raw) && !to.vector.Nulls[to.row] }
 		t.Part = whole.Part
 	}
 	return t
