@@ -302,3 +302,12 @@ func TestSQLiteLocks(t *testing.T) {
 		expectRows(t, after, "SELECT sum(v) FROM app.t", "7")
 	}
 }
+
+func TestSQLiteGeneratedColumnHasAType(t *testing.T) {
+	t.Parallel()
+	file := newSQLite(t, `CREATE TABLE lines (n INTEGER, price REAL, total AS (n * price), label AS (n || 'x') STORED);
+		INSERT INTO lines VALUES (1, 997), (5, 3277.5); CREATE VIEW doubled AS SELECT total, total * 2 AS twice FROM lines`)
+	expectAnswers(t, startWithOnly(t, file.url).connect(t), [][2]string{
+		{"SELECT max(total), max(label) FROM lines", "16387.5 5x"}, {"SELECT max(total), max(twice) FROM doubled", "16387.5 32775"},
+	})
+}

@@ -19,7 +19,7 @@ WHERE t.schema = 'main' AND t.type <> 'shadow' AND t.name NOT LIKE 'sqlite\_%' E
 	// A primary key that needs no index is the rowid, which can only be an integer.
 	fieldsSQL = `SELECT c.name, upper(c.type), c."notnull", t.strict,
   c.pk = 1 AND t.type = 'table' AND NOT t.wr AND NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk'), c.pk > 0,
-  t.type = 'view'
+  t.type = 'view', c.hidden > 1
 FROM pragma_table_list(%s) t, pragma_table_xinfo(t.name) c WHERE t.schema = 'main' AND c.hidden <> 1 ORDER BY c.cid`
 	indexesSQL = `SELECT i.name, i."unique", i.origin = 'pk', c.name FROM pragma_index_list(%s) i, pragma_index_info(i.name) c
 WHERE NOT i.partial ORDER BY i.name, c.seqno`
@@ -122,6 +122,8 @@ func (c *conn) declaredFields(ctx context.Context, table string) (fields []adapt
 			f.Declaration = strictInteger
 		case isCoreData && f.Declaration == "TIMESTAMP":
 			f.Declaration = coreDataTimestamp
+		case row[7] == "1" && f.Declaration == unknown:
+			f.Declaration = c.samples.declarationOf(sampleKey{table, f.Name}, untypedGenerated)
 		}
 		fields, isView = append(fields, f), row[6] == "1"
 	}
@@ -133,8 +135,8 @@ func (c *conn) describe(ctx context.Context, table *adapter.Table) (err error) {
 	if err != nil {
 		return err
 	}
+	c.sample(ctx, table)
 	if table.IsView {
-		c.sample(ctx, table)
 		return nil
 	}
 	indexes, err := adapter.Texts(ctx, c, fmt.Sprintf(indexesSQL, adapter.QuoteText(table.Name)))

@@ -21,7 +21,7 @@ type flavor struct {
 
 // samples is what has been learnt from a file's rows. It is kept, so that no column's meaning changes with them.
 type samples struct {
-	declarations  sync.Map             // of views' columns, by sampleKey
+	declarations  sync.Map             // of untyped columns, by sampleKey
 	reversesGUIDs atomic.Pointer[bool] // nil until it is known
 }
 

@@ -25,6 +25,8 @@ const (
 	strictInteger = "strict"
 	// Apple's Core Data counts seconds since 2001.
 	coreDataTimestamp = "apple"
+	// A generated column with no type is typed by its values, as a view's can be.
+	untypedGenerated = "generated"
 	// inUTF16 follows the declaration of text in a file of that encoding.
 	inUTF16 = " in utf-16"
 )

@@ -30,8 +30,8 @@ func (c *conn) typeView(ctx context.Context, view string, fields []adapter.Field
 	typer := &viewTyper{conn: c, known: map[string][]output{}}
 	for i, column := range typer.refine(ctx, view, fields) {
 		fields[i].Declaration = column.declaration
-		if sampled, found := c.samples.declarations.Load(sampleKey{view, column.name}); found && column.declaration == unknown {
-			fields[i].Declaration = sampled.(string)
+		if column.declaration == unknown {
+			fields[i].Declaration = c.samples.declarationOf(sampleKey{view, column.name}, unknown)
 		}
 	}
 	return typer.err
@@ -49,8 +49,11 @@ func (v *viewTyper) table(ctx context.Context, name string) []output {
 		return v.known[name]
 	}
 	for _, f := range fields {
-		if f.Declaration == rowid || f.Declaration == strictInteger {
+		switch f.Declaration {
+		case rowid, strictInteger:
 			f.Declaration = integerType
+		case untypedGenerated:
+			f.Declaration = unknown
 		}
 		v.known[name] = append(v.known[name], output{name: f.Name, declaration: f.Declaration})
 	}
@@ -75,17 +78,25 @@ func (v *viewTyper) refine(ctx context.Context, view string, fields []adapter.Fi
 	return outputs
 }
 
-type sampleKey struct{ view, column string }
+type sampleKey struct{ table, column string }
 
-// sample types by their first values the columns of which a view's text tells nothing, such as what it takes out of JSON.
-func (c *conn) sample(ctx context.Context, view *adapter.Table) {
+func (s *samples) declarationOf(key sampleKey, otherwise string) string {
+	if sampled, found := s.declarations.Load(key); found {
+		return sampled.(string)
+	}
+	return otherwise
+}
+
+// sample types by their first values the columns of which a view's text tells nothing, such as what it takes out of JSON, and a
+// table's generated ones.
+func (c *conn) sample(ctx context.Context, table *adapter.Table) {
 	limited, cancel := context.WithTimeout(ctx, samplePatience)
 	defer cancel()
-	for i, f := range view.Fields {
-		if f.Declaration != unknown {
+	for i, f := range table.Fields {
+		if isUntyped := f.Declaration == untypedGenerated || table.IsView && f.Declaration == unknown; !isUntyped {
 			continue
 		}
-		rows, err := adapter.Texts(limited, c, fmt.Sprintf(sampleSQL, adapter.QuoteName(f.Name), adapter.QuoteName(view.Name)))
+		rows, err := adapter.Texts(limited, c, fmt.Sprintf(sampleSQL, adapter.QuoteName(f.Name), adapter.QuoteName(table.Name)))
 		if ctx.Err() != nil || err == nil && len(rows) == 0 {
 			continue
 		}
@@ -96,7 +107,7 @@ func (c *conn) sample(ctx context.Context, view *adapter.Table) {
 		case slices.Contains(classes, "blob"):
 			declaration = blobType
 		}
-		kept, _ := c.samples.declarations.LoadOrStore(sampleKey{view.Name, f.Name}, declaration)
-		view.Fields[i].Declaration = kept.(string)
+		kept, _ := c.samples.declarations.LoadOrStore(sampleKey{table.Name, f.Name}, declaration)
+		table.Fields[i].Declaration = kept.(string)
 	}
 }
